@@ -1,0 +1,1 @@
+//! Evobook's ledger, its opening books and the rule by which they learn.

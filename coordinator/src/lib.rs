@@ -1,0 +1,1 @@
+//! The Evobook coordinator: scheduler, campaigns, audits, gRPC and pages.

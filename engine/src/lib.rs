@@ -1,0 +1,1 @@
+//! Evobook's chess engine: a library and a UCI program.

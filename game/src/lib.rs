@@ -1,0 +1,1 @@
+//! Chess as an Evobook cluster sees it: jobs, games, verdicts and file formats.

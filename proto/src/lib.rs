@@ -1,0 +1,1 @@
+//! Evobook's gRPC protocol and its checked conversions.

@@ -1,0 +1,1 @@
+//! An Evobook worker: leases jobs, referees games and drives engines.

@@ -1,1 +1,35 @@
-//! Chess as an Evobook cluster sees it: jobs, games, verdicts and file formats.
+//! Chess as an Evobook cluster sees it, on shakmaty. No async, no sockets.
+//!
+//! - Values with one meaning everywhere: [`Move`], [`PositionKey`], [`Score`], [`Outcome`], [`Hash`].
+//! - [`job`]: self-contained work, and what comes back.
+//! - [`Referee`]: the rules and adjudication, run alike by workers and by the coordinator.
+//! - [`slice`]: the part of a book that a worker holds, and how it picks a move from it.
+//! - File formats and notation, one module each.
+//!
+//! This crate is a part of the `evobook` program, not a library for other programs.
+
+mod adjudication;
+mod chess_move;
+mod hash;
+pub mod job;
+mod limit;
+mod opening;
+mod outcome;
+mod position_key;
+mod record;
+mod referee;
+mod rng;
+mod score;
+pub mod slice;
+
+pub use adjudication::{Adjudication, DrawRule, ResignRule};
+pub use chess_move::Move;
+pub use hash::Hash;
+pub use limit::{Limit, TimeControl};
+pub use opening::Opening;
+pub use outcome::{Outcome, Wdl};
+pub use position_key::PositionKey;
+pub use record::{Ending, GameRecord, Ply, Verdict};
+pub use referee::{MAX_PLIES, Referee, RuleError};
+pub use rng::Rng;
+pub use score::Score;

@@ -1,0 +1,82 @@
+//! Values of any size, as chunks under the key and a running number, and blobs on top of them.
+
+use evobook_game::Hash;
+
+use super::{Batch, Space, Store, StoreError};
+
+/// sled moves a tree node above 128 KiB, some 17 values, to a file of its own.
+const CHUNK_BYTES: usize = 4_000;
+const LENGTH_BYTES: usize = 4;
+
+impl Batch {
+    /// Stores a value of up to 4 GiB. No other key in the space may start with `key`.
+    pub fn put_large(&mut self, space: Space, key: &[u8], value: &[u8]) {
+        // The length tells a reader to ignore chunks left from a longer, earlier value.
+        let framed = [&(value.len() as u32).to_le_bytes(), value].concat();
+        for (index, chunk) in framed.chunks(CHUNK_BYTES).enumerate() {
+            self.put(space, chunk_key(key, index), chunk);
+        }
+    }
+
+    pub fn put_blob(&mut self, content: &[u8]) -> Hash {
+        let hash = Hash::of(content);
+        self.put_large(Space::Blobs, &hash.0, content);
+        hash
+    }
+}
+
+impl dyn Store + '_ {
+    pub fn get_large(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
+        let Some(first) = self.get(space, &chunk_key(key, 0))? else { return Ok(None) };
+        let mut rest = self.iter(space, key, &chunk_key(key, 1)).map(|pair| pair.map(|(_, chunk)| chunk));
+        assemble(first, &mut rest).map(Some)
+    }
+
+    /// Every large value in a space from the key `from` on.
+    pub fn iter_large(
+        &self,
+        space: Space,
+        from: &[u8],
+    ) -> impl Iterator<Item = Result<super::Pair, StoreError>> + use<'_> {
+        let mut chunks = self.iter(space, &[], from);
+        std::iter::from_fn(move || {
+            let is_first =
+                |pair: &Result<super::Pair, _>| !matches!(pair, Ok((key, _)) if !key.ends_with(&[0; 4]));
+            Some(chunks.find(is_first)?.and_then(|(mut key, first)| {
+                key.truncate(key.len() - 4);
+                let value = assemble(first, &mut chunks.by_ref().map(|pair| pair.map(|(_, chunk)| chunk)))?;
+                Ok((key, value))
+            }))
+        })
+    }
+
+    pub fn blob(&self, hash: Hash) -> Result<Option<Vec<u8>>, StoreError> {
+        match self.get_large(Space::Blobs, &hash.0)? {
+            Some(content) if Hash::of(&content) != hash => {
+                Err(StoreError::damaged(hash, "the blob has other content"))
+            }
+            found => Ok(found),
+        }
+    }
+
+    pub fn has_blob(&self, hash: Hash) -> Result<bool, StoreError> {
+        Ok(self.get(Space::Blobs, &chunk_key(&hash.0, 0))?.is_some())
+    }
+}
+
+fn chunk_key(key: &[u8], index: usize) -> Vec<u8> {
+    [key, &(index as u32).to_be_bytes()].concat()
+}
+
+fn assemble(
+    mut value: Vec<u8>,
+    rest: &mut impl Iterator<Item = Result<Vec<u8>, StoreError>>,
+) -> Result<Vec<u8>, StoreError> {
+    let cut_short = || StoreError::Damaged("a value is cut short".into());
+    let length = u32::from_le_bytes(*value.first_chunk().ok_or_else(cut_short)?) as usize;
+    value.drain(..LENGTH_BYTES);
+    while value.len() < length {
+        value.extend(rest.next().ok_or_else(cut_short)??);
+    }
+    Ok(value)
+}

@@ -1,0 +1,164 @@
+//! The one narrow interface through which everything is stored, and its implementations.
+
+mod large;
+mod memory;
+mod sled;
+
+use std::fmt::Display;
+
+pub use self::{memory::MemoryStore, sled::SledStore};
+
+/// The version of everything stored. Data with a higher one is refused.
+pub const DATA_FORMAT: u32 = 1;
+
+pub type Pair = (Vec<u8>, Vec<u8>);
+
+/// An ordered map of bytes with atomic commits. Values should stay under 4 KiB; see
+/// [`Batch::put_large`] for more.
+///
+/// A store has one writer at a time. A handle that has lost that right fails every write with
+/// [`StoreError::Deposed`], however long it was paused.
+pub trait Store: Send + Sync {
+    fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError>;
+
+    /// In key order, the first `limit` pairs whose key starts with `prefix` and is not below
+    /// `from`. Both are whole keys within the space.
+    fn scan(&self, space: Space, prefix: &[u8], from: &[u8], limit: usize) -> Result<Vec<Pair>, StoreError>;
+
+    /// Applies all of the batch or none. On return it is on disk, with everything staged before it.
+    fn commit(&self, batch: Batch) -> Result<(), StoreError>;
+
+    /// Writes bulk data that nothing refers to yet. Any part may be lost until the next commit.
+    fn stage(&self, batch: Batch) -> Result<(), StoreError> {
+        self.commit(batch)
+    }
+}
+
+/// The key spaces. Their numbers are part of the data format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u8)]
+pub enum Space {
+    /// The cluster's secret and the checkpoint's place in the ledger.
+    Meta = 0,
+    Ledger = 1,
+    Blobs = 2,
+    Tokens = 3,
+    /// Pages of imported positions.
+    Runs = 4,
+    /// Each book's summary.
+    Books = 5,
+    /// Learned positions.
+    Nodes = 6,
+    /// Weights of much-played positions, by generation.
+    History = 7,
+    Campaigns = 8,
+    Contributors = 9,
+    Audits = 10,
+}
+
+/// Writes that take effect together, in order.
+#[derive(Clone, Debug, Default)]
+pub struct Batch(Vec<(Space, Vec<u8>, Option<Vec<u8>>)>);
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error(
+        "the disk is full: free some space and start the coordinator again; nothing acknowledged is lost"
+    )]
+    Full,
+    #[error("storage failed: {0}")]
+    Io(String),
+    #[error("stored data is damaged: {0}")]
+    Damaged(String),
+    #[error("the data is in use by another process")]
+    Locked,
+    #[error("another coordinator has taken over this store")]
+    Deposed,
+    #[error("the data has format {0}, and this evobook reads up to {DATA_FORMAT}: install a newer evobook")]
+    TooNew(u32),
+}
+
+impl Space {
+    pub const ALL: [Space; 11] = {
+        use Space::*;
+        [Meta, Ledger, Blobs, Tokens, Runs, Books, Nodes, History, Campaigns, Contributors, Audits]
+    };
+}
+
+impl Batch {
+    pub fn put(&mut self, space: Space, key: impl Into<Vec<u8>>, value: impl Into<Vec<u8>>) {
+        self.0.push((space, key.into(), Some(value.into())));
+    }
+
+    pub fn delete(&mut self, space: Space, key: impl Into<Vec<u8>>) {
+        self.0.push((space, key.into(), None));
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Each write: a value to put, or none to delete.
+    pub fn into_writes(self) -> impl Iterator<Item = (Space, Vec<u8>, Option<Vec<u8>>)> {
+        self.0.into_iter()
+    }
+}
+
+impl dyn Store + '_ {
+    /// Every pair under `prefix` from `from` on, read a few at a time.
+    pub fn iter(
+        &self,
+        space: Space,
+        prefix: &[u8],
+        from: &[u8],
+    ) -> impl Iterator<Item = Result<Pair, StoreError>> + use<'_> {
+        const STEP: usize = 128;
+        let prefix = prefix.to_vec();
+        let mut next = Some(from.to_vec());
+        let mut pairs = Vec::new().into_iter();
+        std::iter::from_fn(move || {
+            if pairs.len() == 0 {
+                let read = match self.scan(space, &prefix, &next.take()?, STEP) {
+                    Ok(read) => read,
+                    Err(error) => return Some(Err(error)),
+                };
+                next = read.get(STEP - 1).map(|(last, _)| [last.as_slice(), &[0]].concat());
+                pairs = read.into_iter();
+            }
+            pairs.next().map(Ok)
+        })
+    }
+
+    /// Deletes everything under a prefix that nothing refers to any more.
+    pub fn sweep(&self, space: Space, prefix: &[u8]) -> Result<(), StoreError> {
+        let mut batch = Batch::default();
+        for pair in self.iter(space, prefix, &[]) {
+            batch.delete(space, pair?.0);
+            if batch.len() == 1_000 {
+                self.stage(std::mem::take(&mut batch))?;
+            }
+        }
+        if batch.is_empty() { Ok(()) } else { self.stage(batch) }
+    }
+}
+
+impl StoreError {
+    pub fn damaged(what: impl Display, cause: impl Display) -> StoreError {
+        StoreError::Damaged(format!("{what}: {cause}"))
+    }
+}
+
+impl From<std::io::Error> for StoreError {
+    fn from(error: std::io::Error) -> StoreError {
+        use std::io::ErrorKind::{QuotaExceeded, StorageFull};
+        if matches!(error.kind(), StorageFull | QuotaExceeded) {
+            StoreError::Full
+        } else {
+            StoreError::Io(error.to_string())
+        }
+    }
+}

@@ -1,0 +1,125 @@
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use shakmaty::Position;
+
+use super::{Search, Task};
+use crate::{Ending, GameRecord, Hash, Move, Referee, RuleError, Score};
+
+/// What a worker found by doing a task.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Findings {
+    Games(Vec<GameRecord>),
+    /// Best first; empty only where there is no legal move.
+    Search(Vec<Line>),
+    Probe(Probed),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Line {
+    pub moves: Vec<Move>,
+    pub score: Option<Score>,
+    pub depth: u8,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Probed {
+    /// What the engine calls itself.
+    pub name: String,
+    pub bench: Option<u64>,
+    /// Whether the same searches gave the same answers twice, so that its work can be audited.
+    pub deterministic: bool,
+}
+
+/// Why a worker has no findings for a task.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{reason}")]
+pub struct Setback {
+    pub kind: SetbackKind,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SetbackKind {
+    /// The machine was suspended, overloaded or cut off. Anyone may try again, this worker too.
+    Voided,
+    /// This worker will not or cannot do such work. Others may.
+    Declined,
+    /// The engine does not build, start, take its options or obey its limit.
+    EngineBroken,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum FindingsError {
+    #[error(transparent)]
+    Rules(#[from] RuleError),
+    #[error("the result does not fit its job: {0}")]
+    Misfit(&'static str),
+}
+
+impl Findings {
+    /// The longest transcript kept with a game, in bytes.
+    pub const MAX_TRANSCRIPT: usize = 16 * 1024;
+    /// The most moves kept of a line.
+    pub const MAX_LINE: usize = 64;
+
+    /// Checks all that can be checked without an engine: every move is replayed.
+    pub fn verify(&self, task: &Task) -> Result<(), FindingsError> {
+        match (task, self) {
+            (Task::Games(games), Findings::Games(records)) => {
+                require(games.len() == records.len(), "wrong number of games")?;
+                games.iter().zip(records).try_for_each(|(game, record)| {
+                    let ending = record.verdict.ending;
+                    let is_timed = game.white.limit.is_timed() || game.black.limit.is_timed();
+                    require(ending != Ending::Timeout || is_timed, "a loss on time without a clock")?;
+                    let allowed = if ending.is_fault() { Self::MAX_TRANSCRIPT } else { 0 };
+                    require(
+                        record.transcript.as_ref().map_or(0, String::len) <= allowed,
+                        "transcript too long",
+                    )?;
+                    Ok(Referee::replay(&game.opening, game.adjudication, record)?)
+                })
+            }
+            (Task::Search(search), Findings::Search(lines)) => verify_lines(search, lines),
+            (Task::Probe(_), Findings::Probe(probed)) => require(probed.name.len() <= 200, "name too long"),
+            _ => Err(FindingsError::Misfit("another kind of work")),
+        }
+    }
+
+    /// Equal exactly when two workers found the same; times and transcripts do not count.
+    pub fn fingerprint(&self) -> Hash {
+        let mut reproducible = self.clone();
+        if let Findings::Games(records) = &mut reproducible {
+            for record in records {
+                record.transcript = None;
+                record.plies.iter_mut().for_each(|ply| ply.millis = 0);
+            }
+        }
+        let bytes = postcard::to_stdvec(&reproducible).expect("findings are plain data");
+        Hash(Sha256::digest(bytes).into())
+    }
+
+    pub fn games(&self) -> &[GameRecord] {
+        if let Findings::Games(records) = self { records } else { &[] }
+    }
+}
+
+fn verify_lines(search: &Search, lines: &[Line]) -> Result<(), FindingsError> {
+    let root = search.opening.position()?;
+    require(lines.len() <= search.multipv.into(), "more lines than were asked for")?;
+    require(lines.is_empty() == root.legal_moves().is_empty(), "no line")?;
+    for (index, line) in lines.iter().enumerate() {
+        let first = line.moves.first().ok_or(FindingsError::Misfit("an empty line"))?;
+        require(line.moves.len() <= Findings::MAX_LINE, "line too long")?;
+        require(search.only.is_empty() || search.only.contains(first), "a move that was not to be searched")?;
+        require(lines[..index].iter().all(|earlier| earlier.moves[0] != *first), "the same move twice")?;
+        let mut position = root.clone();
+        for (ply, &played) in line.moves.iter().enumerate() {
+            position.play_unchecked(played.legal_in(&position).ok_or(RuleError::Illegal { played, ply })?);
+        }
+    }
+    Ok(())
+}
+
+fn require(condition: bool, misfit: &'static str) -> Result<(), FindingsError> {
+    if condition { Ok(()) } else { Err(FindingsError::Misfit(misfit)) }
+}

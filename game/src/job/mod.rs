@@ -1,0 +1,137 @@
+//! Work for a worker, and what comes back.
+//!
+//! A task is self-contained: with the blobs that it names, it can be done again at any later time.
+//! It never holds a command or a path. The ledger stores these types field by field, so a change
+//! to any of them is a change of the data format.
+
+mod engine;
+mod findings;
+
+pub use engine::{Engine, EngineId};
+pub use findings::{Findings, FindingsError, Line, Probed, Setback, SetbackKind};
+use serde::{Deserialize, Serialize};
+use shakmaty::Color;
+
+use crate::{Adjudication, Hash, Limit, Move, Opening};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Task {
+    /// One game, or a pair that is counted only as a whole.
+    Games(Vec<Game>),
+    Search(Search),
+    Probe(Probe),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Game {
+    /// Drives every random choice in the game.
+    pub seed: u64,
+    pub opening: Opening,
+    pub white: Side,
+    pub black: Side,
+    /// Whether White is the side that the campaign is about: the learner, or the first engine.
+    pub white_is_subject: bool,
+    /// Makes deterministic engines differ from game to game: each move's node limit varies by up
+    /// to 20%, and an engine with a `Seed` option gets one.
+    pub vary: bool,
+    pub adjudication: Adjudication,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Side {
+    pub name: String,
+    pub engine: Engine,
+    pub limit: Limit,
+    /// Asked before any engine. No book move ever repeats a position.
+    pub book: Option<Book>,
+    pub opener: Option<Opener>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Book {
+    /// The top layer of a [`slice`](crate::slice). It is used until it first has no move, for at
+    /// most `plies` after the opening.
+    Learning { slice: Hash, plies: u16 },
+    /// A Polyglot file, drawn from by weight whenever it has a move.
+    Polyglot(Hash),
+}
+
+/// A different way of choosing the first moves that no book supplies. It uses no clock time.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Opener {
+    /// The side's own engine when absent.
+    pub engine: Option<Engine>,
+    pub limit: Limit,
+    /// Draws among the best root moves by softmax at this temperature; 0 takes the best.
+    pub wander_centipawns: u16,
+    /// For this many of the side's moves; when absent, for as long as the other side is in book.
+    pub moves: Option<u16>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Search {
+    /// The position after its moves is searched.
+    pub opening: Opening,
+    pub engine: Engine,
+    pub limit: Limit,
+    pub multipv: u16,
+    /// The only root moves to consider; all when empty.
+    pub only: Vec<Move>,
+}
+
+/// A preflight: does the engine build, take its options, obey its limit and repeat itself?
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Probe {
+    pub engine: Engine,
+    pub limit: Limit,
+    pub chess960: bool,
+}
+
+impl Task {
+    /// Each engine that the task runs, with its limit.
+    pub fn engines(&self) -> Vec<(&Engine, Limit)> {
+        match self {
+            Task::Games(games) => {
+                games.iter().flat_map(|game| [&game.white, &game.black]).flat_map(Side::engines).collect()
+            }
+            Task::Search(search) => vec![(&search.engine, search.limit)],
+            Task::Probe(probe) => vec![(&probe.engine, probe.limit)],
+        }
+    }
+
+    /// The cores that it occupies: sides think in turn.
+    pub fn threads(&self) -> u32 {
+        self.engines().iter().map(|(engine, _)| engine.threads()).max().unwrap_or(1)
+    }
+
+    /// A rough duration on a present-day core.
+    pub fn rough_millis(&self) -> f64 {
+        const MOVES_A_GAME: f64 = 55.0;
+        let game =
+            |game: &Game| MOVES_A_GAME * (game.white.limit.rough_millis() + game.black.limit.rough_millis());
+        match self {
+            Task::Games(games) => games.iter().map(game).sum(),
+            Task::Search(search) => search.limit.rough_millis(),
+            Task::Probe(_) => 1_000.0,
+        }
+    }
+}
+
+impl Game {
+    pub fn side(&self, color: Color) -> &Side {
+        color.fold_wb(&self.white, &self.black)
+    }
+
+    pub fn subject(&self) -> Color {
+        Color::from_white(self.white_is_subject)
+    }
+}
+
+impl Side {
+    /// Each engine that the side runs, with its limit.
+    pub fn engines(&self) -> impl Iterator<Item = (&Engine, Limit)> {
+        let opener =
+            self.opener.iter().map(|opener| (opener.engine.as_ref().unwrap_or(&self.engine), opener.limit));
+        [(&self.engine, self.limit)].into_iter().chain(opener)
+    }
+}

@@ -1,0 +1,145 @@
+use shakmaty::{Chess, Position};
+
+use crate::{
+    Adjudication, Ending, GameRecord, Move, Opening, Outcome, Ply, PositionKey, Verdict,
+    adjudication::ScoreStreaks,
+};
+
+/// Every game is drawn this many plies after its opening, which bounds the size of a report.
+pub const MAX_PLIES: u32 = 2_000;
+
+/// Follows one game and says when and how it ends. Draws need no claim.
+#[derive(Clone, Debug)]
+pub struct Referee {
+    position: Chess,
+    /// Positions since the last capture or pawn move, the current one last.
+    repeatable: Vec<PositionKey>,
+    adjudication: Adjudication,
+    streaks: ScoreStreaks,
+    plies: u32,
+    verdict: Option<Verdict>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum RuleError {
+    #[error("bad FEN {fen:?}: {cause}")]
+    BadFen { fen: String, cause: String },
+    #[error("illegal move {played} at ply {}", ply + 1)]
+    Illegal { played: Move, ply: usize },
+    #[error("moves follow the end of the game ({0})")]
+    PlayedOn(Verdict),
+    #[error("the moves do not lead to the reported result, {} by {}", .0.outcome, .0)]
+    WrongVerdict(Verdict),
+}
+
+impl Referee {
+    pub fn new(opening: &Opening, adjudication: Adjudication) -> Result<Referee, RuleError> {
+        let position = opening.root()?;
+        let repeatable = vec![PositionKey::of(&position)];
+        let streaks = ScoreStreaks::default();
+        let mut referee = Referee { position, repeatable, adjudication, streaks, plies: 0, verdict: None };
+        for (ply, &played) in opening.moves.iter().enumerate() {
+            referee.advance(played.legal_in(&referee.position).ok_or(RuleError::Illegal { played, ply })?);
+        }
+        referee.verdict = referee.by_the_rules();
+        Ok(referee)
+    }
+
+    /// Checks that `record` is a legal game from `opening` which ends as it says.
+    pub fn replay(
+        opening: &Opening,
+        adjudication: Adjudication,
+        record: &GameRecord,
+    ) -> Result<(), RuleError> {
+        let mut referee = Referee::new(opening, adjudication)?;
+        for ply in &record.plies {
+            referee.play(ply)?;
+        }
+        let Verdict { ending, .. } = record.verdict;
+        let is_right = match referee.verdict {
+            Some(verdict) => verdict == record.verdict,
+            None if ending.is_fault() => referee.forfeit(ending) == record.verdict,
+            None => ending == Ending::Tablebase && referee.is_in_tablebase(),
+        };
+        if is_right { Ok(()) } else { Err(RuleError::WrongVerdict(record.verdict)) }
+    }
+
+    pub fn position(&self) -> &Chess {
+        &self.position
+    }
+
+    /// How the game ended, once it has.
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.verdict
+    }
+
+    pub fn play(&mut self, ply: &Ply) -> Result<shakmaty::Move, RuleError> {
+        if let Some(verdict) = self.verdict {
+            return Err(RuleError::PlayedOn(verdict));
+        }
+        let illegal = RuleError::Illegal { played: ply.played, ply: self.plies as usize };
+        let legal = ply.played.legal_in(&self.position).ok_or(illegal)?;
+        let (mover, move_number) = (self.position.turn(), self.position.fullmoves().get());
+        self.advance(legal);
+        self.plies += 1;
+        let by_scores = self.streaks.observe(&self.adjudication, mover, move_number, ply.score);
+        let cap = self.adjudication.max_plies.unwrap_or(MAX_PLIES).min(MAX_PLIES);
+        let by_length =
+            (self.plies >= cap).then_some(Verdict { outcome: Outcome::Draw, ending: Ending::MoveCap });
+        self.verdict = self.by_the_rules().or(by_scores).or(by_length);
+        Ok(legal)
+    }
+
+    /// The verdict when the side to move fails by `fault`.
+    pub fn forfeit(&self, fault: Ending) -> Verdict {
+        let opponent = !self.position.turn();
+        let cannot_win = fault == Ending::Timeout && self.position.has_insufficient_material(opponent);
+        Verdict { outcome: if cannot_win { Outcome::Draw } else { Outcome::won_by(opponent) }, ending: fault }
+    }
+
+    /// Whether Syzygy tables are to decide the game now. They are asked only when the fifty-move
+    /// count is zero, since that is what their win, draw or loss assumes.
+    pub fn is_in_tablebase(&self) -> bool {
+        self.position.board().occupied().count() <= self.adjudication.tablebase_men.into()
+            && self.position.halfmoves() == 0
+            && self.position.castles().is_empty()
+    }
+
+    /// Whether `candidate` returns to a position that this game has already seen.
+    pub fn would_repeat(&self, candidate: shakmaty::Move) -> bool {
+        let mut next = self.position.clone();
+        next.play_unchecked(candidate);
+        self.repeatable.contains(&PositionKey::of(&next))
+    }
+
+    fn advance(&mut self, legal: shakmaty::Move) {
+        self.position.play_unchecked(legal);
+        if legal.is_zeroing() {
+            self.repeatable.clear();
+        }
+        self.repeatable.push(PositionKey::of(&self.position));
+    }
+
+    fn by_the_rules(&self) -> Option<Verdict> {
+        let position = &self.position;
+        let current = self.repeatable.last();
+        let ending = if position.legal_moves().is_empty() {
+            if position.is_check() {
+                return Some(Verdict {
+                    outcome: Outcome::won_by(!position.turn()),
+                    ending: Ending::Checkmate,
+                });
+            }
+            Ending::Stalemate
+        } else if position.is_insufficient_material() {
+            Ending::InsufficientMaterial
+        } else if position.halfmoves() >= 100 {
+            Ending::FiftyMoves
+        } else if self.repeatable.iter().filter(|&key| Some(key) == current).count() >= 3 {
+            Ending::Repetition
+        } else {
+            return None;
+        };
+        Some(Verdict { outcome: Outcome::Draw, ending })
+    }
+}

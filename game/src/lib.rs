@@ -10,11 +10,19 @@
 
 mod adjudication;
 mod chess_move;
+pub mod epd;
 mod hash;
 pub mod job;
 mod limit;
+mod lines;
+#[cfg(feature = "names")]
+pub mod names;
+pub mod notation;
 mod opening;
+pub mod openings;
 mod outcome;
+pub mod pgn;
+pub mod polyglot;
 mod position_key;
 mod record;
 mod referee;

@@ -1,0 +1,56 @@
+use shakmaty::{CastlingMode, Chess, EnPassantMode, PositionError, PositionErrorKinds, fen::Fen};
+
+use super::excerpt;
+
+/// Text that is not the FEN of a legal position.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("bad FEN `{fen}`: {cause}")]
+pub struct FenError {
+    pub fen: String,
+    pub cause: String,
+}
+
+/// Reads a FEN with or without its move counters.
+///
+/// Chess960 is recognised by its castling rights. A right without its rook and an en passant
+/// square without its pawn are dropped, since they allow no move.
+pub fn parse_fen(text: &str) -> Result<Chess, FenError> {
+    let refuse = |cause: String| FenError { fen: excerpt(text.trim().as_bytes()), cause };
+    let is_gap = |c: char| c.is_whitespace() || matches!(c, '_' | '"' | '\u{feff}');
+    let fields: Vec<&str> = text.split(is_gap).filter(|field| !field.is_empty()).take(7).collect();
+    if !(4..=6).contains(&fields.len()) {
+        return Err(refuse(
+            "expected board, side to move, castling rights and en passant square, then at most two counters"
+                .into(),
+        ));
+    }
+    let parsed = Fen::from_ascii(fields.join(" ").as_bytes()).map_err(|error| refuse(error.to_string()))?;
+    let setup = parsed.into_setup();
+    let mode = CastlingMode::detect(&setup);
+    setup
+        .position(mode)
+        .or_else(PositionError::ignore_invalid_castling_rights)
+        .or_else(PositionError::ignore_invalid_ep_square)
+        .map_err(|error: PositionError<Chess>| refuse(explain(error.kinds()).into()))
+}
+
+/// The six-field FEN, with an en passant square only where the capture is legal.
+pub fn fen(position: &Chess) -> String {
+    Fen::from_position(position, EnPassantMode::Legal).to_string()
+}
+
+fn explain(kinds: PositionErrorKinds) -> &'static str {
+    [
+        (PositionErrorKinds::VARIANT, "it belongs to a chess variant"),
+        (PositionErrorKinds::EMPTY_BOARD, "the board is empty"),
+        (PositionErrorKinds::MISSING_KING, "a king is missing"),
+        (PositionErrorKinds::TOO_MANY_KINGS, "a side has more than one king"),
+        (PositionErrorKinds::PAWNS_ON_BACKRANK, "a pawn stands on the first or last rank"),
+        (PositionErrorKinds::OPPOSITE_CHECK, "the side that is not to move is in check"),
+        (PositionErrorKinds::IMPOSSIBLE_CHECK, "no move could have given this check"),
+        (PositionErrorKinds::TOO_MUCH_MATERIAL, "a side has more pieces than promotions allow"),
+    ]
+    .into_iter()
+    .find_map(|(kind, cause)| kinds.contains(kind).then_some(cause))
+    .unwrap_or("the position cannot arise in a game")
+}

@@ -1,0 +1,168 @@
+//! The words of move text, shared by typed lines, PGN and EPD.
+
+use shakmaty::{CastlingSide, Chess, File, Move, Position, Rank, Role, Square, san::San, uci::UciMove};
+
+use super::{MoveError, excerpt, fen};
+use crate::Outcome;
+
+pub(crate) enum Word {
+    Move(Written),
+    NullMove,
+    /// An end marker; `None` stands for `*`.
+    Result(Option<Outcome>),
+    /// Says nothing about which moves were played: `!?`, `$14`, `+/-`, `e.p.`.
+    Annotation,
+    Unknown,
+}
+
+/// What a move's text says, before any position is consulted.
+#[derive(Clone, Copy)]
+pub(crate) enum Written {
+    Castle(CastlingSide),
+    Step {
+        role: Option<Role>,
+        file: Option<File>,
+        rank: Option<Rank>,
+        capture: bool,
+        to: Square,
+        promotion: Option<Role>,
+    },
+}
+
+/// Splits `12...Nf6` into 12 and `Nf6`. Only whole characters are taken off.
+pub(crate) fn split_number(word: &[u8]) -> (Option<u32>, &[u8]) {
+    let (digits, after) = word.split_at(word.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    let mut rest = after;
+    while let Some(shorter) = rest.strip_prefix(b".").or_else(|| rest.strip_prefix("…".as_bytes())) {
+        rest = shorter;
+    }
+    if rest.len() == after.len() && (!rest.is_empty() || digits == b"0000" || digits == b"00") {
+        return (None, word);
+    }
+    let append = |number: u32, digit: &u8| number.saturating_mul(10).saturating_add(u32::from(digit - b'0'));
+    ((!digits.is_empty()).then(|| digits.iter().fold(0, append)), rest)
+}
+
+impl Word {
+    pub(crate) fn of(word: &[u8]) -> Word {
+        if let Some(written) = Written::parse(word) {
+            return Word::Move(written);
+        }
+        if !word.is_ascii() {
+            return plain_spelling(word).map_or(Word::Unknown, |plain| Word::of(plain.as_bytes()));
+        }
+        match word {
+            b"1-0" | b"1:0" => Word::Result(Some(Outcome::White)),
+            b"0-1" | b"0:1" => Word::Result(Some(Outcome::Black)),
+            b"1/2-1/2" | b"1/2:1/2" | b"1/2" => Word::Result(Some(Outcome::Draw)),
+            b"*" => Word::Result(None),
+            b"Z0" | b"0000" | b"@@@@" | [b'-', b'-', ..] => Word::NullMove,
+            b"e.p." | b"e.p" | b"ep" => Word::Annotation,
+            [b'$', code @ ..] if code.iter().all(u8::is_ascii_digit) => Word::Annotation,
+            _ if word.iter().all(|byte| b"!?+-=/#~".contains(byte)) => Word::Annotation,
+            _ => Word::Unknown,
+        }
+    }
+}
+
+impl Written {
+    /// The one legal move that fits. `text` is only quoted in an error.
+    pub(crate) fn resolve(self, position: &Chess, text: &[u8]) -> Result<Move, MoveError> {
+        let illegal = || MoveError::Illegal { text: excerpt(text), fen: fen(position) };
+        match self {
+            Written::Castle(side) => position.castling_moves(side).first().copied().ok_or_else(illegal),
+            Written::Step { role: None, file: Some(file), rank: Some(rank), capture, to, promotion } => {
+                let uci = UciMove::Normal { from: Square::from_coords(file, rank), to, promotion };
+                uci.to_move(position).ok().filter(|found| found.is_capture() || !capture).ok_or_else(illegal)
+            }
+            Written::Step { role, file, rank, capture, to, promotion } => {
+                let role = role.unwrap_or(Role::Pawn);
+                // A pawn that names no file does not capture.
+                let file = file.or((role == Role::Pawn).then(|| to.file()));
+                let mut fitting = position.san_candidates(role, to);
+                fitting.retain(|found| {
+                    found.from().is_some_and(|from| {
+                        file.is_none_or(|file| file == from.file())
+                            && rank.is_none_or(|rank| rank == from.rank())
+                    }) && (found.is_capture() || !capture)
+                        && promotion.is_none_or(|piece| found.promotion() == Some(piece))
+                });
+                match fitting[..] {
+                    [] => Err(illegal()),
+                    [only] => Ok(only),
+                    _ => {
+                        let choices: Vec<_> = fitting
+                            .iter()
+                            .map(|&found| San::from_move(position, found).to_string())
+                            .collect();
+                        let choices = choices.join(" or ");
+                        Err(MoveError::Ambiguous { text: excerpt(text), fen: fen(position), choices })
+                    }
+                }
+            }
+        }
+    }
+
+    fn parse(mut word: &[u8]) -> Option<Written> {
+        while let [rest @ .., b'+' | b'#' | b'!' | b'?' | b'=' | b'-' | b'/']
+        | [rest @ .., b'e', b'.', b'p', b'.']
+        | [rest @ .., b'e', b'p'] = word
+        {
+            word = rest;
+        }
+        match word {
+            b"O-O" | b"0-0" | b"o-o" | b"OO" => return Some(Written::Castle(CastlingSide::KingSide)),
+            b"O-O-O" | b"0-0-0" | b"o-o-o" | b"OOO" => return Some(Written::Castle(CastlingSide::QueenSide)),
+            _ => {}
+        }
+        let mut promotion = None;
+        if let [rest @ .., piece @ (b'Q' | b'R' | b'B' | b'N' | b'q' | b'r' | b'b' | b'n')] = word {
+            promotion = Role::from_char(char::from(*piece));
+            word = rest.strip_suffix(b"=").unwrap_or(rest);
+        }
+        let (mut word, to) = word.split_last_chunk::<2>()?;
+        let to = Square::from_ascii(to).ok()?;
+        let capture = matches!(word, [.., b'x' | b':']);
+        if let [rest @ .., b'x' | b':' | b'-'] = word {
+            word = rest;
+        }
+        let (mut role, mut file, mut rank) = (None, None, None);
+        // A small `b` is always the file: reading it as a bishop would be a guess.
+        if let [piece @ (b'K' | b'Q' | b'R' | b'B' | b'N' | b'P' | b'k' | b'q' | b'r' | b'n'), rest @ ..] =
+            word
+        {
+            (role, word) = (Role::from_char(char::from(*piece)), rest);
+        }
+        if let [letter @ b'a'..=b'h', rest @ ..] = word {
+            (file, word) = (File::from_char(char::from(*letter)), rest);
+        }
+        if let [digit @ b'1'..=b'8', rest @ ..] = word {
+            (rank, word) = (Rank::from_char(char::from(*digit)), rest);
+        }
+        word.is_empty().then_some(Written::Step { role, file, rank, capture, to, promotion })
+    }
+}
+
+/// The ASCII for a word as books and word processors print it.
+fn plain_spelling(word: &[u8]) -> Option<String> {
+    let mut plain = String::new();
+    for symbol in std::str::from_utf8(word).ok()?.chars() {
+        match symbol {
+            '♔' | '♚' => plain.push('K'),
+            '♕' | '♛' => plain.push('Q'),
+            '♖' | '♜' => plain.push('R'),
+            '♗' | '♝' => plain.push('B'),
+            '♘' | '♞' => plain.push('N'),
+            '♙' | '♟' => plain.push('P'),
+            '×' => plain.push('x'),
+            '½' => plain.push_str("1/2"),
+            '‐'..='—' | '−' => plain.push('-'),
+            '±' | '∓' | '⩲' | '⩱' | '∞' | '□' | '†' | '‼' | '⁇' | '⁈' | '⁉' => {
+                plain.push('!')
+            }
+            _ if symbol.is_ascii() => plain.push(symbol),
+            _ => return None,
+        }
+    }
+    Some(plain)
+}

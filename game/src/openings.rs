@@ -1,0 +1,69 @@
+//! Files of openings for engine tests.
+
+use shakmaty::{CastlingMode, Chess, Position};
+
+use crate::{Move, Opening, epd, notation, pgn};
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{name}: {reason}")]
+pub struct OpeningsError {
+    pub name: String,
+    pub reason: String,
+}
+
+/// Reads a file of PGN games or EPD lines; which it is shows in its content.
+///
+/// One bad entry refuses the file, so that a test never runs on other openings than were meant.
+/// If any opening is Chess960, all are.
+pub fn read(name: &str, bytes: &[u8]) -> Result<Vec<Opening>, OpeningsError> {
+    let refuse = |reason| OpeningsError { name: name.to_owned(), reason };
+    let named = |extension| name.to_ascii_lowercase().ends_with(extension);
+    let is_epd = matches!(epd::records(bytes).next(), Some(Ok(_)));
+    let read = if is_epd || named(".epd") || named(".fen") { from_epd(bytes) } else { from_pgn(bytes) };
+    let mut openings = read.map_err(refuse)?;
+    if openings.is_empty() {
+        return Err(refuse("the file holds no openings".into()));
+    }
+    if openings.iter().any(|opening| opening.chess960) {
+        openings.iter_mut().for_each(|opening| opening.chess960 = true);
+    }
+    Ok(openings)
+}
+
+fn from_epd(bytes: &[u8]) -> Result<Vec<Opening>, String> {
+    epd::records(bytes)
+        .map(|record| {
+            let record = record.map_err(|error| error.to_string())?;
+            let chess960 = record.position.castles().mode() == CastlingMode::Chess960;
+            opening(record.line, record.position, chess960, &[])
+        })
+        .collect()
+}
+
+fn from_pgn(bytes: &[u8]) -> Result<Vec<Opening>, String> {
+    pgn::Reader::new(bytes)
+        .map(|game| {
+            let game = game.map_err(|error| error.to_string())?.map_err(|error| error.to_string())?;
+            if game.has_null_move {
+                return Err(format!("line {}: an opening cannot hold a null move", game.line));
+            }
+            opening(game.line, game.start, game.chess960, &game.moves)
+        })
+        .collect()
+}
+
+fn opening(
+    line: u64,
+    mut position: Chess,
+    chess960: bool,
+    moves: &[shakmaty::Move],
+) -> Result<Opening, String> {
+    let fen = Some(notation::fen(&position)).filter(|fen| fen != STANDARD_START);
+    moves.iter().for_each(|&played| position.play_unchecked(played));
+    if position.is_game_over() {
+        return Err(format!("line {line}: the game is already over at the end of this opening"));
+    }
+    Ok(Opening { fen, chess960, moves: moves.iter().map(|&played| Move::from(played)).collect() })
+}
+
+const STANDARD_START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";

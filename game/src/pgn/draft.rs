@@ -1,0 +1,228 @@
+//! The game that is being read. After its first fault it only follows the text to the game's end.
+
+use shakmaty::{CastlingMode, Chess, Move, Position};
+
+use super::{BadGame, Game, MAX_LINE, MAX_NESTING, MAX_PLIES, MAX_TAGS, Tags, tags::RawTag};
+use crate::Outcome;
+use crate::notation::word::{Word, Written, split_number};
+use crate::notation::{MoveError, excerpt, parse_fen};
+
+/// The tags that decide how moves are read and counted.
+const DECISIVE_TAGS: [&str; 3] = ["FEN", "Variant", "Result"];
+
+#[derive(Default)]
+pub(super) struct Draft {
+    ply_cap: usize,
+    first_line: Option<u64>,
+    fault: Option<BadGame>,
+    tags: Tags,
+    after_blank_line: bool,
+    in_movetext: bool,
+    start: Chess,
+    chess960: bool,
+    position: Chess,
+    moves: Vec<Move>,
+    /// Plies in the main line, played or not.
+    plies: usize,
+    has_null_move: bool,
+    depth: u32,
+    variation_line: u64,
+    /// The last move number, and how many moves had been completed by then.
+    numbered: Option<(u32, usize)>,
+    /// A comment held `{`, so it may have swallowed moves.
+    may_have_lost_moves: bool,
+    marker: Option<(Outcome, u64)>,
+}
+
+impl Draft {
+    pub(super) fn new(ply_cap: usize) -> Self {
+        Draft { ply_cap, ..Draft::default() }
+    }
+
+    pub(super) fn fail(&mut self, line: u64, reason: impl ToString) {
+        self.first_line.get_or_insert(line);
+        self.fault.get_or_insert_with(|| BadGame { line, reason: reason.to_string() });
+    }
+
+    pub(super) fn blank_line(&mut self) {
+        self.after_blank_line = true;
+    }
+
+    pub(super) fn brace_in_comment(&mut self) {
+        self.may_have_lost_moves = true;
+    }
+
+    /// Whether this tag belongs to the next game.
+    pub(super) fn is_ended_by(&self, tag: &RawTag) -> bool {
+        let repeats = || self.tags.get(tag.name).is_some();
+        self.in_movetext
+            || self.depth > 0
+            || (self.fault.is_some() && self.tags.iter().len() == 0)
+            || ((self.after_blank_line || tag.name == "Event") && repeats())
+    }
+
+    pub(super) fn tag(&mut self, tag: &RawTag, line: u64) {
+        self.first_line.get_or_insert(line);
+        self.after_blank_line = false;
+        if DECISIVE_TAGS.contains(&tag.name)
+            && self.tags.get(tag.name).is_some_and(|earlier| earlier.as_bytes() != tag.value)
+        {
+            self.fail(line, format_args!("the game has two different {} tags", tag.name));
+        }
+        if self.tags.iter().len() == MAX_TAGS || self.tags.bytes() > MAX_LINE {
+            return self
+                .fail(line, format_args!("the game's tags pass the limit of {MAX_TAGS} tags or 1 MiB"));
+        }
+        self.tags.push(tag);
+    }
+
+    pub(super) fn open_variation(&mut self, line: u64) {
+        if self.depth == 0 {
+            self.variation_line = line;
+        }
+        self.depth = self.depth.saturating_add(1);
+        if self.depth > MAX_NESTING {
+            self.fail(line, format_args!("variations nest deeper than the limit of {MAX_NESTING}"));
+        }
+    }
+
+    pub(super) fn close_variation(&mut self, line: u64) {
+        match self.depth.checked_sub(1) {
+            Some(depth) => self.depth = depth,
+            None => self.fail(line, "`)` closes no variation"),
+        }
+    }
+
+    /// True if the word ends the game.
+    pub(super) fn word(&mut self, word: &[u8], line: u64) -> bool {
+        if self.depth > 0 {
+            return false;
+        }
+        let (number, word) = split_number(word);
+        if let Some(number) = number {
+            self.begin_movetext(line);
+            self.check_number(number, line);
+        }
+        if word.is_empty() {
+            return false;
+        }
+        match Word::of(word) {
+            Word::Move(written) => self.play(Some(written), word, line),
+            Word::NullMove => self.play(None, word, line),
+            Word::Annotation => {}
+            Word::Result(outcome) => {
+                self.marker = outcome.map(|outcome| (outcome, line));
+                return true;
+            }
+            Word::Unknown => {
+                if self.after_blank_line {
+                    self.begin_movetext(line);
+                }
+                if self.fault.is_none() {
+                    self.fail(line, MoveError::Unreadable(excerpt(word)));
+                }
+            }
+        }
+        false
+    }
+
+    /// `None` if nothing was read but comments and stray end markers.
+    pub(super) fn finish(mut self) -> Option<Result<Game, BadGame>> {
+        if self.depth > 0 {
+            self.fail(self.variation_line, "a variation opens here with `(` and never closes");
+        }
+        let line = self.first_line?;
+        self.begin_movetext(line);
+        let tagged =
+            self.tags.get("Result").and_then(|text| match Word::of(text.replace(' ', "").as_bytes()) {
+                Word::Result(outcome) => outcome,
+                _ => None,
+            });
+        if let (Some(tagged), Some((marked, line))) = (tagged, self.marker)
+            && tagged != marked
+        {
+            self.fail(line, "the result after the moves contradicts the Result tag");
+        }
+        let outcome = tagged.or(self.marker.map(|(marked, _)| marked));
+        let Draft { fault, tags, start, chess960, moves, has_null_move, .. } = self;
+        Some(fault.map_or(Ok(Game { line, tags, start, chess960, moves, has_null_move, outcome }), Err))
+    }
+
+    fn begin_movetext(&mut self, line: u64) {
+        if !self.in_movetext {
+            self.in_movetext = true;
+            let first_line = *self.first_line.get_or_insert(line);
+            if let Err(reason) = self.set_up() {
+                self.fail(first_line, reason);
+            }
+        }
+    }
+
+    fn set_up(&mut self) -> Result<(), String> {
+        if let Some(variant) = self.tags.get("Variant") {
+            match variant.to_ascii_lowercase().replace([' ', '-', '_'], "").as_str() {
+                "" | "?" | "standard" | "chess" | "normal" | "classical" | "fromposition" => {}
+                "chess960" | "960" | "frc" | "dfrc" | "fischerandom" | "fischerrandom" => {
+                    self.chess960 = true
+                }
+                _ => {
+                    let variant = excerpt(variant.as_bytes());
+                    return Err(format!("the variant `{variant}` is neither chess nor Chess960"));
+                }
+            }
+        }
+        match self.tags.get("FEN").filter(|fen| !fen.is_empty()) {
+            Some(fen) => self.start = parse_fen(fen).map_err(|error| error.to_string())?,
+            None if self.tags.get("SetUp") == Some("1") => {
+                return Err("the game has a SetUp tag but no FEN tag".into());
+            }
+            None => {}
+        }
+        self.chess960 |= self.start.castles().mode() == CastlingMode::Chess960;
+        self.position = self.start.clone();
+        Ok(())
+    }
+
+    /// A mistyped number is harmless. One is refused only where it shows that text has gone missing.
+    fn check_number(&mut self, number: u32, line: u64) {
+        let completed = (self.plies + usize::from(self.start.turn().is_black())) / 2;
+        match self.numbered.replace((number, completed)) {
+            None if number > 1 && self.plies == 0 && self.tags.get("FEN").is_none() => {
+                self.fail(line, format_args!("the game starts at move {number} but has no FEN tag"));
+            }
+            Some((last, then)) if u64::from(number) != u64::from(last) + (completed - then) as u64 => {
+                if self.may_have_lost_moves {
+                    self.fail(
+                        line,
+                        format_args!("moves are missing before move {number}: a comment lacks its `}}`"),
+                    );
+                } else if number == 1 {
+                    self.fail(line, "move 1 comes again: the game before it lacks a result");
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn play(&mut self, written: Option<Written>, word: &[u8], line: u64) {
+        self.begin_movetext(line);
+        self.plies += 1;
+        if self.plies > MAX_PLIES {
+            self.fail(line, format_args!("the game is longer than the limit of {MAX_PLIES} plies"));
+        }
+        self.has_null_move |= written.is_none();
+        if let Some(written) = written
+            && self.plies <= self.ply_cap
+            && self.fault.is_none()
+            && !self.has_null_move
+        {
+            match written.resolve(&self.position, word) {
+                Ok(played) => {
+                    self.position.play_unchecked(played);
+                    self.moves.push(played);
+                }
+                Err(error) => self.fail(line, error),
+            }
+        }
+    }
+}

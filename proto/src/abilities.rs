@@ -1,0 +1,92 @@
+use evobook_game::{Hash, job::EngineId};
+
+use crate::{
+    MAX_CORES, MAX_OFFERS, MAX_URL_BYTES, WireError,
+    check::{at_most, check_name, hash_from_wire, narrow, one_line},
+    v1,
+};
+
+/// What a worker is, and what its owner lets it run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Abilities {
+    pub name: String,
+    pub cores: u32,
+    /// The identity of the built-in engine.
+    pub builtin: String,
+    pub programs: Vec<(String, Hash)>,
+    /// Prefixes of the git URLs that it may build.
+    pub sources: Vec<String>,
+    pub tablebase_men: u8,
+}
+
+impl Abilities {
+    pub fn can_run(&self, engine: &EngineId) -> bool {
+        match engine {
+            EngineId::Builtin(identity) => *identity == self.builtin,
+            EngineId::Program(hash) => self.programs.iter().any(|(_, offered)| offered == hash),
+            EngineId::Git { url, .. } => source_is_allowed(&self.sources, url),
+        }
+    }
+}
+
+/// Whether `url` is one of `prefixes` or lies below it: `https://host/ann` allows
+/// `https://host/ann/engine` but not `https://host/anna`. A URL that could climb out of its
+/// prefix, plainly or by an escape, is never allowed.
+pub fn source_is_allowed(prefixes: &[String], url: &str) -> bool {
+    let could_climb = url.contains("..") || url.contains(['%', '\\']) || url.contains(char::is_control);
+    let lies_below = |prefix: &String| {
+        url.strip_prefix(prefix.trim_end_matches('/'))
+            .is_some_and(|rest| rest.is_empty() || rest == ".git" || rest.starts_with('/'))
+    };
+    !could_climb && prefixes.iter().filter(|prefix| !prefix.is_empty()).any(lies_below)
+}
+
+impl From<Abilities> for v1::Abilities {
+    fn from(abilities: Abilities) -> v1::Abilities {
+        let Abilities { name, cores, builtin, programs, sources, tablebase_men } = abilities;
+        let programs = programs.into_iter().map(|(name, hash)| v1::Program { name, hash: hash.0.into() });
+        let tablebase_men = tablebase_men.into();
+        v1::Abilities { name, cores, builtin, programs: programs.collect(), sources, tablebase_men }
+    }
+}
+
+impl TryFrom<v1::Abilities> for Abilities {
+    type Error = WireError;
+
+    fn try_from(wire: v1::Abilities) -> Result<Abilities, WireError> {
+        at_most(wire.programs.len(), MAX_OFFERS, "programs offered")?;
+        at_most(wire.sources.len(), MAX_OFFERS, "sources allowed")?;
+        at_most(wire.cores as usize, MAX_CORES as usize, "cores")?;
+        let program = |program: v1::Program| {
+            Ok((check_name(program.name, "a program's name")?, hash_from_wire(&program.hash)?))
+        };
+        let source = |source| one_line(source, "a source's URL", MAX_URL_BYTES);
+        Ok(Abilities {
+            name: check_name(wire.name, "the worker's name")?,
+            cores: wire.cores,
+            builtin: check_name(wire.builtin, "the engine's identity")?,
+            programs: wire.programs.into_iter().map(program).collect::<Result<_, _>>()?,
+            sources: wire.sources.into_iter().map(source).collect::<Result<_, _>>()?,
+            tablebase_men: narrow(wire.tablebase_men, "the tablebases' size")?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_prefix_allows_only_what_lies_below_it() {
+        for prefix in ["https://git.test/ann", "https://git.test/ann/"] {
+            let allows = |rest| source_is_allowed(&[prefix.to_owned()], &format!("https://git.test/{rest}"));
+            for allowed in ["ann", "ann.git", "ann/engine", "ann/engine.git"] {
+                assert!(allows(allowed), "{allowed}");
+            }
+            for refused in ["anna", "ann/../bob", "ann/%2e%2e/bob", "ann.gitx", "ann@other.test/x", "bob"] {
+                assert!(!allows(refused), "{refused}");
+            }
+        }
+        assert!(!source_is_allowed(&[String::new()], "/home/ann/engine"));
+    }
+}

@@ -1,0 +1,188 @@
+use evobook_game::job::{Findings, Setback, Task};
+use uuid::Uuid;
+
+use crate::{
+    Abilities, MAX_HELD_JOBS, MAX_NAME_BYTES, MAX_REASON_BYTES, MAX_REPORTS, PROTOCOL, WireError,
+    check::{all_from_wire, all_to_wire, at_most, id_from_wire, ids_from_wire, printable, required},
+    v1::{self, receipt::Kind},
+};
+
+/// A worker's heartbeat, report and request for a lease. `work.proto` explains the fields.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SyncRequest {
+    pub worker: Uuid,
+    pub abilities: Abilities,
+    pub reports: Vec<Report>,
+    pub holding: Vec<Uuid>,
+    pub idle_cores: u32,
+    pub wanted_millis: u32,
+    pub leaving: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Report {
+    pub ticket: Vec<u8>,
+    pub elapsed_millis: u32,
+    pub result: Result<Findings, Setback>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SyncReply {
+    pub receipts: Vec<Receipt>,
+    pub lease: Option<Lease>,
+    pub cancelled: Vec<Uuid>,
+    pub idle_reason: String,
+    pub contributor: String,
+    pub contributed_games: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Receipt {
+    Accepted,
+    /// Already counted, no longer wanted, or a setback.
+    Unneeded,
+    Rejected(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lease {
+    pub id: Uuid,
+    pub jobs: Vec<Job>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Job {
+    pub id: Uuid,
+    pub ticket: Vec<u8>,
+    pub task: Task,
+    pub expected_millis: u32,
+}
+
+impl From<SyncRequest> for v1::SyncRequest {
+    fn from(request: SyncRequest) -> v1::SyncRequest {
+        v1::SyncRequest {
+            protocol: PROTOCOL,
+            worker: request.worker.into(),
+            abilities: Some(request.abilities.into()),
+            reports: all_to_wire(request.reports),
+            holding: all_to_wire(request.holding),
+            idle_cores: request.idle_cores,
+            wanted_millis: request.wanted_millis,
+            leaving: request.leaving,
+        }
+    }
+}
+
+impl TryFrom<v1::SyncRequest> for SyncRequest {
+    type Error = WireError;
+
+    fn try_from(wire: v1::SyncRequest) -> Result<SyncRequest, WireError> {
+        if wire.protocol != PROTOCOL {
+            return Err(WireError::Protocol(wire.protocol));
+        }
+        at_most(wire.reports.len(), MAX_REPORTS, "reports in one call")?;
+        at_most(wire.holding.len(), MAX_HELD_JOBS, "jobs held")?;
+        Ok(SyncRequest {
+            worker: id_from_wire(&wire.worker)?,
+            abilities: required(wire.abilities, "the worker's abilities")?,
+            reports: all_from_wire(wire.reports)?,
+            holding: ids_from_wire(&wire.holding)?,
+            idle_cores: wire.idle_cores,
+            wanted_millis: wire.wanted_millis,
+            leaving: wire.leaving,
+        })
+    }
+}
+
+impl From<Report> for v1::Report {
+    fn from(report: Report) -> v1::Report {
+        let result = match report.result {
+            Ok(findings) => v1::report::Result::Findings(findings.into()),
+            Err(setback) => v1::report::Result::Setback(setback.into()),
+        };
+        v1::Report { ticket: report.ticket, elapsed_millis: report.elapsed_millis, result: Some(result) }
+    }
+}
+
+impl TryFrom<v1::Report> for Report {
+    type Error = WireError;
+
+    fn try_from(wire: v1::Report) -> Result<Report, WireError> {
+        let result = match wire.result.ok_or(WireError::Missing("a report's result"))? {
+            v1::report::Result::Findings(findings) => Ok(findings.try_into()?),
+            v1::report::Result::Setback(setback) => Err(setback.try_into()?),
+        };
+        Ok(Report { ticket: wire.ticket, elapsed_millis: wire.elapsed_millis, result })
+    }
+}
+
+impl From<SyncReply> for v1::SyncReply {
+    fn from(reply: SyncReply) -> v1::SyncReply {
+        let lease = |lease: Lease| v1::Lease { id: lease.id.into(), jobs: all_to_wire(lease.jobs) };
+        v1::SyncReply {
+            receipts: all_to_wire(reply.receipts),
+            lease: reply.lease.map(lease),
+            cancelled: all_to_wire(reply.cancelled),
+            idle_reason: reply.idle_reason,
+            contributor: reply.contributor,
+            contributed_games: reply.contributed_games,
+        }
+    }
+}
+
+impl TryFrom<v1::SyncReply> for SyncReply {
+    type Error = WireError;
+
+    fn try_from(wire: v1::SyncReply) -> Result<SyncReply, WireError> {
+        let lease = |lease: v1::Lease| {
+            at_most(lease.jobs.len(), MAX_HELD_JOBS, "jobs in a lease")?;
+            Ok(Lease { id: id_from_wire(&lease.id)?, jobs: all_from_wire(lease.jobs)? })
+        };
+        Ok(SyncReply {
+            receipts: all_from_wire(wire.receipts)?,
+            lease: wire.lease.map(lease).transpose()?,
+            cancelled: ids_from_wire(&wire.cancelled)?,
+            idle_reason: printable(&wire.idle_reason, MAX_REASON_BYTES),
+            contributor: printable(&wire.contributor, MAX_NAME_BYTES),
+            contributed_games: wire.contributed_games,
+        })
+    }
+}
+
+impl From<Receipt> for v1::Receipt {
+    fn from(receipt: Receipt) -> v1::Receipt {
+        let (kind, reason) = match receipt {
+            Receipt::Accepted => (Kind::Accepted, String::new()),
+            Receipt::Unneeded => (Kind::Unneeded, String::new()),
+            Receipt::Rejected(reason) => (Kind::Rejected, reason),
+        };
+        v1::Receipt { kind: kind.into(), reason }
+    }
+}
+
+impl TryFrom<v1::Receipt> for Receipt {
+    type Error = WireError;
+
+    fn try_from(wire: v1::Receipt) -> Result<Receipt, WireError> {
+        match wire.kind() {
+            Kind::Accepted => Ok(Receipt::Accepted),
+            Kind::Unneeded => Ok(Receipt::Unneeded),
+            Kind::Rejected => Ok(Receipt::Rejected(printable(&wire.reason, MAX_REASON_BYTES))),
+            Kind::Unspecified => Err(WireError::Missing("a receipt's kind")),
+        }
+    }
+}
+
+impl From<Job> for v1::Job {
+    fn from(Job { id, ticket, task, expected_millis }: Job) -> v1::Job {
+        v1::Job { id: id.into(), ticket, task: Some(task.into()), expected_millis }
+    }
+}
+
+impl TryFrom<v1::Job> for Job {
+    type Error = WireError;
+
+    fn try_from(v1::Job { id, ticket, task, expected_millis }: v1::Job) -> Result<Job, WireError> {
+        Ok(Job { id: id_from_wire(&id)?, ticket, task: required(task, "a job's task")?, expected_millis })
+    }
+}

@@ -1,1 +1,3 @@
 //! The Evobook coordinator: scheduler, campaigns, audits, gRPC and pages.
+
+pub mod stats;

@@ -1,1 +1,44 @@
-//! Evobook's chess engine: a library and a UCI program.
+//! Evobook's chess engine, for standard chess and Chess960: a library, and a UCI program in [`uci`].
+//!
+//! ```
+//! use std::sync::atomic::AtomicBool;
+//! use evobook_engine::{Engine, Limits, Position, Score};
+//!
+//! let mut position = Position::start();
+//! for mv in ["f2f3", "e7e5", "g2g4"] {
+//!     position.play(mv)?;
+//! }
+//! let mut limits = Limits::default();
+//! limits.nodes = Some(1_000);
+//! let result = Engine::new().search(&position, &limits, &AtomicBool::new(false));
+//! assert_eq!(result.lines[0].moves, ["d8h4"]);
+//! assert_eq!(result.lines[0].score, Score::Mate(1));
+//! # Ok::<(), evobook_engine::IllegalMove>(())
+//! ```
+//!
+//! `board` holds the rules, `eval` judges a position, `search` looks ahead, and `cpu` picks the instructions
+//! that all three run on. `engine` joins them to the `options` and the opening `book`.
+
+#![warn(missing_docs)]
+
+mod bench;
+mod board;
+mod book;
+mod cpu;
+mod engine;
+mod eval;
+mod options;
+mod perft;
+mod position;
+mod search;
+pub mod uci;
+
+pub use bench::{Bench, bench};
+pub use board::FenError;
+pub use engine::Engine;
+pub use options::OptionError;
+pub use position::{IllegalMove, Position};
+pub use search::{Clock, Limits, Line, Score, SearchResult};
+
+/// The version and the [`bench()`] count. Engines with equal identities play equal node-limited games.
+pub const IDENTITY: &str = concat!("evobook-", env!("CARGO_PKG_VERSION"), "-810713");

@@ -1,0 +1,65 @@
+//! Attack tables for bishops and rooks, indexed by a magic product or by PEXT.
+
+use super::geometry::{DIAGONALS, STRAIGHTS, slide};
+use super::{Bitboard, FILE_A, FILE_H, RANK_1, RANK_8, Square, magics};
+
+/// 107,648 slots are used. A power of two lets a mask stand in for the bounds check.
+const SLOTS: usize = 1 << 17;
+
+pub struct Sliders {
+    pub bishop: [Rays; 64],
+    pub rook: [Rays; 64],
+    attacks: Box<[Bitboard; SLOTS]>,
+}
+
+/// One slider on one square.
+#[derive(Clone, Copy)]
+pub struct Rays {
+    /// The squares where a blocker changes its attacks.
+    pub mask: Bitboard,
+    magic: u64,
+    shift: u32,
+    offset: u32,
+}
+
+impl Rays {
+    #[inline(always)]
+    pub fn hash(&self, occupied: Bitboard) -> usize {
+        ((occupied & self.mask).wrapping_mul(self.magic) >> self.shift) as usize
+    }
+}
+
+impl Sliders {
+    /// Fills the tables for a function that numbers each set of blockers.
+    pub fn new(index: impl Fn(&Rays, Bitboard) -> usize) -> Sliders {
+        let mut attacks: Box<[Bitboard; SLOTS]> = vec![0; SLOTS].try_into().expect("the length is SLOTS");
+        let mut offset = 0;
+        let mut fill = |directions: &[(i8, i8)], magics: &[u64; 64]| {
+            std::array::from_fn(|at| {
+                let from = Square::new(at as u8);
+                let edges = (RANK_1 | RANK_8) & !(RANK_1 << (8 * from.rank()))
+                    | (FILE_A | FILE_H) & !(FILE_A << from.file());
+                let mask = slide(from, directions, 0) & !edges;
+                let rays = Rays { mask, magic: magics[at], shift: 64 - mask.count_ones(), offset };
+                let mut blockers: Bitboard = 0;
+                for _ in 0..1 << mask.count_ones() {
+                    let slot = &mut attacks[offset as usize + index(&rays, blockers)];
+                    let reach = slide(from, directions, blockers);
+                    debug_assert!(*slot == 0 || *slot == reach, "harmful collision on {from}");
+                    *slot = reach;
+                    blockers = blockers.wrapping_sub(mask) & mask;
+                }
+                offset += 1 << mask.count_ones();
+                rays
+            })
+        };
+        let bishop = fill(&DIAGONALS, &magics::BISHOP);
+        let rook = fill(&STRAIGHTS, &magics::ROOK);
+        Sliders { bishop, rook, attacks }
+    }
+
+    #[inline(always)]
+    pub fn attacks(&self, rays: &Rays, index: usize) -> Bitboard {
+        self.attacks[(rays.offset as usize).wrapping_add(index) % SLOTS]
+    }
+}

@@ -1,0 +1,116 @@
+//! The engine as its users see it: options, and what it remembers between the moves of a game.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::AtomicBool;
+use std::time::Instant;
+
+use crate::book;
+use crate::cpu::{Path, dispatch};
+use crate::options::{Effect, OptionError, Options};
+use crate::position::Position;
+use crate::search::{self, Deadlines, Limits, Line, Memory, Observer, Score, SearchResult, Table, Task};
+
+/// A chess player.
+///
+/// With one thread and no time limit, the results since [`new_game`](Self::new_game) depend only on the
+/// options and on the searches asked for, on any processor. `OwnBook` needs a `Seed` for that to hold.
+pub struct Engine {
+    pub(crate) options: Options,
+    pub(crate) path: Path,
+    table: Table,
+    /// One for each thread.
+    memories: Vec<Memory>,
+    /// Nothing has been searched since the memories were last cleared.
+    fresh: bool,
+}
+
+impl Engine {
+    /// An engine with the default options. It allocates its tables when it first searches.
+    pub fn new() -> Engine {
+        let (table, memories) = (Table::default(), Vec::new());
+        Engine { options: Options::new(), path: Path::chosen(), table, memories, fresh: true }
+    }
+
+    /// Sets a UCI option or a search constant. Case does not matter in the name.
+    pub fn set_option(&mut self, name: &str, value: &str) -> Result<(), OptionError> {
+        if self.options.set(name, value)? == Effect::Forget {
+            self.new_game();
+        }
+        Ok(())
+    }
+
+    /// Forgets all earlier searches.
+    pub fn new_game(&mut self) {
+        if !self.fresh {
+            self.table.clear();
+            self.memories.iter_mut().for_each(Memory::clear);
+            self.fresh = true;
+        }
+    }
+
+    /// Searches until a limit is reached or `stop` is set. However soon that is, a legal move comes back if
+    /// there is one.
+    pub fn search(&mut self, position: &Position, limits: &Limits, stop: &AtomicBool) -> SearchResult {
+        self.book_result(position, limits).unwrap_or_else(|| {
+            self.think(position, limits, Instant::now(), stop, &AtomicBool::new(false), None)
+        })
+    }
+
+    /// Does the allocation that a search would otherwise begin with.
+    pub(crate) fn prepare(&mut self) {
+        self.table.resize(self.options.hash_megabytes);
+        self.memories.resize_with(self.options.threads, Memory::new);
+    }
+
+    /// A book move, unless several lines or a mate are wanted: that is analysis, not play.
+    pub(crate) fn book_result(&self, position: &Position, limits: &Limits) -> Option<SearchResult> {
+        let options = &self.options;
+        if !options.own_book || limits.multipv.unwrap_or(options.multipv) > 1 || limits.mate.is_some() {
+            return None;
+        }
+        let seed = if options.seed == 0 { RandomState::new().hash_one(()) } else { options.seed };
+        let mv = book::choose(&options.book, position, &candidates(position, limits), seed)?;
+        let line = Line { moves: vec![mv.to_uci(options.chess960)], score: Score::Centipawns(0), depth: 0 };
+        Some(SearchResult { lines: vec![line], nodes: 0 })
+    }
+
+    pub(crate) fn think(
+        &mut self,
+        position: &Position,
+        limits: &Limits,
+        started: Instant,
+        stop: &AtomicBool,
+        pondering: &AtomicBool,
+        observer: Observer,
+    ) -> SearchResult {
+        self.prepare();
+        self.table.begin_search();
+        self.fresh = false;
+        let options = &self.options;
+        let task = Task {
+            position,
+            limits,
+            candidates: candidates(position, limits),
+            lines: limits.multipv.unwrap_or(options.multipv).max(1),
+            table: &self.table,
+            params: options.params,
+            seed: options.seed,
+            chess960: options.chess960,
+            started,
+            deadlines: Deadlines::new(limits, options.move_overhead, &options.params),
+            stop,
+            pondering,
+        };
+        dispatch!(self.path, cpu => search::run(cpu, &task, &mut self.memories, observer))
+    }
+}
+
+impl Default for Engine {
+    fn default() -> Engine {
+        Engine::new()
+    }
+}
+
+fn candidates(position: &Position, limits: &Limits) -> Vec<crate::board::Move> {
+    limits.searchmoves.iter().filter_map(|uci| position.parse_move(uci).ok()).collect()
+}

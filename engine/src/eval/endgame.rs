@@ -1,0 +1,65 @@
+//! Endings where material misleads: those that cannot be won, and those that are won by driving the king.
+
+use super::Tally;
+use super::weights::{BARE_KING_CORNER, BARE_KING_DISTANCE, BARE_KING_EDGE};
+use crate::board::{Board, Color, FILE_A, FILE_H, LIGHT_SQUARES, Role, Square, count, several};
+
+pub const FULL_SCALE: i32 = 64;
+
+/// How much of `leader`'s advantage is real, out of [`FULL_SCALE`].
+#[inline(always)]
+pub fn scale(board: &Board, leader: Color) -> i32 {
+    let (pawns, officers) = (board.pieces(leader, Role::Pawn), board.officers(leader));
+    let (bishops, defenders) = (board.role(Role::Bishop), board.officers(!leader));
+    if pawns == 0 {
+        let (ours, theirs) = (officer_points(board, leader), officer_points(board, !leader));
+        let only_knights = officers & !board.role(Role::Knight) == 0;
+        return match ours - theirs {
+            _ if ours <= 3 || (ours == 6 && only_knights) => 1,
+            ..=3 => 12,
+            _ => FULL_SCALE,
+        };
+    }
+    if several(officers) || officers & !bishops != 0 {
+        return FULL_SCALE;
+    }
+    if pawns & !FILE_A == 0 || pawns & !FILE_H == 0 {
+        // Rook's pawns cannot evict a king from the corner without a bishop of its colour.
+        let corner = Square::at(Square::first(pawns).file(), 7).relative(leader);
+        let shade = if corner.bit() & LIGHT_SQUARES != 0 { LIGHT_SQUARES } else { !LIGHT_SQUARES };
+        if officers & shade == 0 && board.king(!leader).distance(corner) <= 1 {
+            return 2;
+        }
+    }
+    let opposite_bishops = officers != 0
+        && count(defenders) == 1
+        && defenders & bishops != 0
+        && count(bishops & LIGHT_SQUARES) == 1;
+    if opposite_bishops { 20 + 4 * count(pawns) } else { FULL_SCALE }
+}
+
+/// Rewards `us` for herding a king that has no men left.
+#[inline(always)]
+pub(super) fn drive_bare_king(board: &Board, us: Color, tally: &mut impl Tally) {
+    let majors = board.side(us) & (board.role(Role::Rook) | board.role(Role::Queen));
+    if majors == 0 && !several(board.officers(us)) {
+        return;
+    }
+    let (hunter, prey) = (board.king(us), board.king(!us));
+    let from_centre = 6 - prey.folded_file() - prey.rank().min(7 - prey.rank());
+    let apart = hunter.file().abs_diff(prey.file()) + hunter.rank().abs_diff(prey.rank());
+    tally.add(us, BARE_KING_EDGE, from_centre.into());
+    tally.add(us, BARE_KING_DISTANCE, apart.into());
+    let bishops = board.role(Role::Bishop);
+    if majors == 0 && count(bishops) == 1 {
+        let file = if bishops & LIGHT_SQUARES != 0 { prey.file() } else { 7 - prey.file() };
+        tally.add(us, BARE_KING_CORNER, file.abs_diff(prey.rank()).into());
+    }
+}
+
+#[inline(always)]
+fn officer_points(board: &Board, color: Color) -> i32 {
+    3 * count(board.officers(color))
+        + 2 * count(board.pieces(color, Role::Rook))
+        + 6 * count(board.pieces(color, Role::Queen))
+}

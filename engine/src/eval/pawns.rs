@@ -1,0 +1,98 @@
+//! The terms that depend on pawns and kings alone, and their cache.
+
+use super::weights::*;
+use super::{Pair, Tally};
+use crate::board::{Bitboard, Board, Color, FILE_A, Role, Square, Squares, count, sideways};
+use crate::cpu::Cpu;
+
+const SLOTS: usize = 1 << 14;
+
+/// Holds a pure function of the whole key, so it changes no result and never needs clearing.
+pub struct PawnCache(Box<[Entry; SLOTS]>);
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    key: u64,
+    passed: Bitboard,
+    sum: Pair,
+}
+
+impl PawnCache {
+    pub fn new() -> PawnCache {
+        let entries = vec![Entry { key: 0, passed: 0, sum: Pair::ZERO }; SLOTS];
+        PawnCache(entries.try_into().expect("the length is SLOTS"))
+    }
+
+    /// The sum of these terms, and both sides' passed pawns.
+    #[inline(always)]
+    pub(super) fn probe(&mut self, cpu: impl Cpu, board: &Board) -> (Pair, Bitboard) {
+        let entry = &mut self.0[board.pawn_king_key as usize % SLOTS];
+        if entry.key != board.pawn_king_key {
+            *entry = cpu.run(
+                #[inline(always)]
+                || {
+                    let mut sum = Pair::ZERO;
+                    let passed = tally(board, &mut sum);
+                    Entry { key: board.pawn_king_key, passed, sum }
+                },
+            );
+        }
+        (entry.sum, entry.passed)
+    }
+}
+
+/// Returns both sides' passed pawns.
+#[inline(always)]
+pub(super) fn tally(board: &Board, tally: &mut impl Tally) -> Bitboard {
+    structure(board, Color::White, tally) | structure(board, Color::Black, tally)
+}
+
+/// A set with every square ahead of it, as `color` moves.
+#[inline(always)]
+pub(super) fn fill_forward(color: Color, mut set: Bitboard) -> Bitboard {
+    for shift in [8, 16, 32] {
+        set |= if color == Color::White { set << shift } else { set >> shift };
+    }
+    set
+}
+
+/// Works on the board as `us` sees it, with our pawns moving up.
+#[inline(always)]
+fn structure(board: &Board, us: Color, tally: &mut impl Tally) -> Bitboard {
+    let (ours, theirs) = (us.view(board.pieces(us, Role::Pawn)), us.view(board.pieces(!us, Role::Pawn)));
+    let (king, enemy_king) = (board.king(us).relative(us), board.king(!us).relative(us));
+    let (up, down) = (|set| fill_forward(Color::White, set), |set| fill_forward(Color::Black, set));
+
+    let doubled = ours & down(ours >> 8);
+    let isolated = ours & !sideways(up(ours) | down(ours));
+    let backward = ours & !isolated & !up(sideways(ours)) & (theirs | sideways(theirs >> 8)) >> 8;
+    tally.add(us, DOUBLED_PAWN, count(doubled));
+    tally.add(us, ISOLATED_PAWN, count(isolated));
+    tally.add(us, BACKWARD_PAWN, count(backward));
+    for pawn in Squares(ours & sideways(ours << 8)) {
+        tally.add(us, PROTECTED_PAWN + usize::from(pawn.rank()), 1);
+    }
+    for pawn in Squares(ours & sideways(ours)) {
+        tally.add(us, ABREAST_PAWN + usize::from(pawn.rank()), 1);
+    }
+
+    let passed = ours & !doubled & !down((theirs | sideways(theirs)) >> 8);
+    for pawn in Squares(passed) {
+        let (rank, ahead) = (usize::from(pawn.rank()), Square::first(pawn.bit() << 8));
+        tally.add(us, PASSED_PAWN + rank, 1);
+        tally.add(us, PASSER_OWN_KING + rank, king.distance(ahead).min(5).into());
+        tally.add(us, PASSER_ENEMY_KING + rank, enemy_king.distance(ahead).min(5).into());
+    }
+
+    let middle = king.file().clamp(1, 6);
+    for file in [middle - 1, middle, middle + 1] {
+        // Shifted so that the king's rank is the first; no pawn gives 64 trailing zeros.
+        let gap = |pawns: Bitboard| {
+            let ranks = (pawns >> (8 * king.rank()) & FILE_A << file).trailing_zeros() / 8;
+            (ranks.min(3) + ranks / 8) as usize
+        };
+        tally.add(us, KING_SHELTER + gap(ours), 1);
+        tally.add(us, KING_STORM + gap(theirs), 1);
+    }
+    us.view(passed)
+}

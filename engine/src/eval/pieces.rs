@@ -1,0 +1,157 @@
+//! The terms that need attack sets: mobility, placement, threats, king safety and the passed pawns' path.
+
+use super::pawns::fill_forward;
+use super::weights::*;
+use super::{Tally, endgame};
+use crate::board::geometry::{king_attacks, knight_attacks};
+use crate::board::{Bitboard, Board, Color, LIGHT_SQUARES, RANK_1, Role, Square, Squares, count, several};
+use crate::cpu::Cpu;
+
+const CENTRE: Bitboard = 0x0000_0018_1800_0000;
+const RANKS_4_TO_6: Bitboard = 0x0000_ffff_ff00_0000;
+
+/// The squares that one side attacks.
+struct Attacks {
+    /// Pawns to queens.
+    by_role: [Bitboard; 5],
+    without_king: Bitboard,
+    all: Bitboard,
+    king_attackers: usize,
+}
+
+#[inline(always)]
+pub(super) fn tally(cpu: impl Cpu, board: &Board, passed: Bitboard, tally: &mut impl Tally) {
+    tally.add(board.turn, TEMPO, 1);
+    let white = activity(cpu, board, Color::White, tally);
+    let black = activity(cpu, board, Color::Black, tally);
+    side(cpu, board, Color::White, (&white, &black), passed, tally);
+    side(cpu, board, Color::Black, (&black, &white), passed, tally);
+}
+
+#[inline(always)]
+fn side(
+    cpu: impl Cpu,
+    board: &Board,
+    us: Color,
+    (ours, theirs): (&Attacks, &Attacks),
+    passed: Bitboard,
+    tally: &mut impl Tally,
+) {
+    posts(board, us, ours, theirs, tally);
+    threats(board, us, ours, theirs, tally);
+    king_attack(cpu, board, us, ours, theirs, tally);
+    passers(board, us, passed & board.side(us), theirs, tally);
+    if !several(board.side(!us)) {
+        endgame::drive_bare_king(board, us, tally);
+    }
+}
+
+#[inline(always)]
+fn activity(cpu: impl Cpu, board: &Board, us: Color, tally: &mut impl Tally) -> Attacks {
+    let (pawns, king) = (board.pieces(us, Role::Pawn), board.king(us));
+    let open = !(pawns | king.bit() | (!us).pawn_attacks(board.pieces(!us, Role::Pawn)));
+    let ring = king_attacks(board.king(!us));
+    let zone = ring | if us == Color::White { ring >> 8 } else { ring << 8 };
+    let mut by_role = [us.pawn_attacks(pawns), 0, 0, 0, 0];
+    let mut king_attackers = 0;
+
+    // A macro, so that each role gets a loop of its own with constant indexes.
+    macro_rules! each {
+        ($role:expr, $mobility:expr, |$from:ident| $attacks:expr) => {
+            for $from in Squares(board.pieces(us, $role)) {
+                let attacks = $attacks;
+                by_role[$role as usize] |= attacks;
+                king_attackers += usize::from(attacks & zone != 0);
+                tally.add(us, $mobility + count(attacks & open) as usize, 1);
+                tally.add(us, KING_ZONE_ATTACK + $role as usize - 1, count(attacks & zone));
+            }
+        };
+    }
+    // Bishops and rooks see through their own queen, and rooks through each other.
+    let occupied = board.occupied();
+    let without_queens = occupied ^ board.pieces(us, Role::Queen);
+    let without_majors = without_queens ^ board.pieces(us, Role::Rook);
+    each!(Role::Knight, KNIGHT_MOBILITY, |from| knight_attacks(from));
+    each!(Role::Bishop, BISHOP_MOBILITY, |from| {
+        let shade = if from.bit() & LIGHT_SQUARES != 0 { LIGHT_SQUARES } else { !LIGHT_SQUARES };
+        let long_view = several(cpu.bishop_attacks(from, board.role(Role::Pawn)) & CENTRE);
+        tally.add(us, BISHOP_PAWNS, count(pawns & shade));
+        tally.add(us, BISHOP_OPEN_DIAGONAL, long_view.into());
+        cpu.bishop_attacks(from, without_queens)
+    });
+    each!(Role::Rook, ROOK_MOBILITY, |from| cpu.rook_attacks(from, without_majors));
+    each!(Role::Queen, QUEEN_MOBILITY, |from| cpu.bishop_attacks(from, occupied)
+        | cpu.rook_attacks(from, occupied));
+
+    let without_king = by_role[0] | by_role[1] | by_role[2] | by_role[3] | by_role[4];
+    Attacks { by_role, without_king, all: without_king | king_attacks(king), king_attackers }
+}
+
+#[inline(always)]
+fn posts(board: &Board, us: Color, ours: &Attacks, theirs: &Attacks, tally: &mut impl Tally) {
+    let (knights, bishops) = (board.pieces(us, Role::Knight), board.pieces(us, Role::Bishop));
+    let outposts = us.view(RANKS_4_TO_6) & ours.by_role[0] & !fill_forward(!us, theirs.by_role[0]);
+    tally.add(us, OUTPOST, count(knights & outposts));
+    tally.add(us, OUTPOST + 1, count(bishops & outposts));
+    tally.add(us, BISHOP_PAIR, several(bishops).into());
+
+    let unblocked_rooks = board.pieces(us, Role::Rook) & !fill_forward(!us, board.pieces(us, Role::Pawn));
+    let facing_pawns = fill_forward(!us, board.pieces(!us, Role::Pawn));
+    tally.add(us, ROOK_OPEN_FILE, count(unblocked_rooks & !facing_pawns));
+    tally.add(us, ROOK_HALF_OPEN_FILE, count(unblocked_rooks & facing_pawns));
+
+    let undeveloped = count((knights | bishops) & us.view(RANK_1));
+    let queen_out = board.pieces(us, Role::Queen) & !us.view(RANK_1) != 0;
+    tally.add(us, UNDEVELOPED_MINOR, undeveloped);
+    tally.add(us, EARLY_QUEEN, undeveloped * i32::from(queen_out));
+}
+
+#[inline(always)]
+fn threats(board: &Board, us: Color, ours: &Attacks, theirs: &Attacks, tally: &mut impl Tally) {
+    let [by_pawn, by_knight, by_bishop, by_rook, _] = ours.by_role;
+    let queens = board.pieces(!us, Role::Queen);
+    tally.add(us, PAWN_THREAT, count(by_pawn & board.officers(!us)));
+    tally.add(us, MINOR_THREAT, count((by_knight | by_bishop) & (queens | board.pieces(!us, Role::Rook))));
+    tally.add(us, ROOK_THREAT, count(by_rook & queens));
+    tally.add(us, HANGING, count(board.side(!us) & !board.role(Role::King) & ours.all & !theirs.all));
+}
+
+#[inline(always)]
+fn king_attack(
+    cpu: impl Cpu,
+    board: &Board,
+    us: Color,
+    ours: &Attacks,
+    theirs: &Attacks,
+    tally: &mut impl Tally,
+) {
+    let king = board.king(!us);
+    let has_queen = board.pieces(us, Role::Queen) != 0;
+    tally.add(us, KING_ATTACKERS + ours.king_attackers.min(5), has_queen.into());
+    tally.add(us, KING_WEAK_SQUARE, count(king_attacks(king) & ours.all & !theirs.without_king));
+
+    let safe = !(theirs.all | board.side(us));
+    let diagonal = cpu.bishop_attacks(king, board.occupied()) & safe;
+    let straight = cpu.rook_attacks(king, board.occupied()) & safe;
+    tally.add(us, SAFE_CHECK, (ours.by_role[1] & knight_attacks(king) & safe != 0).into());
+    tally.add(us, SAFE_CHECK + 1, (ours.by_role[2] & diagonal != 0).into());
+    tally.add(us, SAFE_CHECK + 2, (ours.by_role[3] & straight != 0).into());
+    tally.add(us, SAFE_CHECK + 3, (ours.by_role[4] & (diagonal | straight) != 0).into());
+}
+
+#[inline(always)]
+fn passers(board: &Board, us: Color, passed: Bitboard, theirs: &Attacks, tally: &mut impl Tally) {
+    let mut unstoppable = false;
+    for pawn in Squares(passed) {
+        let (rank, ahead) = (pawn.relative(us).rank(), us.advance(pawn.bit()));
+        tally.add(us, PASSER_BLOCKED + usize::from(rank), (ahead & board.occupied() != 0).into());
+        tally.add(us, PASSER_FREE + usize::from(rank), (ahead & (board.occupied() | theirs.all) == 0).into());
+        if board.officers(!us) == 0 && fill_forward(us, ahead) & board.occupied() == 0 {
+            // The rule of the square. A pawn at home saves a move by its double step.
+            let pawn_moves = (7 - rank).min(5);
+            let king_moves = board.king(!us).distance(Square::at(pawn.file(), 7).relative(us));
+            unstoppable |= pawn_moves + u8::from(board.turn != us) < king_moves;
+        }
+    }
+    tally.add(us, PASSER_UNSTOPPABLE, unstoppable.into());
+}

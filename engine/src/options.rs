@@ -1,0 +1,173 @@
+//! The engine's options: their names, ranges and values.
+
+use std::time::Duration;
+
+use evobook_game::polyglot::{self, Book};
+
+use crate::search::{PARAMS, Params, Table};
+
+/// Why an option was not set. The option keeps its value.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum OptionError {
+    /// No option has this name.
+    #[error("the engine has no option {0:?}; it has {names}", names = OPTIONS.map(|option| option.0).join(", "))]
+    Unknown(String),
+    /// The option cannot take this value.
+    #[error("option {name} cannot be {value:?}: {reason}")]
+    Invalid {
+        /// The option.
+        name: &'static str,
+        /// The value refused.
+        value: String,
+        /// What is wrong with it.
+        reason: String,
+    },
+}
+
+#[derive(Default)]
+pub struct Options {
+    pub hash_megabytes: usize,
+    pub threads: usize,
+    pub multipv: usize,
+    pub move_overhead: Duration,
+    pub chess960: bool,
+    pub seed: u64,
+    pub own_book: bool,
+    pub book: Book,
+    pub perft_megabytes: usize,
+    pub params: Params,
+}
+
+/// What the engine must do after an option is set.
+#[derive(PartialEq, Eq)]
+pub enum Effect {
+    None,
+    Forget,
+}
+
+enum Kind {
+    Spin { default: u32, min: u32, max: u32, set: fn(&mut Options, u32) },
+    Check(fn(&mut Options, bool)),
+    Seed,
+    BookFile,
+    ClearHash,
+}
+
+const HASH: &str = "Hash";
+const OPTIONS: [(&str, Kind); 11] = [
+    (HASH, Kind::Spin { default: 16, min: 1, max: 1 << 17, set: |all, n| all.hash_megabytes = n as usize }),
+    ("Clear Hash", Kind::ClearHash),
+    ("Threads", Kind::Spin { default: 1, min: 1, max: 256, set: |all, n| all.threads = n as usize }),
+    ("MultiPV", Kind::Spin { default: 1, min: 1, max: 500, set: |all, n| all.multipv = n as usize }),
+    (
+        "Move Overhead",
+        Kind::Spin {
+            default: 10,
+            min: 0,
+            max: 10_000,
+            set: |all, n| all.move_overhead = Duration::from_millis(n.into()),
+        },
+    ),
+    // Declared so that a GUI offers pondering; `go ponder` needs no preparation.
+    ("Ponder", Kind::Check(|_, _| {})),
+    ("UCI_Chess960", Kind::Check(|all, on| all.chess960 = on)),
+    ("OwnBook", Kind::Check(|all, on| all.own_book = on)),
+    ("BookFile", Kind::BookFile),
+    ("Seed", Kind::Seed),
+    (
+        "Perft Hash",
+        Kind::Spin { default: 0, min: 0, max: 4096, set: |all, n| all.perft_megabytes = n as usize },
+    ),
+];
+
+impl Options {
+    pub fn new() -> Options {
+        let mut options = Options::default();
+        for (_, kind) in OPTIONS {
+            if let Kind::Spin { default, set, .. } = kind {
+                set(&mut options, default);
+            }
+        }
+        options
+    }
+
+    /// The `option` lines of the answer to `uci`; with `tuning`, the search's constants too.
+    pub fn declarations(tuning: bool) -> Vec<String> {
+        let spin = |default: i64, min: i64, max: i64| format!("spin default {default} min {min} max {max}");
+        let ordinary = OPTIONS.map(|(name, kind)| match kind {
+            Kind::Spin { default, min, max, .. } => (name, spin(default.into(), min.into(), max.into())),
+            Kind::Check(_) => (name, "check default false".to_owned()),
+            // Many GUIs keep a spin in 32 bits.
+            Kind::Seed => (name, spin(0, 0, i32::MAX.into())),
+            Kind::BookFile => (name, "string default <empty>".to_owned()),
+            Kind::ClearHash => (name, "button".to_owned()),
+        });
+        let constants = PARAMS.iter().filter(|_| tuning);
+        let constants = constants
+            .map(|param| (param.name, spin(param.default.into(), param.min.into(), param.max.into())));
+        ordinary
+            .into_iter()
+            .chain(constants)
+            .map(|(name, kind)| format!("option name {name} type {kind}"))
+            .collect()
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) -> Result<Effect, OptionError> {
+        let (wanted, value) = (name.split_whitespace().collect::<Vec<_>>().join(" "), value.trim());
+        let invalid =
+            |name, reason| OptionError::Invalid { name, value: value.chars().take(300).collect(), reason };
+        if let Some(param) = PARAMS.iter().find(|param| param.name.eq_ignore_ascii_case(&wanted)) {
+            let number = number(value, param.min, param.max).map_err(|reason| invalid(param.name, reason))?;
+            *(param.field)(&mut self.params) = number;
+            return Ok(Effect::None);
+        }
+        let option = OPTIONS.into_iter().find(|option| option.0.eq_ignore_ascii_case(&wanted));
+        let (name, kind) = option.ok_or_else(|| OptionError::Unknown(wanted.chars().take(60).collect()))?;
+        self.apply(name, kind, value).map_err(|reason| invalid(name, reason))
+    }
+
+    fn apply(&mut self, name: &str, kind: Kind, value: &str) -> Result<Effect, String> {
+        match kind {
+            Kind::Spin { min, max, set, .. } => {
+                let number = number(value, min, max)?;
+                if name == HASH && !Table::fits(number as usize) {
+                    return Err("the system will not grant that many megabytes".to_owned());
+                }
+                set(self, number);
+            }
+            Kind::Check(set) => {
+                set(self, value.to_ascii_lowercase().parse().map_err(|_| "it takes true or false")?)
+            }
+            Kind::Seed => self.seed = number(value, 0, u64::MAX)?,
+            Kind::BookFile => self.book = read_book(value)?,
+            Kind::ClearHash => return Ok(Effect::Forget),
+        }
+        Ok(Effect::None)
+    }
+}
+
+fn number<T: std::str::FromStr + PartialOrd + std::fmt::Display>(
+    value: &str,
+    min: T,
+    max: T,
+) -> Result<T, String> {
+    let number = value.parse().ok().filter(|number| min <= *number && *number <= max);
+    number.ok_or_else(|| format!("it takes a whole number from {min} to {max}"))
+}
+
+fn read_book(path: &str) -> Result<Book, String> {
+    if path.is_empty() || path == "<empty>" {
+        return Ok(Book::default());
+    }
+    // A path copied from a file manager often comes in quotes.
+    let path = path.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(path);
+    // A pipe or a device might never end.
+    if !std::fs::metadata(path).map_err(|error| error.to_string())?.is_file() {
+        return Err("it is not a file".to_owned());
+    }
+    let file = std::fs::File::open(path).map_err(|error| error.to_string())?;
+    polyglot::entries(std::io::BufReader::new(file))
+        .collect::<Result<_, _>>()
+        .map_err(|error| error.to_string())
+}

@@ -1,0 +1,102 @@
+//! Alpha-beta search. `root` deepens iteratively, `node` is the principal variation search, `selective`
+//! decides what it skips, reduces and extends, and `quiescence` settles the captures at its leaves.
+
+mod history;
+mod limits;
+mod node;
+mod params;
+mod picker;
+mod quiescence;
+mod root;
+mod score;
+mod searcher;
+mod selective;
+mod table;
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Instant;
+
+pub use limits::{Clock, Deadlines, Limits};
+pub use params::{PARAMS, Params};
+pub use score::Score;
+pub use searcher::Memory;
+pub use table::Table;
+
+use crate::board::Move;
+use crate::cpu::Cpu;
+use crate::position::Position;
+use searcher::Searcher;
+
+/// What a search found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SearchResult {
+    /// Best first. Empty only if there is no legal move.
+    pub lines: Vec<Line>,
+    /// Moves made by all threads.
+    pub nodes: u64,
+}
+
+/// A move and the play expected to follow it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Line {
+    /// In UCI notation, with castling as the `UCI_Chess960` option says. Never empty.
+    pub moves: Vec<String>,
+    /// For the side to move.
+    pub score: Score,
+    /// 0 for a book move, or if the search ended before it reached this move: the score is then a guess.
+    pub depth: u32,
+}
+
+/// The state of a search after an iteration.
+pub struct Progress<'a> {
+    pub result: &'a SearchResult,
+    pub deepest_ply: usize,
+    pub table_fullness: usize,
+}
+
+pub type Observer<'a> = Option<&'a mut dyn FnMut(Progress)>;
+
+/// One search, as all its threads see it.
+pub struct Task<'a> {
+    pub position: &'a Position,
+    pub limits: &'a Limits,
+    /// The moves to choose from; empty means all.
+    pub candidates: Vec<Move>,
+    pub lines: usize,
+    pub table: &'a Table,
+    pub params: Params,
+    pub seed: u64,
+    pub chess960: bool,
+    pub started: Instant,
+    pub deadlines: Deadlines,
+    pub stop: &'a AtomicBool,
+    /// While set, the clock ends nothing.
+    pub pondering: &'a AtomicBool,
+}
+
+/// What the threads of a search tell each other.
+#[derive(Default)]
+struct Team {
+    finished: AtomicBool,
+    helper_nodes: AtomicU64,
+}
+
+/// Searches with one thread for each memory. Helpers share only the table, which is how they help (Lazy SMP).
+pub fn run(cpu: impl Cpu, task: &Task, memories: &mut [Memory], observer: Observer) -> SearchResult {
+    let team = &Team::default();
+    let (main, helpers) = memories.split_first_mut().expect("there is at least one thread");
+    let mut result = std::thread::scope(|scope| {
+        for memory in helpers {
+            let help = move || Searcher::new(cpu, task, team, memory, false).deepen(None);
+            // A helper that the system refuses only makes the search weaker.
+            drop(std::thread::Builder::new().spawn_scoped(scope, help));
+        }
+        let mut searcher = Searcher::new(cpu, task, team, main, true);
+        let lines = searcher.deepen(observer);
+        team.finished.store(true, Relaxed);
+        SearchResult { lines, nodes: searcher.nodes }
+    });
+    result.nodes += team.helper_nodes.load(Relaxed);
+    result
+}

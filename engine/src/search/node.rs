@@ -1,0 +1,252 @@
+//! Principal variation search below the root.
+
+use arrayvec::ArrayVec;
+
+use super::history::Arrival;
+use super::picker::{Picker, Ranked};
+use super::score::{DRAW, INFINITE, MATE_BOUND, MAX_PLY, NO_EVAL, is_mate, mated_at};
+use super::searcher::Searcher;
+use super::selective::Singular;
+use super::table::{EXACT, Entry, LOWER, UPPER};
+use crate::board::{Board, Move};
+use crate::cpu::Cpu;
+
+/// What is known about a node before its moves are searched.
+#[derive(Clone, Copy)]
+pub(super) struct Node<'a> {
+    pub board: &'a Board,
+    pub ply: usize,
+    pub depth: i32,
+    pub alpha: i32,
+    pub beta: i32,
+    /// It is expected to fail high.
+    pub cut: bool,
+    pub entry: Option<Entry>,
+    pub excluded: Move,
+    pub was_pv: bool,
+    pub raw_eval: i32,
+    pub eval: i32,
+    /// The evaluation is better than at our last turn.
+    pub improving: bool,
+}
+
+impl<C: Cpu> Searcher<'_, C> {
+    /// Fails soft. Without `PV`, the window is null.
+    #[inline(always)]
+    pub fn search<const PV: bool>(
+        &mut self,
+        board: &Board,
+        alpha: i32,
+        beta: i32,
+        depth: i32,
+        ply: usize,
+        cut: bool,
+    ) -> i32 {
+        if depth <= 0 {
+            return self.quiesce::<PV>(board, alpha, beta, ply);
+        }
+        self.cpu.run(
+            #[inline(always)]
+            move || self.visit::<PV>(board, (alpha, beta), depth, ply, cut),
+        )
+    }
+
+    #[inline(always)]
+    fn visit<const PV: bool>(
+        &mut self,
+        board: &Board,
+        window: (i32, i32),
+        depth: i32,
+        ply: usize,
+        cut: bool,
+    ) -> i32 {
+        // 1. The end of the game or of the stack, and windows that no mate from here could reach.
+        if PV {
+            self.begin_variation(ply);
+        }
+        if self.is_draw(board, ply) {
+            return DRAW;
+        }
+        if ply >= MAX_PLY {
+            return self.evaluate(board, None).1;
+        }
+        let (alpha, beta) = (window.0.max(mated_at(ply)), window.1.min(-mated_at(ply + 1)));
+        if alpha >= beta {
+            return alpha;
+        }
+
+        // 2. The table. Its scores know nothing of the fifty-move rule.
+        let excluded = self.frame(ply).excluded;
+        let entry = if excluded == Move::NONE { self.table.probe(board.key, ply) } else { None };
+        if let Some(entry) = entry
+            && !PV
+            && entry.depth >= depth
+            && entry.settles(beta)
+            && board.halfmoves < 90
+        {
+            return entry.score;
+        }
+
+        // 3. The evaluation.
+        let (raw_eval, eval) = if board.in_check() || excluded != Move::NONE {
+            (NO_EVAL, if board.in_check() { NO_EVAL } else { self.frame(ply).eval })
+        } else {
+            self.evaluate(board, entry)
+        };
+        self.frame(ply).eval = eval;
+        self.frame(ply + 1).killer = Move::NONE;
+        let improving = eval > self.frame_before(ply, 2).eval;
+        let was_pv = PV || entry.is_some_and(|entry| entry.was_pv);
+        let depth = depth.min(MAX_PLY as i32);
+        let mut node =
+            Node { board, ply, depth, alpha, beta, cut, entry, excluded, was_pv, raw_eval, eval, improving };
+
+        // 4. Cutoffs that need no move.
+        if !PV
+            && !board.in_check()
+            && excluded == Move::NONE
+            && let Some(score) = self.prune_node(&node)
+        {
+            return score;
+        }
+
+        // 5. Internal iterative reduction: without a hash move, the ordering is too poor for a full search.
+        let unordered = excluded == Move::NONE && entry.is_none_or(|entry| entry.mv == Move::NONE);
+        if unordered && (PV || cut) && depth >= self.params.internal_reduction_depth {
+            node.depth -= 1;
+        }
+        self.search_moves::<PV>(node)
+    }
+
+    #[inline(always)]
+    fn search_moves<const PV: bool>(&mut self, mut node: Node) -> i32 {
+        let Node { board, ply, beta, excluded, .. } = node;
+        let hash_move = node.entry.map_or(Move::NONE, |entry| entry.mv);
+        let recent = self.recent_moves(ply);
+        let mut list = Ranked::default();
+        let mut picker = Picker::new(&mut list, hash_move, self.frame(ply).killer, recent);
+        let mut failures = ArrayVec::<Move, 32>::new();
+        let (mut best_score, mut best_move, mut number) = (-INFINITE, Move::NONE, 0);
+
+        while let Some(mv) = picker.next(self.cpu, board, self.history) {
+            if mv == excluded {
+                continue;
+            }
+            number += 1;
+            let noisy = board.is_noisy(mv);
+            let history =
+                if noisy { self.history.noisy(board, mv) } else { self.history.quiet(board, recent, mv) };
+            let may_prune = best_score > -MATE_BOUND && board.officers(board.turn) != 0;
+            if may_prune && self.prune_move(&node, &mut picker, mv, number, history) {
+                continue;
+            }
+            let mut extension = 0;
+            if mv == hash_move {
+                match self.test_singular::<PV>(&node) {
+                    Singular::Extend(plies) => extension = plies,
+                    Singular::Cutoff(score) => return score,
+                }
+            }
+
+            if self.must_stop() {
+                return DRAW;
+            }
+            let next = board.after(self.cpu, mv);
+            self.descend(ply, Arrival::of(board, mv), &next);
+            if next.in_check() && extension == 0 && self.extends_check(&node, mv) {
+                extension = 1;
+            }
+            self.frame(ply + 1).double_extensions =
+                self.frame(ply).double_extensions + u8::from(extension > 1);
+            let reduction = self.reduction::<PV>(&node, &next, noisy, number, history);
+            let score =
+                self.search_child::<PV>(&node, &next, node.depth - 1 + extension, reduction, number == 1);
+            if self.stopped {
+                return DRAW;
+            }
+
+            best_score = best_score.max(score);
+            if score > node.alpha {
+                (node.alpha, best_move) = (score, mv);
+                if PV {
+                    self.extend_variation(ply, mv);
+                }
+                if score >= beta {
+                    self.learn_from_cutoff(&node, mv, &failures);
+                    break;
+                }
+            } else if !failures.is_full() {
+                failures.push(mv);
+            }
+        }
+
+        match (number, excluded) {
+            (0, Move::NONE) if board.in_check() => mated_at(ply),
+            (0, Move::NONE) => DRAW,
+            (0, _) => node.alpha,
+            (_, Move::NONE) => self.remember(&node, best_move, best_score),
+            _ => best_score,
+        }
+    }
+
+    /// A later move gets a reduced null-window search first, and more only while it looks better than alpha.
+    #[inline(always)]
+    fn search_child<const PV: bool>(
+        &mut self,
+        node: &Node,
+        next: &Board,
+        depth: i32,
+        reduction: i32,
+        first: bool,
+    ) -> i32 {
+        let (alpha, ply) = (node.alpha, node.ply + 1);
+        let mut score = INFINITE;
+        if !(PV && first) {
+            let reduced = (depth - reduction).max(depth.min(1));
+            score =
+                -self.search::<false>(next, -alpha - 1, -alpha, reduced, ply, reduced < depth || !node.cut);
+            if score > alpha && reduced < depth && !self.stopped {
+                score = -self.search::<false>(next, -alpha - 1, -alpha, depth, ply, !node.cut);
+            }
+        }
+        if PV && score > alpha && !self.stopped {
+            score = -self.search::<true>(next, -node.beta, -alpha, depth, ply, false);
+        }
+        score
+    }
+
+    #[inline(always)]
+    fn learn_from_cutoff(&mut self, node: &Node, winner: Move, failures: &[Move]) {
+        let (board, recent) = (node.board, self.recent_moves(node.ply));
+        let bonus =
+            (self.params.history_bonus * (2 * node.depth - 1) / 2).min(self.params.history_bonus_limit);
+        let quiet = !board.is_noisy(winner);
+        if quiet {
+            self.frame(node.ply).killer = winner;
+        }
+        self.history.reward(board, recent, winner, bonus);
+        for &failure in failures {
+            // A capture's success says nothing against the quiet moves.
+            if quiet || board.is_noisy(failure) {
+                self.history.reward(board, recent, failure, -bonus);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn remember(&mut self, node: &Node, mv: Move, score: i32) -> i32 {
+        let Node { board, depth, was_pv, .. } = *node;
+        let bound = match mv {
+            Move::NONE => UPPER,
+            _ if score >= node.beta => LOWER,
+            _ => EXACT,
+        };
+        let entry = Entry { mv, score, eval: node.raw_eval, depth, bound, was_pv };
+        self.table.store(board.key, node.ply, entry);
+        let positional = !board.in_check() && !is_mate(score) && (mv == Move::NONE || !board.is_noisy(mv));
+        if positional && entry.settles(node.eval) {
+            self.history.correct(board, score - node.eval, depth);
+        }
+        score
+    }
+}

@@ -1,0 +1,72 @@
+//! The search's constants, in one list. Each is also a UCI spin option, so that a tuner can reach it.
+
+/// A constant as an option.
+pub struct Param {
+    pub name: &'static str,
+    pub default: i32,
+    pub min: i32,
+    pub max: i32,
+    pub field: fn(&mut Params) -> &mut i32,
+}
+
+macro_rules! params {
+    ($($(#[$doc:meta])* $field:ident $name:literal = $default:literal in $min:literal..=$max:literal;)+) => {
+        #[derive(Clone, Copy)]
+        pub struct Params {
+            $($(#[$doc])* pub $field: i32,)+
+        }
+
+        impl Default for Params {
+            fn default() -> Params {
+                Params { $($field: $default,)+ }
+            }
+        }
+
+        pub const PARAMS: &[Param] = &[
+            $(Param { name: $name, default: $default, min: $min, max: $max, field: |all| &mut all.$field },)+
+        ];
+    };
+}
+
+// Margins are in centipawns, and for each ply of depth unless they are a base. Reductions are in 1/1024 ply.
+params! {
+    aspiration_window "AspirationWindow" = 18 in 4..=100;
+    reverse_futility_depth "ReverseFutilityDepth" = 8 in 0..=16;
+    reverse_futility_margin "ReverseFutilityMargin" = 75 in 20..=300;
+    razor_margin "RazorMargin" = 260 in 50..=1000;
+    null_move_base "NullMoveBase" = 3300 in 1024..=6144;
+    null_move_depth "NullMoveDepth" = 290 in 0..=700;
+    /// The lead over beta that earns one more ply of reduction.
+    null_move_lead "NullMoveLead" = 190 in 50..=600;
+    internal_reduction_depth "InternalReductionDepth" = 4 in 2..=12;
+    late_move_base "LateMoveBase" = 4 in 1..=16;
+    futility_base "FutilityBase" = 90 in 0..=400;
+    futility_margin "FutilityMargin" = 95 in 20..=300;
+    history_pruning "HistoryPruning" = 2200 in 200..=12000;
+    quiet_exchange_margin "QuietExchangeMargin" = 55 in 5..=200;
+    noisy_exchange_margin "NoisyExchangeMargin" = 95 in 10..=300;
+    delta_margin "DeltaMargin" = 150 in 0..=600;
+    singular_depth "SingularDepth" = 7 in 4..=16;
+    /// In 1/16 centipawn.
+    singular_margin "SingularMargin" = 24 in 4..=96;
+    double_extension_margin "DoubleExtensionMargin" = 22 in 0..=200;
+    reduction_base "ReductionBase" = 750 in 0..=2048;
+    /// Times the logarithms of depth and move number.
+    reduction_scale "ReductionScale" = 430 in 100..=1000;
+    reduction_pv "ReductionPv" = 1024 in 0..=2048;
+    reduction_cut_node "ReductionCutNode" = 1024 in 0..=3072;
+    reduction_worsening "ReductionWorsening" = 600 in 0..=2048;
+    reduction_check "ReductionCheck" = 1024 in 0..=2048;
+    reduction_noisy "ReductionNoisy" = 1200 in 0..=3072;
+    /// For each 1,024 points of history.
+    reduction_history "ReductionHistory" = 140 in 0..=500;
+    history_bonus "HistoryBonus" = 170 in 20..=600;
+    history_bonus_limit "HistoryBonusLimit" = 1500 in 200..=4000;
+    /// How many more moves the clock is shared among when the time control does not say.
+    time_horizon "TimeHorizon" = 22 in 8..=60;
+    /// The rest are percentages of a move's share of the clock.
+    time_unstable "TimeUnstable" = 135 in 100..=250;
+    time_stability_step "TimeStabilityStep" = 9 in 0..=15;
+    time_node_share "TimeNodeShare" = 150 in 110..=250;
+    time_maximum "TimeMaximum" = 450 in 100..=1000;
+}

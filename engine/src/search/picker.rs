@@ -1,0 +1,161 @@
+//! Hands out a node's moves, likeliest cutoff first, generating each kind only when it is needed.
+
+use arrayvec::ArrayVec;
+
+use super::history::{Arrival, History};
+use crate::board::{Board, MAX_MOVES, Move, Role, Sink, worth};
+use crate::cpu::Cpu;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    HashMove,
+    GenerateNoisy,
+    GoodNoisy,
+    Killer,
+    GenerateQuiet,
+    Quiet,
+    BadNoisy,
+}
+
+/// Each entry is a rank in the upper 16 bits and a move in the lower, so entries compare as numbers.
+#[derive(Default)]
+pub struct Ranked(ArrayVec<i32, MAX_MOVES>);
+
+impl Sink for Ranked {
+    #[inline(always)]
+    fn one(&mut self, mv: Move) {
+        self.0.push(mv.0.into());
+    }
+}
+
+/// The list is lent, so that the small state here can live in registers.
+pub struct Picker<'a> {
+    stage: Stage,
+    hash_move: Move,
+    killer: Move,
+    recent: [Arrival; 2],
+    list: &'a mut Ranked,
+    /// Entries before this have been handed out, except for the first `losers`: captures put off until last.
+    cursor: usize,
+    losers: usize,
+    quiets: bool,
+    bad_noisy: bool,
+}
+
+impl<'a> Picker<'a> {
+    /// Every legal move, once. `hash_move` and `killer` need not be legal.
+    #[inline(always)]
+    pub fn new(list: &'a mut Ranked, hash_move: Move, killer: Move, recent: [Arrival; 2]) -> Picker<'a> {
+        let stage = Stage::HashMove;
+        Picker { stage, hash_move, killer, recent, list, cursor: 0, losers: 0, quiets: true, bad_noisy: true }
+    }
+
+    #[inline(always)]
+    pub fn skip_quiets(&mut self) {
+        self.quiets = false;
+    }
+
+    /// Leaves only the hash move, and captures and promotions that lose no material.
+    #[inline(always)]
+    pub fn only_good_noisy(&mut self) {
+        (self.quiets, self.bad_noisy) = (false, false);
+    }
+
+    /// Whether the last move handed out is known to lose no material.
+    #[inline(always)]
+    pub fn was_good_noisy(&self) -> bool {
+        self.stage == Stage::GoodNoisy
+    }
+
+    #[inline(always)]
+    pub fn next(&mut self, cpu: impl Cpu, board: &Board, history: &History) -> Option<Move> {
+        if self.stage == Stage::HashMove {
+            self.stage = Stage::GenerateNoisy;
+            if self.hash_move != Move::NONE && board.is_legal(cpu, self.hash_move) {
+                return Some(self.hash_move);
+            }
+        }
+        if self.stage == Stage::GenerateNoisy {
+            self.stage = Stage::GoodNoisy;
+            board.generate::<true, false>(cpu, self.list);
+            self.rank(|mv| {
+                let promotion = if mv.promotion() == Some(Role::Queen) { 800 } else { 0 };
+                let gain = if mv.is_en_passant() { 100 } else { worth(board.piece_on(mv.to())) + promotion };
+                12 * gain + history.noisy(board, mv) / 4 - 16 * board.piece_on(mv.from()).role_index() as i32
+            });
+        }
+        if self.stage == Stage::GoodNoisy {
+            while let Some(mv) = self.take_best() {
+                if mv == self.hash_move {
+                    continue;
+                }
+                if mv.promotion().is_none_or(|role| role == Role::Queen) && board.exchange_reaches(cpu, mv, 0)
+                {
+                    return Some(mv);
+                }
+                self.list.0[self.losers] = mv.0.into();
+                self.losers += 1;
+            }
+            self.stage = Stage::Killer;
+        }
+        if self.stage == Stage::Killer && self.quiets {
+            self.stage = Stage::GenerateQuiet;
+            let killer = self.killer;
+            if killer != self.hash_move && !board.is_noisy(killer) && board.is_legal(cpu, killer) {
+                return Some(killer);
+            }
+        }
+        if self.stage == Stage::GenerateQuiet && self.quiets {
+            self.stage = Stage::Quiet;
+            self.generate_quiets(cpu, board, history);
+        }
+        if self.stage == Stage::Quiet && self.quiets {
+            while let Some(mv) = self.take_best() {
+                if mv != self.hash_move && mv != self.killer {
+                    return Some(mv);
+                }
+            }
+        }
+        if self.stage != Stage::BadNoisy {
+            (self.stage, self.cursor) = (Stage::BadNoisy, 0);
+        }
+        if !self.bad_noisy || self.cursor == self.losers {
+            return None;
+        }
+        self.cursor += 1;
+        Some(Move(self.list.0[self.cursor - 1] as u16))
+    }
+
+    /// Besides history, a piece likes to leave a pawn's attack and not to enter one, which matters most in
+    /// searches too short to learn much.
+    #[inline(always)]
+    fn generate_quiets(&mut self, cpu: impl Cpu, board: &Board, history: &History) {
+        board.generate::<false, true>(cpu, self.list);
+        let (recent, officers) = (self.recent, board.officers(board.turn));
+        let guarded = (!board.turn).pawn_attacks(board.pieces(!board.turn, Role::Pawn));
+        self.rank(|mv| {
+            let has = |set: u64, at: usize| (set >> at & 1) as i32;
+            let (from, to) = (mv.from().index(), mv.to().index());
+            let escape = has(officers, from) * (has(guarded, from) - has(guarded, to));
+            history.quiet(board, recent, mv) + 6000 * escape
+        });
+    }
+
+    #[inline(always)]
+    fn rank(&mut self, rank: impl Fn(Move) -> i32) {
+        for entry in &mut self.list.0[self.cursor..] {
+            *entry |= rank(Move(*entry as u16)) << 16;
+        }
+    }
+
+    /// Carries the running best along and leaves the lesser of each pair behind, which needs no branch.
+    #[inline(always)]
+    fn take_best(&mut self) -> Option<Move> {
+        let (&mut mut best, rest) = self.list.0[self.cursor..].split_first_mut()?;
+        for entry in rest {
+            (best, *entry) = (best.max(*entry), best.min(*entry));
+        }
+        self.cursor += 1;
+        Some(Move(best as u16))
+    }
+}

@@ -1,0 +1,101 @@
+//! Plays out captures, promotions and answers to check until the evaluation can be trusted.
+
+use super::history::Arrival;
+use super::picker::{Picker, Ranked};
+use super::score::{DRAW, MATE_BOUND, MAX_PLY, NO_EVAL, is_mate, mated_at};
+use super::searcher::Searcher;
+use super::table::{Entry, LOWER, UPPER};
+use crate::board::{Board, Move, worth};
+use crate::cpu::Cpu;
+
+impl<C: Cpu> Searcher<'_, C> {
+    #[inline(always)]
+    pub fn quiesce<const PV: bool>(&mut self, board: &Board, alpha: i32, beta: i32, ply: usize) -> i32 {
+        self.cpu.run(
+            #[inline(always)]
+            move || self.settle::<PV>(board, alpha, beta, ply),
+        )
+    }
+
+    #[inline(always)]
+    fn settle<const PV: bool>(&mut self, board: &Board, mut alpha: i32, beta: i32, ply: usize) -> i32 {
+        if PV {
+            self.begin_variation(ply);
+        }
+        if self.is_draw(board, ply) {
+            return DRAW;
+        }
+        if ply >= MAX_PLY {
+            return self.evaluate(board, None).1;
+        }
+        let entry = self.table.probe(board.key, ply);
+        if let Some(entry) = entry
+            && !PV
+            && entry.settles(beta)
+            && board.halfmoves < 90
+        {
+            return entry.score;
+        }
+
+        let was_pv = entry.is_some_and(|entry| entry.was_pv);
+        let mut result =
+            Entry { mv: Move::NONE, score: mated_at(ply), eval: NO_EVAL, depth: 0, bound: UPPER, was_pv };
+        let mut hash_move = entry.map_or(Move::NONE, |entry| entry.mv);
+        let mut eval = NO_EVAL;
+        if !board.in_check() {
+            // The side to move may stand pat.
+            (result.eval, eval) = self.evaluate(board, entry);
+            let better = entry.filter(|entry| entry.settles(eval) && !is_mate(entry.score));
+            result.score = better.map_or(eval, |entry| entry.score);
+            if result.score >= beta {
+                if entry.is_none() {
+                    self.table.store(board.key, ply, Entry { bound: LOWER, ..result });
+                }
+                return result.score;
+            }
+            alpha = alpha.max(result.score);
+            if !board.is_noisy(hash_move) {
+                hash_move = Move::NONE;
+            }
+        }
+
+        let mut list = Ranked::default();
+        let mut picker = Picker::new(&mut list, hash_move, Move::NONE, self.recent_moves(ply));
+        loop {
+            // In check, any move will do until one is seen to escape mate.
+            if result.score > -MATE_BOUND {
+                picker.only_good_noisy();
+            }
+            let Some(mv) = picker.next(self.cpu, board, self.history) else { break };
+
+            // Delta pruning.
+            let hope = eval + worth(board.piece_on(mv.to())) + self.params.delta_margin;
+            if hope <= alpha && !board.in_check() && mv.is_plain() {
+                result.score = result.score.max(hope);
+                continue;
+            }
+            if self.must_stop() {
+                return DRAW;
+            }
+            let next = board.after(self.cpu, mv);
+            self.descend(ply, Arrival::of(board, mv), &next);
+            let score = -self.quiesce::<PV>(&next, -beta, -alpha, ply + 1);
+            if self.stopped {
+                return DRAW;
+            }
+            result.score = result.score.max(score);
+            if score > alpha {
+                (alpha, result.mv) = (score, mv);
+                if PV {
+                    self.extend_variation(ply, mv);
+                }
+                if score >= beta {
+                    result.bound = LOWER;
+                    break;
+                }
+            }
+        }
+        self.table.store(board.key, ply, result);
+        result.score
+    }
+}

@@ -1,0 +1,192 @@
+//! Where the search spends less than full depth, and where more.
+
+use super::history::Arrival;
+use super::node::Node;
+use super::picker::Picker;
+use super::score::{MATE_BOUND, is_mate};
+use super::searcher::Searcher;
+use super::table::LOWER;
+use crate::board::{Board, Move, Role};
+use crate::cpu::Cpu;
+
+/// Reductions are summed in fractions of a ply.
+const PLY: i32 = 1024;
+/// From this depth a null move's cutoff must be confirmed by real moves, in case of zugzwang.
+const NULL_VERIFICATION_DEPTH: i32 = 12;
+
+/// 64 times the natural logarithm, from the series 2 artanh(1 / (2n - 1)) = ln(n) - ln(n - 1), in integers.
+static LOGARITHM: [i32; 64] = {
+    let mut table = [0; 64];
+    let (mut n, mut sum) = (2, 0);
+    while n < 64 {
+        let odd = 2 * n as i32 - 1;
+        sum += (2 << 20) / odd + (2 << 20) / (3 * odd * odd * odd);
+        table[n] = sum >> 14;
+        n += 1;
+    }
+    table
+};
+
+pub(super) enum Singular {
+    /// Plies to add to the hash move's depth; perhaps none, or fewer.
+    Extend(i32),
+    Cutoff(i32),
+}
+
+impl<C: Cpu> Searcher<'_, C> {
+    /// A score for a null-window node, not in check, that is too far from its window to need its moves.
+    #[inline(always)]
+    pub fn prune_node(&mut self, node: &Node) -> Option<i32> {
+        let Node { board, ply, depth, alpha, beta, .. } = *node;
+        let estimate =
+            node.entry.filter(|entry| entry.settles(node.eval)).map_or(node.eval, |entry| entry.score);
+        if is_mate(beta) || is_mate(estimate) {
+            return None;
+        }
+
+        // Reverse futility.
+        let margin = self.params.reverse_futility_margin * (2 * depth - i32::from(node.improving)) / 2;
+        if depth <= self.params.reverse_futility_depth && estimate - margin >= beta {
+            return Some((estimate + beta) / 2);
+        }
+
+        // Razoring.
+        if depth <= 3 && estimate + self.params.razor_margin * depth < alpha {
+            let score = self.quiesce::<false>(board, alpha, beta, ply);
+            if score <= alpha {
+                return Some(score);
+            }
+        }
+
+        // The null move. With only pawns, zugzwang is too common to try it.
+        let may_pass = ply >= self.null_move_ply && self.frame_before(ply, 1).arrival != Arrival::NONE;
+        if depth < 3 || estimate < beta || !may_pass || board.officers(board.turn) == 0 || self.must_stop() {
+            return None;
+        }
+        let lead = ((estimate - beta) / self.params.null_move_lead).min(3);
+        let reduced = depth - lead - (self.params.null_move_base + self.params.null_move_depth * depth) / PLY;
+        let next = board.after_null_move();
+        self.descend(ply, Arrival::NONE, &next);
+        self.frame(ply + 1).double_extensions = self.frame(ply).double_extensions;
+        let score = -self.search::<false>(&next, -beta, -alpha, reduced, ply + 1, !node.cut);
+        if score < beta {
+            return None;
+        }
+        if depth >= NULL_VERIFICATION_DEPTH && self.null_move_ply == 0 {
+            self.null_move_ply = ply + 1 + reduced.max(0) as usize;
+            let confirmed = self.search::<false>(board, alpha, beta, reduced, ply, false) >= beta;
+            self.null_move_ply = 0;
+            if !confirmed {
+                return None;
+            }
+        }
+        Some(if score >= MATE_BOUND { beta } else { score })
+    }
+
+    /// Whether to skip the `number`th move. May tell the picker to skip the remaining quiet moves too.
+    #[inline(always)]
+    pub fn prune_move(
+        &self,
+        node: &Node,
+        picker: &mut Picker,
+        mv: Move,
+        number: usize,
+        history: i32,
+    ) -> bool {
+        let (params, board, depth) = (&self.params, node.board, node.depth);
+        if board.is_noisy(mv) {
+            let loss = params.noisy_exchange_margin * depth;
+            return !picker.was_good_noisy() && !board.exchange_reaches(self.cpu, mv, -loss);
+        }
+        let likely_depth = (depth - self.base_reduction(depth, number) / PLY).max(0);
+        if !board.in_check() {
+            let late = number as i32 > (params.late_move_base + depth * depth) >> i32::from(!node.improving);
+            let hope = node.eval + params.futility_base + params.futility_margin * likely_depth;
+            if late || (likely_depth <= 7 && hope <= node.alpha) {
+                picker.skip_quiets();
+                return true;
+            }
+        }
+        // The king never enters an exchange.
+        (depth <= 4 && history < -params.history_pruning * depth)
+            || (!board.piece_on(mv.from()).is(Role::King)
+                && !board.exchange_reaches(self.cpu, mv, -params.quiet_exchange_margin * (likely_depth + 1)))
+    }
+
+    /// Searches without the hash move. If nothing else comes near it, it deserves more depth; if something else
+    /// also beats beta, the node will surely fail high (multi-cut).
+    #[inline(always)]
+    pub fn test_singular<const PV: bool>(&mut self, node: &Node) -> Singular {
+        let Node { board, ply, depth, .. } = *node;
+        let trusted = node.entry.filter(|entry| {
+            depth >= self.params.singular_depth
+                && entry.bound & LOWER != 0
+                && entry.depth >= depth - 3
+                && !is_mate(entry.score)
+                && self.may_extend(ply)
+        });
+        let Some(entry) = trusted else { return Singular::Extend(0) };
+        let bar = entry.score - self.params.singular_margin * depth / 16;
+        self.frame(ply).excluded = entry.mv;
+        let rival = self.search::<false>(board, bar - 1, bar, (depth - 1) / 2, ply, node.cut);
+        self.frame(ply).excluded = Move::NONE;
+        if rival < bar {
+            let by_far = !PV && rival < bar - self.params.double_extension_margin;
+            Singular::Extend(1 + i32::from(by_far && self.frame(ply).double_extensions < 5))
+        } else if !PV && bar >= node.beta {
+            Singular::Cutoff(bar)
+        } else {
+            Singular::Extend(-i32::from(entry.score >= node.beta || node.cut))
+        }
+    }
+
+    /// A check is extended unless it gives material away.
+    #[inline(always)]
+    pub fn extends_check(&self, node: &Node, mv: Move) -> bool {
+        self.may_extend(node.ply) && node.board.exchange_reaches(self.cpu, mv, 0)
+    }
+
+    /// The late move reduction, in plies.
+    #[inline(always)]
+    pub fn reduction<const PV: bool>(
+        &self,
+        node: &Node,
+        next: &Board,
+        noisy: bool,
+        number: usize,
+        history: i32,
+    ) -> i32 {
+        if node.depth < 3 || number <= 1 + usize::from(PV) {
+            return 0;
+        }
+        let params = &self.params;
+        let total = self.base_reduction(node.depth, number)
+            + params.reduction_cut_node * i32::from(node.cut)
+            + params.reduction_worsening * i32::from(!node.improving)
+            - params.reduction_pv * i32::from(node.was_pv)
+            - params.reduction_check * i32::from(next.in_check())
+            - params.reduction_noisy * i32::from(noisy)
+            - params.reduction_history * history / 1024;
+        total.max(0) / PLY
+    }
+
+    pub fn root_reduction(&self, board: &Board, next: &Board, mv: Move, number: usize) -> i32 {
+        if self.root_depth < 3 || number <= 3 || board.is_noisy(mv) || next.in_check() {
+            return 0;
+        }
+        let total = self.base_reduction(self.root_depth, number) - self.params.reduction_pv;
+        (total / PLY).clamp(0, self.root_depth - 2)
+    }
+
+    #[inline(always)]
+    fn base_reduction(&self, depth: i32, number: usize) -> i32 {
+        let product = LOGARITHM[(depth as usize).min(63)] * LOGARITHM[number.min(63)];
+        self.params.reduction_base + ((self.params.reduction_scale * product) >> 12)
+    }
+
+    /// Keeps extensions from feeding on each other without end.
+    #[inline(always)]
+    fn may_extend(&self, ply: usize) -> bool {
+        (ply as i32) < 2 * self.root_depth
+    }
+}

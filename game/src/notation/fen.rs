@@ -26,6 +26,9 @@ pub fn parse_fen(text: &str) -> Result<Chess, FenError> {
     }
     let parsed = Fen::from_ascii(fields.join(" ").as_bytes()).map_err(|error| refuse(error.to_string()))?;
     let setup = parsed.into_setup();
+    if setup.pockets.is_some() || setup.remaining_checks.is_some() {
+        return Err(refuse("it has a ninth rank, or the pockets or check counts of a chess variant".into()));
+    }
     let mode = CastlingMode::detect(&setup);
     setup
         .position(mode)
@@ -41,7 +44,6 @@ pub fn fen(position: &Chess) -> String {
 
 fn explain(kinds: PositionErrorKinds) -> &'static str {
     [
-        (PositionErrorKinds::VARIANT, "it belongs to a chess variant"),
         (PositionErrorKinds::EMPTY_BOARD, "the board is empty"),
         (PositionErrorKinds::MISSING_KING, "a king is missing"),
         (PositionErrorKinds::TOO_MANY_KINGS, "a side has more than one king"),

@@ -2,6 +2,7 @@
 //!
 //! This crate is a part of the `evobook` program, not a library for other programs.
 
+pub mod archive;
 pub mod store;
 
 pub use store::{Batch, MemoryStore, SledStore, Space, Store, StoreError};

@@ -1,0 +1,166 @@
+//! The imported layer of a book: counts from PGN games and weights from Polyglot files.
+//!
+//! An import touches millions of cold positions, so it is not written position by position. An
+//! [`Importer`] sorts what it reads into *runs* of packed pages, [`write_pages`] stores them where
+//! nothing refers to them yet, and [`Archive::with`] checks them and gives the new [`Archive`].
+//! Until that value is committed the book is unchanged, and [`sweep`] can remove the pages.
+
+mod import;
+mod input;
+mod page;
+mod row;
+mod run;
+mod sort;
+mod upload;
+
+use evobook_game::{Hash, Move, PositionKey, Wdl, polyglot};
+use serde::{Deserialize, Serialize};
+use shakmaty::Chess;
+
+use crate::{Store, StoreError};
+pub use import::{FileReport, ImportError, Importer, Notice};
+pub use page::MAX_PAGE;
+use row::{Kind, Row};
+use run::Run;
+pub use upload::{Manifest, RunId, Source, UploadError, sweep, write_pages};
+
+/// Everything that has been imported into one book. The positions themselves are in the store.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Archive {
+    runs: Vec<Run>,
+    sources: Vec<Source>,
+    positions: u64,
+}
+
+/// The imported games in which one move was played in one position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tally {
+    pub played: Move,
+    pub wdl: Wdl,
+    /// Of the players who made the move, over the games that gave their rating.
+    pub average_rating: Option<u32>,
+}
+
+/// A Polyglot key and its moves as the files spelled them, each with its summed weight.
+pub type Weighted = (u64, Vec<(Move, u64)>);
+
+impl Archive {
+    pub fn is_empty(&self) -> bool {
+        self.sources.is_empty()
+    }
+
+    /// The content hash of every imported file.
+    pub fn sources(&self) -> impl Iterator<Item = Hash> {
+        self.sources.iter().map(|source| source.content)
+    }
+
+    pub fn games(&self) -> u64 {
+        self.sources.iter().fold(0, |sum, source| sum.saturating_add(source.games))
+    }
+
+    /// Distinct positions that have a move, whichever kind of file gave it.
+    pub fn positions(&self) -> u64 {
+        self.positions
+    }
+
+    /// Depends on the counts and weights alone, not on how they were split into files and imports.
+    pub fn digest(&self) -> u128 {
+        let games = u128::from(self.games()).wrapping_mul(0x6a09_e667_f3bc_c908_b2fb_1366_ea95_7d3f);
+        self.runs.iter().fold(games, |sum, run| sum.wrapping_add(run.digest))
+    }
+
+    pub fn counts(&self, store: &dyn Store, key: PositionKey) -> Result<Vec<(Move, Wdl)>, StoreError> {
+        Ok(self.tallies(store, key)?.into_iter().map(|tally| (tally.played, tally.wdl)).collect())
+    }
+
+    /// [`counts`](Self::counts) with ratings.
+    pub fn tallies(&self, store: &dyn Store, key: PositionKey) -> Result<Vec<Tally>, StoreError> {
+        let rows = self.find(store, Kind::Games, u128::from_be_bytes(key.0))?;
+        Ok(rows.iter().filter_map(Row::tally).collect())
+    }
+
+    /// The summed Polyglot weight of each legal move that has one. It may be 0.
+    pub fn weights(&self, store: &dyn Store, position: &Chess) -> Result<Vec<(Move, u64)>, StoreError> {
+        let mut weights: Vec<(Move, u64)> = Vec::new();
+        for row in self.find(store, Kind::Weights, row::widen(polyglot::key(position)))? {
+            let Some(legal) = polyglot::legal_move(position, row.played).map(Move::from) else { continue };
+            match weights.iter_mut().find(|(known, _)| *known == legal) {
+                Some((_, weight)) => *weight = weight.saturating_add(row.weight()),
+                None => weights.push((legal, row.weight())),
+            }
+        }
+        Ok(weights)
+    }
+
+    /// Whether [`positions`](Self::positions) counts this one.
+    pub fn contains(&self, store: &dyn Store, key: PositionKey) -> Result<bool, StoreError> {
+        for run in &self.runs {
+            if run.probe(store).holds(key.short())? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Every position of the imported games, in order of key.
+    pub fn all_tallies<'a>(
+        &self,
+        store: &'a dyn Store,
+    ) -> impl Iterator<Item = Result<(PositionKey, Vec<Tally>), StoreError>> + use<'a> {
+        row::by_position(self.rows(store, Kind::Games)).map(|rows| {
+            rows.map(|rows| {
+                (PositionKey(rows[0].key.to_be_bytes()), rows.iter().filter_map(Row::tally).collect())
+            })
+        })
+    }
+
+    /// Every position of the imported Polyglot files, in order of key.
+    pub fn all_weights<'a>(
+        &self,
+        store: &'a dyn Store,
+    ) -> impl Iterator<Item = Result<Weighted, StoreError>> + use<'a> {
+        row::by_position(self.rows(store, Kind::Weights)).map(|rows| {
+            rows.map(|rows| {
+                (rows[0].short_key(), rows.iter().map(|row| (row.played, row.weight())).collect())
+            })
+        })
+    }
+
+    /// The few positions that a game reached under another Polyglot key than their own short key,
+    /// because a pinned pawn stood ready to capture en passant.
+    pub fn polyglot_aliases(&self, store: &dyn Store) -> Result<Vec<(u64, PositionKey)>, StoreError> {
+        let alias = |row: Row| Some((row.polyglot_alias()?, PositionKey(row.key.to_be_bytes())));
+        self.rows(store, Kind::Games).filter_map(|row| row.map(alias).transpose()).collect()
+    }
+
+    /// Reads every page, and fails unless they add up to what this value says.
+    pub fn verify(&self, store: &dyn Store) -> Result<(), StoreError> {
+        let (mut positions, mut last) = (0, None);
+        for row in row::merge(self.runs.iter().map(|run| run.rows(store)).collect()) {
+            let key = Some(row?.short_key());
+            positions += u64::from(std::mem::replace(&mut last, key) != key);
+        }
+        if positions != self.positions {
+            let cause = format!("{positions} are stored where {} were imported", self.positions);
+            return Err(StoreError::damaged("imported positions", cause));
+        }
+        Ok(())
+    }
+
+    fn find(&self, store: &dyn Store, kind: Kind, key: u128) -> Result<Vec<Row>, StoreError> {
+        let found = self.runs_of(kind).map(|run| Ok(run.find(store, key)?.into_iter().map(Ok)));
+        row::merge(found.collect::<Result<_, StoreError>>()?).collect()
+    }
+
+    fn rows<'a>(
+        &self,
+        store: &'a dyn Store,
+        kind: Kind,
+    ) -> impl Iterator<Item = Result<Row, StoreError>> + use<'a> {
+        row::merge(self.runs_of(kind).map(|run| run.rows(store)).collect())
+    }
+
+    fn runs_of(&self, kind: Kind) -> impl Iterator<Item = &Run> {
+        self.runs.iter().filter(move |run| run.kind == kind)
+    }
+}

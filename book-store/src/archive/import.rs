@@ -15,7 +15,7 @@ use shakmaty::{ByColor, Position};
 use super::{
     input::Input,
     page,
-    row::{ALIAS_MARK, Kind, widen},
+    row::{ALIAS_MARK, BLACK_MARK, Kind, widen},
     sort::{BUFFERED_SAMPLES, Sample, Sorter},
     upload::{Manifest, Source},
 };
@@ -174,7 +174,8 @@ fn sample_game(game: Game, outcome: Outcome, samples: &mut Vec<Sample>) {
     samples.clear();
     for played in game.moves {
         let key = u128::from_be_bytes(PositionKey::of(&position).0);
-        samples.push(Sample::new(key, Move::from(played), Some(outcome), *ratings.get(position.turn())));
+        let marked = Move(Move::from(played).0 | position.turn().fold_wb(0, BLACK_MARK));
+        samples.push(Sample::new(key, marked, Some(outcome), *ratings.get(position.turn())));
         if let Some(square) = position.pseudo_legal_ep_square()
             && position.legal_ep_square().is_none()
         {

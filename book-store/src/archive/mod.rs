@@ -15,7 +15,7 @@ mod upload;
 
 use evobook_game::{Hash, Move, PositionKey, Wdl, polyglot};
 use serde::{Deserialize, Serialize};
-use shakmaty::Chess;
+use shakmaty::{Chess, Color};
 
 use crate::{Store, StoreError};
 pub use import::{FileReport, ImportError, Importer, Notice};
@@ -36,6 +36,7 @@ pub struct Archive {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tally {
     pub played: Move,
+    pub mover: Color,
     pub wdl: Wdl,
     /// Of the players who made the move, over the games that gave their rating.
     pub average_rating: Option<u32>,

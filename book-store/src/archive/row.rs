@@ -8,7 +8,7 @@ use std::{
 use evobook_game::{Move, Rng, Wdl, polyglot};
 use serde::{Deserialize, Serialize};
 use shakmaty::{
-    File,
+    Color, File,
     zobrist::{Zobrist64, ZobristValue},
 };
 
@@ -25,7 +25,9 @@ pub enum Kind {
 
 pub const FIELDS: usize = 5;
 /// Set in a move's place, over a file: the position also arose with an illegal en passant capture there.
-pub const ALIAS_MARK: u16 = 0x8000;
+pub const ALIAS_MARK: u16 = 0x7000;
+/// Set in a game's move when it is Black's, which the key does not tell.
+pub const BLACK_MARK: u16 = 0x8000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Row {
@@ -57,7 +59,9 @@ impl Row {
         let [white, draws, black, rated, ratings] = self.fields;
         let average_rating = ratings.saturating_add(rated / 2).checked_div(rated).map(|mean| mean as u32);
         let wdl = Wdl { white, draws, black };
-        (self.played.0 & ALIAS_MARK == 0).then_some(Tally { played: self.played, wdl, average_rating })
+        let (played, mover) =
+            (Move(self.played.0 & !BLACK_MARK), Color::from_white(self.played.0 < BLACK_MARK));
+        polyglot::is_possible(played).then_some(Tally { played, mover, wdl, average_rating })
     }
 
     pub fn weight(&self) -> u64 {
@@ -74,7 +78,7 @@ impl Row {
         self.fields.iter().all(|&field| field < 1 << 48)
             && match (kind, self.fields) {
                 (Kind::Games, [white, draws, black, rated, ratings]) => {
-                    (polyglot::is_possible(self.played) || self.polyglot_alias().is_some())
+                    (self.tally().is_some() || self.polyglot_alias().is_some())
                         && white + draws + black >= rated.max(1)
                         && ratings <= rated << 16
                 }

@@ -26,13 +26,16 @@ pub struct Record {
 pub enum EpdError {
     #[error("line {line}: {reason}")]
     Line { line: u64, reason: String },
+    #[error("the file holds no positions")]
+    Empty,
     #[error(transparent)]
     Io(#[from] io::Error),
 }
 
 /// Reads every record. Blank lines, comment lines and unknown operations are passed over.
 pub fn read(input: impl Read) -> Result<Vec<Record>, EpdError> {
-    records(input).collect()
+    let records: Vec<Record> = records(input).collect::<Result<_, _>>()?;
+    if records.is_empty() { Err(EpdError::Empty) } else { Ok(records) }
 }
 
 pub(crate) fn records(input: impl Read) -> impl Iterator<Item = Result<Record, EpdError>> {

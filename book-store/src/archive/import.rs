@@ -98,6 +98,9 @@ impl Importer {
         }
         let Reading { sorter, digest, report, .. } = reading;
         let content = input.into_hash();
+        if report == FileReport::default() {
+            return Err(unreadable(name, "it holds no games and no book entries"));
+        }
         if report.imported == 0 {
             return Ok(report);
         }

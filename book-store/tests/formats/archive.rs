@@ -95,6 +95,7 @@ fn a_file_that_fails_leaves_nothing_behind() {
         ("cut.pgn.zst", &packed[..packed.len() - 9], "cut.pgn.zst"),
         ("cut.bin", &book[..70], "in the middle of entry 5"),
         ("text.bin", b"[Event \"Casual\"]", "not a Polyglot book"),
+        ("empty.pgn", b"\n", "holds no games"),
         ("games.zip", b"PK\x03\x04\x14\0\0\0\x08\0", "unpack this file first"),
         ("picture", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "neither PGN text nor a Polyglot book"),
     ] {

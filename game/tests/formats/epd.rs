@@ -24,6 +24,7 @@ fn operations_and_counters_are_read() {
 
 #[test]
 fn a_bad_line_is_named() {
+    assert_mentions(epd::read(&b"# nothing\n"[..]).unwrap_err(), "no positions");
     for (operations, complaint) in [
         ("bm Qd7;", "`Qd7` is illegal"),
         ("dm soon", "`soon`"),

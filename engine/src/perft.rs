@@ -48,7 +48,9 @@ impl<'a> Perft<'a> {
                 let mut count = 0;
                 if depth == 2 {
                     for &mv in &moves {
-                        board.after(cpu, mv).generate::<true, true>(cpu, &mut count);
+                        let mut next = *board;
+                        next.play(cpu, mv);
+                        next.generate::<true, true>(cpu, &mut count);
                     }
                 } else {
                     for &mv in &moves {

@@ -219,17 +219,29 @@ impl Board {
     fn king_moves<const QUIET: bool>(&self, cpu: impl Cpu, wanted: Bitboard, sink: &mut impl Sink) {
         let (us, king) = (self.turn, self.king(self.turn));
         let steps = king_attacks(king) & wanted;
-        let rooks = if QUIET { self.castling & self.side(us) } else { 0 };
+        let mut rooks = 0;
+        if QUIET && self.castling & self.side(us) != 0 {
+            // The nearest man along the rank, on each side.
+            rooks = self.castling & self.side(us) & cpu.rook_attacks(king, self.occupied());
+        }
         if steps | rooks == 0 {
             return;
         }
-        let danger = self.danger(cpu);
+        let danger = if rooks == 0 && steps.count_ones() <= 2 {
+            // So few squares are quicker to test one by one.
+            let occupied = self.occupied() ^ king.bit();
+            let mut danger = 0;
+            for to in Squares(steps) {
+                danger |= if self.attackers(cpu, !us, to, occupied) == 0 { 0 } else { to.bit() };
+            }
+            danger
+        } else {
+            self.danger(cpu)
+        };
         sink.piece(king, steps & !danger);
         for rook in Squares(rooks) {
             let others = self.occupied() ^ king.bit() ^ rook.bit();
-            if between(king, rook) & others != 0 {
-                continue;
-            }
+
             let mv = Move::castling(king, rook);
             let (king_to, rook_to) = mv.castling_targets();
             let walk = king.bit() | between(king, king_to) | king_to.bit();

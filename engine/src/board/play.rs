@@ -6,43 +6,57 @@ use crate::cpu::Cpu;
 use crate::eval::placement;
 
 impl Board {
-    /// The position after a legal move.
+    /// The position after a legal move. The hottest code copies and calls `play` itself, which saves a copy.
     #[inline(always)]
     pub fn after(&self, cpu: impl Cpu, mv: Move) -> Board {
+        let mut next = *self;
+        next.play(cpu, mv);
+        next
+    }
+
+    /// The key after a move, unless it is special or changes castling or en passant: enough for a prefetch.
+    #[inline(always)]
+    pub fn likely_key_after(&self, mv: Move) -> u64 {
+        let (piece, victim) = (self.piece_on(mv.from()), self.piece_on(mv.to()));
+        let moved = zobrist::piece(piece, mv.from()) ^ zobrist::piece(piece, mv.to());
+        let taken = if victim == Piece::NONE { 0 } else { zobrist::piece(victim, mv.to()) };
+        self.key ^ zobrist::BLACK_TO_MOVE ^ moved ^ taken
+    }
+
+    #[inline(always)]
+    pub fn play(&mut self, cpu: impl Cpu, mv: Move) {
         let (us, from, to) = (self.turn, mv.from(), mv.to());
         let (piece, victim) = (self.piece_on(from), self.piece_on(to));
-        let mut next = *self;
-        next.hand_over();
-        next.remove(us, piece, from);
+        self.hand_over();
+        self.remove(us, piece, from);
         if mv.is_castling() {
             let (king_to, rook_to) = mv.castling_targets();
-            next.remove(us, victim, to);
-            next.put(us, piece, king_to);
-            next.put(us, victim, rook_to);
+            self.remove(us, victim, to);
+            self.put(us, piece, king_to);
+            self.put(us, victim, rook_to);
         } else {
             if victim != Piece::NONE {
-                next.remove(!us, victim, to);
+                self.remove(!us, victim, to);
             } else if mv.is_en_passant() {
-                next.remove(!us, Piece::new(!us, Role::Pawn), to.before(us.step()));
+                self.remove(!us, Piece::new(!us, Role::Pawn), to.before(us.step()));
             }
-            next.put(us, mv.promotion().map_or(piece, |role| Piece::new(us, role)), to);
+            self.put(us, mv.promotion().map_or(piece, |role| Piece::new(us, role)), to);
             if victim != Piece::NONE || piece.is(Role::Pawn) {
-                (next.halfmoves, next.reversible) = (0, 0);
+                (self.halfmoves, self.reversible) = (0, 0);
             }
         }
 
         let home = if piece.is(Role::King) { us.view(RANK_1) } else { 0 };
         let lost_rights = self.castling & (from.bit() | to.bit() | home);
         if lost_rights != 0 {
-            next.castling ^= lost_rights;
-            next.key ^= zobrist::castling(lost_rights);
+            self.castling ^= lost_rights;
+            self.key ^= zobrist::castling(lost_rights);
         }
         let beside_enemy_pawn = sideways(to.bit()) & self.pieces(!us, Role::Pawn) != 0;
         if beside_enemy_pawn & piece.is(Role::Pawn) & (from.index() ^ to.index() == 16) {
-            next.offer_en_passant(cpu, to.before(us.step()));
+            self.offer_en_passant(cpu, to.before(us.step()));
         }
-        next.find_checks_and_pins();
-        next
+        self.find_checks_and_pins();
     }
 
     /// The position after passing, which the side to move must not be in check to do.

@@ -3,7 +3,7 @@
 use super::weights::*;
 use super::{Pair, Tally};
 use crate::board::{Bitboard, Board, Color, FILE_A, Role, Square, Squares, count, sideways};
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, prefetch};
 
 const SLOTS: usize = 1 << 14;
 
@@ -21,6 +21,11 @@ impl PawnCache {
     pub fn new() -> PawnCache {
         let entries = vec![Entry { key: 0, passed: 0, sum: Pair::ZERO }; SLOTS];
         PawnCache(entries.try_into().expect("the length is SLOTS"))
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, board: &Board) {
+        prefetch(&self.0[board.pawn_king_key as usize % SLOTS]);
     }
 
     /// The sum of these terms, and both sides' passed pawns.

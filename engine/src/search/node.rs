@@ -128,16 +128,23 @@ impl<C: Cpu> Searcher<'_, C> {
         let mut failures = ArrayVec::<Move, 32>::new();
         let (mut best_score, mut best_move, mut number) = (-INFINITE, Move::NONE, 0);
 
-        while let Some(mv) = picker.next(self.cpu, board, self.history) {
+        loop {
+            // Nothing is pruned until some move is known to escape mate.
+            let may_prune = best_score > -MATE_BOUND && board.officers(board.turn) != 0;
+            if may_prune && self.prune_quiets(&node, number + 1) {
+                picker.skip_quiets();
+            }
+            let Some(mv) = picker.next(self.cpu, board, self.history) else { break };
             if mv == excluded {
                 continue;
             }
+            self.table.prefetch(board.likely_key_after(mv));
             number += 1;
             let noisy = board.is_noisy(mv);
             let history =
                 if noisy { self.history.noisy(board, mv) } else { self.history.quiet(board, recent, mv) };
-            let may_prune = best_score > -MATE_BOUND && board.officers(board.turn) != 0;
-            if may_prune && self.prune_move(&node, &mut picker, mv, number, history) {
+
+            if may_prune && self.prune_move(&node, &picker, mv, number, history) {
                 continue;
             }
             let mut extension = 0;
@@ -151,7 +158,8 @@ impl<C: Cpu> Searcher<'_, C> {
             if self.must_stop() {
                 return DRAW;
             }
-            let next = board.after(self.cpu, mv);
+            let mut next = *board;
+            next.play(self.cpu, mv);
             self.descend(ply, Arrival::of(board, mv), &next);
             if next.in_check() && extension == 0 && self.extends_check(&node, mv) {
                 extension = 1;

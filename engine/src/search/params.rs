@@ -50,6 +50,7 @@ params! {
     /// In 1/16 centipawn.
     singular_margin "SingularMargin" = 24 in 4..=96;
     double_extension_margin "DoubleExtensionMargin" = 22 in 0..=200;
+    reduction_depth "ReductionDepth" = 3 in 2..=6;
     reduction_base "ReductionBase" = 750 in 0..=2048;
     /// Times the logarithms of depth and move number.
     reduction_scale "ReductionScale" = 430 in 100..=1000;

@@ -28,6 +28,8 @@ impl<C: Cpu> Searcher<'_, C> {
         if ply >= MAX_PLY {
             return self.evaluate(board, None).1;
         }
+        // Evaluating first, even if needlessly, fills the wait for the table's memory.
+        let (raw_eval, eval) = if board.in_check() { (NO_EVAL, NO_EVAL) } else { self.evaluate(board, None) };
         let entry = self.table.probe(board.key, ply);
         if let Some(entry) = entry
             && !PV
@@ -39,12 +41,12 @@ impl<C: Cpu> Searcher<'_, C> {
 
         let was_pv = entry.is_some_and(|entry| entry.was_pv);
         let mut result =
-            Entry { mv: Move::NONE, score: mated_at(ply), eval: NO_EVAL, depth: 0, bound: UPPER, was_pv };
+            Entry { mv: Move::NONE, score: mated_at(ply), eval: raw_eval, depth: 0, bound: UPPER, was_pv };
         let mut hash_move = entry.map_or(Move::NONE, |entry| entry.mv);
-        let mut eval = NO_EVAL;
+
         if !board.in_check() {
             // The side to move may stand pat.
-            (result.eval, eval) = self.evaluate(board, entry);
+
             let better = entry.filter(|entry| entry.settles(eval) && !is_mate(entry.score));
             result.score = better.map_or(eval, |entry| entry.score);
             if result.score >= beta {
@@ -68,6 +70,8 @@ impl<C: Cpu> Searcher<'_, C> {
             }
             let Some(mv) = picker.next(self.cpu, board, self.history) else { break };
 
+            self.table.prefetch(board.likely_key_after(mv));
+
             // Delta pruning.
             let hope = eval + worth(board.piece_on(mv.to())) + self.params.delta_margin;
             if hope <= alpha && !board.in_check() && mv.is_plain() {
@@ -77,7 +81,8 @@ impl<C: Cpu> Searcher<'_, C> {
             if self.must_stop() {
                 return DRAW;
             }
-            let next = board.after(self.cpu, mv);
+            let mut next = *board;
+            next.play(self.cpu, mv);
             self.descend(ply, Arrival::of(board, mv), &next);
             let score = -self.quiesce::<PV>(&next, -beta, -alpha, ply + 1);
             if self.stopped {

@@ -17,6 +17,7 @@ const MAX_DEPTH: i32 = MAX_PLY as i32 - 10;
 /// Shallower scores swing too much for a narrow window to pay.
 const ASPIRATION_DEPTH: i32 = 4;
 
+#[derive(Clone)]
 struct RootMove {
     mv: Move,
     /// These three are meaningful only for the leading moves.
@@ -40,7 +41,14 @@ impl<C: Cpu> Searcher<'_, C> {
         loop {
             self.root_depth += 1;
             let previous_best = moves[0].mv;
+            let finished = (leaders > 1 && self.root_depth > 1).then(|| moves[..leaders].to_vec());
             self.iterate(board, &mut moves, leaders);
+            // Scores swing from one depth to the next, so lines of unequal depth would not be comparable.
+            if let Some(finished) = finished
+                && moves[..leaders].iter().any(|leader| leader.depth < self.root_depth)
+            {
+                moves[..leaders].clone_from_slice(&finished);
+            }
             stability = if moves[0].mv == previous_best { stability + 1 } else { 0 };
             let done =
                 self.stopped || self.root_depth == MAX_DEPTH || self.has_enough(&moves, leaders, stability);

@@ -134,6 +134,7 @@ impl<'a, C: Cpu> Searcher<'a, C> {
     #[inline(always)]
     pub fn descend(&mut self, ply: usize, arrival: Arrival, next: &Board) {
         self.table.prefetch(next.key);
+        self.pawns.prefetch(next);
         self.nodes += 1;
         self.frame(ply).arrival = arrival;
         self.keys[self.root_index + ply + 1] = next.key;

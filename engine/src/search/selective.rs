@@ -83,30 +83,25 @@ impl<C: Cpu> Searcher<'_, C> {
         Some(if score >= MATE_BOUND { beta } else { score })
     }
 
-    /// Whether to skip the `number`th move. May tell the picker to skip the remaining quiet moves too.
+    /// Whether quiet moves from the `number`th on are too late, or too far below alpha (futility), to try.
     #[inline(always)]
-    pub fn prune_move(
-        &self,
-        node: &Node,
-        picker: &mut Picker,
-        mv: Move,
-        number: usize,
-        history: i32,
-    ) -> bool {
+    pub fn prune_quiets(&self, node: &Node, number: usize) -> bool {
+        let (params, depth) = (&self.params, node.depth);
+        let likely_depth = (depth - self.base_reduction(depth, number) / PLY).max(0);
+        let late = number as i32 > (params.late_move_base + depth * depth) >> i32::from(!node.improving);
+        let hope = node.eval + params.futility_base + params.futility_margin * likely_depth;
+        !node.board.in_check() && (late || (likely_depth <= 7 && hope <= node.alpha))
+    }
+
+    /// Whether to skip the `number`th move, for its history or for what it gives away.
+    #[inline(always)]
+    pub fn prune_move(&self, node: &Node, picker: &Picker, mv: Move, number: usize, history: i32) -> bool {
         let (params, board, depth) = (&self.params, node.board, node.depth);
         if board.is_noisy(mv) {
             let loss = params.noisy_exchange_margin * depth;
             return !picker.was_good_noisy() && !board.exchange_reaches(self.cpu, mv, -loss);
         }
         let likely_depth = (depth - self.base_reduction(depth, number) / PLY).max(0);
-        if !board.in_check() {
-            let late = number as i32 > (params.late_move_base + depth * depth) >> i32::from(!node.improving);
-            let hope = node.eval + params.futility_base + params.futility_margin * likely_depth;
-            if late || (likely_depth <= 7 && hope <= node.alpha) {
-                picker.skip_quiets();
-                return true;
-            }
-        }
         // The king never enters an exchange.
         (depth <= 4 && history < -params.history_pruning * depth)
             || (!board.piece_on(mv.from()).is(Role::King)
@@ -156,7 +151,7 @@ impl<C: Cpu> Searcher<'_, C> {
         number: usize,
         history: i32,
     ) -> i32 {
-        if node.depth < 3 || number <= 1 + usize::from(PV) {
+        if node.depth < self.params.reduction_depth || number <= 1 + usize::from(PV) {
             return 0;
         }
         let params = &self.params;

@@ -142,7 +142,7 @@ pub fn check_perft(engine: &mut Program, file: &Path, budget: u64) -> PerftTally
 /// Whether a fresh search chooses one of the `bm` moves of an EPD line.
 pub fn solves(engine: &mut Engine, line: &str, limits: &Limits) -> bool {
     let fen = &line.split_whitespace().take(4).collect::<Vec<_>>().join(" ");
-let (_, operations) = line.split_once(" bm ").expect("a bm operation");
+    let (_, operations) = line.split_once(" bm ").expect("a bm operation");
     engine.new_game();
     let result = engine.search(&Position::from_fen(fen).expect("a FEN"), limits, &AtomicBool::new(false));
     operations.split(';').next().unwrap_or_default().split_whitespace().any(|san| {

@@ -1,8 +1,21 @@
 //! Evobook's stored data: the ledger, the opening books and the rule by which they learn.
 //!
+//! - [`store`]: the interface through which everything is stored, on sled or in memory.
+//! - [`ledger`]: the append-only record, and [`backup`]s of it.
+//! - A book is a [`Summary`] over two layers, [`learning`] and the imported [`archive`].
+//!   [`BookView`] reads them as one, and [`history`] shows how they changed.
+//!
 //! This crate is a part of the `evobook` program, not a library for other programs.
 
 pub mod archive;
+pub mod backup;
+pub mod history;
+pub mod learning;
+pub mod ledger;
 pub mod store;
+mod summary;
+mod view;
 
 pub use store::{Batch, MemoryStore, SledStore, Space, Store, StoreError};
+pub use summary::{Summary, Training, delete_edition, stored_editions};
+pub use view::{BookMove, BookView};

@@ -1,0 +1,98 @@
+//! Evobook's own backup format, the same for every kind of store.
+//!
+//! A backup holds the ledger and what it refers to. All else is derived again on restore.
+//!
+//! After [`MAGIC`] and the data format as 4 bytes comes one checksummed zstd stream of records: a
+//! key space's number, the lengths of a key and a value as 4 bytes each, then both. The byte 255
+//! ends it. Numbers are little-endian.
+
+use std::io::{self, Read, Write};
+
+use crate::{Batch, Space, Store, StoreError, store::DATA_FORMAT};
+
+pub const MAGIC: &[u8; 16] = b"evobook backup\n\0";
+
+const SPACES: [Space; 4] = [Space::Ledger, Space::Blobs, Space::Runs, Space::Tokens];
+const END: u8 = u8::MAX;
+const MOST_FIELD_BYTES: u32 = 64 << 10;
+const RECORDS_A_WRITE: usize = 256;
+
+#[derive(Debug, thiserror::Error)]
+pub enum BackupError {
+    #[error("this is not an evobook backup")]
+    NotABackup,
+    #[error("the backup is damaged or cut short: {0}")]
+    Damaged(#[from] io::Error),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// Writes the ledger up to `last_entry`, which ended a commit. It may grow meanwhile, but no import
+/// may finish.
+pub fn write(store: &dyn Store, last_entry: u64, mut out: impl Write) -> Result<(), StoreError> {
+    out.write_all(MAGIC)?;
+    out.write_all(&DATA_FORMAT.to_le_bytes())?;
+    let mut out = zstd::Encoder::new(out, 1)?;
+    out.include_checksum(true)?;
+    for space in SPACES {
+        for pair in store.iter(space, &[], &[]) {
+            let (key, value) = pair?;
+            if space == Space::Ledger && key.first_chunk() > Some(&last_entry.to_be_bytes()) {
+                break;
+            }
+            let [key_len, value_len] = [&key, &value].map(|field| (field.len() as u32).to_le_bytes());
+            out.write_all(&[&[space as u8], &key_len[..], &value_len, &key, &value].concat())?;
+        }
+    }
+    out.write_all(&[END])?;
+    Ok(out.finish()?.flush()?)
+}
+
+/// Stages a backup's records. Only on success are they known to be whole.
+pub fn read_into(store: &dyn Store, mut input: impl Read) -> Result<(), BackupError> {
+    if read_array(&mut input).ok().as_ref() != Some(MAGIC) {
+        return Err(BackupError::NotABackup);
+    }
+    let format = u32::from_le_bytes(read_array(&mut input)?);
+    if format > DATA_FORMAT {
+        return Err(StoreError::TooNew(format).into());
+    }
+    let (mut input, mut batch) = (zstd::Decoder::new(input)?, Batch::default());
+    loop {
+        let [number] = read_array(&mut input)?;
+        if number == END {
+            break;
+        }
+        let space = SPACES
+            .into_iter()
+            .find(|&space| space as u8 == number)
+            .ok_or_else(|| malformed("an unknown kind of record"))?;
+        let lengths = [read_array(&mut input)?, read_array(&mut input)?].map(u32::from_le_bytes);
+        batch.put(space, read_field(&mut input, lengths[0])?, read_field(&mut input, lengths[1])?);
+        if batch.len() == RECORDS_A_WRITE {
+            store.stage(std::mem::take(&mut batch))?;
+        }
+    }
+    // The checksum is compared only when the stream is read to its end.
+    if input.read(&mut [0])? > 0 {
+        return Err(malformed("data after its end").into());
+    }
+    Ok(store.stage(batch)?)
+}
+
+fn read_array<const N: usize>(input: &mut impl Read) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    input.read_exact(&mut bytes).map(|()| bytes)
+}
+
+fn read_field(input: &mut impl Read, length: u32) -> io::Result<Vec<u8>> {
+    if length > MOST_FIELD_BYTES {
+        return Err(malformed("an oversized record"));
+    }
+    let mut field = vec![0; length as usize];
+    input.read_exact(&mut field).map(|()| field)
+}
+
+fn malformed(what: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, what)
+}

@@ -1,0 +1,79 @@
+use std::collections::{HashMap, hash_map::Entry};
+
+use evobook_game::PositionKey;
+
+use super::{Node, Role, Rule};
+use crate::{Store, StoreError};
+
+/// About 40 MB. Past it, the least visited nodes are forgotten at the end of a generation.
+const CAPACITY: usize = 100_000;
+
+/// The nodes of one edition that are in use, and which of them differ from the store.
+pub(super) struct NodeCache {
+    edition: u32,
+    nodes: HashMap<PositionKey, Node>,
+    /// With each one's digest in the store; none when it is not there yet.
+    changed: HashMap<PositionKey, Option<u128>>,
+}
+
+impl NodeCache {
+    pub fn new(edition: u32) -> NodeCache {
+        NodeCache { edition, nodes: HashMap::new(), changed: HashMap::new() }
+    }
+
+    /// An empty node where the book knows nothing.
+    pub fn get(&mut self, store: &dyn Store, key: PositionKey) -> Result<&Node, StoreError> {
+        Ok(load(&mut self.nodes, store, self.edition, key)?)
+    }
+
+    /// The caller leaves the node with at least one edge.
+    pub fn get_mut(
+        &mut self,
+        store: &dyn Store,
+        key: PositionKey,
+        era: u32,
+        rule: &Rule,
+    ) -> Result<&mut Node, StoreError> {
+        let node = load(&mut self.nodes, store, self.edition, key)?;
+        self.changed.entry(key).or_insert_with(|| (!node.edges.is_empty()).then(|| node.digest(key)));
+        node.enter_era(era, rule);
+        Ok(node)
+    }
+
+    pub fn has_changes(&self) -> bool {
+        !self.changed.is_empty()
+    }
+
+    /// Visits the changed nodes in key order, with their earlier digests, and marks them clean.
+    pub fn drain_changes<E>(
+        &mut self,
+        mut visit: impl FnMut(PositionKey, &mut Node, Option<u128>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut changed: Vec<_> = self.changed.drain().collect();
+        changed.sort_unstable();
+        for (key, before) in &changed {
+            visit(*key, self.nodes.get_mut(key).expect("changed nodes stay cached"), *before)?;
+        }
+        if self.nodes.len() > CAPACITY {
+            let visits = |node: &Node| node.games(Role::Chosen).saturating_add(node.games(Role::Met));
+            let mut all: Vec<u32> = self.nodes.values().map(visits).collect();
+            let median = *all.select_nth_unstable(self.nodes.len() / 2).1;
+            // What has just changed is not in the store until the caller commits.
+            let is_unwritten = |key: &PositionKey| changed.binary_search_by_key(key, |(key, _)| *key).is_ok();
+            self.nodes.retain(|key, node| visits(node) > median || is_unwritten(key));
+        }
+        Ok(())
+    }
+}
+
+fn load<'a>(
+    nodes: &'a mut HashMap<PositionKey, Node>,
+    store: &dyn Store,
+    edition: u32,
+    key: PositionKey,
+) -> Result<&'a mut Node, StoreError> {
+    Ok(match nodes.entry(key) {
+        Entry::Occupied(cached) => cached.into_mut(),
+        Entry::Vacant(free) => free.insert(Node::load(store, edition, key)?.unwrap_or_default()),
+    })
+}

@@ -1,1 +1,31 @@
 //! An Evobook worker: leases jobs, referees games and drives engines.
+//!
+//! - [`Worker`] is the handle. Behind it `client` talks to the coordinator, `cores` runs one thread
+//!   for each core, and `queue` decides, without I/O, what each of them does next.
+//! - `job` turns one task into findings, with a `player`: the built-in engine or a UCI program.
+//! - `process` runs programs so that none is left behind, confined when they come from `git`.
+//! - `host` is what all cores share: `blobs`, builds, tablebases and the owner's [`Config`].
+//!
+//! This crate is a part of the `evobook` program, not a library for other programs.
+
+mod blobs;
+mod client;
+mod config;
+mod cores;
+mod error;
+mod git;
+mod host;
+mod job;
+mod machine;
+mod player;
+mod process;
+mod queue;
+mod worker;
+
+pub use client::{Registration, register};
+pub use config::Config;
+pub use error::WorkerError;
+pub use git::resolve_git;
+pub use host::program_id;
+pub use job::Standalone;
+pub use worker::{State, Status, Worker};

@@ -1,0 +1,62 @@
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex},
+};
+
+use evobook_game::Hash;
+
+use crate::worker::lock;
+
+/// Keeps lookups short however small the items are.
+const MAX_ITEMS: usize = 512;
+
+/// The most recently used items that fit in so many bytes, and always the last one.
+pub(super) struct Shelf<T> {
+    capacity: usize,
+    items: Mutex<VecDeque<(Hash, usize, Arc<T>)>>,
+}
+
+impl<T> Shelf<T> {
+    pub fn new(capacity: usize) -> Shelf<T> {
+        Shelf { capacity, items: Mutex::default() }
+    }
+
+    pub fn get(&self, hash: Hash) -> Option<Arc<T>> {
+        let mut items = lock(&self.items);
+        let index = items.iter().position(|item| item.0 == hash)?;
+        let item = items.remove(index)?;
+        items.push_front(item);
+        Some(items[0].2.clone())
+    }
+
+    pub fn put(&self, hash: Hash, item: T, bytes: usize) -> Arc<T> {
+        let mut items = lock(&self.items);
+        items.push_front((hash, bytes, Arc::new(item)));
+        let mut total = 0;
+        let fits = |item: &&(Hash, usize, Arc<T>)| {
+            total += item.1;
+            total <= self.capacity
+        };
+        let fitting = items.iter().take_while(fits).count();
+        items.truncate(fitting.clamp(1, MAX_ITEMS));
+        items[0].2.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_least_recently_used_item_makes_room() {
+        let shelf = Shelf::new(20);
+        let hashes = [0, 1, 2].map(|byte| Hash([byte; 32]));
+        shelf.put(hashes[0], (), 10);
+        shelf.put(hashes[1], (), 10);
+        shelf.get(hashes[0]);
+        shelf.put(hashes[2], (), 10);
+        assert_eq!(hashes.map(|hash| shelf.get(hash).is_some()), [true, false, true]);
+        shelf.put(hashes[1], (), 99);
+        assert_eq!(hashes.map(|hash| shelf.get(hash).is_some()), [false, true, false]);
+    }
+}

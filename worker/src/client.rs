@@ -1,0 +1,230 @@
+//! The calls to the coordinator.
+
+use std::{
+    future::pending,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use evobook_game::Rng;
+use evobook_proto::{
+    Connection, MAX_MESSAGE_BYTES, MAX_NAME_BYTES, Receipt, SyncReply, SyncRequest, connect, describe,
+    normalize_url, printable,
+    v1::{self, work_client::WorkClient},
+};
+use tokio::time::{sleep, sleep_until, timeout};
+use tonic::{Code, Status};
+use uuid::Uuid;
+
+use crate::{
+    State, WorkerError,
+    worker::{Shared, lock},
+};
+
+/// A coordinator may hold a call for a few seconds while it waits for work or for its disk.
+const CALL_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// An untrusted worker's credentials. It has no `Debug`, so that the token reaches no log.
+pub struct Registration {
+    pub contributor: String,
+    pub token: String,
+}
+
+/// Asks a coordinator with open registration for a token.
+pub async fn register(url: &str, name: &str, ca: Option<&[u8]>) -> Result<Registration, WorkerError> {
+    let mut client = WorkClient::new(connect(url, None, ca)?);
+    let url = normalize_url(url)?;
+    let reply = within_time(client.register(v1::RegisterRequest { name: name.to_owned() })).await;
+    match reply {
+        Ok(v1::RegisterReply { contributor, token }) => {
+            Ok(Registration { contributor: printable(&contributor, MAX_NAME_BYTES), token })
+        }
+        Err(status) if is_refusal(&status) || status.code() == Code::ResourceExhausted => {
+            Err(WorkerError::Refused { url, cause: describe(&status) })
+        }
+        Err(status) => Err(WorkerError::Unreachable { url, cause: describe(&status) }),
+    }
+}
+
+pub(crate) struct Client {
+    shared: Arc<Shared>,
+    id: Uuid,
+    /// The one in use comes first.
+    coordinators: Vec<(String, WorkClient<Connection>)>,
+    /// When calls began to fail, and how many have.
+    outage: Option<(Instant, u32)>,
+    jitter: Rng,
+}
+
+impl Client {
+    /// Call it inside the runtime that will run it.
+    pub fn new(shared: Arc<Shared>) -> Result<Client, WorkerError> {
+        let config = &shared.host.config;
+        let coordinator = |url: &String| {
+            let client = WorkClient::new(connect(url, config.token.as_deref(), config.ca.as_deref())?);
+            Ok((normalize_url(url)?, client.max_decoding_message_size(MAX_MESSAGE_BYTES)))
+        };
+        let coordinators: Vec<_> = config.urls.iter().map(coordinator).collect::<Result<_, WorkerError>>()?;
+        if coordinators.is_empty() {
+            return Err(WorkerError::Settings("a worker needs a coordinator's address".to_owned()));
+        }
+        let id = Uuid::new_v4();
+        Ok(Client { shared, id, coordinators, outage: None, jitter: Rng::new(id.as_u64_pair().1) })
+    }
+
+    pub async fn run(mut self) -> Result<(), WorkerError> {
+        let shared = self.shared.clone();
+        tokio::select! {
+            result = self.converse() => result,
+            () = give_up(&shared) => {
+                let reports = lock(&shared.queue).undelivered();
+                if reports > 0 {
+                    tracing::warn!("{reports} finished jobs could not be delivered, and will be done again");
+                }
+                Ok(())
+            }
+        }
+    }
+
+    async fn converse(&mut self) -> Result<(), WorkerError> {
+        let shared = self.shared.clone();
+        let mut farewell = shared.farewell.subscribe();
+        loop {
+            self.until_due().await;
+            farewell.mark_unchanged();
+            let mut request = lock(&shared.queue).request(Instant::now());
+            (request.worker, request.abilities) = (self.id, shared.host.abilities.clone());
+            let (reported, is_leaving) = (request.reports.len(), request.leaving);
+            let reply = tokio::select! {
+                reply = self.sync(request) => reply,
+                // A call that only waits for work is not worth finishing.
+                _ = farewell.changed(), if reported == 0 && !is_leaving => continue,
+            };
+            match reply {
+                Ok(reply) => self.take_in(reply),
+                Err(status) if is_refusal(&status) => return Err(self.refusal(&status)),
+                Err(_) if is_leaving && reported == 0 => {}
+                Err(status) => {
+                    let pause = self.note_failure(&status);
+                    let _ = timeout(pause, farewell.changed()).await;
+                    continue;
+                }
+            }
+            if is_leaving {
+                return Ok(());
+            }
+        }
+    }
+
+    async fn until_due(&self) {
+        while self.outage.is_none() {
+            let now = Instant::now();
+            let due = lock(&self.shared.queue).next_call(now);
+            if due <= now {
+                return;
+            }
+            tokio::select! {
+                () = sleep_until(due.into()) => {}
+                () = self.shared.news.notified() => {}
+            }
+        }
+    }
+
+    async fn sync(&mut self, request: SyncRequest) -> Result<SyncReply, Status> {
+        let reported = request.reports.len();
+        let wire = within_time(self.coordinators[0].1.sync(v1::SyncRequest::from(request))).await?;
+        let reply =
+            SyncReply::try_from(wire).map_err(|error| Status::internal(format!("bad reply: {error}")))?;
+        if reply.receipts.len() != reported {
+            return Err(Status::internal("bad reply: receipts do not match reports"));
+        }
+        Ok(reply)
+    }
+
+    fn take_in(&mut self, reply: SyncReply) {
+        let (url, client) = &self.coordinators[0];
+        if self.outage.take().is_some() {
+            tracing::info!("connected to {url}");
+        }
+        self.shared.host.blobs.fetch_from(client.clone());
+        let leased = reply.lease.map_or(Vec::new(), |lease| lease.jobs);
+        let has_new_work = !leased.is_empty();
+        let delivered = lock(&self.shared.queue).answered(reply.receipts.len(), leased, &reply.cancelled);
+        if has_new_work {
+            self.shared.work.notify_all();
+        }
+        let mut status = lock(&self.shared.status);
+        for (report, receipt) in delivered.iter().zip(&reply.receipts) {
+            match (receipt, &report.result) {
+                (Receipt::Accepted, Ok(findings)) => {
+                    status.jobs += 1;
+                    status.games += findings.games().len() as u64;
+                }
+                (Receipt::Rejected(reason), _) => {
+                    tracing::warn!("the coordinator rejected a result: {reason}")
+                }
+                _ => {}
+            }
+        }
+        status.state = State::Idle;
+        status.idle_reason = reply.idle_reason;
+        status.contributor = reply.contributor;
+        status.contributed_games = reply.contributed_games;
+    }
+
+    /// Turns to the next coordinator, and says how long to wait before calling it.
+    fn note_failure(&mut self, failure: &Status) -> Duration {
+        let reason = format!("{}: {}", self.coordinators[0].0, describe(failure));
+        let (since, failures) = self.outage.get_or_insert_with(|| {
+            tracing::warn!("{reason}; trying again");
+            (Instant::now(), 0)
+        });
+        let rounds = *failures / self.coordinators.len() as u32;
+        *failures = failures.saturating_add(1);
+        let mut status = lock(&self.shared.status);
+        (status.state, status.idle_reason) = (State::Connecting, reason);
+        self.coordinators.rotate_left(1);
+        backoff(rounds, since.elapsed(), &mut self.jitter) / self.coordinators.len() as u32
+    }
+
+    fn refusal(&self, status: &Status) -> WorkerError {
+        let (url, cause) = (self.coordinators[0].0.clone(), describe(status));
+        match status.code() {
+            Code::Unauthenticated => WorkerError::Token { url, cause },
+            _ => WorkerError::Refused { url, cause },
+        }
+    }
+}
+
+/// Ends when a stopping worker has tried for long enough to deliver its last reports.
+async fn give_up(shared: &Shared) {
+    let mut farewell = shared.farewell.subscribe();
+    if farewell.wait_for(Option::is_some).await.is_err() {
+        return pending().await;
+    }
+    let mut waited = Duration::ZERO;
+    while farewell.borrow().is_some_and(|allowed| waited < allowed) {
+        let step = Duration::from_millis(100);
+        sleep(step).await;
+        if lock(&shared.queue).is_drained() {
+            waited += step;
+        }
+    }
+}
+
+async fn within_time<T>(call: impl Future<Output = tonic::Result<tonic::Response<T>>>) -> tonic::Result<T> {
+    let answer = timeout(CALL_TIMEOUT, call).await.map_err(|_| Status::deadline_exceeded("no answer"))?;
+    Ok(answer?.into_inner())
+}
+
+fn is_refusal(status: &Status) -> bool {
+    use Code::*;
+    matches!(status.code(), Unauthenticated | PermissionDenied | FailedPrecondition | InvalidArgument)
+}
+
+/// Quick through a restart or a fail-over, then gentle. The jitter spreads a fleet's return.
+fn backoff(rounds: u32, outage: Duration, jitter: &mut Rng) -> Duration {
+    let cap = if outage < Duration::from_secs(60) { 2_000 } else { 15_000 };
+    let millis: u64 = (100 << rounds.min(10)).min(cap);
+    Duration::from_millis(millis / 2 + jitter.below(millis / 2))
+}

@@ -1,0 +1,74 @@
+//! One thread for each core, doing the queue's jobs.
+
+use std::{
+    io,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, PoisonError, atomic::Ordering::Relaxed},
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+use crate::{
+    error::declined,
+    job::Runner,
+    machine,
+    queue::Started,
+    worker::{Shared, lock},
+};
+
+/// A core that has had no job for this long gives up its engines and their memory.
+const REST_AFTER: Duration = Duration::from_secs(10);
+/// The built-in engine searches on these threads.
+const STACK_BYTES: usize = 16 << 20;
+
+pub(crate) fn spawn(shared: &Arc<Shared>) -> io::Result<Vec<JoinHandle<()>>> {
+    let spawn = |index| {
+        let shared = shared.clone();
+        thread::Builder::new()
+            .name(format!("core-{index}"))
+            .stack_size(STACK_BYTES)
+            .spawn(move || work(&shared))
+    };
+    (0..shared.host.config.cores).map(spawn).collect()
+}
+
+fn work(shared: &Shared) {
+    if shared.host.config.low_priority {
+        machine::lower_priority();
+    }
+    let mut runner = Runner::new(shared.host.clone());
+    while let Some(started) = next_job(shared, &mut runner) {
+        let result = catch_unwind(AssertUnwindSafe(|| runner.run(&started.job.task, &started.stop)))
+            .unwrap_or_else(|_| Err(declined("the job made the worker panic")));
+        if let Err(setback) = &result
+            && !started.stop.load(Relaxed)
+        {
+            tracing::info!(kind = ?setback.kind, "a job was not done: {setback}");
+        }
+        let mut queue = lock(&shared.queue);
+        let busy_cores = queue.busy_cores();
+        queue.finish(started, result, Instant::now());
+        if !queue.has_waiting() || queue.undelivered() == 1 {
+            shared.news.notify_one();
+        }
+        if busy_cores - queue.busy_cores() > 1 {
+            shared.work.notify_all();
+        }
+    }
+}
+
+fn next_job(shared: &Shared, runner: &mut Runner) -> Option<Started> {
+    loop {
+        let mut queue = lock(&shared.queue);
+        let started = queue.start(Instant::now());
+        if started.is_some() || queue.is_closed() {
+            return started;
+        }
+        let (queue, wait) =
+            shared.work.wait_timeout(queue, REST_AFTER).unwrap_or_else(PoisonError::into_inner);
+        drop(queue);
+        if wait.timed_out() {
+            runner.rest();
+        }
+    }
+}

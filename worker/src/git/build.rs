@@ -1,0 +1,158 @@
+//! One build: by `make EXE=`, or else by cargo.
+
+use std::{
+    env::{self, consts::EXE_SUFFIX},
+    ffi::OsString,
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+    process::Command,
+    sync::atomic::AtomicBool,
+    time::Duration,
+};
+
+use evobook_game::job::Setback;
+
+use super::{Source, fetch, sandbox};
+use crate::{
+    blobs::cache_failure,
+    error::broken,
+    host::Host,
+    process::{Allowance, Process},
+};
+
+const TIME_LIMIT: Duration = Duration::from_secs(1_800);
+const MEMORY_MIB: u64 = 16 << 10;
+const MAX_PROGRAM_BYTES: u64 = 1 << 30;
+/// What `EXE` is set to. No repository has a folder of this name.
+const EXE: &str = "engine-under-test";
+const CERTIFICATES: [&str; 3] = ["SSL_CERT_FILE", "SSL_CERT_DIR", "CARGO_HTTP_CAINFO"];
+const PROXIES: [&str; 6] =
+    ["http_proxy", "https_proxy", "no_proxy", "HTTPS_PROXY", "NO_PROXY", "CARGO_HTTP_PROXY"];
+
+struct Workshop<'a> {
+    host: &'a Host,
+    /// The only folder that the build can write to. It lies outside the owner's home, or cargo would
+    /// find the owner's settings above it.
+    root: PathBuf,
+    /// Rust's toolchain itself: rustup's shortcuts need the owner's home.
+    toolchain: Option<PathBuf>,
+    network_file: Option<&'a Path>,
+    stop: &'a AtomicBool,
+}
+
+/// Leaves the program at `target`, and gives the bench count that the commit states.
+pub(super) fn build(
+    host: &Host,
+    source: &Source,
+    network_file: Option<&Path>,
+    target: &Path,
+    stop: &AtomicBool,
+) -> Result<Option<u64>, Setback> {
+    let scratch = tempfile::Builder::new().prefix("evobook-build-").tempdir().map_err(cache_failure)?;
+    let root = scratch.path().canonicalize().map_err(cache_failure)?;
+    let workshop = Workshop { host, toolchain: toolchain(&root, stop), root, network_file, stop };
+    // Where the build could not run, there is no point in fetching it.
+    workshop.command("make", false)?;
+    tracing::info!("building {} at {:.12}", source.url, source.commit);
+    let checkout = workshop.root.join("source");
+    fs::create_dir(&checkout).map_err(cache_failure)?;
+    let stated = fetch::check_out(source.url, source.commit, &checkout, stop)?;
+    // A link could lead out of the workshop, and we are not confined.
+    let program = workshop.compile(&checkout)?.canonicalize().ok();
+    let is_small_file =
+        |path: &Path| fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() <= MAX_PROGRAM_BYTES);
+    let program = program.filter(|path| path.starts_with(&workshop.root) && is_small_file(path));
+    let program = program
+        .ok_or_else(|| broken("the build left no program: `make EXE=NAME` must leave the file NAME"))?;
+    install(&program, target).map_err(cache_failure)?;
+    Ok(stated)
+}
+
+impl Workshop<'_> {
+    fn compile(&self, checkout: &Path) -> Result<PathBuf, Setback> {
+        let manifest = checkout.join("Cargo.toml");
+        if manifest.is_file() {
+            // From outside the checkout, so that its `.cargo` settings cannot run anything while the
+            // network is open.
+            let mut cargo = self.command("cargo", true)?;
+            sandbox::inherit(&mut cargo, &CERTIFICATES);
+            sandbox::inherit(&mut cargo, &PROXIES);
+            cargo.args(["fetch", "--manifest-path"]).arg(&manifest).current_dir(&self.root);
+            self.run(&mut cargo, "cargo fetch")?;
+        }
+        let has_makefile = |folder: &PathBuf| {
+            ["Makefile", "makefile", "GNUmakefile"].iter().any(|name| folder.join(name).is_file())
+        };
+        if let Some(folder) = [checkout.to_owned(), checkout.join("src")].into_iter().find(has_makefile) {
+            let mut make = self.command("make", false)?;
+            make.arg(format!("-j{}", self.host.config.cores.min(8))).arg(format!("EXE={EXE}"));
+            make.args(self.network_file.map(|file| format!("EVALFILE={}", file.display())));
+            self.run(make.current_dir(&folder), "make")?;
+            Ok(folder.join(format!("{EXE}{EXE_SUFFIX}")))
+        } else if manifest.is_file() {
+            let installed = self.root.join("installed");
+            let mut cargo = self.command("cargo", false)?;
+            cargo.args(["install", "--locked", "--path", ".", "--root"]).arg(&installed);
+            self.run(cargo.current_dir(checkout), "cargo")?;
+            let mut programs = fs::read_dir(installed.join("bin")).into_iter().flatten().flatten();
+            match (programs.next(), programs.next()) {
+                (Some(only), None) => Ok(only.path()),
+                _ => Err(broken(
+                    "cargo built several programs: add a Makefile whose `make EXE=NAME` picks one",
+                )),
+            }
+        } else {
+            Err(broken("the repository has no Makefile, src/Makefile or Cargo.toml"))
+        }
+    }
+
+    fn command(&self, program: &str, network: bool) -> Result<Command, Setback> {
+        let mut read: Vec<_> =
+            self.toolchain.iter().cloned().chain(self.network_file.map(Path::to_owned)).collect();
+        read.extend(CERTIFICATES.iter().filter(|_| network).filter_map(env::var_os).map(PathBuf::from));
+        let allowance = Allowance { read, write: vec![self.root.clone()], network, memory_mib: MEMORY_MIB };
+        let mut command = sandbox::command(self.host, program, &allowance)?;
+        command.env("PATH", self.search_path()).env("CARGO_HOME", self.root.join("cargo"));
+        command.envs(["HOME", "TMPDIR", "TEMP"].map(|name| (name, &self.root)));
+        command.env("CARGO_BUILD_JOBS", self.host.config.cores.to_string());
+        command.env("CARGO_NET_OFFLINE", (!network).to_string());
+        command.envs(self.network_file.map(|file| ("EVALFILE", file)));
+        Ok(command)
+    }
+
+    /// The toolchain, then the system's folders ahead of the owner's, which confinement closes.
+    fn search_path(&self) -> OsString {
+        let owners = env::var_os("PATH").unwrap_or_default();
+        let system = ["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from);
+        let toolchain = self.toolchain.iter().map(|root| root.join("bin"));
+        env::join_paths(toolchain.chain(system).chain(env::split_paths(&owners))).unwrap_or_default()
+    }
+
+    fn run(&self, command: &mut Command, what: &str) -> Result<(), Setback> {
+        Process::run(command, TIME_LIMIT, self.stop, |_| {})
+            .map_err(|unfinished| unfinished.into_setback(what, broken))
+    }
+}
+
+fn toolchain(neutral_folder: &Path, stop: &AtomicBool) -> Option<PathBuf> {
+    let mut rustc = Command::new("rustc");
+    rustc.args(["--print", "sysroot"]).current_dir(neutral_folder);
+    let mut sysroot = None;
+    let note = |line: &str| {
+        sysroot = Some(PathBuf::from(line)).filter(|path| path.join("bin").is_dir()).or(sysroot.take())
+    };
+    Process::run(&mut rustc, Duration::from_secs(60), stop, note).ok()?;
+    sysroot
+}
+
+fn install(program: &Path, target: &Path) -> io::Result<()> {
+    let partial = target.with_extension("partial");
+    let mut copy = File::create(&partial)?;
+    io::copy(&mut File::open(program)?, &mut copy)?;
+    #[cfg(unix)]
+    copy.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    copy.sync_all()?;
+    drop(copy);
+    fs::rename(partial, target)
+}

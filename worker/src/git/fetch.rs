@@ -1,0 +1,140 @@
+//! Git itself. It runs unconfined, as the owner would run it, and runs nothing from the repository.
+
+use std::{path::Path, process::Command, sync::atomic::AtomicBool, time::Duration};
+
+use evobook_game::job::{EngineId, Setback};
+
+use super::bench::stated_count;
+use crate::{
+    WorkerError,
+    error::declined,
+    process::{Process, Unfinished},
+};
+
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+
+/// Pins a branch, tag or commit. A local repository's URL becomes its absolute path, and only there
+/// can `reference` be anything else that git understands, such as `HEAD~1`. It blocks.
+pub fn resolve_git(url: &str, reference: &str) -> Result<EngineId, WorkerError> {
+    let failed = |cause: &str| WorkerError::Git {
+        url: url.to_owned(),
+        reference: reference.to_owned(),
+        cause: cause.to_owned(),
+    };
+    let run = |command: &mut Command| {
+        let mut lines = Vec::new();
+        let ran =
+            Process::run(command, TIME_LIMIT, &AtomicBool::new(false), |line| lines.push(line.to_owned()));
+        ran.map(|()| lines).map_err(|unfinished| failed(&unfinished.into_setback("git", declined).reason))
+    };
+    let folder = Path::new(url).canonicalize().ok().filter(|folder| folder.is_dir());
+    let pinned_url = folder.as_ref().map_or(url.to_owned(), |folder| folder.display().to_string());
+    if !is_plain_url(&pinned_url) {
+        return Err(failed("it is neither a folder nor an https, http, ssh, git or file URL"));
+    }
+    let commit = if let Some(folder) = folder {
+        let revision = format!("{reference}^{{commit}}");
+        let lines =
+            run(git().arg("-C").arg(folder).args(["rev-parse", "--verify", "--end-of-options", &revision]))?;
+        lines.into_iter().find(|line| is_commit(line))
+    } else if is_commit(&reference.to_ascii_lowercase()) {
+        Some(reference.to_ascii_lowercase())
+    } else {
+        // In git's own order, with the commit that an annotated tag points to before the tag.
+        let names = ["{}^{}", "{}", "refs/tags/{}^{}", "refs/tags/{}", "refs/heads/{}"];
+        let names = names.map(|pattern| pattern.replacen("{}", reference, 1));
+        let lines = run(git().args(["ls-remote", "--", url]).args(&names))?;
+        let commit_of = |name| lines.iter().find_map(|line| line.strip_suffix(name)?.strip_suffix('\t'));
+        names.iter().find_map(|name| commit_of(name.as_str())).filter(|id| is_commit(id)).map(str::to_owned)
+    };
+    let commit = commit.ok_or_else(|| failed("name a branch, a tag or a commit's full id"))?;
+    Ok(EngineId::Git { url: pinned_url, commit, bench: None })
+}
+
+/// Puts the commit's files in `folder`, and gives the bench count that its message states.
+pub(super) fn check_out(
+    url: &str,
+    commit: &str,
+    folder: &Path,
+    stop: &AtomicBool,
+) -> Result<Option<u64>, Setback> {
+    if !is_plain_url(url) || !is_commit(commit) {
+        return Err(declined("a git source needs a plain URL and a commit's full id"));
+    }
+    let run = |arguments: &[&str], on_line: &mut dyn FnMut(&str)| {
+        Process::run(git().current_dir(folder).args(arguments), TIME_LIMIT, stop, on_line)
+    };
+    let quietly = |arguments: &[&str]| run(arguments, &mut |_| {});
+    let mut stated = None;
+    let format = if commit.len() == 40 { "--object-format=sha1" } else { "--object-format=sha256" };
+    quietly(&["init", "--quiet", "--template=", format])
+        .and_then(|()| match quietly(&["fetch", "--quiet", "--depth=1", "--", url, commit]) {
+            // Not every server gives out a commit by its id.
+            Err(Unfinished::Failed(_)) => quietly(&["fetch", "--quiet", "--", url, "+refs/*:refs/fetched/*"]),
+            fetched => fetched,
+        })
+        .and_then(|()| quietly(&["checkout", "--quiet", "--detach", commit, "--"]))
+        .and_then(|()| {
+            run(&["cat-file", "commit", commit], &mut |line| stated = stated_count(line).or(stated))
+        })
+        .map_err(|unfinished| {
+            unfinished.into_setback(&format!("fetching {commit:.12} from {url}"), declined)
+        })?;
+    Ok(stated)
+}
+
+fn git() -> Command {
+    let mut git = Command::new("git");
+    git.args([
+        "-c",
+        "core.hooksPath=/dev/null",
+        "-c",
+        "core.fsmonitor=false",
+        "-c",
+        "submodule.recurse=false",
+    ]);
+    git.args(["-c", "maintenance.auto=false", "-c", "gc.auto=0"]);
+    git.env("GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file");
+    git.env("GIT_TERMINAL_PROMPT", "0").env("GIT_LFS_SKIP_SMUDGE", "1");
+    // Inside a git hook these would point at the owner's own repository.
+    for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "EVOBOOK_TOKEN"] {
+        git.env_remove(variable);
+    }
+    git
+}
+
+/// Neither an option, nor a remote helper such as `ext::`, nor a relative path.
+fn is_plain_url(url: &str) -> bool {
+    let is_remote = match url.split_once("://") {
+        Some((scheme, rest)) => {
+            ["https", "http", "ssh", "git", "file"].contains(&scheme) && !rest.starts_with('-')
+        }
+        None => url
+            .split_once(':')
+            .is_some_and(|(host, path)| host.contains('@') && !path.starts_with([':', '-'])),
+    };
+    (is_remote || Path::new(url).is_absolute()) && !url.starts_with('-') && !url.contains(char::is_control)
+}
+
+fn is_commit(text: &str) -> bool {
+    matches!(text.len(), 40 | 64) && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_is_never_an_option_or_a_command() {
+        for plain in
+            ["https://git.test/ann/engine", "git@git.test:ann/engine.git", "ssh://git.test/a", "file:///a"]
+        {
+            assert!(is_plain_url(plain), "{plain}");
+        }
+        for odd in
+            ["--upload-pack=x@y:z", "ext::sh -c x", "ext::https://a", "a@b::c", "ssh://-oX=y/a", "engine", ""]
+        {
+            assert!(!is_plain_url(odd), "{odd}");
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Engines from git sources: fetched, built once, checked against their bench count and cached.
+
+mod bench;
+mod build;
+mod fetch;
+mod sandbox;
+
+use std::{
+    collections::HashMap,
+    env::consts::EXE_SUFFIX,
+    fs::{self, File, TryLockError},
+    path::{Path, PathBuf},
+    process::Command,
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use evobook_game::{
+    Hash,
+    job::{Setback, SetbackKind},
+};
+pub use fetch::resolve_git;
+
+use crate::{
+    blobs::{cache_failure, mark_used, trim_folder},
+    error::{broken, stopped},
+    host::Host,
+    process::{Allowance, TICK},
+    worker::lock,
+};
+
+/// The file option that also reaches the build, as `EVALFILE`.
+pub(crate) const NETWORK_OPTION: &str = "EvalFile";
+
+const DISK_BYTES: u64 = 4 << 30;
+/// How long a failed build answers for the jobs that wait behind it.
+const FAILURE_LIFE: Duration = Duration::from_secs(60);
+/// An engine's address space beyond its hash table and threads.
+const ENGINE_MEMORY_MIB: u64 = 4_096;
+
+pub(crate) struct Source<'a> {
+    pub url: &'a str,
+    pub commit: &'a str,
+    /// Overrides the count in the commit's message.
+    pub bench: Option<u64>,
+    pub files: &'a [(String, Hash)],
+}
+
+pub(crate) struct Builds {
+    folder: PathBuf,
+    failures: Mutex<HashMap<Hash, (Instant, Setback)>>,
+}
+
+pub(crate) struct Built {
+    program: PathBuf,
+    /// The job's blobs, which the program may read.
+    files: Vec<PathBuf>,
+    /// What its bench gave, where there was a count to check.
+    pub bench: Option<u64>,
+}
+
+impl Builds {
+    pub fn new(folder: PathBuf) -> Builds {
+        Builds { folder, failures: Mutex::default() }
+    }
+
+    /// The program, built now if no core or worker that shares the cache has built it.
+    pub fn get(&self, host: &Host, source: &Source, stop: &AtomicBool) -> Result<Built, Setback> {
+        let files = source
+            .files
+            .iter()
+            .map(|(_, hash)| host.blobs.file(*hash, stop))
+            .collect::<Result<Vec<_>, _>>()?;
+        let network = source.files.iter().position(|(name, _)| name.eq_ignore_ascii_case(NETWORK_OPTION));
+        let network_hash = network.map_or(String::new(), |index| source.files[index].1.to_string());
+        let key = Hash::of(format!("{}\n{}\n{network_hash}", source.url, source.commit).as_bytes());
+        let beside = |suffix: &str| self.folder.join(format!("{key}{suffix}"));
+        let _lock = lock_file(&beside(".lock"), stop)?;
+        let program = beside(EXE_SUFFIX);
+        if !program.exists() || !beside(".stated").exists() {
+            self.unless_failed(key, || {
+                let _ = fs::remove_file(beside(".measured"));
+                let network = network.map(|index| files[index].as_path());
+                let stated = build::build(host, source, network, &program, stop)?;
+                write_count(&beside(".stated"), stated)
+            })?;
+            trim_folder(&self.folder, DISK_BYTES);
+        }
+        [&program, &beside(".stated"), &beside(".lock")].into_iter().for_each(|path| mark_used(path));
+        let mut built = Built { program, files, bench: None };
+        let Some(expected) = source.bench.or_else(|| read_count(&beside(".stated"))) else {
+            return Ok(built);
+        };
+        let measured = match read_count(&beside(".measured")) {
+            Some(measured) => measured,
+            None => self.unless_failed(key, || {
+                let measured = bench::run(&mut built.command(host, 256)?, stop)?;
+                write_count(&beside(".measured"), Some(measured)).map(|()| measured)
+            })?,
+        };
+        if measured != expected {
+            return Err(broken(format!(
+                "wrong bench: commit {:.12} gives {measured}, not {expected}",
+                source.commit
+            )));
+        }
+        built.bench = Some(measured);
+        Ok(built)
+    }
+
+    fn unless_failed<T>(&self, key: Hash, step: impl FnOnce() -> Result<T, Setback>) -> Result<T, Setback> {
+        let mut failures = lock(&self.failures);
+        failures.retain(|_, (when, _)| when.elapsed() < FAILURE_LIFE);
+        if let Some((_, setback)) = failures.get(&key) {
+            return Err(setback.clone());
+        }
+        drop(failures);
+        step().inspect_err(|setback| {
+            if setback.kind != SetbackKind::Voided {
+                lock(&self.failures).insert(key, (Instant::now(), setback.clone()));
+            }
+        })
+    }
+}
+
+impl Built {
+    /// Runs it confined: it can write nowhere. `memory_mib` is for its hash table and threads.
+    pub fn command(&self, host: &Host, memory_mib: u64) -> Result<Command, Setback> {
+        let read = self.files.iter().chain([&self.program]).cloned().collect();
+        let memory_mib = memory_mib.saturating_add(ENGINE_MEMORY_MIB);
+        let mut command = sandbox::command(
+            host,
+            &self.program,
+            &Allowance { read, write: Vec::new(), network: false, memory_mib },
+        )?;
+        command.current_dir(self.program.ancestors().last().unwrap_or(&self.program));
+        Ok(command)
+    }
+}
+
+fn lock_file(path: &Path, stop: &AtomicBool) -> Result<File, Setback> {
+    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(cache_failure)?;
+    let file = File::create(path).map_err(cache_failure)?;
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(error)) => return Err(cache_failure(error)),
+            Err(TryLockError::WouldBlock) if stop.load(Relaxed) => return Err(stopped()),
+            Err(TryLockError::WouldBlock) => thread::sleep(TICK),
+        }
+    }
+}
+
+fn read_count(path: &Path) -> Option<u64> {
+    fs::read_to_string(path).ok()?.strip_suffix('\n')?.parse().ok()
+}
+
+fn write_count(path: &Path, count: Option<u64>) -> Result<(), Setback> {
+    let partial = path.with_extension("partial");
+    let text = count.map_or(String::new(), |count| format!("{count}\n"));
+    fs::write(&partial, text).and_then(|()| fs::rename(&partial, path)).map_err(cache_failure)
+}

@@ -1,0 +1,61 @@
+//! What the operating system says about time and load.
+
+use std::{
+    fs,
+    time::{Duration, Instant, SystemTime},
+};
+
+/// Time that the machine spent asleep, which the monotonic clock may leave out.
+pub(crate) struct SleepWatch(Instant, SystemTime);
+
+impl SleepWatch {
+    pub fn start() -> SleepWatch {
+        SleepWatch(Instant::now(), SystemTime::now())
+    }
+
+    pub fn slept(&self) -> Duration {
+        self.1.elapsed().unwrap_or_default().saturating_sub(self.0.elapsed())
+    }
+}
+
+/// How long the threads of a process have been ready to run without a core. Zero outside Linux.
+pub(crate) fn process_delay(pid: u32) -> Duration {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    threads.map(|thread| delay_in(&thread.path().join("schedstat"))).sum()
+}
+
+/// The same for the calling thread.
+pub(crate) fn own_delay() -> Duration {
+    delay_in("/proc/thread-self/schedstat".as_ref())
+}
+
+fn delay_in(schedstat: &std::path::Path) -> Duration {
+    let nanos = fs::read_to_string(schedstat).ok().and_then(|text| text.split(' ').nth(1)?.parse().ok());
+    Duration::from_nanos(nanos.unwrap_or(0))
+}
+
+/// The CPU time of the calling thread, where the system tells it.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+pub(crate) fn thread_cpu_time() -> Option<Duration> {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call writes only to `time`, which outlives it.
+    let status = unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    (status == 0).then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+}
+
+#[cfg(not(unix))]
+pub(crate) fn thread_cpu_time() -> Option<Duration> {
+    None
+}
+
+/// Lets the owner's own programs go first. On Linux this holds for the calling thread and what it
+/// starts; on other Unix systems, for the whole process.
+pub(crate) fn lower_priority() {
+    #[cfg(unix)]
+    #[allow(unsafe_code)]
+    // SAFETY: the call takes no pointers. It fails only when the priority is lower already.
+    unsafe {
+        libc::setpriority(libc::PRIO_PROCESS, 0, 10);
+    }
+}

@@ -1,0 +1,92 @@
+use evobook_game::job::Findings;
+use evobook_proto::printable;
+
+/// What follows this many bytes of a line is dropped.
+const MAX_LINE: usize = 64 << 10;
+
+/// Cuts a stream into lines, in bounded memory.
+#[derive(Default)]
+pub(super) struct Lines {
+    bytes: Vec<u8>,
+    start: usize,
+    /// No line ends between `start` and here.
+    searched: usize,
+}
+
+/// The last lines of a conversation.
+#[derive(Default)]
+pub(super) struct Transcript(Vec<u8>);
+
+impl Lines {
+    /// Nothing is pushed at the end of the stream, which ends its last line.
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.bytes.drain(..self.start);
+        (self.start, self.searched) = (0, self.searched - self.start);
+        let is_ending = bytes.is_empty() && self.bytes.last().is_some_and(|&last| last != b'\n');
+        self.bytes.extend(if is_ending { b"\n" } else { bytes });
+    }
+
+    pub fn next(&mut self) -> Option<&[u8]> {
+        let Some(length) = memchr::memchr(b'\n', &self.bytes[self.searched..]) else {
+            self.bytes.truncate(self.start + MAX_LINE);
+            self.searched = self.bytes.len();
+            return None;
+        };
+        let line = self.start..(self.searched + length).min(self.start + MAX_LINE);
+        self.start = self.searched + length + 1;
+        self.searched = self.start;
+        Some(self.bytes[line].trim_ascii_end())
+    }
+}
+
+impl Transcript {
+    pub fn record(&mut self, mark: &str, line: &[u8]) {
+        if self.0.len() > 4 * Findings::MAX_TRANSCRIPT {
+            self.0.drain(..self.0.len() - Findings::MAX_TRANSCRIPT);
+        }
+        self.0.extend_from_slice(mark.as_bytes());
+        self.0.extend_from_slice(&line[..line.len().min(2_000)]);
+        self.0.push(b'\n');
+    }
+
+    pub fn tail(&self, max_bytes: usize) -> String {
+        let text = String::from_utf8_lossy(&self.0);
+        let tail = &text[text.ceil_char_boundary(text.len().saturating_sub(max_bytes))..];
+        let whole_lines = tail.split_once('\n').filter(|_| tail.len() < text.len()).map_or(tail, |cut| cut.1);
+        printable(whole_lines.trim_end(), max_bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use evobook_game::Rng;
+
+    use super::*;
+
+    #[test]
+    fn lines_are_the_same_however_the_stream_is_cut_and_memory_is_bounded() {
+        let stream = format!("one\r\n\n{}\ntwo  \nlast", "x".repeat(5 * MAX_LINE));
+        let expected = ["one", "", &"x".repeat(MAX_LINE), "two", "last"].map(|line| line.as_bytes().to_vec());
+        for seed in 0..20 {
+            let (mut lines, mut found) = (Lines::default(), Vec::new());
+            for piece in
+                stream.as_bytes().chunks(1 + Rng::new(seed).below(1 << (seed % 14)) as usize).chain([&[][..]])
+            {
+                lines.push(piece);
+                while let Some(line) = lines.next() {
+                    found.push(line.to_vec());
+                }
+                assert!(lines.bytes.len() < 2 * MAX_LINE);
+            }
+            assert!(found == expected, "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn a_transcript_keeps_its_last_whole_lines_and_no_escapes() {
+        let mut transcript = Transcript::default();
+        (0..100_000).for_each(|number| transcript.record("< ", format!("\x1b{number}").as_bytes()));
+        assert_eq!(transcript.tail(20), "< ?99998\n< ?99999");
+        assert!(transcript.0.len() < 5 * Findings::MAX_TRANSCRIPT);
+    }
+}

@@ -1,0 +1,168 @@
+//! Other programs, read line by line. Every wait has a deadline, both of a program's streams are
+//! drained during each, and dropping a [`Process`] ends all that it started.
+
+#[cfg_attr(not(target_os = "linux"), path = "unconfined.rs")]
+mod confine;
+mod lines;
+#[cfg_attr(not(unix), path = "portable.rs")]
+mod unix;
+
+use std::{
+    io,
+    process::Command,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
+    time::{Duration, Instant},
+};
+
+pub(crate) use confine::confine;
+use evobook_game::job::Setback;
+
+use self::{
+    lines::{Lines, Transcript},
+    unix::Pipes,
+};
+use crate::error::{declined, stopped};
+
+/// The longest that any wait goes without a look at its stop flag.
+pub(crate) const TICK: Duration = Duration::from_millis(50);
+
+pub(crate) struct Process {
+    pipes: Pipes,
+    output: Lines,
+    errors: Lines,
+    /// Whether the error stream is read as output too.
+    is_merged: bool,
+    transcript: Transcript,
+}
+
+/// What a confined program may touch, besides the system's programs and libraries.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub(crate) struct Allowance {
+    pub read: Vec<std::path::PathBuf>,
+    pub write: Vec<std::path::PathBuf>,
+    pub network: bool,
+    /// Address space, for each of its processes.
+    pub memory_mib: u64,
+}
+
+/// Why a program did not run to its end.
+pub(crate) enum Unfinished {
+    Start(io::Error),
+    Stopped,
+    /// It failed or ran out of time: which, and its last lines.
+    Failed(String),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stream {
+    Output,
+    Errors,
+}
+
+impl Unfinished {
+    /// `blame` says whose fault a failure is. A tool that does not start is always this worker's.
+    pub fn into_setback(self, what: &str, blame: fn(String) -> Setback) -> Setback {
+        match self {
+            Unfinished::Start(error) => declined(format!("{what} cannot start here: {error}")),
+            Unfinished::Stopped => stopped(),
+            Unfinished::Failed(how) => blame(format!("{what} failed: {how}")),
+        }
+    }
+}
+
+impl Process {
+    pub fn spawn(command: &mut Command) -> io::Result<Process> {
+        // A file that was just written stays busy until every child forked meanwhile has started.
+        let mut attempts = 0;
+        let pipes = loop {
+            match Pipes::spawn(command) {
+                Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy && attempts < 100 => {
+                    attempts += 1
+                }
+                spawned => break spawned?,
+            }
+            thread::sleep(Duration::from_millis(20));
+        };
+        let (output, errors, transcript) = Default::default();
+        Ok(Process { pipes, output, errors, is_merged: false, transcript })
+    }
+
+    /// Runs a program without input to its end, passing on the lines of both its streams.
+    pub fn run(
+        command: &mut Command,
+        time_limit: Duration,
+        stop: &AtomicBool,
+        mut on_line: impl FnMut(&str),
+    ) -> Result<(), Unfinished> {
+        let mut process = Process::spawn(command).map_err(Unfinished::Start)?;
+        process.is_merged = true;
+        process.pipes.close_input();
+        let deadline = Instant::now() + time_limit;
+        let ending = loop {
+            let status = process.pipes.exit_status();
+            let has_read = process.wait(if status.is_some() { Duration::ZERO } else { TICK });
+            while let Some(line) = process.next_line() {
+                on_line(&String::from_utf8_lossy(line));
+            }
+            match status {
+                Some(status) if !has_read && status.success() => return Ok(()),
+                Some(status) if !has_read => break status.to_string(),
+                _ if stop.load(Relaxed) => return Err(Unfinished::Stopped),
+                _ if Instant::now() > deadline => break format!("not done in {} s", time_limit.as_secs()),
+                None if !has_read && !process.pipes.is_open(Stream::Output) => thread::sleep(TICK / 25),
+                _ => {}
+            }
+        };
+        Err(Unfinished::Failed(format!("{ending}\n{}", process.transcript(3_000))))
+    }
+
+    pub fn id(&self) -> u32 {
+        self.pipes.id()
+    }
+
+    /// Queues whole lines for the program. What its pipe cannot take now goes during later waits.
+    pub fn send(&mut self, text: &str) {
+        text.lines().for_each(|line| self.transcript.record("> ", line.as_bytes()));
+        self.pipes.send(text.as_bytes());
+    }
+
+    /// Waits until the program writes something, for at most `time`, and says whether it did.
+    pub fn wait(&mut self, time: Duration) -> bool {
+        let (output, errors) = (&mut self.output, &mut self.errors);
+        let has_read = self.pipes.exchange(time, |stream, bytes| match stream {
+            Stream::Output => output.push(bytes),
+            Stream::Errors => errors.push(bytes),
+        });
+        while !self.is_merged
+            && let Some(line) = self.errors.next()
+        {
+            self.transcript.record("! ", line);
+        }
+        has_read
+    }
+
+    /// The next whole line that has been read.
+    pub fn next_line(&mut self) -> Option<&[u8]> {
+        let line = self.output.next().or_else(|| self.errors.next())?;
+        self.transcript.record(if self.is_merged { "" } else { "< " }, line);
+        Some(line)
+    }
+
+    /// How the program ended, if it has or has closed its output.
+    pub fn ending(&mut self) -> Option<String> {
+        let is_mute = !self.pipes.is_open(Stream::Output);
+        if is_mute {
+            // Its exit status and its last words come a moment after the pipe closes.
+            thread::sleep(TICK / 2);
+            self.wait(Duration::ZERO);
+        }
+        let status = self.pipes.exit_status().map(|status| status.to_string());
+        status.or_else(|| is_mute.then(|| "it closed its output".to_owned()))
+    }
+
+    /// The last lines to and from the program, safe to print.
+    pub fn transcript(&self, max_bytes: usize) -> String {
+        self.transcript.tail(max_bytes)
+    }
+}

@@ -80,7 +80,8 @@ def main() -> None:
     print(f"evobook book import  {min(ours)}")
     print(f"polyglot make-book   {min(theirs)}")
     print(f"speed ratio          {min(theirs).seconds / min(ours).seconds:.2f}")
-    print(f"bytes on disk        {stored / book['positions']:.0f} a position, {stored / book['games']:.0f} a game")
+    print(f"bytes a position     {stored / book['positions']:.0f}")
+    print(f"bytes a game         {stored / book['games']:.0f}")
 
 
 if __name__ == "__main__":

@@ -3,12 +3,13 @@
 //! - [`store`]: the interface through which everything is stored, on sled or in memory.
 //! - [`ledger`]: the append-only record, and [`backup`]s of it.
 //! - A book is a [`Summary`] over two layers, [`learning`] and the imported [`archive`].
-//!   [`BookView`] reads them as one, and [`history`] shows how they changed.
+//!   [`BookView`] reads them as one, [`history`] shows how they changed, and [`export`] writes them out.
 //!
 //! This crate is a part of the `evobook` program, not a library for other programs.
 
 pub mod archive;
 pub mod backup;
+pub mod export;
 pub mod history;
 pub mod learning;
 pub mod ledger;

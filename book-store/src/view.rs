@@ -17,7 +17,7 @@ const MOST_FAVOURITES: usize = 3;
 pub struct BookView<'a> {
     pub store: &'a dyn Store,
     pub summary: &'a Summary,
-    rule: Rule,
+    pub(crate) rule: Rule,
 }
 
 /// What a book knows of one move.

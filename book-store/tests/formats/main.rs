@@ -2,6 +2,8 @@
 
 mod archive;
 mod cases;
+mod export;
+mod peers;
 
 use evobook_book_store::archive::{Archive, FileReport, Importer, RunId, write_pages};
 use evobook_book_store::{MemoryStore, Store};

@@ -108,8 +108,10 @@ impl Workshop<'_> {
     }
 
     fn command(&self, program: &str, network: bool) -> Result<Command, Setback> {
-        let mut read: Vec<_> =
-            self.toolchain.iter().cloned().chain(self.network_file.map(Path::to_owned)).collect();
+        // A toolchain's prefix may be one that also holds the owner's data.
+        let toolchain =
+            self.toolchain.iter().flat_map(|root| ["bin", "lib", "libexec"].map(|part| root.join(part)));
+        let mut read: Vec<_> = toolchain.chain(self.network_file.map(Path::to_owned)).collect();
         read.extend(CERTIFICATES.iter().filter(|_| network).filter_map(env::var_os).map(PathBuf::from));
         let allowance = Allowance { read, write: vec![self.root.clone()], network, memory_mib: MEMORY_MIB };
         let mut command = sandbox::command(self.host, program, &allowance)?;

@@ -83,7 +83,7 @@ impl Player for Uci {
         if !question.go.is_timed() {
             // Each early `info` line would wake us, and take the core from an engine. Sleeping through
             // them costs nothing as long as this search lasts half as long as the last one.
-            thread::sleep((self.pace / 2).min(Duration::from_millis(5)));
+            watch.waiting((self.pace / 2).min(Duration::from_millis(5)), thread::sleep);
         }
         let (mut progress, mut echo, mut has_overrun) = (Progress::default(), self.echo.take(), false);
         let allowed =

@@ -26,7 +26,7 @@ impl Stopwatch {
     }
 
     /// Runs `wait`, which should take no longer than `timeout`.
-    pub fn waiting(&mut self, timeout: Duration, wait: impl FnOnce(Duration) -> bool) -> bool {
+    pub fn waiting<T>(&mut self, timeout: Duration, wait: impl FnOnce(Duration) -> T) -> T {
         let before = self.elapsed();
         let result = wait(timeout);
         let after = self.elapsed();

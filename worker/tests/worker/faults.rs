@@ -1,0 +1,273 @@
+//! UCI programs, played by `examples/fake_engine.rs`.
+
+use std::{env, fs, os::unix::fs::PermissionsExt, path::PathBuf, process::Command, time::Duration};
+
+use evobook_game::{
+    Ending, Limit, Outcome, Score,
+    job::{Engine, Game, Search, SetbackKind::*},
+};
+
+use crate::support::*;
+
+fn fake_engine() -> PathBuf {
+    let path = env::current_exe().unwrap().ancestors().nth(2).unwrap().join("examples/fake_engine");
+    assert!(path.exists(), "build it first: cargo build -p evobook-worker --examples");
+    path
+}
+
+/// A worker that offers an engine which does `behaviour` at each `command`.
+fn faking(behaviour: &str, command: &str) -> (Rig, Engine) {
+    let mut rig = Rig::new();
+    let (folder, script) = (rig.folder.path().display(), rig.folder.path().join("fake"));
+    fs::write(
+        &script,
+        format!("#!/bin/sh\nexec '{}' '{behaviour}' '{command}' '{folder}'\n", fake_engine().display()),
+    )
+    .unwrap();
+    fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).unwrap();
+    let engine = rig.offer(script);
+    (rig, engine)
+}
+
+fn read(rig: &Rig, name: &str) -> Vec<String> {
+    fs::read_to_string(rig.folder.path().join(name)).unwrap_or_default().lines().map(str::to_owned).collect()
+}
+
+#[track_caller]
+fn assert_all_ended(rig: &Rig) {
+    let is_alive = |pid: &String| {
+        fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z"))
+    };
+    let pids = read(rig, "pids");
+    assert!(!pids.is_empty());
+    eventually(|| !pids.iter().any(is_alive));
+}
+
+#[test]
+fn the_conversation_follows_the_protocol_and_one_process_serves_many_games() {
+    let (mut rig, fake) = faking("", "");
+    let mut game = Game {
+        opening: from_fen("4k3/8/8/8/8/8/P7/4K3  w - - 0 1"),
+        ..game(&builtin(), &builtin(), NODES, 3)
+    };
+    game.white.limit = Limit::Depth(3);
+    for overhead in ["5", "6"] {
+        game.white.engine = with(&fake, "move overhead", overhead);
+        let record = rig.play(&game).unwrap();
+        assert_eq!((record.plies[0].score, record.plies[0].depth), (Some(Score::Cp(7)), 1));
+    }
+    let moves = moves_of(&rig.play(&game).unwrap());
+    let expected = format!(
+        "uci|setoption name Hash value 16|setoption name Threads value 1|setoption name OwnBook value false|\
+         setoption name Move Overhead value 5|ucinewgame|isready|position fen {0}|go depth 3|\
+         position fen {0} moves {1}|go depth 3|setoption name Move Overhead value 6|ucinewgame|isready",
+        "4k3/8/8/8/8/8/P7/4K3 w - - 0 1",
+        &moves[..9],
+    );
+    assert_eq!(read(&rig, "log")[..14].join("|"), expected);
+    assert_eq!(read(&rig, "pids").len(), 1);
+}
+
+#[test]
+fn each_side_gets_its_clock_and_its_own_seed_which_is_then_taken_back() {
+    let (mut rig, fake) = faking("", "");
+    let mut game = Game { vary: true, ..game(&fake, &fake, clock("40/60+0.5"), 1) };
+    game.black.limit = clock("30");
+    rig.play(&game).unwrap();
+    rig.play(&Game { vary: false, ..game }).unwrap();
+    let log = read(&rig, "log");
+    assert!(log.contains(&"go wtime 60000 btime 30000 winc 500 binc 0 movestogo 40".to_owned()), "{log:?}");
+    let seeds: Vec<_> =
+        log.iter().filter_map(|line| line.strip_prefix("setoption name Seed value ")).collect();
+    assert!(
+        matches!(seeds[..], [white, black, "0", "0"] if white != black && white != "0" && black != "0"),
+        "{seeds:?}"
+    );
+}
+
+#[test]
+fn a_fault_loses_the_game_with_a_transcript_and_leaves_no_process() {
+    for (behaviour, ending, words) in [
+        ("exit", Ending::Crash, "exit status: 3"),
+        ("child-exit", Ending::Crash, "exit status: 0"),
+        ("close", Ending::Crash, "closed its output"),
+        ("illegal", Ending::IllegalMove, "< bestmove a1a8"),
+        ("null", Ending::IllegalMove, "illegal move: 0000"),
+        ("none", Ending::IllegalMove, "illegal move: (none)"),
+        ("empty", Ending::IllegalMove, "illegal move"),
+    ] {
+        let (mut rig, fake) = faking(behaviour, "go");
+        for _ in 0..2 {
+            let record = rig.play(&game(&builtin(), &fake, NODES, 10)).unwrap();
+            assert_eq!(
+                (record.verdict.ending, record.verdict.outcome, record.plies.len()),
+                (ending, Outcome::White, 1)
+            );
+            let transcript = record.transcript.unwrap();
+            assert!(
+                transcript.contains("> go nodes 500") && transcript.contains(words),
+                "{behaviour}: {transcript}"
+            );
+        }
+        assert_all_ended(&rig);
+    }
+}
+
+#[test]
+fn an_engine_that_gives_no_move_loses_on_time_whatever_it_does_instead() {
+    for behaviour in ["silent", "spin", "child-silent", "late", "flood", "flood-errors", "endless-line"] {
+        let (mut rig, fake) = faking(behaviour, "go");
+        let record = rig.play(&game(&fake, &builtin(), clock("0.1"), 10)).unwrap();
+        assert_eq!(
+            (record.verdict.ending, record.verdict.outcome),
+            (Ending::Timeout, Outcome::Black),
+            "{behaviour}"
+        );
+        assert!(record.transcript.unwrap().ends_with("# Fake 1 sent no bestmove in 0.130 s"), "{behaviour}");
+        assert_all_ended(&rig);
+    }
+}
+
+#[test]
+fn without_a_clock_silence_is_a_hang() {
+    let (mut rig, fake) = faking("silent", "go");
+    rig.config.patience = Duration::from_secs(2);
+    assert_eq!(rig.play(&game(&fake, &builtin(), NODES, 10)).unwrap().verdict.ending, Ending::Hang);
+    assert_all_ended(&rig);
+}
+
+#[test]
+fn an_engine_that_fails_before_the_game_is_broken() {
+    for (behaviour, command, words) in [
+        ("exit", "uci", "ended before its uciok"),
+        ("exit", "setoption", "ended before its readyok"),
+        ("exit", "ucinewgame", "ended before its readyok"),
+        ("close", "isready", "closed its output"),
+        ("silent", "uci", "sent no uciok"),
+        ("silent", "isready", "sent no readyok"),
+    ] {
+        let (mut rig, fake) = faking(behaviour, command);
+        rig.config.patience = Duration::from_secs(2);
+        assert_setback(rig.play(&game(&builtin(), &fake, NODES, 10)), EngineBroken, words);
+        assert_all_ended(&rig);
+    }
+}
+
+#[test]
+fn an_engine_that_stops_reading_does_not_block_the_worker() {
+    let (mut rig, mut fake) = faking("deaf", "uci");
+    rig.config.patience = Duration::from_secs(2);
+    fake.options = (0..100).map(|index| (format!("Knob{index}"), "1".repeat(4_000))).collect();
+    assert_setback(rig.search(search(&fake, NODES)), EngineBroken, "sent no readyok");
+    assert_all_ended(&rig);
+}
+
+#[test]
+fn untidy_engines_play_on() {
+    let (mut rig, fake) = faking("", "");
+    let tidy = moves_of(&rig.play(&game(&fake, &builtin(), NODES, 6)).unwrap());
+    for behaviour in ["noisy", "twice", "terse", "child"] {
+        let (mut rig, fake) = faking(behaviour, "go");
+        let record = rig.play(&game(&fake, &builtin(), NODES, 6)).unwrap();
+        assert_eq!(
+            (moves_of(&record), record.plies[0].score.is_none()),
+            (tidy.clone(), behaviour == "terse")
+        );
+        rig.restart();
+        assert_all_ended(&rig);
+    }
+}
+
+#[test]
+fn an_engine_that_dies_between_games_loses_none() {
+    let (mut rig, fake) = faking("exit-after", "go");
+    for _ in 0..2 {
+        assert_eq!(rig.play(&game(&fake, &builtin(), NODES, 2)).unwrap().verdict.ending, Ending::MoveCap);
+    }
+}
+
+#[test]
+fn a_probe_finds_what_would_spoil_a_campaign() {
+    let (mut rig, fake) = faking("", "");
+    let probed = rig.probe(&fake, NODES, false).unwrap();
+    assert_eq!((probed.name.as_str(), probed.deterministic), ("Fake 1", true));
+    assert!(!rig.probe(&fake, clock("1"), false).unwrap().deterministic);
+    assert_setback(rig.probe(&fake, NODES, true), EngineBroken, "does not play Chess960");
+    for (name, value, kind, words) in [
+        ("MoveOverhaed", "5", EngineBroken, "did you mean \"Move Overhead\"?"),
+        ("Hash", "129", EngineBroken, "from 1 to 128"),
+        ("OwnBook", "yes", EngineBroken, "true or false"),
+        ("EvalFile", "net.bin", Declined, "could name a file"),
+    ] {
+        assert_setback(rig.probe(&with(&fake, name, value), NODES, false), kind, words);
+    }
+    for (behaviour, limit, words) in [
+        ("shallow", NODES, "stopped after 5 nodes"),
+        ("unbounded", NODES, "ignores \"go nodes 2000\""),
+        ("unbounded", Limit::Depth(9), "ignores \"go depth 6\""),
+    ] {
+        let (mut rig, fake) = faking(behaviour, "go");
+        assert_setback(rig.probe(&fake, limit, false), EngineBroken, words);
+    }
+    let (mut rig, fake) = faking("moody", "go");
+    assert!(!rig.probe(&fake, NODES, false).unwrap().deterministic);
+}
+
+#[test]
+fn a_path_reaches_an_engine_from_a_blob_or_from_the_author_alone() {
+    let (mut rig, fake) = faking("", "");
+    let hash = rig.hold(b"weights");
+    rig.search(search(&Engine { files: vec![("evalfile".to_owned(), hash)], ..fake.clone() }, NODES))
+        .unwrap();
+    rig.config.authors_own = true;
+    rig.restart();
+    rig.search(search(&with(&fake, "EvalFile", "my net.bin"), NODES)).unwrap();
+    let log = read(&rig, "log");
+    let paths: Vec<_> =
+        log.iter().filter_map(|line| line.strip_prefix("setoption name EvalFile value ")).collect();
+    assert_eq!((fs::read(paths[0]).unwrap(), paths[1]), (b"weights".to_vec(), "my net.bin"));
+}
+
+#[test]
+fn a_search_keeps_the_legal_part_of_a_line_and_checks_searchmoves() {
+    let (mut rig, fake) = faking("", "");
+    assert_eq!(rig.search(Search { multipv: 4, ..search(&fake, NODES) }).unwrap()[0].moves.len(), 1);
+    let only = vec![line("g1f3")[0].1];
+    assert_setback(rig.search(Search { only, ..search(&fake, NODES) }), EngineBroken, "outside searchmoves");
+}
+
+#[test]
+fn a_program_that_is_rebuilt_no_longer_plays_under_its_old_hash() {
+    let (mut rig, fake) = faking("", "");
+    rig.search(search(&builtin(), NODES)).unwrap();
+    let script = rig.folder.path().join("fake");
+    fs::write(&script, "#!/bin/sh\n").unwrap();
+    fs::File::open(script).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert_setback(rig.search(search(&fake, NODES)), Declined, "has changed");
+}
+
+#[test]
+fn killing_the_worker_ends_its_engine_and_the_engines_child() {
+    let (rig, _) = faking("child-silent", "go");
+    let folder = rig.folder.path();
+    let mut worker =
+        Command::new(fake_engine()).arg("drive").arg(folder.join("fake")).arg(folder).spawn().unwrap();
+    eventually(|| read(&rig, "pids").len() == 3);
+    worker.kill().unwrap();
+    worker.wait().unwrap();
+    assert_all_ended(&rig);
+}
+
+#[test]
+fn a_suspended_worker_voids_its_clocked_game() {
+    let (rig, _) = faking("slow", "go");
+    let folder = rig.folder.path();
+    let mut worker = Command::new(fake_engine());
+    worker.arg("drive").arg(folder.join("fake")).arg(folder).stderr(std::process::Stdio::piped());
+    let worker = worker.spawn().unwrap();
+    eventually(|| read(&rig, "log").iter().any(|line| line.starts_with("go")));
+    let pause = format!("kill -STOP {0}; sleep 3; kill -CONT {0}", worker.id());
+    assert!(Command::new("sh").args(["-c", &pause]).status().unwrap().success());
+    let complaint = String::from_utf8(worker.wait_with_output().unwrap().stderr).unwrap();
+    assert!(complaint.contains("Voided"), "{complaint}");
+}

@@ -1,0 +1,11 @@
+//! The worker, through its public interface.
+
+mod builtin;
+mod client;
+mod coordinator;
+#[cfg(target_os = "linux")]
+mod faults;
+#[cfg(target_os = "linux")]
+mod git;
+mod peers;
+mod support;

@@ -55,6 +55,10 @@ impl Archive {
         self.sources.iter().map(|source| source.content)
     }
 
+    pub fn uses(&self, id: RunId) -> bool {
+        self.runs.iter().any(|run| run.id == id)
+    }
+
     pub fn games(&self) -> u64 {
         self.sources.iter().fold(0, |sum, source| sum.saturating_add(source.games))
     }

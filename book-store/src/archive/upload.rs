@@ -97,9 +97,7 @@ impl Archive {
         if !manifest.sources.iter().all(|source| held.insert(source.content)) {
             return Err(UploadError::AlreadyHeld);
         }
-        if self.runs.iter().any(|run| run.id == id)
-            || manifest.sources.iter().any(|source| source.games >> 48 > 0)
-        {
+        if self.uses(id) || manifest.sources.iter().any(|source| source.games >> 48 > 0) {
             return Err(UploadError::Malformed);
         }
         let mut archive = self.clone();

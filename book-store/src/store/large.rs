@@ -59,6 +59,21 @@ impl dyn Store + '_ {
         }
     }
 
+    /// Up to `most_bytes` of a blob from the place `from`, which is 0 at first, and the next place.
+    /// None at its end.
+    pub fn blob_part(
+        &self,
+        hash: Hash,
+        from: usize,
+        most_bytes: usize,
+    ) -> Result<Option<(Vec<u8>, usize)>, StoreError> {
+        let chunks = self.scan(Space::Blobs, &hash.0, &chunk_key(&hash.0, from), most_bytes / CHUNK_BYTES)?;
+        let next = from + chunks.len();
+        let bytes =
+            chunks.into_iter().flat_map(|(_, chunk)| chunk).skip(if from == 0 { LENGTH_BYTES } else { 0 });
+        Ok((next > from).then(|| (bytes.collect(), next)))
+    }
+
     pub fn has_blob(&self, hash: Hash) -> Result<bool, StoreError> {
         Ok(self.get(Space::Blobs, &chunk_key(&hash.0, 0))?.is_some())
     }

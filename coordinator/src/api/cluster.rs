@@ -1,0 +1,112 @@
+use evobook_game::Hash;
+use serde::{Deserialize, Serialize};
+
+/// Each role may do all that the ones before it may.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Worker,
+    Author,
+    Admin,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ClusterView {
+    /// The identity of the engine that `builtin` means here.
+    pub builtin: String,
+    pub open_registration: bool,
+    pub workers: u64,
+    pub cores: u64,
+    pub games_per_second: f64,
+    /// Accepted since the ledger began.
+    pub games: u64,
+    pub jobs_leased: u64,
+    /// Jobs that running campaigns have yet to lease; an open-ended one counts 10,000.
+    pub jobs_queued: u64,
+    pub audits_pending: u64,
+    /// Programs that workers online offer.
+    pub programs: Vec<Program>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Program {
+    pub name: String,
+    pub hash: Hash,
+    /// Whether a trusted contributor offers it.
+    pub trusted: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trust {
+    /// Audited.
+    #[default]
+    Untrusted,
+    Trusted,
+    /// Excluded by a failed audit.
+    Quarantined,
+    /// Excluded by an admin.
+    Excluded,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ContributorView {
+    pub name: String,
+    /// Games sent and accepted. While the contributor is excluded, none of them counts anywhere.
+    pub games: u64,
+    pub searches: u64,
+    pub core_seconds: u64,
+    pub standing: Trust,
+    pub workers: u64,
+    pub cores: u64,
+    pub audits_passed: u64,
+    pub audits_failed: u64,
+    pub audits_pending: u64,
+    /// Others' jobs that it has replayed.
+    pub audits_done: u64,
+    /// The latest changes of standing, oldest first.
+    pub log: Vec<StandingChange>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StandingChange {
+    /// Unix seconds.
+    pub at: u64,
+    pub standing: Trust,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ContributorList {
+    pub contributors: Vec<ContributorView>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TokenView {
+    pub name: String,
+    pub role: Role,
+    /// Unix seconds.
+    pub created_at: u64,
+    /// Shown once, when it is created.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TokenList {
+    pub tokens: Vec<TokenView>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CheckReport {
+    pub ok: bool,
+    pub entries: u64,
+    pub games: u64,
+    pub damage: Vec<String>,
+}
+
+impl Trust {
+    pub fn is_excluded(self) -> bool {
+        matches!(self, Trust::Quarantined | Trust::Excluded)
+    }
+}

@@ -1,0 +1,94 @@
+use evobook_book_store::archive::{Manifest, RunId};
+use serde::{Deserialize, Serialize};
+
+use super::{CampaignId, CampaignView, PositionQuery, Role, Spec};
+
+/// The most bytes in one uploaded blob.
+pub const MAX_BLOB_BYTES: usize = 64 << 20;
+
+/// The argument of `Control.Call`. Each variant names its answer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Request {
+    /// [`ClusterView`](super::ClusterView)
+    Cluster,
+    /// [`CampaignView`]
+    StartCampaign(Box<Spec>),
+    /// [`CampaignView`]; the latest campaign when no id is given.
+    Campaign(Option<CampaignId>),
+    /// [`CampaignList`]
+    Campaigns,
+    /// [`CampaignView`]
+    ChangeCampaign(CampaignId, CampaignChange),
+    /// [`PositionView`](super::PositionView)
+    Position(PositionQuery),
+    /// [`BookStats`](super::BookStats). The default book always exists.
+    Book(String),
+    /// [`BookList`](super::BookList)
+    Books,
+    /// [`BookStats`](super::BookStats)
+    RebuildBook(String),
+    /// The [`Hash`](evobook_game::Hash) of a Polyglot blob of the book as it stands.
+    PinBook { book: String, variety: Option<f64> },
+    /// The book's [`Archive`](evobook_book_store::archive::Archive), empty for a new book.
+    Imported(String),
+    /// [`BookStats`](super::BookStats), once the pages that `PutPages` sent are part of the book.
+    FinishImport { book: String, run: RunId, manifest: Manifest },
+    /// [`TokenView`](super::TokenView)
+    CreateToken { name: String, role: Role },
+    /// [`TokenList`](super::TokenList)
+    Tokens,
+    /// [`TokenList`](super::TokenList) of those that remain.
+    RevokeToken(String),
+    /// [`ContributorList`](super::ContributorList)
+    Contributors,
+    /// [`ContributorList`](super::ContributorList), once the change has taken effect.
+    ChangeContributor(String, ContributorChange),
+    /// [`CheckReport`](super::CheckReport)
+    Check,
+}
+
+/// The argument of `Control.Download`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Download {
+    /// The games that count, as PGN.
+    Games(CampaignId),
+    Book {
+        book: String,
+        format: BookFormat,
+        variety: Option<f64>,
+    },
+    Backup,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BookFormat {
+    Polyglot,
+    Pgn,
+    Epd,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CampaignChange {
+    Pause,
+    Resume,
+    Stop,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ContributorChange {
+    Trust,
+    Distrust,
+    Exclude,
+    Restore,
+}
+
+/// Newest first, without histories and analysed positions.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CampaignList {
+    pub campaigns: Vec<CampaignView>,
+}

@@ -1,0 +1,63 @@
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard},
+};
+
+use evobook_book_store::{Store, StoreError};
+use evobook_game::Hash;
+
+use super::Token;
+use crate::{
+    api::{CampaignId, CampaignView, ClusterView, ContributorView},
+    campaign::{Campaign, Material},
+};
+
+/// What readers see of the cluster, so that no query waits for the thread that owns it.
+#[derive(Default)]
+pub struct Board {
+    pub cluster: ClusterView,
+    pub campaigns: BTreeMap<CampaignId, Arc<Published>>,
+    pub contributors: BTreeMap<String, ContributorView>,
+    pub tokens: HashMap<Hash, Token>,
+    /// Whose results do not count.
+    pub left_out: BTreeSet<String>,
+    pub ledger_entries: u64,
+}
+
+/// A campaign, and where to find its games.
+pub struct Published {
+    pub view: CampaignView,
+    pub entries: (u64, u64),
+    pub counted_below: u64,
+}
+
+#[derive(Clone, Default)]
+pub struct SharedBoard(Arc<RwLock<Board>>);
+
+impl SharedBoard {
+    pub fn read(&self) -> RwLockReadGuard<'_, Board> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn write(&self) -> RwLockWriteGuard<'_, Board> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Published {
+    pub fn of(campaign: &Campaign, material: &Material) -> Published {
+        Published {
+            view: campaign.view(material),
+            entries: campaign.entries,
+            counted_below: campaign.counted_below(),
+        }
+    }
+
+    /// For a campaign whose material is not in memory. Only an analysis shows any of it.
+    pub fn load(store: &dyn Store, campaign: &Campaign) -> Result<Published, StoreError> {
+        let plan = &campaign.spec.plan;
+        let material =
+            if plan.conditions().is_none() { Material::load(store, plan)? } else { Material::default() };
+        Ok(Published::of(campaign, &material))
+    }
+}

@@ -1,0 +1,116 @@
+//! Tokens, and the standing of the contributors that they name.
+
+use std::collections::HashMap;
+
+use evobook_book_store::{Space, Store, StoreError};
+use evobook_game::Hash;
+use serde::{Deserialize, Serialize};
+
+use super::Cluster;
+use crate::{
+    api::{ApiError, ContributorChange, Role},
+    campaign::check_contributor_name,
+    records::Event,
+};
+
+/// The trusted admin that owns the data folder.
+pub const LOCAL: &str = "local";
+
+/// Whom a request's token names.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Caller {
+    pub name: String,
+    pub role: Role,
+}
+
+/// What is stored under a token's hash.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Token {
+    pub holder: Caller,
+    pub created_at: u64,
+}
+
+impl Cluster {
+    /// A name that was revoked gets its credit and standing back.
+    pub fn create_token(
+        &mut self,
+        holder: Caller,
+        hash: Hash,
+        is_self_registered: bool,
+    ) -> Result<Token, ApiError> {
+        let name = holder.name.clone();
+        check_contributor_name(&name)?;
+        let is_known = self.records.contributors.contains_key(&name);
+        if name == LOCAL || (is_known && (is_self_registered || self.token_of(&name).is_some())) {
+            return Err(ApiError::Invalid(format!(
+                "the name {name} is taken: choose another, or revoke its token first"
+            )));
+        }
+        if !is_known {
+            self.record_event(Event::Joined { name: name.clone(), is_self_registered })?;
+        }
+        tracing::info!(contributor = name, role = ?holder.role, "token created");
+        let token = Token { holder, created_at: self.unix_seconds() };
+        self.batch.put(Space::Tokens, hash.0, serde_json::to_vec(&token).expect("plain data"));
+        self.board.write().tokens.insert(hash, token.clone());
+        Ok(token)
+    }
+
+    pub fn revoke_token(&mut self, name: &str) -> Result<(), ApiError> {
+        let hash = self.token_of(name).ok_or_else(|| {
+            ApiError::NotFound(format!("no token is named {name:?}: see `evobook token list`"))
+        })?;
+        tracing::info!(contributor = name, "token revoked");
+        self.batch.delete(Space::Tokens, hash.0);
+        self.board.write().tokens.remove(&hash);
+        self.scheduler.dismiss(|id, _| id.contributor == name);
+        Ok(())
+    }
+
+    pub fn change_contributor(
+        &mut self,
+        by: &str,
+        name: &str,
+        change: ContributorChange,
+    ) -> Result<(), ApiError> {
+        if !self.records.contributors.contains_key(name) {
+            return Err(ApiError::NotFound(format!(
+                "no contributor is named {name:?}: see `evobook contributor list`"
+            )));
+        }
+        tracing::info!(contributor = name, ?change, by, "standing changed");
+        self.record_event(Event::Standing { name: name.to_owned(), change, by: by.to_owned() })?;
+        if change == ContributorChange::Exclude {
+            self.scheduler.dismiss(|id, _| id.contributor == name);
+        }
+        (self.news.has_work, self.news.has_exclusion) = (true, true);
+        Ok(())
+    }
+
+    pub(super) fn ensure_local_contributor(&mut self) -> Result<(), StoreError> {
+        if !self.records.contributors.contains_key(LOCAL) {
+            self.record_event(Event::Joined { name: LOCAL.to_owned(), is_self_registered: false })?;
+            self.record_event(Event::Standing {
+                name: LOCAL.to_owned(),
+                change: ContributorChange::Trust,
+                by: LOCAL.to_owned(),
+            })?;
+        }
+        Ok(())
+    }
+
+    fn token_of(&self, name: &str) -> Option<Hash> {
+        self.board.read().tokens.iter().find(|(_, token)| token.holder.name == name).map(|(&hash, _)| hash)
+    }
+}
+
+pub(super) fn load_tokens(store: &dyn Store) -> Result<HashMap<Hash, Token>, StoreError> {
+    let decode = |(key, value): (Vec<u8>, Vec<u8>)| {
+        let hash = key.try_into().map_err(|_| StoreError::damaged("a token", "bad key"))?;
+        Ok((
+            Hash(hash),
+            serde_json::from_slice(&value).map_err(|error| StoreError::damaged("a token", error))?,
+        ))
+    };
+    store.iter(Space::Tokens, &[], &[]).map(|pair| decode(pair?)).collect()
+}

@@ -1,0 +1,214 @@
+//! A worker's call: its results, its setbacks and what it still holds.
+
+use evobook_book_store::StoreError;
+use evobook_game::job::{Findings, Setback, SetbackKind};
+use evobook_proto::{Abilities, Receipt};
+use uuid::Uuid;
+
+use super::Cluster;
+use crate::{
+    api::{ApiError, CampaignId, State, Trust},
+    records::{Accepted, Entry, Lane, Opinion, Ticket, has_fault},
+    scheduler::WorkerId,
+};
+
+const MOST_WORKERS_UNTRUSTED: usize = 1_000;
+const MOST_WORKERS_SELF_REGISTERED: usize = 16;
+
+#[derive(Clone)]
+pub struct Call {
+    pub worker: WorkerId,
+    pub abilities: Abilities,
+    pub reports: Vec<Checked>,
+    pub holding: Vec<Uuid>,
+    pub idle_cores: u32,
+    pub wanted_millis: u32,
+    pub leaving: bool,
+}
+
+/// A report whose ticket is the caller's own, and whose findings have been replayed.
+#[derive(Clone)]
+pub struct Checked {
+    pub ticket: Ticket,
+    pub elapsed_millis: u32,
+    pub result: Result<Findings, Setback>,
+}
+
+#[derive(Debug, Default)]
+pub struct Answer {
+    pub receipts: Vec<Receipt>,
+    /// With the milliseconds that each should take.
+    pub jobs: Vec<(Ticket, u32)>,
+    pub cancelled: Vec<Uuid>,
+    pub idle_reason: String,
+    pub contributed_games: u64,
+}
+
+impl Cluster {
+    pub fn sync(&mut self, call: Call) -> Result<Answer, ApiError> {
+        let Call { worker, abilities, reports, holding, idle_cores, wanted_millis, leaving } = call;
+        self.admit(&worker)?;
+        let mut answer = Answer::default();
+        let mut setbacks = Vec::new();
+        for Checked { ticket, elapsed_millis, result } in reports {
+            let is_accepted = match result {
+                Ok(findings) => self.accept(ticket, findings, elapsed_millis)?,
+                Err(setback) => {
+                    setbacks.push((ticket.unit.campaign, setback));
+                    false
+                }
+            };
+            answer.receipts.push(if is_accepted { Receipt::Accepted } else { Receipt::Unneeded });
+        }
+        let records = &self.records;
+        answer.cancelled =
+            self.scheduler.check_in(self.clock, &worker, abilities, &holding, |unit| match unit.lane {
+                Lane::Audit => records.audits.contains_key(&unit.index),
+                lane => records
+                    .campaigns
+                    .get(&unit.campaign)
+                    .is_some_and(|campaign| campaign.wants(lane, unit.index)),
+            });
+        for (campaign, setback) in setbacks {
+            self.take_setback(&worker, campaign, setback)?;
+        }
+        if leaving || self.standing(&worker.contributor).is_excluded() {
+            self.scheduler.leave(&worker);
+        } else if idle_cores > 0 || wanted_millis > 0 {
+            answer.jobs = self.fill_lease(&worker, idle_cores, wanted_millis);
+            if answer.jobs.is_empty() {
+                answer.idle_reason = self.idle_reason(&worker);
+            }
+        }
+        answer.contributed_games =
+            self.records.contributors.get(&worker.contributor).map_or(0, |found| found.games);
+        Ok(answer)
+    }
+
+    pub(super) fn standing(&self, contributor: &str) -> Trust {
+        self.records.contributors.get(contributor).map_or(Trust::Excluded, |found| found.standing())
+    }
+
+    fn admit(&self, worker: &WorkerId) -> Result<(), ApiError> {
+        let name = &worker.contributor;
+        let most_workers = match self.standing(name) {
+            Trust::Quarantined => {
+                return Err(ApiError::Forbidden(format!(
+                    "{name} is quarantined, because its results could not be reproduced: check this machine, and ask the operator to restore it"
+                )));
+            }
+            Trust::Excluded => return Err(ApiError::Forbidden(format!("the operator has excluded {name}"))),
+            _ if self.records.checkpoint.left_out.contains(name) => {
+                return Err(ApiError::Unavailable(format!("{name} is being restored")));
+            }
+            Trust::Trusted => return Ok(()),
+            Trust::Untrusted if self.records.contributors[name].is_self_registered => {
+                MOST_WORKERS_SELF_REGISTERED
+            }
+            Trust::Untrusted => MOST_WORKERS_UNTRUSTED,
+        };
+        if !self.scheduler.workers().contains_key(worker)
+            && self.scheduler.workers_of(name).count() >= most_workers
+        {
+            return Err(ApiError::Limited(format!(
+                "{name} has {most_workers} workers online, the most without the operator's trust"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Whether the findings were news.
+    fn accept(
+        &mut self,
+        ticket: Ticket,
+        findings: Findings,
+        elapsed_millis: u32,
+    ) -> Result<bool, StoreError> {
+        let unit = ticket.unit;
+        if self.standing(&ticket.contributor).is_excluded() {
+            return Ok(false);
+        }
+        if unit.lane == Lane::Audit {
+            return self.hear(&ticket, &findings);
+        }
+        let campaign = self
+            .records
+            .campaigns
+            .get(&unit.campaign)
+            .filter(|campaign| campaign.wants(unit.lane, unit.index));
+        let Some(campaign) = campaign else { return Ok(false) };
+        let is_trusted = self.is_trusted_for(&ticket.contributor, campaign);
+        let Some(queue) = self.scheduler.queues.get_mut(&unit.campaign) else { return Ok(false) };
+        let is_auditable = campaign.is_auditable(&queue.needs);
+        if !is_trusted && !is_auditable && !campaign.spec.allow_untrusted && unit.lane != Lane::Probe {
+            return Ok(false);
+        }
+        let rate = if has_fault(&findings) {
+            1.0
+        } else {
+            self.records.contributors[&ticket.contributor].audit_rate()
+        };
+        let is_audited =
+            !is_trusted && is_auditable && unit.lane != Lane::Probe && self.rng.fraction() < rate;
+        if unit.lane == Lane::Probe {
+            self.news.has_work = true;
+        } else {
+            queue.observe_pace(ticket.task.rough_millis(), elapsed_millis);
+        }
+        queue.take_back(unit);
+        let accepted = Accepted { at: self.unix_seconds(), ticket, findings, elapsed_millis, is_audited };
+        let wishes = self.record(&Entry::Result(Box::new(accepted)))?;
+        if let Some(queue) = self.scheduler.queues.get_mut(&unit.campaign) {
+            wishes.into_iter().for_each(|wish| queue.wish(wish));
+        }
+        self.finish_if_complete(unit.campaign)?;
+        Ok(true)
+    }
+
+    fn hear(&mut self, ticket: &Ticket, findings: &Findings) -> Result<bool, StoreError> {
+        let (number, name) = (ticket.unit.index, &ticket.contributor);
+        let Some(audit) = self.records.audits.get(&number) else { return Ok(false) };
+        if audit.has_job(ticket.job) || !self.may_audit(name, audit) {
+            return Ok(false);
+        }
+        let opinion = Opinion::of(ticket, findings);
+        let involved: Vec<String> = audit.contributors().chain([name.as_str()]).map(str::to_owned).collect();
+        self.record(&Entry::Opinion { audit: number, opinion })?;
+        for name in involved {
+            if self.standing(&name) == Trust::Quarantined {
+                tracing::warn!(contributor = name, entry = number, "failed an audit and is quarantined");
+                self.scheduler.dismiss(|id, _| id.contributor == name);
+                (self.has_event, self.news.has_exclusion) = (true, true);
+            }
+        }
+        Ok(true)
+    }
+
+    /// One worker never ends a campaign, unless it is the author's own and the last that could run it.
+    fn take_setback(
+        &mut self,
+        worker: &WorkerId,
+        id: CampaignId,
+        setback: Setback,
+    ) -> Result<(), StoreError> {
+        if setback.kind == SetbackKind::Voided {
+            return Ok(());
+        }
+        let name = &worker.contributor;
+        tracing::info!(campaign = id.0, contributor = name, reason = ?setback.reason, "a worker turned the work down");
+        self.scheduler.refuse(worker, id, setback.reason.clone());
+        let Some(queue) = self.scheduler.queues.get_mut(&id) else { return Ok(()) };
+        let campaign = &self.records.campaigns[&id];
+        let is_broken = setback.kind == SetbackKind::EngineBroken;
+        if is_broken && self.records.contributors[name].is_vetted() {
+            queue.broken_for.insert(name.clone());
+        }
+        let (is_agreed, is_preflight) = (queue.broken_for.len() >= 2, campaign.state == State::Preflight);
+        let is_authors_word = *name == campaign.author && (is_broken || is_preflight);
+        let is_last = || self.scheduler.workers().keys().all(|other| self.obstacle(other, id).is_some());
+        if (is_agreed && is_preflight) || ((is_agreed || is_authors_word) && is_last()) {
+            self.end(id, State::Failed, Some(setback.reason))?;
+        }
+        Ok(())
+    }
+}

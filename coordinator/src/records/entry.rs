@@ -1,0 +1,125 @@
+//! What the ledger holds. Entries are stored field by field, so any change to these types is a
+//! change of the data format. Events are JSON inside an entry, and can gain optional fields.
+
+use evobook_book_store::{archive::Archive, learning::Purpose};
+use evobook_game::{
+    Hash,
+    job::{Findings, Task},
+};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::{
+    api::{CampaignId, ContributorChange, Spec},
+    campaign::End,
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Entry {
+    Result(Box<Accepted>),
+    Opinion {
+        audit: u64,
+        opinion: Opinion,
+    },
+    /// Every book that has changed ends a generation.
+    Generation,
+    Event {
+        at: u64,
+        #[serde(with = "as_json")]
+        event: Box<Event>,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Accepted {
+    /// Unix seconds.
+    pub at: u64,
+    pub ticket: Ticket,
+    pub findings: Findings,
+    pub elapsed_millis: u32,
+    pub is_audited: bool,
+}
+
+/// A job as the coordinator knows it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ticket {
+    pub job: Uuid,
+    pub contributor: String,
+    pub unit: Unit,
+    pub task: Task,
+    /// For a book's search.
+    pub purpose: Option<Purpose>,
+}
+
+/// A piece of work that counts once, however many jobs are issued for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Unit {
+    pub campaign: CampaignId,
+    pub lane: Lane,
+    /// Of fixed width, so that a ticket's length does not betray an audit.
+    #[serde(with = "postcard::fixint::le")]
+    pub index: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Lane {
+    /// The games or searches that were asked for.
+    Main,
+    /// Searches for a book's candidates.
+    Search,
+    Probe,
+    /// Replays, by the number of the entry in question.
+    Audit,
+}
+
+/// What one contributor found for an audited task.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Opinion {
+    pub job: Uuid,
+    pub contributor: String,
+    pub fingerprint: Hash,
+    /// Whether an engine failed in it, which can happen once and not again.
+    pub has_fault: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Started { id: CampaignId, author: String, spec: Box<Spec>, previous: Option<CampaignId> },
+    Notice { id: CampaignId, text: String },
+    Paused(CampaignId),
+    Resumed(CampaignId),
+    Ended { id: CampaignId, end: Box<End> },
+    Imported { book: String, archive: Archive },
+    Joined { name: String, is_self_registered: bool },
+    Standing { name: String, change: ContributorChange, by: String },
+}
+
+impl Opinion {
+    pub fn of(ticket: &Ticket, findings: &Findings) -> Opinion {
+        Opinion {
+            job: ticket.job,
+            contributor: ticket.contributor.clone(),
+            fingerprint: findings.fingerprint(),
+            has_fault: has_fault(findings),
+        }
+    }
+}
+
+pub fn has_fault(findings: &Findings) -> bool {
+    findings.games().iter().any(|record| record.verdict.ending.is_fault())
+}
+
+mod as_json {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+
+    pub fn serialize<S: Serializer>(value: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&serde_json::to_string(value).map_err(ser::Error::custom)?)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>, T: de::DeserializeOwned>(
+        deserializer: D,
+    ) -> Result<T, D::Error> {
+        serde_json::from_str(&String::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}

@@ -1,0 +1,107 @@
+use std::{io::Read, sync::Arc};
+
+use evobook_book_store::{
+    Batch, Space, Store, StoreError,
+    backup::{self, BackupError},
+    delete_edition, ledger,
+};
+use serde::Serialize;
+
+use crate::records::{Entry, Event, Replay};
+
+/// Present from the first write of a restore to its last.
+const UNFINISHED_KEY: &[u8] = b"restoring\0";
+
+#[derive(Clone, Debug, Serialize)]
+pub struct RestoreReport {
+    pub entries: u64,
+    pub games: u64,
+    pub books: usize,
+    pub campaigns: usize,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RestoreError {
+    #[error(
+        "there is data here already, and a restore never overwrites any: give an empty --data folder or store"
+    )]
+    NotEmpty,
+    #[error(transparent)]
+    Backup(#[from] BackupError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// Loads a backup into an empty store on which no coordinator runs. After a failure the store is
+/// empty again, and after a kill the restore can be run again.
+pub fn restore(store: Arc<dyn Store>, input: impl Read) -> Result<RestoreReport, RestoreError> {
+    if store.get(Space::Meta, UNFINISHED_KEY)?.is_none() && has_data(&*store)? {
+        return Err(RestoreError::NotEmpty);
+    }
+    mark_unfinished(&*store, true)?;
+    clear(&*store)?;
+    let report = load(store.clone(), input);
+    if report.is_err() {
+        clear(&*store)?;
+    }
+    mark_unfinished(&*store, false)?;
+    report
+}
+
+pub(crate) fn refuse_if_unfinished(store: &dyn Store) -> Result<(), StoreError> {
+    match store.get(Space::Meta, UNFINISHED_KEY)? {
+        Some(_) => Err(StoreError::Damaged("a restore was interrupted: run `evobook restore` again".into())),
+        None => Ok(()),
+    }
+}
+
+fn load(store: Arc<dyn Store>, input: impl Read) -> Result<RestoreReport, RestoreError> {
+    backup::read_into(&*store, input)?;
+    let mut records = Replay::alone(store.clone())?.install(None)?;
+    // Who is excluded is known only at the ledger's end.
+    if !records.excluded().is_empty() {
+        let first_pass: Vec<u32> = records.books.values().map(|book| book.summary().edition).collect();
+        records = Replay::beside(&records).install(None)?;
+        first_pass.into_iter().try_for_each(|edition| delete_edition(&*store, edition))?;
+    }
+    let (entries, games) = (records.checkpoint.cursor, records.checkpoint.games);
+    Ok(RestoreReport { entries, games, books: records.books.len(), campaigns: records.campaigns.len() })
+}
+
+/// A coordinator that has only been started has noted its owner, and that is no data.
+fn has_data(store: &dyn Store) -> Result<bool, StoreError> {
+    for entry in ledger::read(store, 1) {
+        let is_about_owner = matches!(entry?, (_, Entry::Event { event, .. })
+            if matches!(&*event, Event::Joined { name, .. } | Event::Standing { name, .. } if name == crate::cluster::LOCAL));
+        if !is_about_owner {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The ticket secret goes too, so no job from after the backup can be taken for one of this cluster's.
+fn clear(store: &dyn Store) -> Result<(), StoreError> {
+    let mut batch = Batch::default();
+    for pair in store.iter(Space::Meta, &[], &[]) {
+        let (key, _) = pair?;
+        if key != UNFINISHED_KEY {
+            batch.delete(Space::Meta, key);
+        }
+    }
+    Space::ALL
+        .into_iter()
+        .filter(|&space| space != Space::Meta)
+        .try_for_each(|space| store.sweep(space, &[]))?;
+    store.commit(batch)
+}
+
+fn mark_unfinished(store: &dyn Store, is_unfinished: bool) -> Result<(), StoreError> {
+    let mut batch = Batch::default();
+    if is_unfinished {
+        batch.put(Space::Meta, UNFINISHED_KEY, [])
+    } else {
+        batch.delete(Space::Meta, UNFINISHED_KEY)
+    }
+    store.commit(batch)
+}

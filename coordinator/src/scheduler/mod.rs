@@ -1,0 +1,157 @@
+//! Who holds which work. It does no I/O and reads no clock: calls and the time go in, decisions
+//! come out. Nothing here is stored, since a ticket proves its own job after a restart.
+
+mod queue;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use evobook_proto::Abilities;
+pub use queue::{Pick, Queue};
+use uuid::Uuid;
+
+use crate::{
+    api::CampaignId,
+    campaign::Campaign,
+    records::{Lane, Unit},
+};
+
+/// A worker that has not called for this long is dead, and its jobs go to others.
+pub const SILENCE_MILLIS: u64 = 10_000;
+
+/// A worker's own id, under the contributor whose token it uses.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct WorkerId {
+    pub contributor: String,
+    pub run: Uuid,
+}
+
+#[derive(Debug)]
+pub struct Worker {
+    pub abilities: Abilities,
+    /// Campaigns that it has turned down, and why.
+    pub refusals: BTreeMap<CampaignId, String>,
+    last_call: u64,
+    jobs: BTreeMap<Uuid, Unit>,
+}
+
+#[derive(Debug, Default)]
+pub struct Scheduler {
+    /// Ordered, so that a contributor's workers stand together and simulations repeat.
+    workers: BTreeMap<WorkerId, Worker>,
+    /// One for each campaign that has not ended.
+    pub queues: BTreeMap<CampaignId, Queue>,
+    /// How many jobs are out for each unit.
+    holders: HashMap<Unit, u32>,
+}
+
+impl Scheduler {
+    pub fn workers(&self) -> &BTreeMap<WorkerId, Worker> {
+        &self.workers
+    }
+
+    pub fn workers_of<'a>(&'a self, contributor: &'a str) -> impl Iterator<Item = &'a Worker> {
+        let first = WorkerId { contributor: contributor.to_owned(), run: Uuid::nil() };
+        self.workers
+            .range(first..)
+            .take_while(move |(id, _)| id.contributor == contributor)
+            .map(|(_, worker)| worker)
+    }
+
+    pub fn holders(&self, unit: Unit) -> u32 {
+        self.holders.get(&unit).copied().unwrap_or(0)
+    }
+
+    pub fn units_out(&self) -> usize {
+        self.holders.len()
+    }
+
+    /// Notes a worker's call. Its jobs that it no longer lists are free again, and those that
+    /// `is_wanted` rejects are returned, for it to cancel.
+    pub fn check_in(
+        &mut self,
+        now: u64,
+        id: &WorkerId,
+        abilities: Abilities,
+        holding: &[Uuid],
+        is_wanted: impl Fn(Unit) -> bool,
+    ) -> Vec<Uuid> {
+        let (refusals, mut jobs) =
+            self.workers.remove(id).map(|known| (known.refusals, known.jobs)).unwrap_or_default();
+        let holding: HashSet<&Uuid> = holding.iter().collect();
+        let mut cancelled = Vec::new();
+        jobs.retain(|job, &mut unit| {
+            let is_held = holding.contains(job);
+            if is_held && is_wanted(unit) {
+                return true;
+            }
+            cancelled.extend(is_held.then_some(*job));
+            self.release(unit);
+            false
+        });
+        self.workers.insert(id.clone(), Worker { abilities, refusals, last_call: now, jobs });
+        cancelled
+    }
+
+    pub fn lease(&mut self, id: &WorkerId, job: Uuid, unit: Unit) {
+        if let Some(worker) = self.workers.get_mut(id) {
+            worker.jobs.insert(job, unit);
+            *self.holders.entry(unit).or_default() += 1;
+        }
+    }
+
+    /// The next work of a campaign for this worker.
+    pub fn pick(&mut self, now: u64, id: &WorkerId, campaign: &Campaign, is_idle: bool) -> Option<Pick> {
+        let worker = self.workers.get(id)?;
+        let unit = |index| Unit { campaign: campaign.id, lane: Lane::Main, index };
+        let is_out = |index| self.holders.contains_key(&unit(index));
+        let is_its_own = |index| worker.holds(unit(index));
+        self.queues.get_mut(&campaign.id)?.pick(now, campaign, is_idle, is_out, is_its_own)
+    }
+
+    pub fn refuse(&mut self, id: &WorkerId, campaign: CampaignId, reason: String) {
+        if let Some(worker) = self.workers.get_mut(id) {
+            worker.refusals.insert(campaign, reason);
+        }
+    }
+
+    /// Forgets the workers that `is_gone` picks, and frees their jobs.
+    pub fn dismiss(&mut self, is_gone: impl Fn(&WorkerId, &Worker) -> bool) {
+        let gone: Vec<_> = self.workers.extract_if(.., |id, worker| is_gone(id, worker)).collect();
+        gone.into_iter()
+            .flat_map(|(_, worker)| worker.jobs.into_values())
+            .for_each(|unit| self.release(unit));
+    }
+
+    pub fn leave(&mut self, id: &WorkerId) {
+        self.workers
+            .remove(id)
+            .into_iter()
+            .flat_map(|worker| worker.jobs.into_values())
+            .for_each(|unit| self.release(unit));
+    }
+
+    pub fn expire(&mut self, now: u64) {
+        self.dismiss(|_, worker| now - worker.last_call > SILENCE_MILLIS);
+    }
+
+    fn release(&mut self, unit: Unit) {
+        let Some(holders) = self.holders.get_mut(&unit) else { return };
+        *holders -= 1;
+        if *holders == 0 {
+            self.holders.remove(&unit);
+            if let Some(queue) = self.queues.get_mut(&unit.campaign) {
+                queue.take_back(unit);
+            }
+        }
+    }
+}
+
+impl Worker {
+    pub fn holds(&self, unit: Unit) -> bool {
+        self.jobs.values().any(|held| *held == unit)
+    }
+
+    pub fn jobs_held(&self) -> usize {
+        self.jobs.len()
+    }
+}

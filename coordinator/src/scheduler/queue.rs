@@ -1,0 +1,170 @@
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque},
+    sync::Arc,
+};
+
+use evobook_book_store::learning::Wish;
+use evobook_game::PositionKey;
+
+use crate::{
+    campaign::{Campaign, Material, Needs},
+    records::{Lane, Unit},
+};
+
+/// More wishes than this are dropped. Later games through the same positions renew them.
+const MOST_WISHES: usize = 20_000;
+/// How many late jobs are looked through for one that another worker holds.
+const STRAGGLER_SEARCH: usize = 64;
+/// A test's pair holds up all later ones, so it is issued again this long after it was due even
+/// when there is fresh work.
+const TEST_PATIENCE_MILLIS: u64 = 15_000;
+
+/// The work of one campaign that is yet to be leased or to come back.
+#[derive(Debug)]
+pub struct Queue {
+    pub material: Arc<Material>,
+    pub needs: Needs,
+    pub job_count: Option<u64>,
+    /// Core time leased, over the campaign's share. The least served goes next.
+    pub served: f64,
+    /// Contributors whose workers found an engine broken.
+    pub broken_for: BTreeSet<String>,
+    next: u64,
+    returned: BTreeSet<u64>,
+    /// When each leased job should be back, both ways round.
+    due: BTreeMap<u64, u64>,
+    by_due: BTreeSet<(u64, u64)>,
+    wishes: VecDeque<Wish>,
+    /// The positions of the wishes that wait or are out.
+    wished: HashSet<PositionKey>,
+    searches_out: HashMap<u64, PositionKey>,
+    next_search: u64,
+    /// Decaying sums of real and of forecast milliseconds.
+    pace: (f64, f64),
+}
+
+#[derive(Debug)]
+pub enum Pick {
+    Main(u64),
+    Search(u64, Wish),
+}
+
+impl Queue {
+    pub fn new(campaign: &Campaign, material: Arc<Material>) -> Queue {
+        Queue {
+            needs: campaign.spec.plan.needs(),
+            job_count: campaign.job_count(&material),
+            material,
+            served: 0.0,
+            broken_for: BTreeSet::new(),
+            next: 0,
+            returned: BTreeSet::new(),
+            due: BTreeMap::new(),
+            by_due: BTreeSet::new(),
+            wishes: VecDeque::new(),
+            wished: HashSet::new(),
+            searches_out: HashMap::new(),
+            next_search: campaign.done(Lane::Search).end(),
+            pace: (0.0, 0.0),
+        }
+    }
+
+    /// Looks for undone jobs from the first again, after a recount.
+    pub fn rewind(&mut self, campaign: &Campaign) {
+        self.next = 0;
+        self.next_search = self.next_search.max(campaign.done(Lane::Search).end());
+    }
+
+    pub fn is_being_worked_on(&self) -> bool {
+        !self.due.is_empty() || !self.searches_out.is_empty()
+    }
+
+    /// Jobs not yet leased, where there is an end to them.
+    pub fn backlog(&self, campaign: &Campaign) -> Option<u64> {
+        self.job_count
+            .map(|jobs| jobs.saturating_sub(campaign.done(Lane::Main).len() + self.due.len() as u64))
+    }
+
+    pub fn wish(&mut self, wish: Wish) {
+        if self.wishes.len() < MOST_WISHES && self.wished.insert(wish.key) {
+            self.wishes.push_back(wish);
+        }
+    }
+
+    /// A rough forecast, corrected by how long such work has taken.
+    pub fn expected_millis(&self, rough: f64) -> f64 {
+        let (real, forecast) = self.pace;
+        if forecast > 0.0 { rough * (real / forecast).clamp(0.01, 100.0) } else { rough }
+    }
+
+    pub fn observe_pace(&mut self, rough: f64, elapsed_millis: u32) {
+        const KEPT: f64 = 0.99;
+        self.pace =
+            (self.pace.0 * KEPT + f64::from(elapsed_millis).min(rough * 100.0), self.pace.1 * KEPT + rough);
+    }
+
+    pub fn expect_back(&mut self, index: u64, due: u64) {
+        self.stop_expecting(index);
+        self.due.insert(index, due);
+        self.by_due.insert((due, index));
+    }
+
+    /// A unit that no worker holds any more, or that is done.
+    pub fn take_back(&mut self, unit: Unit) {
+        match unit.lane {
+            Lane::Main if self.stop_expecting(unit.index) => drop(self.returned.insert(unit.index)),
+            Lane::Search => drop(self.searches_out.remove(&unit.index).map(|key| self.wished.remove(&key))),
+            _ => {}
+        }
+    }
+
+    /// `is_idle` is whether the worker has a core with nothing else to do.
+    pub(super) fn pick(
+        &mut self,
+        now: u64,
+        campaign: &Campaign,
+        is_idle: bool,
+        is_out: impl Fn(u64) -> bool,
+        is_its_own: impl Fn(u64) -> bool,
+    ) -> Option<Pick> {
+        let done = campaign.done(Lane::Main);
+        if let Some(wish) = self.wishes.pop_front() {
+            let index = campaign.done(Lane::Search).first_missing(self.next_search);
+            self.next_search = index + 1;
+            self.searches_out.insert(index, wish.key);
+            return Some(Pick::Search(index, wish));
+        }
+        while let Some(index) = self.returned.pop_first() {
+            if !done.contains(index) && !is_out(index) {
+                return Some(Pick::Main(index));
+            }
+        }
+        if campaign.spec.plan.sprt().is_some()
+            && let Some(index) = self.straggler(now.saturating_sub(TEST_PATIENCE_MILLIS), &is_its_own)
+        {
+            return Some(Pick::Main(index));
+        }
+        loop {
+            let index = done.first_missing(self.next);
+            if self.job_count.is_some_and(|jobs| index >= jobs) {
+                return self.straggler(now, &is_its_own).filter(|_| is_idle).map(Pick::Main);
+            }
+            self.next = index + 1;
+            if !is_out(index) {
+                return Some(Pick::Main(index));
+            }
+        }
+    }
+
+    fn straggler(&self, due_before: u64, is_its_own: impl Fn(u64) -> bool) -> Option<u64> {
+        self.by_due
+            .range(..(due_before, 0))
+            .take(STRAGGLER_SEARCH)
+            .map(|&(_, index)| index)
+            .find(|&index| !is_its_own(index))
+    }
+
+    fn stop_expecting(&mut self, index: u64) -> bool {
+        self.due.remove(&index).is_some_and(|due| self.by_due.remove(&(due, index)))
+    }
+}

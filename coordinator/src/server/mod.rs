@@ -1,0 +1,152 @@
+//! A running coordinator: its configuration, its sockets and its end.
+
+mod grpc;
+mod listener;
+
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
+    thread::JoinHandle,
+};
+
+use evobook_book_store::{Store, StoreError};
+pub(crate) use listener::Peer;
+use listener::Routers;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::{service::Service, web};
+
+/// Enough for a whole fleet to reconnect at once.
+const BACKLOG: u32 = 8_192;
+
+#[non_exhaustive]
+pub struct Config {
+    pub store: Arc<dyn Store>,
+    pub listen: SocketAddr,
+    /// The identity of the engine that `builtin` means.
+    pub builtin: String,
+    pub tls: Option<Tls>,
+    /// Allows listening beyond loopback without TLS.
+    pub allow_plaintext: bool,
+    pub open_registration: bool,
+    /// Reading needs a token.
+    pub private: bool,
+    /// The addresses under which an author's webhook may lie.
+    pub webhook_prefixes: Vec<String>,
+}
+
+/// Both in PEM.
+pub struct Tls {
+    pub certificate: Vec<u8>,
+    pub key: Vec<u8>,
+}
+
+pub struct Coordinator {
+    service: Arc<Service>,
+    driver: JoinHandle<()>,
+    url: String,
+    local_url: String,
+    listening: DropGuard,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(
+        "{0} is beyond loopback, where tokens would travel in the clear: give --tls-cert and --tls-key, or --allow-plaintext"
+    )]
+    Plaintext(SocketAddr),
+    #[error("cannot listen on {0}: {1}; choose another address with --listen")]
+    Listen(SocketAddr, std::io::Error),
+    #[error("cannot use TLS: {0}")]
+    Tls(String),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl Config {
+    pub fn new(store: Arc<dyn Store>, listen: SocketAddr, builtin: String) -> Config {
+        let webhook_prefixes = Vec::new();
+        Config {
+            store,
+            listen,
+            builtin,
+            tls: None,
+            allow_plaintext: false,
+            open_registration: false,
+            private: false,
+            webhook_prefixes,
+        }
+    }
+}
+
+impl Coordinator {
+    pub async fn start(config: Config) -> Result<Coordinator, StartError> {
+        let tls = config.tls.as_ref().map(listener::acceptor).transpose()?;
+        let is_loopback = config.listen.ip().is_loopback();
+        if tls.is_none() && !is_loopback && !config.allow_plaintext {
+            return Err(StartError::Plaintext(config.listen));
+        }
+        if let Err(error) = rlimit::increase_nofile_limit(2 * listener::MOST_CONNECTIONS as u64) {
+            tracing::warn!("cannot raise the limit on open files: {error}");
+        }
+        let (public, address) = bind(config.listen)?;
+        let local =
+            (tls.is_some() || !is_loopback).then(|| bind((Ipv4Addr::LOCALHOST, 0).into())).transpose()?;
+        let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
+        let local_url = local.as_ref().map_or(url.clone(), |(_, address)| format!("http://{address}"));
+
+        let (service, driver) = Service::start(config).await?;
+        let routers = Routers { grpc: grpc::routes(&service), http: web::routes(service.clone()) };
+        let stop = CancellationToken::new();
+        if let Some((local, _)) = local {
+            tokio::spawn(listener::accept(local, None, routers.clone(), stop.clone()));
+        }
+        tokio::spawn(listener::accept(public, tls, routers, stop.clone()));
+        Ok(Coordinator { service, driver, url, local_url, listening: stop.drop_guard() })
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Plain HTTP on loopback, for commands on the same machine.
+    pub fn local_url(&self) -> &str {
+        &self.local_url
+    }
+
+    /// The token of the trusted admin `local`. It is new for each run, and never stored here.
+    pub fn admin_secret(&self) -> &str {
+        &self.service.admin_secret
+    }
+
+    /// Waits until the coordinator can acknowledge nothing more, as on a full disk.
+    pub async fn failed(&self) -> StoreError {
+        self.service
+            .driver
+            .ended()
+            .await
+            .unwrap_or_else(|| StoreError::Io("the coordinator stopped unexpectedly".into()))
+    }
+
+    /// Writes a last checkpoint, so that the next start has nothing to replay.
+    pub async fn stop(self) {
+        drop(self.listening);
+        self.service.driver.stop();
+        // A panic of the thread has been printed, and `failed` has reported it.
+        tokio::task::spawn_blocking(move || self.driver.join()).await.ok();
+        self.service.finish_webhooks().await;
+    }
+}
+
+fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr), StartError> {
+    let bound = || {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        // On Windows this option would let another program take the port.
+        socket.set_reuseaddr(cfg!(unix))?;
+        socket.bind(address)?;
+        let listener = socket.listen(BACKLOG)?;
+        listener.local_addr().map(|address| (listener, address))
+    };
+    bound().map_err(|error| StartError::Listen(address, error))
+}

@@ -1,0 +1,153 @@
+//! Book queries. They read the store, and nothing of the leader's memory.
+
+use evobook_book_store::{BookMove, BookView, Summary, history};
+use evobook_game::{Move, PositionKey, Wdl, names, notation};
+use shakmaty::{Chess, Color, Position, san::SanPlus};
+
+use super::Service;
+use crate::api::{
+    ApiError, BookList, BookStats, DEFAULT_BOOK, Evolution, GameRef, GenerationWeights, MoveView,
+    OpeningName, PositionQuery, PositionView,
+};
+
+const MAIN_LINE_PLIES: usize = 16;
+const MOST_QUERY_BYTES: usize = 16 << 10;
+
+impl PositionQuery {
+    /// The start, the moves from it, and the position that they reach.
+    pub(crate) fn parse(&self) -> Result<(Chess, Vec<shakmaty::Move>, Chess), ApiError> {
+        if self.fen.len() + self.moves.len() > MOST_QUERY_BYTES {
+            return Err(ApiError::Invalid(format!(
+                "a position and its moves take at most {MOST_QUERY_BYTES} bytes"
+            )));
+        }
+        let start = match self.fen.trim() {
+            "" | "startpos" => Chess::default(),
+            fen => notation::parse_fen(fen).map_err(ApiError::invalid)?,
+        };
+        let moves = notation::parse_moves(&start, &self.moves).map_err(ApiError::invalid)?;
+        let mut position = start.clone();
+        moves.iter().for_each(|&legal| position.play_unchecked(legal));
+        Ok((start, moves, position))
+    }
+}
+
+impl Service {
+    /// The default book exists even before anything is in it.
+    pub fn summary(&self, name: &str) -> Result<Summary, ApiError> {
+        let name = if name.is_empty() { DEFAULT_BOOK } else { name };
+        match Summary::load(self.store(), name)? {
+            Some(summary) => Ok(summary),
+            None if name == DEFAULT_BOOK => Ok(Summary::new(name, 0)),
+            None => Err(ApiError::NotFound(format!(
+                "there is no book named {name:.80?}: see `evobook book list`"
+            ))),
+        }
+    }
+
+    pub fn book(&self, name: &str) -> Result<BookStats, ApiError> {
+        self.summary(name).map(stats)
+    }
+
+    pub fn books(&self) -> Result<BookList, ApiError> {
+        Ok(BookList { books: Summary::all(self.store())?.into_iter().map(stats).collect() })
+    }
+
+    pub fn position(&self, query: &PositionQuery) -> Result<PositionView, ApiError> {
+        let (mut on_the_way, moves, position) = query.parse()?;
+        let mut opening = names::opening(&on_the_way);
+        for legal in moves {
+            on_the_way.play_unchecked(legal);
+            opening = names::opening(&on_the_way).or(opening);
+        }
+        let summary = self.summary(&query.book)?;
+        let book = self.view(&summary, query.variety)?;
+        let moves: Vec<MoveView> =
+            book.moves(&position)?.iter().filter_map(|found| move_view(&position, found)).collect();
+        let mut wdl = Wdl::default();
+        moves.iter().for_each(|found| wdl += found.wdl);
+        let line = book.main_line(&position, MAIN_LINE_PLIES)?.into_iter();
+        Ok(PositionView {
+            book: summary.name.clone(),
+            fen: notation::fen(&position),
+            opening: opening
+                .map(|found| OpeningName { eco: found.eco.to_owned(), name: found.name.to_owned() }),
+            wdl,
+            moves,
+            main_line: line
+                .map(|legal| SanPlus::from_move_and_play_unchecked(&mut on_the_way, legal).to_string())
+                .collect(),
+        })
+    }
+
+    pub fn evolution(&self, query: &PositionQuery) -> Result<Evolution, ApiError> {
+        let (summary, (_, _, position)) = (self.summary(&query.book)?, query.parse()?);
+        let named =
+            |(played, weight): (Move, f32)| Some((san(&position, played.legal_in(&position)?), weight));
+        let weights =
+            history::weights(self.store(), &summary, PositionKey::of(&position))?.into_iter().map(|point| {
+                GenerationWeights {
+                    generation: point.generation,
+                    games: point.games,
+                    weights: point.weights.into_iter().filter_map(named).collect(),
+                }
+            });
+        Ok(Evolution { weights: weights.collect(), growth: history::growth(self.store(), &summary)? })
+    }
+
+    pub(super) fn view<'a>(
+        &'a self,
+        summary: &'a Summary,
+        variety: Option<f64>,
+    ) -> Result<BookView<'a>, ApiError> {
+        if variety.is_some_and(|variety| !(0.0..=1.0).contains(&variety)) {
+            return Err(ApiError::invalid("variety must be from 0 to 1"));
+        }
+        Ok(BookView::of(self.store(), summary).with_variety(variety))
+    }
+}
+
+fn stats(summary: Summary) -> BookStats {
+    BookStats {
+        games: summary.games(),
+        imported_games: summary.archive.games(),
+        positions: summary.positions(),
+        digest: summary.digest(),
+        generation: summary.generation,
+        era: summary.era,
+        training: summary.training,
+        name: summary.name,
+    }
+}
+
+fn move_view(position: &Chess, found: &BookMove) -> Option<MoveView> {
+    let legal = found.played.legal_in(position)?;
+    let score = score(found.wdl, position.turn());
+    Some(MoveView {
+        uci: legal.to_uci(position.castles().mode()).to_string(),
+        san: san(position, legal),
+        wdl: found.wdl,
+        games: found.wdl.games(),
+        weight: found.weight,
+        score: score.map(|(score, _)| score),
+        score95: score.map(|(_, half_width)| half_width),
+        search: found.search,
+        value: found.value,
+        average_rating: found.average_rating,
+        last_game: found.last_game.map(|entry| GameRef { entry, index: 0 }),
+    })
+}
+
+fn san(position: &Chess, legal: shakmaty::Move) -> String {
+    SanPlus::from_move(position.clone(), legal).to_string()
+}
+
+/// The half-width counts two more wins and two more losses (Agresti and Coull), so that a few
+/// equal results do not look certain.
+fn score(wdl: Wdl, mover: Color) -> Option<(f64, f64)> {
+    let (games, points) = (wdl.games() as f64, wdl.points(mover));
+    let padded = games + 4.0;
+    let mean = (points + 2.0) / padded;
+    let variance = mean * (1.0 - mean) - wdl.draws as f64 / 4.0 / padded;
+    (games > 0.0).then(|| (points / games, 1.96 * (variance / padded).sqrt()))
+}

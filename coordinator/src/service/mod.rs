@@ -1,0 +1,269 @@
+//! Everything that a coordinator can be asked, apart from how the question arrives.
+
+mod access;
+mod books;
+mod downloads;
+mod games;
+mod imports;
+mod recount;
+mod sealer;
+mod webhook;
+mod workers;
+
+use std::{
+    sync::{Arc, Weak},
+    thread::JoinHandle,
+};
+
+pub use access::Visitor;
+use access::{Limits, new_secret};
+use evobook_book_store::{Store, StoreError};
+use evobook_game::Hash;
+use sealer::Sealer;
+use serde::Serialize;
+use tokio::sync::{Mutex, Notify, mpsc};
+
+use crate::{
+    Config, StartError,
+    api::{
+        ApiError, CampaignId, CampaignList, CampaignView, ClusterView, ContributorList, Request, Results,
+        Role, Spec,
+    },
+    campaign::Material,
+    cluster::{Caller, Cluster, News, Published, SharedBoard},
+    driver::{Driver, unix_millis},
+    restore::refuse_if_unfinished,
+};
+
+pub struct Service {
+    pub config: Config,
+    pub driver: Driver,
+    pub board: SharedBoard,
+    pub admin_secret: String,
+    sealer: Sealer,
+    limits: Limits,
+    /// Wakes the workers that wait for work.
+    new_work: Notify,
+    /// Held through a recount, a check, a backup or the end of an import.
+    maintenance: Arc<Mutex<()>>,
+    imports: imports::UnderWay,
+    webhooks: webhook::Deliveries,
+}
+
+impl Service {
+    /// Returns the driver's thread too.
+    pub async fn start(config: Config) -> Result<(Arc<Service>, JoinHandle<()>), StartError> {
+        let (store, board) = (config.store.clone(), SharedBoard::default());
+        let shared = board.clone();
+        let (cluster, sealer) = blocking(move || {
+            refuse_if_unfinished(&*store)?;
+            let sealer = Sealer::load(&*store)?;
+            let seed = u64::from_le_bytes(access::random_bytes());
+            Ok::<_, StoreError>((Cluster::open(store, shared, seed, unix_millis())?, sealer))
+        })
+        .await?;
+        let (announce, news) = mpsc::unbounded_channel();
+        let (driver, thread) = Driver::spawn(cluster, move |news| {
+            if news != News::default() {
+                announce.send(news).ok();
+            }
+        })
+        .map_err(StoreError::from)?;
+        let service = Arc::new(Service {
+            config,
+            driver,
+            board,
+            admin_secret: new_secret(),
+            sealer,
+            limits: Limits::default(),
+            new_work: Notify::new(),
+            maintenance: Arc::default(),
+            imports: imports::UnderWay::default(),
+            webhooks: webhook::Deliveries::default(),
+        });
+        tokio::spawn(act_on_news(Arc::downgrade(&service), news));
+        Ok((service, thread))
+    }
+
+    /// Answers in JSON.
+    pub async fn call(self: &Arc<Self>, visitor: &Visitor, request: Request) -> Result<String, ApiError> {
+        let (author, admin) = (|| visitor.with_role(Role::Author), || visitor.with_role(Role::Admin));
+        self.allow_reading(visitor)?;
+        Ok(match request {
+            Request::Cluster => json(&self.cluster()),
+            Request::StartCampaign(spec) => json(&self.start_campaign(author()?, *spec).await?.view),
+            Request::Campaign(id) => json(&self.campaign(id)?.view),
+            Request::Campaigns => json(&self.campaign_list()),
+            Request::ChangeCampaign(id, change) => {
+                let caller = author()?;
+                self.driver.run(move |cluster| cluster.change_campaign(&caller, id, change)).await?;
+                json(&self.campaign(Some(id))?.view)
+            }
+            Request::Position(query) => json(&self.read(move |service| service.position(&query)).await?),
+            Request::Book(name) => json(&self.read(move |service| service.book(&name)).await?),
+            Request::Books => json(&self.read(|service| service.books()).await?),
+            Request::RebuildBook(name) => {
+                admin()?;
+                json(&self.rebuild_book(name).await?)
+            }
+            Request::PinBook { book, variety } => {
+                author()?;
+                json(&self.read(move |service| service.pin_book(&book, variety)).await?)
+            }
+            Request::Imported(book) => {
+                author()?;
+                json(&self.read(move |service| service.imported(&book)).await?)
+            }
+            Request::FinishImport { book, run, manifest } => {
+                author()?;
+                json(&self.finish_import(book, run, manifest).await?)
+            }
+            Request::CreateToken { name, role } => {
+                admin()?;
+                json(&self.create_token(Caller { name, role }, false).await?)
+            }
+            Request::Tokens => admin().map(|_| json(&self.tokens()))?,
+            Request::RevokeToken(name) => {
+                admin()?;
+                self.driver.run(move |cluster| cluster.revoke_token(&name)).await?;
+                json(&self.tokens())
+            }
+            Request::Contributors => json(&self.contributors()),
+            Request::ChangeContributor(name, change) => {
+                let by = admin()?.name;
+                self.driver.run(move |cluster| cluster.change_contributor(&by, &name, change)).await?;
+                self.recount_if_due().await?;
+                json(&self.contributors())
+            }
+            Request::Check => {
+                admin()?;
+                json(&self.check().await?)
+            }
+        })
+    }
+
+    /// Runs a query that reads the store, off the network's threads.
+    pub async fn read<T: Send + 'static>(
+        self: &Arc<Self>,
+        query: impl FnOnce(&Service) -> T + Send + 'static,
+    ) -> T {
+        let service = self.clone();
+        blocking(move || query(&service)).await
+    }
+
+    pub async fn start_campaign(
+        self: &Arc<Self>,
+        author: Caller,
+        spec: Spec,
+    ) -> Result<Arc<Published>, ApiError> {
+        spec.validate()?;
+        self.allow_webhook(&author, spec.webhook.as_deref())?;
+        let plan = spec.plan.clone();
+        let material =
+            Arc::new(self.read(move |service| Material::load_checked(service.store(), &plan)).await?);
+        let id = self.driver.run(move |cluster| cluster.start_campaign(&author.name, spec, material)).await?;
+        self.campaign(Some(id))
+    }
+
+    pub fn cluster(&self) -> ClusterView {
+        let Config { builtin, open_registration, .. } = &self.config;
+        ClusterView {
+            builtin: builtin.clone(),
+            open_registration: *open_registration,
+            ..self.board.read().cluster.clone()
+        }
+    }
+
+    /// The latest when no id is given.
+    pub fn campaign(&self, id: Option<CampaignId>) -> Result<Arc<Published>, ApiError> {
+        let board = self.board.read();
+        match id {
+            Some(id) => board.campaigns.get(&id).cloned().ok_or_else(|| ApiError::no_campaign(id)),
+            None => board
+                .campaigns
+                .values()
+                .next_back()
+                .cloned()
+                .ok_or_else(|| ApiError::NotFound("there is no campaign yet".into())),
+        }
+    }
+
+    /// Newest first.
+    pub fn campaigns(&self) -> Vec<Arc<Published>> {
+        self.board.read().campaigns.values().rev().cloned().collect()
+    }
+
+    pub fn campaign_list(&self) -> CampaignList {
+        CampaignList {
+            campaigns: self.campaigns().iter().map(|published| abridged(&published.view)).collect(),
+        }
+    }
+
+    /// By games. The folder's owner is listed once it has contributed.
+    pub fn contributors(&self) -> ContributorList {
+        let mut contributors: Vec<_> = self.board.read().contributors.values().cloned().collect();
+        contributors.retain(|found| {
+            found.name != crate::cluster::LOCAL || found.games + found.searches + found.workers > 0
+        });
+        contributors.sort_by_key(|found| std::cmp::Reverse(found.games));
+        ContributorList { contributors }
+    }
+
+    pub fn put_blob(&self, content: &[u8]) -> Result<Hash, ApiError> {
+        let mut batch = evobook_book_store::Batch::default();
+        let hash = batch.put_blob(content);
+        if !self.store().has_blob(hash)? {
+            self.store().commit(batch)?;
+        }
+        Ok(hash)
+    }
+
+    pub fn store(&self) -> &dyn Store {
+        &*self.config.store
+    }
+}
+
+async fn act_on_news(service: Weak<Service>, mut inbox: mpsc::UnboundedReceiver<News>) {
+    while let Some(news) = inbox.recv().await
+        && let Some(service) = service.upgrade()
+    {
+        if news.has_work {
+            service.new_work.notify_waiters();
+        }
+        news.webhooks.into_iter().for_each(|(id, url)| service.call_webhook(id, url));
+        if news.has_exclusion {
+            tokio::spawn(async move {
+                match service.recount_if_due().await {
+                    Ok(()) | Err(ApiError::Unavailable(_)) => {}
+                    Err(error) => tracing::error!("the recount failed: {error}"),
+                }
+            });
+        }
+    }
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await {
+        Ok(result) => result,
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+        // The runtime is shutting down, and drops this task next.
+        Err(_) => std::future::pending().await,
+    }
+}
+
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("a view is plain data")
+}
+
+fn abridged(view: &CampaignView) -> CampaignView {
+    let mut view = view.clone();
+    view.original = None;
+    match &mut view.results {
+        Results::Match(results) => results.history.clear(),
+        Results::Test(results) => results.history.clear(),
+        Results::Tune(results) => results.history.clear(),
+        Results::Analyse(results) => results.positions.clear(),
+        _ => {}
+    }
+    view
+}

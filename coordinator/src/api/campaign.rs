@@ -282,3 +282,21 @@ impl From<CampaignId> for String {
         id.to_string()
     }
 }
+
+/// As in addresses: `1204-1`.
+impl fmt::Display for GameRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.entry, self.index)
+    }
+}
+
+impl FromStr for GameRef {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<GameRef, String> {
+        let read = |(entry, index): (&str, &str)| {
+            Some(GameRef { entry: entry.parse().ok()?, index: index.parse().ok()? })
+        };
+        text.split_once('-').and_then(read).ok_or_else(|| "there is no such game".into())
+    }
+}

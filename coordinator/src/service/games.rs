@@ -3,7 +3,8 @@
 use std::io::Write;
 
 use evobook_book_store::{StoreError, ledger};
-use evobook_game::{Limit, job::Task, pgn};
+use evobook_game::{Limit, PositionKey, job::Task, pgn};
+use shakmaty::{Chess, Position};
 
 use super::Service;
 use crate::{
@@ -14,13 +15,39 @@ use crate::{
 
 impl Service {
     pub fn game(&self, at: GameRef) -> Result<GameView, ApiError> {
-        let found = match ledger::read(self.store(), at.entry).next().transpose()? {
-            Some((number, Entry::Result(accepted))) if number == at.entry => {
-                games_of(number, *accepted).nth(at.index.into())
-            }
-            _ => None,
-        };
+        let found = self.games_at(at.entry)?.into_iter().nth(at.index.into());
         found.ok_or_else(|| ApiError::NotFound("there is no such game".into()))
+    }
+
+    /// The game of an entry in which `played` was made in `position`, with the plies before it.
+    pub fn game_through(
+        &self,
+        at: GameRef,
+        position: &Chess,
+        played: shakmaty::Move,
+    ) -> Result<Option<(GameView, usize)>, ApiError> {
+        let key = PositionKey::of(position);
+        Ok(self.games_at(at.entry)?.into_iter().find_map(|view| {
+            let is_it = |(before, made): (Chess, _)| made == played && PositionKey::of(&before) == key;
+            let ply = view.steps().position(is_it)?;
+            Some((view, ply))
+        }))
+    }
+
+    pub fn game_pgn(&self, at: GameRef) -> Result<Vec<u8>, ApiError> {
+        let (game, mut pgn) = (self.game(at)?, Vec::new());
+        let campaign = self.campaign(Some(game.campaign))?;
+        write_pgn(&mut pgn, &game, &campaign.view.name, "-").map_err(StoreError::from)?;
+        Ok(pgn)
+    }
+
+    fn games_at(&self, entry: u64) -> Result<Vec<GameView>, ApiError> {
+        Ok(match ledger::read(self.store(), entry).next().transpose()? {
+            Some((number, Entry::Result(accepted))) if number == entry => {
+                games_of(number, *accepted).collect()
+            }
+            _ => Vec::new(),
+        })
     }
 
     /// The games that count, in the order in which they arrived.
@@ -44,6 +71,20 @@ impl Service {
             }
         }
         Ok(())
+    }
+}
+
+impl GameView {
+    /// Each move from the root on, the opening's included, with the position before it.
+    pub(crate) fn steps(&self) -> impl Iterator<Item = (Chess, shakmaty::Move)> {
+        let opening = &self.game.opening;
+        let moves = opening.moves.iter().copied().chain(self.record.plies.iter().map(|ply| ply.played));
+        moves.scan(opening.root().ok(), |position, played| {
+            let position = position.as_mut()?;
+            let (before, legal) = (position.clone(), played.legal_in(position)?);
+            position.play_unchecked(legal);
+            Some((before, legal))
+        })
     }
 }
 

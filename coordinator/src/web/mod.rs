@@ -1,11 +1,33 @@
 //! The HTTP side: pages, JSON and metrics.
 
+mod failure;
+mod gate;
+mod json;
+mod masters;
+mod metrics;
+
 use std::sync::Arc;
 
-use axum::{Router, routing::get};
+use axum::{Router, extract::State, middleware, routing::get};
 
-use crate::service::Service;
+use crate::{api::ApiError, service::Service};
+
+type Shared = State<Arc<Service>>;
 
 pub fn routes(service: Arc<Service>) -> Router {
-    Router::new().route("/healthz", get(async || "ok\n")).with_state(service)
+    Router::new()
+        .merge(masters::routes())
+        .nest("/api/v1", json::routes())
+        .route("/metrics", get(metrics::serve))
+        .fallback(async || ApiError::NotFound("there is nothing at this address".into()))
+        .layer(middleware::from_fn_with_state(service.clone(), gate::admit))
+        .route("/healthz", get(health))
+        .layer(middleware::from_fn(failure::explain))
+        .layer(middleware::from_fn(gate::add_headers))
+        .with_state(service)
+}
+
+async fn health(State(service): Shared) -> Result<&'static str, ApiError> {
+    let stopped = || ApiError::Unavailable("the coordinator has stopped accepting results".into());
+    service.driver.is_running().then_some("ok\n").ok_or_else(stopped)
 }

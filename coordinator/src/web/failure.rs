@@ -1,0 +1,60 @@
+//! Errors as HTTP answers.
+
+use axum::{
+    Json,
+    body::to_bytes,
+    extract::Request,
+    http::{HeaderValue, StatusCode, header},
+    middleware::Next,
+    response::{IntoResponse, Response},
+};
+use serde_json::json;
+
+use crate::api::ApiError;
+
+const MOST_MESSAGE_BYTES: usize = 64 << 10;
+
+/// Rewrites each plain-text error, ours or an extractor's, in the form that its route speaks.
+pub async fn explain(request: Request, next: Next) -> Response {
+    let speaks_json = matches!(request.uri().path().split('/').nth(1), Some("api" | "masters"));
+    let response = next.run(request).await;
+    let kind = response.headers().get(header::CONTENT_TYPE);
+    let is_plain = kind.is_none_or(|kind| kind.as_bytes().starts_with(b"text/plain"));
+    if response.status().as_u16() < 400 || !is_plain || !speaks_json {
+        return response;
+    }
+    let (mut head, body) = response.into_parts();
+    let body = to_bytes(body, MOST_MESSAGE_BYTES).await.unwrap_or_default();
+    let message = match &*String::from_utf8_lossy(&body) {
+        "" => head.status.canonical_reason().unwrap_or_default().to_lowercase(),
+        message => message.to_owned(),
+    };
+    head.headers.remove(header::CONTENT_TYPE);
+    head.headers.remove(header::CONTENT_LENGTH);
+    (head, Json(json!({ "error": message }))).into_response()
+}
+
+pub fn status(error: &ApiError) -> StatusCode {
+    match error {
+        ApiError::Invalid(_) => StatusCode::BAD_REQUEST,
+        ApiError::NotFound(_) => StatusCode::NOT_FOUND,
+        ApiError::Unauthenticated(_) => StatusCode::UNAUTHORIZED,
+        ApiError::Forbidden(_) => StatusCode::FORBIDDEN,
+        ApiError::Limited(_) => StatusCode::TOO_MANY_REQUESTS,
+        ApiError::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
+        ApiError::Store(_) => StatusCode::INTERNAL_SERVER_ERROR,
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        let mut response = (status(&self), self.to_string()).into_response();
+        let advice = match self {
+            ApiError::Unauthenticated(_) => Some((header::WWW_AUTHENTICATE, "Bearer")),
+            ApiError::Limited(_) => Some((header::RETRY_AFTER, "1")),
+            _ => None,
+        };
+        response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response
+    }
+}

@@ -30,7 +30,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let findings = worker.run(&wandering_game(seed))?;
         let opening = Opening::default().extended(findings.games()[0].plies.iter().map(|ply| ply.played));
         let is_new =
-            opening.moves.len() == PLIES.into() && seen.insert(PositionKey::of(&opening.position()?));
+            opening.moves.len() == usize::from(PLIES) && seen.insert(PositionKey::of(&opening.position()?));
         if is_new && is_level(&mut worker, &opening)? {
             kept.push(opening.moves);
         }

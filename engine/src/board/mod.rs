@@ -97,6 +97,22 @@ impl Board {
         !mv.is_castling() && (!mv.is_plain() || self.piece_on(mv.to()) != Piece::NONE)
     }
 
+    /// By [`Piece::role_index`], the squares from which the side to move would check the enemy king.
+    #[inline(always)]
+    pub fn checking_squares(&self, cpu: impl Cpu) -> [Bitboard; 8] {
+        let king = self.king(!self.turn);
+        let (diagonal, straight) =
+            (cpu.bishop_attacks(king, self.occupied()), cpu.rook_attacks(king, self.occupied()));
+        let by_pawn = king_attacks(king) & (!self.turn).pawn_attacks(king.bit());
+        [by_pawn, knight_attacks(king), diagonal, straight, diagonal | straight, 0, 0, 0]
+    }
+
+    /// Whether the man that moves gives check. Discovered checks and special moves are not recognised.
+    #[inline(always)]
+    pub fn checks_directly(&self, cpu: impl Cpu, mv: Move) -> bool {
+        self.checking_squares(cpu)[self.piece_on(mv.from()).role_index()] & mv.to().bit() != 0
+    }
+
     /// Whether no series of moves can mate: a lone minor piece, or only bishops on one colour.
     #[inline(always)]
     pub fn is_dead(&self) -> bool {

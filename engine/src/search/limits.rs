@@ -55,9 +55,11 @@ impl Deadlines {
         let usable = clock.remaining.min(YEAR).saturating_sub(overhead);
         let horizon = params.time_horizon.unsigned_abs();
         let moves = clock.moves_to_go.filter(|&moves| moves > 0).map_or(horizon, |moves| moves.min(horizon));
-        let share = (usable / moves + clock.increment.min(YEAR) * 3 / 4).saturating_sub(overhead / 2);
+        // The last iteration runs past the share, so only part of the increment is counted; and each move to come
+        // will cost the overhead again.
+        let share = (usable / moves + clock.increment.min(YEAR) * 3 / 5).saturating_sub(overhead);
         let share = share.max(usable / (4 * moves));
-        let most = if moves == 1 { usable * 4 / 5 } else { usable / 2 };
+        let most = if moves == 1 { usable * 4 / 5 } else { usable / 3 };
         let hard = (share * params.time_maximum.unsigned_abs() / 100).min(most);
         Deadlines { share: Some(share.min(hard)), hard: Some(hard.min(movetime.unwrap_or(hard))) }
     }

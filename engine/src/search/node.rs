@@ -132,7 +132,7 @@ impl<C: Cpu> Searcher<'_, C> {
             // Nothing is pruned until some move is known to escape mate.
             let may_prune = best_score > -MATE_BOUND && board.officers(board.turn) != 0;
             if may_prune && self.prune_quiets(&node, number + 1) {
-                picker.skip_quiets();
+                picker.only_quiet_checks();
             }
             let Some(mv) = picker.next(self.cpu, board, self.history) else { break };
             if mv == excluded {

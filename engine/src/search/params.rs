@@ -33,6 +33,7 @@ params! {
     aspiration_window "AspirationWindow" = 18 in 4..=100;
     reverse_futility_depth "ReverseFutilityDepth" = 8 in 0..=16;
     reverse_futility_margin "ReverseFutilityMargin" = 75 in 20..=300;
+    razor_depth "RazorDepth" = 1 in 0..=6;
     razor_margin "RazorMargin" = 260 in 50..=1000;
     null_move_base "NullMoveBase" = 3300 in 1024..=6144;
     null_move_depth "NullMoveDepth" = 290 in 0..=700;
@@ -43,6 +44,8 @@ params! {
     futility_base "FutilityBase" = 90 in 0..=400;
     futility_margin "FutilityMargin" = 95 in 20..=300;
     history_pruning "HistoryPruning" = 2200 in 200..=12000;
+    /// From this depth, a check is searched whatever it gives away.
+    sacrifice_depth "SacrificeDepth" = 2 in 1..=20;
     quiet_exchange_margin "QuietExchangeMargin" = 55 in 5..=200;
     noisy_exchange_margin "NoisyExchangeMargin" = 95 in 10..=300;
     delta_margin "DeltaMargin" = 150 in 0..=600;
@@ -64,7 +67,7 @@ params! {
     history_bonus "HistoryBonus" = 170 in 20..=600;
     history_bonus_limit "HistoryBonusLimit" = 1500 in 200..=4000;
     /// How many more moves the clock is shared among when the time control does not say.
-    time_horizon "TimeHorizon" = 22 in 8..=60;
+    time_horizon "TimeHorizon" = 28 in 8..=60;
     /// The rest are percentages of a move's share of the clock.
     time_unstable "TimeUnstable" = 135 in 100..=250;
     time_stability_step "TimeStabilityStep" = 9 in 0..=15;

@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 
 use super::history::{Arrival, History};
-use crate::board::{Board, MAX_MOVES, Move, Role, Sink, worth};
+use crate::board::{Bitboard, Board, MAX_MOVES, Move, Role, Sink, Square, worth};
 use crate::cpu::Cpu;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -14,6 +14,7 @@ enum Stage {
     Killer,
     GenerateQuiet,
     Quiet,
+    QuietChecks,
     BadNoisy,
 }
 
@@ -28,6 +29,28 @@ impl Sink for Ranked {
     }
 }
 
+/// Lists only direct checks, by plain moves.
+struct Checks<'a> {
+    list: &'a mut Ranked,
+    board: &'a Board,
+    squares: [Bitboard; 8],
+}
+
+impl Sink for Checks<'_> {
+    #[inline(always)]
+    fn one(&mut self, _special: Move) {}
+
+    #[inline(always)]
+    fn piece(&mut self, from: Square, targets: Bitboard) {
+        self.list.piece(from, targets & self.squares[self.board.piece_on(from).role_index()]);
+    }
+
+    #[inline(always)]
+    fn pawns(&mut self, targets: Bitboard, step: u8) {
+        self.list.pawns(targets & self.squares[Role::Pawn as usize], step);
+    }
+}
+
 /// The list is lent, so that the small state here can live in registers.
 pub struct Picker<'a> {
     stage: Stage,
@@ -38,8 +61,8 @@ pub struct Picker<'a> {
     /// Entries before this have been handed out, except for the first `losers`: captures put off until last.
     cursor: usize,
     losers: usize,
-    quiets: bool,
-    bad_noisy: bool,
+    only_checks: bool,
+    only_good_noisy: bool,
 }
 
 impl<'a> Picker<'a> {
@@ -47,18 +70,29 @@ impl<'a> Picker<'a> {
     #[inline(always)]
     pub fn new(list: &'a mut Ranked, hash_move: Move, killer: Move, recent: [Arrival; 2]) -> Picker<'a> {
         let stage = Stage::HashMove;
-        Picker { stage, hash_move, killer, recent, list, cursor: 0, losers: 0, quiets: true, bad_noisy: true }
+        Picker {
+            stage,
+            hash_move,
+            killer,
+            recent,
+            list,
+            cursor: 0,
+            losers: 0,
+            only_checks: false,
+            only_good_noisy: false,
+        }
     }
 
+    /// Of the quiet moves still to come, leaves only direct checks.
     #[inline(always)]
-    pub fn skip_quiets(&mut self) {
-        self.quiets = false;
+    pub fn only_quiet_checks(&mut self) {
+        self.only_checks = true;
     }
 
     /// Leaves only the hash move, and captures and promotions that lose no material.
     #[inline(always)]
     pub fn only_good_noisy(&mut self) {
-        (self.quiets, self.bad_noisy) = (false, false);
+        self.only_good_noisy = true;
     }
 
     /// Whether the last move handed out is known to lose no material.
@@ -98,18 +132,27 @@ impl<'a> Picker<'a> {
             }
             self.stage = Stage::Killer;
         }
-        if self.stage == Stage::Killer && self.quiets {
+        if self.only_good_noisy {
+            return None;
+        }
+        if self.stage == Stage::Killer {
             self.stage = Stage::GenerateQuiet;
             let killer = self.killer;
-            if killer != self.hash_move && !board.is_noisy(killer) && board.is_legal(cpu, killer) {
+            if self.only_checks {
+                self.killer = Move::NONE;
+            } else if killer != self.hash_move && !board.is_noisy(killer) && board.is_legal(cpu, killer) {
                 return Some(killer);
             }
         }
-        if self.stage == Stage::GenerateQuiet && self.quiets {
+        if self.stage == Stage::GenerateQuiet {
             self.stage = Stage::Quiet;
             self.generate_quiets(cpu, board, history);
         }
-        if self.stage == Stage::Quiet && self.quiets {
+        if self.stage == Stage::Quiet && self.only_checks {
+            self.stage = Stage::QuietChecks;
+            self.keep_checks(cpu, board);
+        }
+        if self.stage == Stage::Quiet || self.stage == Stage::QuietChecks {
             while let Some(mv) = self.take_best() {
                 if mv != self.hash_move && mv != self.killer {
                     return Some(mv);
@@ -119,7 +162,7 @@ impl<'a> Picker<'a> {
         if self.stage != Stage::BadNoisy {
             (self.stage, self.cursor) = (Stage::BadNoisy, 0);
         }
-        if !self.bad_noisy || self.cursor == self.losers {
+        if self.cursor == self.losers {
             return None;
         }
         self.cursor += 1;
@@ -130,7 +173,13 @@ impl<'a> Picker<'a> {
     /// searches too short to learn much.
     #[inline(always)]
     fn generate_quiets(&mut self, cpu: impl Cpu, board: &Board, history: &History) {
-        board.generate::<false, true>(cpu, self.list);
+        if self.only_checks {
+            self.stage = Stage::QuietChecks;
+            let squares = board.checking_squares(cpu);
+            board.generate::<false, true>(cpu, &mut Checks { list: self.list, board, squares });
+        } else {
+            board.generate::<false, true>(cpu, self.list);
+        }
         let (recent, officers) = (self.recent, board.officers(board.turn));
         let guarded = (!board.turn).pawn_attacks(board.pieces(!board.turn, Role::Pawn));
         self.rank(|mv| {
@@ -139,6 +188,18 @@ impl<'a> Picker<'a> {
             let escape = has(officers, from) * (has(guarded, from) - has(guarded, to));
             history.quiet(board, recent, mv) + 6000 * escape
         });
+    }
+
+    #[inline(always)]
+    fn keep_checks(&mut self, cpu: impl Cpu, board: &Board) {
+        let (squares, entries) = (board.checking_squares(cpu), &mut self.list.0[self.cursor..]);
+        let mut kept = 0;
+        for at in 0..entries.len() {
+            let mv = Move(entries[at] as u16);
+            entries[kept] = entries[at];
+            kept += usize::from(squares[board.piece_on(mv.from()).role_index()] & mv.to().bit() != 0);
+        }
+        self.list.0.truncate(self.cursor + kept);
     }
 
     #[inline(always)]

@@ -72,9 +72,9 @@ impl<C: Cpu> Searcher<'_, C> {
 
             self.table.prefetch(board.likely_key_after(mv));
 
-            // Delta pruning.
+            // Delta pruning, which spares a check because it may be mate.
             let hope = eval + worth(board.piece_on(mv.to())) + self.params.delta_margin;
-            if hope <= alpha && !board.in_check() && mv.is_plain() {
+            if hope <= alpha && !board.in_check() && mv.is_plain() && !board.checks_directly(self.cpu, mv) {
                 result.score = result.score.max(hope);
                 continue;
             }

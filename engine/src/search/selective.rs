@@ -51,7 +51,7 @@ impl<C: Cpu> Searcher<'_, C> {
         }
 
         // Razoring.
-        if depth <= 3 && estimate + self.params.razor_margin * depth < alpha {
+        if depth <= self.params.razor_depth && estimate + self.params.razor_margin * depth < alpha {
             let score = self.quiesce::<false>(board, alpha, beta, ply);
             if score <= alpha {
                 return Some(score);
@@ -83,7 +83,8 @@ impl<C: Cpu> Searcher<'_, C> {
         Some(if score >= MATE_BOUND { beta } else { score })
     }
 
-    /// Whether quiet moves from the `number`th on are too late, or too far below alpha (futility), to try.
+    /// Whether quiet moves from the `number`th on are too late, or too far below alpha (futility), to try
+    /// unless they check.
     #[inline(always)]
     pub fn prune_quiets(&self, node: &Node, number: usize) -> bool {
         let (params, depth) = (&self.params, node.depth);
@@ -97,6 +98,9 @@ impl<C: Cpu> Searcher<'_, C> {
     #[inline(always)]
     pub fn prune_move(&self, node: &Node, picker: &Picker, mv: Move, number: usize, history: i32) -> bool {
         let (params, board, depth) = (&self.params, node.board, node.depth);
+        if depth >= params.sacrifice_depth && board.checks_directly(self.cpu, mv) {
+            return false;
+        }
         if board.is_noisy(mv) {
             let loss = params.noisy_exchange_margin * depth;
             return !picker.was_good_noisy() && !board.exchange_reaches(self.cpu, mv, -loss);

@@ -110,6 +110,14 @@ fn mate_distances_count_moves_for_either_side() {
 }
 
 #[test]
+fn pruning_hides_no_short_mate_by_sacrifice() {
+    for fen in ["r6k/6pp/7N/8/8/1Q6/8/6K1 w - - 0 1", "2kr4/pp1n4/2p5/8/5B2/5Q2/4B3/6K1 w - - 0 1"] {
+        let result = search(&mut Engine::new(), &position(fen, ""), &nodes(10_000));
+        assert_eq!(result.lines[0].score, Score::Mate(2), "{fen}");
+    }
+}
+
+#[test]
 fn the_losing_side_takes_a_third_repetition() {
     let fen = "1n4k1/8/8/8/8/8/PPP5/1KQ3N1 w - - 0 1";
     let best = |moves| search(&mut Engine::new(), &position(fen, moves), &nodes(5000)).lines.remove(0);

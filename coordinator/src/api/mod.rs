@@ -6,6 +6,7 @@
 mod book;
 mod campaign;
 mod cluster;
+mod engine_text;
 mod error;
 mod request;
 mod spec;
@@ -13,6 +14,7 @@ mod spec;
 pub use book::*;
 pub use campaign::*;
 pub use cluster::*;
+pub use engine_text::*;
 pub use error::ApiError;
 pub use request::*;
 pub use spec::*;

@@ -1,0 +1,51 @@
+use std::fs::{self, File, TryLockError};
+
+use anyhow::Result;
+use evobook_coordinator::api::{CampaignId, Spec};
+use evobook_game::Hash;
+
+use crate::cluster::{Cluster, DataFolder};
+
+/// Lets a command find the campaign that an earlier run of itself left unfinished.
+///
+/// It is locked while its command lives, so equal commands at the same time get a campaign each.
+pub struct Bookmark {
+    folder: DataFolder,
+    name: String,
+    _lock: File,
+}
+
+impl Bookmark {
+    pub fn take(cluster: &Cluster, spec: &Spec, typed_seed: Option<u64>) -> Result<Bookmark> {
+        let server = cluster.is_remote().then(|| cluster.access().urls.iter().min());
+        let command =
+            serde_json::to_vec(&(server, &spec.name, typed_seed, spec.allow_untrusted, &spec.plan))?;
+        let command = Hash::of(&command).abbreviated();
+        let folder = cluster.folder().clone();
+        let mut slot = 0;
+        loop {
+            let name = format!("following/{command}-{slot}");
+            let lock = folder.lock_file(&format!("{name}.lock"))?;
+            match lock.try_lock() {
+                Ok(()) => return Ok(Bookmark { folder, name, _lock: lock }),
+                Err(TryLockError::WouldBlock) => slot += 1,
+                Err(TryLockError::Error(error)) => return Err(error.into()),
+            }
+        }
+    }
+
+    pub fn marked(&self) -> Option<CampaignId> {
+        self.folder.recall(&self.name)
+    }
+
+    pub fn mark(&self, id: CampaignId) -> Result<()> {
+        self.folder.remember(&self.name, &id)
+    }
+
+    pub fn remove(self) {
+        for name in [self.name.clone(), format!("{}.lock", self.name)] {
+            // One that stays behind names an ended campaign, and is passed over.
+            let _ = fs::remove_file(self.folder.path().join(name));
+        }
+    }
+}

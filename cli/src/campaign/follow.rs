@@ -1,0 +1,181 @@
+use std::{
+    collections::HashSet,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use evobook_coordinator::{
+    api::{CampaignChange, CampaignView, ClusterView, Plan, Request, Results, State},
+    stats::Verdict,
+};
+
+use super::lender::Lender;
+use crate::{
+    Exit,
+    cluster::{Cluster, Unreachable},
+    flags::FollowFlags,
+    interrupts::Interrupts,
+    output::{self, Progress},
+    report,
+};
+
+/// Workers take a moment to connect, so a shorter wait for one is no news.
+const WAIT_WORTH_TELLING: Duration = Duration::from_secs(2);
+
+/// A campaign as it stood when the command left it; of a chained test, the last stage reached.
+pub struct Followed {
+    pub view: CampaignView,
+}
+
+struct Follower<'a> {
+    cluster: &'a mut Cluster,
+    lender: Lender,
+    view: CampaignView,
+    told: HashSet<String>,
+    progress: Progress,
+}
+
+/// Follows until the campaign ends or the user interrupts.
+pub async fn follow(
+    cluster: &mut Cluster,
+    view: CampaignView,
+    flags: &FollowFlags,
+    names_a_path: bool,
+) -> Result<Followed> {
+    let mut interrupts = Interrupts::listen()?;
+    let lender = Lender::new(cluster, &view.spec.plan, flags, names_a_path);
+    let mut follower = Follower { cluster, lender, view, told: HashSet::new(), progress: Progress::start() };
+    follower.introduce();
+    let ended = tokio::select! {
+        ended = follower.watch() => Some(ended),
+        _ = interrupts.next() => None,
+    };
+    interrupts.end_process_at_next();
+    let left = match ended {
+        Some(ended) => ended,
+        None => follower.leave().await,
+    };
+    follower.lender.stop().await;
+    left.map(|()| Followed { view: follower.view })
+}
+
+impl Followed {
+    pub fn exit(&self) -> Exit {
+        match (self.view.state, &self.view.results) {
+            (State::Failed, _) => Exit::Error,
+            (_, Results::Test(test)) => match test.verdict {
+                Verdict::Pass => Exit::Done,
+                Verdict::Fail => Exit::Failed,
+                Verdict::Undecided => Exit::Undecided,
+            },
+            (State::Finished | State::Stopped, _) => Exit::Done,
+            (State::Preflight | State::Running | State::Paused, _) => Exit::Error,
+        }
+    }
+}
+
+impl Follower<'_> {
+    fn introduce(&self) {
+        let CampaignView { id, name, spec, .. } = &self.view;
+        let page = match &spec.plan {
+            Plan::Evolve(evolve) => format!("book?book={}", evolve.book),
+            _ => format!("campaigns/{id}"),
+        };
+        output::note(format!("Campaign {id}: {name}\nWatch it at {}", self.cluster.page(&page)));
+    }
+
+    async fn watch(&mut self) -> Result<()> {
+        let began = Instant::now();
+        let mut served_at = began;
+        loop {
+            for notice in self.view.notices.clone() {
+                self.tell_once(notice);
+            }
+            match self.view.next {
+                Some(next) => {
+                    output::note(report::campaign::in_words(&self.view));
+                    self.view = self.cluster.call(Request::Campaign(Some(next))).await?;
+                    self.introduce();
+                    continue;
+                }
+                None if self.view.state.has_ended() => return Ok(()),
+                None => self.lender.tend(self.cluster).await?,
+            }
+            match &self.view.waiting {
+                Some(reason) if served_at.elapsed() > WAIT_WORTH_TELLING => {
+                    let hint =
+                        if self.lender.is_lending() { "" } else { " (--cores N lends this machine's)" };
+                    self.tell_once(format!("Waiting: {reason}{hint}"));
+                }
+                Some(_) => {}
+                None => served_at = Instant::now(),
+            }
+            if self.view.state == State::Paused {
+                self.tell_once(format!(
+                    "It is paused: `evobook campaign resume {}` carries on.",
+                    self.view.id
+                ));
+            }
+            self.progress.set(self.view.progress, &report::campaign::progress(&self.view));
+            // Short campaigns end without delay, and long ones cost the coordinator little.
+            let pause = (began.elapsed() / 20).clamp(Duration::from_millis(20), Duration::from_millis(500));
+            self.cluster.idle(pause).await?;
+            self.refresh().await?;
+        }
+    }
+
+    async fn refresh(&mut self) -> Result<()> {
+        let was_hosted = self.cluster.is_hosted();
+        loop {
+            match self.cluster.call(Request::Campaign(Some(self.view.id))).await {
+                Err(error) if error.is::<Unreachable>() => {
+                    self.tell_once(format!("Trying again: {error}"));
+                    self.cluster.idle(Duration::from_secs(1)).await?;
+                }
+                answer => break self.view = answer?,
+            }
+        }
+        if self.cluster.is_hosted() && !was_hosted {
+            output::note(format!(
+                "The coordinator has ended; this command carries on, at {}",
+                self.cluster.page("")
+            ));
+        }
+        Ok(())
+    }
+
+    /// A campaign is left running only where somebody else will go on with it.
+    async fn leave(&mut self) -> Result<()> {
+        let is_stranded = !self.cluster.is_resident()
+            || self.lender.offers_programs()
+            || self.lender.is_lending()
+                && self.cluster.call::<ClusterView>(Request::Cluster).await?.workers <= 1;
+        self.lender.stop().await;
+        let id = self.view.id;
+        self.view = self.cluster.call(Request::Campaign(Some(id))).await?;
+        if self.view.state.has_ended() {
+            return Ok(());
+        }
+        if !is_stranded {
+            output::note(format!(
+                "Campaign {id} goes on: `evobook campaign wait {id}` follows it again, and `evobook campaign stop {id}` ends it."
+            ));
+        } else if matches!(self.view.spec.plan, Plan::Evolve(_)) {
+            self.view = self.cluster.call(Request::ChangeCampaign(id, CampaignChange::Stop)).await?;
+        } else {
+            if self.view.state != State::Paused {
+                self.view = self.cluster.call(Request::ChangeCampaign(id, CampaignChange::Pause)).await?;
+            }
+            output::note(format!(
+                "Campaign {id} is paused: the same command, or `evobook campaign resume {id}`, carries on."
+            ));
+        }
+        Ok(())
+    }
+
+    fn tell_once(&mut self, text: String) {
+        if self.told.insert(text.clone()) {
+            output::note(text);
+        }
+    }
+}

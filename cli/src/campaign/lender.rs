@@ -1,0 +1,151 @@
+//! This machine's cores, lent to a campaign while a command follows it.
+
+use std::{num::NonZero, path::PathBuf, thread, time::Duration};
+
+use anyhow::Result;
+use evobook_coordinator::api::Plan;
+use evobook_game::job::{Engine, EngineId, Side};
+use evobook_worker::{Config, State, Worker, program_id};
+
+use crate::{
+    cluster::{Access, Cluster, DataFolder},
+    flags::FollowFlags,
+    output::{self, files},
+};
+
+pub struct Lender {
+    cores: Option<u32>,
+    programs: Vec<(String, PathBuf)>,
+    sources: Vec<String>,
+    syzygy: Option<PathBuf>,
+    allow_unconfined: bool,
+    /// With the token that it was given, which changes with the coordinator.
+    running: Option<(Worker, Access)>,
+}
+
+/// The settings of a worker that belongs to the coordinator's own user.
+pub fn own_worker(folder: &DataFolder, access: &Access, cores: u32) -> Config {
+    Config {
+        urls: access.urls.clone(),
+        token: access.token.clone(),
+        ca: access.ca.clone(),
+        name: "local".into(),
+        cores,
+        low_priority: false,
+        ..Config::new(folder.path().join("cache"))
+    }
+}
+
+/// Hands back the jobs and ends the engines.
+pub async fn stop_worker(worker: &Worker) {
+    worker.abort();
+    // Its last report is a courtesy: a lease that is not handed back expires.
+    let _ = tokio::time::timeout(Duration::from_secs(3), worker.wait()).await;
+}
+
+impl Lender {
+    /// Offers only programs and sources that the user has named on this machine.
+    pub fn new(cluster: &Cluster, plan: &Plan, flags: &FollowFlags, names_a_path: bool) -> Lender {
+        let folder = cluster.folder();
+        let (mut programs, mut sources) = (Vec::<(String, PathBuf)>::new(), Vec::new());
+        for engine in engines(plan) {
+            match &engine.id {
+                EngineId::Program(hash) => match folder.program(*hash) {
+                    Some(path) if programs.iter().any(|(_, known)| *known == path) => {}
+                    Some(path) if program_id(&path).is_ok_and(|now| now == *hash) => {
+                        programs.push((format!("{}-{}", files::name(&path), hash.abbreviated()), path));
+                    }
+                    Some(path) => output::warn(format!(
+                        "{} is no longer the program that this campaign began with: put that one back, or start anew",
+                        path.display()
+                    )),
+                    None => {}
+                },
+                EngineId::Git { url, .. } if folder.knows_source(url) => sources.push(url.clone()),
+                _ => {}
+            }
+        }
+        sources.dedup();
+        let needs_us = names_a_path && !programs.is_empty() && !cluster.is_remote();
+        Lender {
+            cores: flags.cores.or(needs_us.then(all_cores)),
+            programs,
+            sources,
+            syzygy: folder.syzygy().filter(|tables| tables.is_dir() && uses_tables(plan)),
+            allow_unconfined: flags.allow_unconfined,
+            running: None,
+        }
+    }
+
+    pub fn is_lending(&self) -> bool {
+        self.running.is_some()
+    }
+
+    pub fn offers_programs(&self) -> bool {
+        self.is_lending() && !self.programs.is_empty()
+    }
+
+    /// Keeps a worker on whichever coordinator the cluster has now.
+    pub async fn tend(&mut self, cluster: &Cluster) -> Result<()> {
+        if cluster.is_hosted() {
+            self.cores.get_or_insert_with(all_cores);
+        }
+        if let Some((worker, access)) = &self.running {
+            if cluster.is_remote() || access == cluster.access() {
+                if worker.status().state == State::Stopped {
+                    worker.wait().await?;
+                }
+                return Ok(());
+            }
+            self.running = None;
+        }
+        let Some(cores @ 1..) = self.cores else { return Ok(()) };
+        // A coordinator that is there to stay may have other authors, and other machines.
+        let is_alone = !cluster.is_resident();
+        let worker = Worker::start(Config {
+            programs: self.programs.clone(),
+            allowed_sources: self.sources.clone(),
+            syzygy: self.syzygy.clone(),
+            allow_unconfined: self.allow_unconfined,
+            authors_own: is_alone,
+            scale_clocks: !is_alone,
+            ..own_worker(cluster.folder(), cluster.access(), cores)
+        })?;
+        self.running = Some((worker, cluster.access().clone()));
+        Ok(())
+    }
+
+    pub async fn stop(&mut self) {
+        if let Some((worker, _)) = self.running.take() {
+            stop_worker(&worker).await;
+        }
+    }
+}
+
+fn all_cores() -> u32 {
+    (thread::available_parallelism().map_or(1, NonZero::get) as u32).min(evobook_proto::MAX_CORES)
+}
+
+fn engines(plan: &Plan) -> Vec<&Engine> {
+    let (searcher, sides): (_, Vec<&Side>) = match plan {
+        Plan::Evolve(evolve) => (Some(&evolve.training.engine), evolve.training.against.iter().collect()),
+        Plan::Match(contest) => (None, contest.players.iter().collect()),
+        Plan::Tune(tune) => (None, vec![&tune.player]),
+        Plan::Selfplay(selfplay) => (None, vec![&selfplay.player]),
+        Plan::Analyse(analyse) => (Some(&analyse.engine), Vec::new()),
+        Plan::Prove(prove) => {
+            (None, prove.trials.iter().flat_map(|trial| [&trial.player, &trial.opponent]).collect())
+        }
+    };
+    sides.into_iter().flat_map(Side::engines).map(|(engine, _)| engine).chain(searcher).collect()
+}
+
+fn uses_tables(plan: &Plan) -> bool {
+    let conditions = match plan {
+        Plan::Match(contest) => &contest.conditions,
+        Plan::Tune(tune) => &tune.conditions,
+        Plan::Selfplay(selfplay) => &selfplay.conditions,
+        Plan::Evolve(_) | Plan::Analyse(_) | Plan::Prove(_) => return false,
+    };
+    conditions.adjudication.tablebase_men > 0
+}

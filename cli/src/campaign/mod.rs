@@ -1,0 +1,182 @@
+//! Starting a campaign, lending it cores and following it to its end.
+
+mod bookmark;
+mod engines;
+pub mod file;
+mod follow;
+mod lender;
+
+use std::{path::Path, time::Duration};
+
+use anyhow::{Result, ensure};
+use bookmark::Bookmark;
+pub use engines::{Engines, find_program};
+use evobook_coordinator::api::{
+    CampaignChange, CampaignList, CampaignView, Download, Plan, Request, Spec, State,
+};
+pub use follow::{Followed, follow};
+pub use lender::{own_worker, stop_worker};
+use serde_json::json;
+
+use crate::{
+    Exit,
+    cluster::{Cluster, Unreachable},
+    flags::{CampaignFlags, FollowFlags},
+    output::{self, files, numbers::counted},
+    report,
+};
+
+/// What is to be done with a campaign once its plan stands.
+pub struct Launch<'a> {
+    pub flags: &'a CampaignFlags,
+    pub json: bool,
+    /// A file for its games, besides that of `--pgn`.
+    pub out: Option<&'a Path>,
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(flags: &'a CampaignFlags, json: bool) -> Launch<'a> {
+        Launch { flags, json, out: None }
+    }
+
+    /// Starts the campaign, or picks up its unfinished self, and follows it.
+    pub async fn run(self, engines: Engines<'_>, plan: Plan) -> Result<Exit> {
+        let Engines { cluster, names_a_path, .. } = engines;
+        let flags = self.flags;
+        let spec = Spec {
+            name: flags.name.clone().unwrap_or_default(),
+            notes: flags.notes.clone().unwrap_or_default(),
+            priority: flags.priority,
+            share: flags.share,
+            // Small enough to type again, and to survive JSON readers that have only floats.
+            seed: flags.seed.unwrap_or_else(|| uuid::Uuid::new_v4().as_fields().0.into()),
+            allow_untrusted: flags.allow_untrusted,
+            webhook: flags.webhook.clone(),
+            plan,
+        };
+        if flags.detach {
+            return detach(cluster, spec, names_a_path, self.json).await;
+        }
+        ensure!(
+            !(cluster.is_remote() && names_a_path && flags.follow.cores.is_none()),
+            "only this machine has the program that you name by its path: lend it cores with --cores N, \
+             or name an engine that workers offer"
+        );
+        let outputs = outputs(&flags.follow, self.out, self.json)?;
+        let bookmark = Bookmark::take(cluster, &spec, flags.seed)?;
+        let view = match pick_up(cluster, &bookmark).await? {
+            Some(view) => view,
+            None => start(cluster, spec).await?,
+        };
+        bookmark.mark(view.id)?;
+        if cluster.is_hosted() {
+            mention_rivals(cluster, &view).await?;
+        }
+        let followed = follow(cluster, view, &flags.follow, names_a_path).await?;
+        let exit = conclude(cluster, &followed, &outputs, self.json).await;
+        if followed.view.state.has_ended() {
+            bookmark.remove();
+        }
+        exit
+    }
+}
+
+/// The files that a campaign's games go to, checked before any is played.
+pub fn outputs<'a>(flags: &'a FollowFlags, out: Option<&'a Path>, json: bool) -> Result<Vec<&'a Path>> {
+    let paths: Vec<_> = flags.pgn.as_deref().into_iter().chain(out).collect();
+    for &path in &paths {
+        ensure!(!(json && path == "-"), "the games and --json cannot both go to stdout");
+        files::check_writable(path)?;
+    }
+    Ok(paths)
+}
+
+/// Saves the games and prints the result.
+pub async fn conclude(
+    cluster: &mut Cluster,
+    followed: &Followed,
+    outputs: &[&Path],
+    json: bool,
+) -> Result<Exit> {
+    let view = &followed.view;
+    if let (State::Failed, Some(failure)) = (view.state, &view.failure) {
+        output::error(format!("campaign {} failed: {failure}", view.id));
+    }
+    if view.state == State::Failed && view.games == 0 && !json {
+        return Ok(Exit::Error);
+    }
+    if !outputs.iter().any(|&path| path == "-") {
+        report::campaign::show(cluster, view, json).await?;
+    }
+    let stages: Vec<_> = view.previous.into_iter().chain([view.id]).map(Download::Games).collect();
+    for path in outputs.iter().filter(|_| view.games > 0 || view.state == State::Finished) {
+        cluster.save(&stages, path, files::Readers::Anyone).await.map_err(|error| {
+            error.context(format!("the games are kept, and `evobook campaign pgn {}` writes them", view.id))
+        })?;
+        output::note(format!("Saved the games to {}", path.display()));
+    }
+    Ok(followed.exit())
+}
+
+async fn detach(cluster: &mut Cluster, spec: Spec, names_a_path: bool, json: bool) -> Result<Exit> {
+    ensure!(
+        cluster.is_resident(),
+        "--detach needs a running coordinator: start `evobook serve` first, or give --server URL"
+    );
+    ensure!(
+        !(cluster.is_remote() && names_a_path),
+        "only this machine has the program that you name by its path: give --cores N in place of --detach, \
+         or name an engine that workers offer"
+    );
+    let id = start(cluster, spec).await?.id;
+    if names_a_path {
+        output::note(format!(
+            "It needs a worker that has your program: `evobook campaign wait {id}` lends one."
+        ));
+    }
+    output::show(json, &json!({ "id": id }), |_| id.to_string())?;
+    Ok(Exit::Done)
+}
+
+/// A local coordinator may change hands under the call, so a lost answer is looked for before a retry.
+async fn start(cluster: &mut Cluster, spec: Spec) -> Result<CampaignView> {
+    let request = Request::StartCampaign(Box::new(spec.clone()));
+    match cluster.call_once(request.clone()).await {
+        Err(error) if error.is::<Unreachable>() => cluster.idle(Duration::from_millis(50)).await?,
+        answer => return answer,
+    }
+    let CampaignList { campaigns } = cluster.call(Request::Campaigns).await?;
+    let is_ours = |view: &CampaignView| {
+        !view.state.has_ended() && (view.spec.seed, &view.spec.plan) == (spec.seed, &spec.plan)
+    };
+    match campaigns.into_iter().find(is_ours) {
+        Some(view) => Ok(view),
+        None => cluster.call_once(request).await,
+    }
+}
+
+async fn pick_up(cluster: &mut Cluster, bookmark: &Bookmark) -> Result<Option<CampaignView>> {
+    let Some(id) = bookmark.marked() else { return Ok(None) };
+    let CampaignList { campaigns } = cluster.call(Request::Campaigns).await?;
+    let unfinished =
+        |view: &CampaignView| !view.state.has_ended() && (view.id == id || view.previous == Some(id));
+    let Some(view) = campaigns.into_iter().find(unfinished) else { return Ok(None) };
+    let games = counted(view.games, "game");
+    output::note(format!("Picking up unfinished campaign {}, which has the same plan and {games}.", view.id));
+    if view.state == State::Paused {
+        return cluster.call(Request::ChangeCampaign(view.id, CampaignChange::Resume)).await.map(Some);
+    }
+    Ok(Some(view))
+}
+
+async fn mention_rivals(cluster: &mut Cluster, ours: &CampaignView) -> Result<()> {
+    let CampaignList { campaigns } = cluster.call(Request::Campaigns).await?;
+    let is_rival =
+        |view: &&CampaignView| view.id != ours.id && matches!(view.state, State::Running | State::Preflight);
+    for CampaignView { id, name, .. } in campaigns.iter().filter(is_rival) {
+        output::note(format!(
+            "Campaign {id} ({name}) is unfinished and shares the cores: `evobook campaign stop {id}` ends it."
+        ));
+    }
+    Ok(())
+}

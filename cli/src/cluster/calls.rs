@@ -1,0 +1,155 @@
+//! The `Control` service, with its JSON and its chunks put away.
+
+use std::{error::Error, fmt, io::Write, path::Path, time::Duration};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use evobook_coordinator::api::{Download, MAX_BLOB_BYTES, Request};
+use evobook_game::Hash;
+use evobook_proto::{
+    CHUNK_BYTES, Connection, connect, describe, hash_from_wire,
+    v1::{Chunk, Document, Pages, control_client::ControlClient},
+};
+use serde::{Serialize, de::DeserializeOwned};
+use tonic::{Code, Response, Status};
+
+use super::{Access, Cluster};
+use crate::output::{
+    Progress,
+    files::{self, OutputFile, Readers},
+};
+
+pub type Client = ControlClient<Connection>;
+
+/// A failure that may pass: the coordinator is away or busy.
+#[derive(Debug)]
+pub struct Unreachable(String);
+
+const MAX_ANSWER_BYTES: usize = 1 << 30;
+const LOCAL_ATTEMPTS: usize = 40;
+
+pub fn client(access: &Access) -> Result<Client> {
+    let connection = connect(&access.urls[0], access.token.as_deref(), access.ca.as_deref())?;
+    Ok(ControlClient::new(connection).max_decoding_message_size(MAX_ANSWER_BYTES))
+}
+
+impl Cluster {
+    pub async fn call<T: DeserializeOwned>(&mut self, request: Request) -> Result<T> {
+        let document = document(&request)?;
+        read(self.persist(async |client| client.call(document.clone()).await).await?)
+    }
+
+    /// For a request that must not be repeated blindly.
+    pub async fn call_once<T: DeserializeOwned>(&mut self, request: Request) -> Result<T> {
+        let document = document(&request)?;
+        read(self.attempt(&async |client| client.call(document.clone()).await).await?)
+    }
+
+    pub async fn put_blob(&mut self, name: &str, content: Vec<u8>) -> Result<Hash> {
+        ensure!(
+            content.len() <= MAX_BLOB_BYTES,
+            "{name} is too large: the limit is {} MiB",
+            MAX_BLOB_BYTES >> 20
+        );
+        let chunks: Vec<_> = content.chunks(CHUNK_BYTES).map(|data| Chunk { data: data.to_vec() }).collect();
+        let reply =
+            self.persist(async |client| client.put_blob(tokio_stream::iter(chunks.clone())).await).await?;
+        Ok(hash_from_wire(&reply.hash)?)
+    }
+
+    pub async fn put_pages(&mut self, pages: Pages) -> Result<()> {
+        self.attempt(&async |client| client.put_pages(pages.clone()).await).await.map(drop)
+    }
+
+    /// Writes the downloads one after another, compressed if the name ends in `.zst`. Gives their size.
+    pub async fn save(&mut self, downloads: &[Download], path: &Path, readers: Readers) -> Result<u64> {
+        let mut file = OutputFile::create(path, readers)?;
+        let is_compressed = files::extension(path) == "zst" && !matches!(downloads, [Download::Backup]);
+        let size = if is_compressed {
+            let mut encoder = zstd::Encoder::new(&mut file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
+            let size = self.download(downloads, path, &mut encoder).await?;
+            encoder.finish()?;
+            size
+        } else {
+            self.download(downloads, path, &mut file).await?
+        };
+        file.finish()?;
+        Ok(size)
+    }
+
+    async fn download(&mut self, downloads: &[Download], path: &Path, out: &mut impl Write) -> Result<u64> {
+        let mut progress = (path != "-").then(Progress::start);
+        let mut size = 0;
+        for download in downloads {
+            let document = document(download)?;
+            let mut chunks = self.persist(async |client| client.download(document.clone()).await).await?;
+            while let Some(chunk) = chunks.message().await.map_err(|status| self.explain(&status))? {
+                out.write_all(&chunk.data).with_context(|| format!("cannot write {}", path.display()))?;
+                size += chunk.data.len() as u64;
+                if let Some(progress) = &mut progress {
+                    progress
+                        .set(None, &format!("Writing {}: {}", path.display(), indicatif::HumanBytes(size)));
+                }
+            }
+        }
+        Ok(size)
+    }
+
+    /// Tries each remote address once, and a folder until it has a coordinator again.
+    async fn persist<T>(
+        &mut self,
+        call: impl AsyncFn(&mut Client) -> Result<Response<T>, Status>,
+    ) -> Result<T> {
+        let attempts = if self.is_remote() { self.access.urls.len() } else { LOCAL_ATTEMPTS };
+        for _ in 1..attempts {
+            match self.attempt(&call).await {
+                Err(error) if error.is::<Unreachable>() => self.idle(Duration::from_millis(50)).await?,
+                answer => return answer,
+            }
+        }
+        self.attempt(&call).await
+    }
+
+    async fn attempt<T>(
+        &mut self,
+        call: &impl AsyncFn(&mut Client) -> Result<Response<T>, Status>,
+    ) -> Result<T> {
+        let error = match call(&mut self.client).await {
+            Ok(response) => return Ok(response.into_inner()),
+            Err(status) => self.explain(&status),
+        };
+        if error.is::<Unreachable>() {
+            self.reconnect().await?;
+        }
+        Err(error)
+    }
+
+    fn explain(&self, status: &Status) -> anyhow::Error {
+        let (url, cause) = (&self.access.urls[0], describe(status));
+        match status.code() {
+            _ if status.source().is_some() => Unreachable(format!("cannot reach {url}: {cause}")).into(),
+            Code::Unavailable | Code::Cancelled => Unreachable(cause).into(),
+            Code::Unauthenticated if self.access.token.is_none() => {
+                anyhow!("{url} wants a token for this: give --token, or set EVOBOOK_TOKEN")
+            }
+            Code::Unimplemented => anyhow!("{url} does not answer as an Evobook coordinator: {cause}"),
+            _ => anyhow!(cause),
+        }
+    }
+}
+
+impl fmt::Display for Unreachable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl Error for Unreachable {}
+
+fn document(value: &impl Serialize) -> Result<Document> {
+    Ok(Document { json: serde_json::to_string(value)? })
+}
+
+fn read<T: DeserializeOwned>(answer: Document) -> Result<T> {
+    serde_json::from_str(&answer.json)
+        .context("cannot read the coordinator's answer: is it another version of evobook?")
+}

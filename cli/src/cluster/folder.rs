@@ -1,0 +1,135 @@
+//! The data folder, and what commands leave in it for each other beside the store.
+//!
+//! Whether a process is alive is always told by a file lock, which no crash can leave behind.
+
+use std::{
+    fs::{self, File, TryLockError},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, Result};
+use evobook_book_store::{SledStore, Store, StoreError};
+use evobook_game::Hash;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::output::files::{self, Readers};
+
+const ADDRESS: &str = "coordinator.json";
+/// Held while the address is good.
+const ADDRESS_LOCK: &str = "coordinator.lock";
+/// Held by `serve` from before it has the store. Other commands give way to it.
+const SERVE_LOCK: &str = "serve.lock";
+
+#[derive(Clone)]
+pub struct DataFolder(PathBuf);
+
+/// How to reach the coordinator that runs on a folder.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Address {
+    pub url: String,
+    pub pages: String,
+    pub secret: String,
+}
+
+impl DataFolder {
+    pub fn new(given: Option<&Path>) -> Result<DataFolder> {
+        let usual = || dirs::data_local_dir().map(|folder| folder.join("evobook"));
+        let path =
+            given.map(Path::to_owned).or_else(usual).context("there is no home folder: give --data DIR")?;
+        Ok(DataFolder(std::path::absolute(path)?))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// The store at `url`, or else the folder's own; none while another process has it.
+    pub fn open_store(&self, url: Option<&str>) -> Result<Option<Arc<dyn Store>>> {
+        anyhow::ensure!(url.is_none(), "this evobook keeps data in its data folder only: leave out --store");
+        match SledStore::open(&self.0) {
+            Ok(store) => Ok(Some(Arc::new(store))),
+            Err(StoreError::Locked) => Ok(None),
+            Err(error) => Err(error).with_context(|| format!("cannot open {}", self.0.display())),
+        }
+    }
+
+    /// The address stands until the returned file is closed.
+    pub fn announce(&self, address: &Address) -> Result<File> {
+        self.remember(ADDRESS, address)?;
+        let lock = self.lock_file(ADDRESS_LOCK)?;
+        lock.lock()?;
+        Ok(lock)
+    }
+
+    pub fn running_coordinator(&self) -> Option<Address> {
+        self.is_locked(ADDRESS_LOCK).then(|| self.recall(ADDRESS)).flatten()
+    }
+
+    /// Claims the folder for `serve` until the returned file is closed; none if it is taken.
+    pub fn claim_for_serving(&self) -> Result<Option<File>> {
+        let lock = self.lock_file(SERVE_LOCK)?;
+        while lock.try_lock().is_err() {
+            if self.is_served() {
+                return Ok(None);
+            }
+        }
+        Ok(Some(lock))
+    }
+
+    pub fn is_served(&self) -> bool {
+        self.is_locked(SERVE_LOCK)
+    }
+
+    pub fn remember_program(&self, hash: Hash, path: &Path) -> Result<()> {
+        self.remember(&format!("offers/program-{hash}"), &std::path::absolute(path)?)
+    }
+
+    pub fn program(&self, hash: Hash) -> Option<PathBuf> {
+        self.recall(&format!("offers/program-{hash}"))
+    }
+
+    /// Notes that the user named this git source, so that their own cores may build it.
+    pub fn remember_source(&self, url: &str) -> Result<()> {
+        self.remember(&format!("offers/source-{}", Hash::of(url.as_bytes())), &url)
+    }
+
+    pub fn knows_source(&self, url: &str) -> bool {
+        self.recall::<String>(&format!("offers/source-{}", Hash::of(url.as_bytes()))).is_some()
+    }
+
+    pub fn remember_syzygy(&self, tables: &Path) -> Result<()> {
+        self.remember("offers/syzygy", &std::path::absolute(tables)?)
+    }
+
+    pub fn syzygy(&self) -> Option<PathBuf> {
+        self.recall("offers/syzygy")
+    }
+
+    /// Keeps a value in a file that only the owner can read.
+    pub fn remember(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        files::write(&self.place_for(name)?, Readers::Owner, &serde_json::to_vec_pretty(value)?)
+    }
+
+    pub fn recall<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        serde_json::from_slice(&fs::read(self.0.join(name)).ok()?).ok()
+    }
+
+    pub fn lock_file(&self, name: &str) -> Result<File> {
+        let path = self.place_for(name)?;
+        let file = File::options().create(true).truncate(false).read(true).write(true).open(&path);
+        file.with_context(|| format!("cannot open {}", path.display()))
+    }
+
+    fn is_locked(&self, name: &str) -> bool {
+        File::open(self.0.join(name))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    fn place_for(&self, name: &str) -> Result<PathBuf> {
+        let path = self.0.join(name);
+        let folder = path.parent().unwrap_or(&self.0);
+        fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        Ok(path)
+    }
+}

@@ -1,0 +1,39 @@
+use std::fs::File;
+
+use anyhow::Result;
+use evobook_coordinator::{Config, Coordinator};
+
+use super::{Address, DataFolder};
+
+/// A coordinator in this process, which other commands on the folder can find.
+pub struct Host {
+    coordinator: Coordinator,
+    address: Address,
+    announcement: File,
+}
+
+impl Host {
+    pub async fn start(folder: &DataFolder, config: Config) -> Result<Host> {
+        let coordinator = Coordinator::start(config).await?;
+        let address = Address {
+            url: coordinator.local_url().to_string(),
+            pages: coordinator.url().to_string(),
+            secret: coordinator.admin_secret().to_string(),
+        };
+        Ok(Host { announcement: folder.announce(&address)?, coordinator, address })
+    }
+
+    pub fn address(&self) -> &Address {
+        &self.address
+    }
+
+    /// Resolves when it can no longer work, as on a full disk.
+    pub async fn failed(&self) -> anyhow::Error {
+        self.coordinator.failed().await.into()
+    }
+
+    pub async fn stop(self) {
+        drop(self.announcement);
+        self.coordinator.stop().await;
+    }
+}

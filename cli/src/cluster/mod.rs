@@ -1,0 +1,165 @@
+//! The way to a coordinator: a remote one, the one running on the data folder, or one of our own.
+
+mod calls;
+mod folder;
+mod host;
+
+use std::{
+    net::Ipv4Addr,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail};
+pub use calls::Unreachable;
+use evobook_coordinator::Config;
+use evobook_proto::normalize_url;
+pub use folder::{Address, DataFolder};
+pub use host::Host;
+
+use crate::{
+    cli::Global,
+    output::{self, files},
+};
+
+/// How long another process may hold the store without answering, as while it recovers from a crash.
+pub const STORE_PATIENCE: Duration = Duration::from_secs(120);
+
+pub struct Cluster {
+    folder: DataFolder,
+    place: Place,
+    access: Access,
+    client: calls::Client,
+}
+
+/// What a client or a worker needs to reach a coordinator.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Access {
+    /// The first is the one in use.
+    pub urls: Vec<String>,
+    pub token: Option<String>,
+    pub ca: Option<Vec<u8>>,
+}
+
+enum Place {
+    Remote,
+    Attached(Address),
+    Hosted(Box<Host>),
+}
+
+impl Cluster {
+    /// Does `work` with the coordinator that the flags name, and then ends it if it was ours.
+    pub async fn with<T>(global: &Global, work: impl AsyncFnOnce(&mut Cluster) -> Result<T>) -> Result<T> {
+        let folder = DataFolder::new(global.data.as_deref())?;
+        let (place, access) = match &global.server {
+            Some(urls) => (Place::Remote, Access::remote(urls, global)?),
+            None => find_or_host(&folder).await?,
+        };
+        let mut cluster = Cluster { client: calls::client(&access)?, folder, place, access };
+        let result = work(&mut cluster).await;
+        if let Place::Hosted(host) = cluster.place {
+            drop(cluster.client);
+            host.stop().await;
+        }
+        result
+    }
+
+    pub fn folder(&self) -> &DataFolder {
+        &self.folder
+    }
+
+    pub fn access(&self) -> &Access {
+        &self.access
+    }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(self.place, Place::Remote)
+    }
+
+    pub fn is_hosted(&self) -> bool {
+        matches!(self.place, Place::Hosted(_))
+    }
+
+    /// Whether the coordinator is there to stay, and not just for the length of some command.
+    pub fn is_resident(&self) -> bool {
+        self.is_remote() || !self.is_hosted() && self.folder.is_served()
+    }
+
+    pub fn page(&self, path: &str) -> String {
+        let root = match &self.place {
+            Place::Remote => &self.access.urls[0],
+            Place::Attached(address) => &address.pages,
+            Place::Hosted(host) => &host.address().pages,
+        };
+        format!("{}/{path}", root.trim_end_matches('/'))
+    }
+
+    /// Waits, and fails if our own coordinator does. Gives the folder up to a `serve` that wants it.
+    pub async fn idle(&mut self, time: Duration) -> Result<()> {
+        let Place::Hosted(host) = &self.place else {
+            tokio::time::sleep(time).await;
+            return Ok(());
+        };
+        if let Ok(failure) = tokio::time::timeout(time, host.failed()).await {
+            return Err(failure);
+        }
+        if self.folder.is_served() {
+            let attached = Place::Attached(host.address().clone());
+            if let Place::Hosted(host) = std::mem::replace(&mut self.place, attached) {
+                host.stop().await;
+            }
+            self.reconnect().await?;
+            output::note(format!("`evobook serve` has taken over, at {}", self.page("")));
+        }
+        Ok(())
+    }
+
+    /// Turns to the next address, or to whoever has the folder now, which may be this process.
+    async fn reconnect(&mut self) -> Result<()> {
+        match self.place {
+            Place::Remote => self.access.urls.rotate_left(1),
+            Place::Attached(_) => (self.place, self.access) = find_or_host(&self.folder).await?,
+            Place::Hosted(_) => {}
+        }
+        self.client = calls::client(&self.access)?;
+        Ok(())
+    }
+}
+
+impl Access {
+    pub fn remote(urls: &str, global: &Global) -> Result<Access> {
+        Ok(Access {
+            urls: urls.split(',').map(normalize_url).collect::<Result<_, _>>()?,
+            token: global.token.clone().filter(|token| !token.is_empty()),
+            ca: global.ca.as_deref().map(files::read).transpose()?,
+        })
+    }
+
+    pub fn local(address: &Address) -> Access {
+        Access { urls: vec![address.url.clone()], token: Some(address.secret.clone()), ca: None }
+    }
+}
+
+async fn find_or_host(folder: &DataFolder) -> Result<(Place, Access)> {
+    let began = Instant::now();
+    let mut has_told = false;
+    loop {
+        if let Some(address) = folder.running_coordinator() {
+            return Ok((Place::Attached(address.clone()), Access::local(&address)));
+        }
+        if !folder.is_served()
+            && let Some(store) = folder.open_store(None)?
+        {
+            let config = Config::new(store, (Ipv4Addr::LOCALHOST, 0).into(), evobook_engine::IDENTITY.into());
+            let host = Host::start(folder, config).await.context("cannot start a coordinator")?;
+            let access = Access::local(host.address());
+            return Ok((Place::Hosted(Box::new(host)), access));
+        }
+        if began.elapsed() > STORE_PATIENCE {
+            bail!("another evobook holds {} and does not answer", folder.path().display());
+        }
+        if began.elapsed() > Duration::from_secs(3) && !std::mem::replace(&mut has_told, true) {
+            output::note(format!("Waiting for the other evobook that holds {}", folder.path().display()));
+        }
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
+}

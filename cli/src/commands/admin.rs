@@ -1,0 +1,234 @@
+//! The operator's commands: tokens, contributors, `check`, `backup` and `restore`.
+
+use std::{
+    io::{self, BufReader, Read},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, Subcommand, ValueEnum};
+use evobook_coordinator::api::{
+    CheckReport, ContributorChange, ContributorList, Download, Request, Role, TokenList, TokenView,
+};
+use serde_json::json;
+
+use crate::{
+    Exit,
+    cli::Global,
+    cluster::{Cluster, DataFolder},
+    output::{
+        self, Table,
+        files::{self, Readers},
+        numbers::{ago, count, counted, duration},
+    },
+};
+
+#[derive(Subcommand)]
+pub enum Token {
+    /// Create a token and print it, this once
+    #[command(after_help = "Example:\n  evobook token create ann")]
+    Create {
+        /// The contributor that it belongs to
+        name: String,
+        #[arg(long, default_value = "worker")]
+        role: RoleName,
+    },
+    /// List tokens, without their secrets
+    #[command(after_help = "Example:\n  evobook token list")]
+    List,
+    /// End a token at once; the results sent with it stay
+    #[command(after_help = "Example:\n  evobook token revoke ann")]
+    Revoke { name: String },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum RoleName {
+    /// Contributes CPU
+    Worker,
+    /// Also starts campaigns
+    Author,
+    /// May do everything
+    Admin,
+}
+
+#[derive(Subcommand)]
+pub enum Contributor {
+    /// Show credit and standing
+    #[command(after_help = "Example:\n  evobook contributor list")]
+    List {
+        /// Show only this one, with the changes of its standing
+        name: Option<String>,
+    },
+    /// Stop auditing a contributor, and give it work that cannot be audited
+    #[command(after_help = "Example:\n  evobook contributor trust ann")]
+    Trust { name: String },
+    /// Audit a contributor again
+    #[command(after_help = "Example:\n  evobook contributor distrust ann")]
+    Distrust { name: String },
+    /// Take all that a contributor sent out of every book and campaign
+    #[command(after_help = "Example:\n  evobook contributor exclude ann")]
+    Exclude { name: String },
+    /// Undo an exclusion or a quarantine
+    #[command(after_help = "Example:\n  evobook contributor restore ann")]
+    Restore { name: String },
+}
+
+#[derive(Args)]
+pub struct Restore {
+    /// A file that `backup` wrote, or - for stdin
+    file: PathBuf,
+    /// Restore into this store, not the data folder's own
+    #[arg(long, env = "EVOBOOK_STORE", hide_env_values = true, value_name = "URL")]
+    store: Option<String>,
+}
+
+impl Token {
+    pub async fn run(self, cluster: &mut Cluster, json: bool) -> Result<Exit> {
+        match self {
+            Token::Create { name, role } => {
+                let role = match role {
+                    RoleName::Worker => Role::Worker,
+                    RoleName::Author => Role::Author,
+                    RoleName::Admin => Role::Admin,
+                };
+                let view: TokenView = cluster.call(Request::CreateToken { name, role }).await?;
+                output::show(json, &view, |view| {
+                    output::one_line(view.token.as_deref().unwrap_or_default())
+                })?;
+                let url = if cluster.is_resident() { cluster.page("") } else { "URL".into() };
+                let url = url.trim_end_matches('/');
+                output::note(format!(
+                    "It is shown only this once. To contribute: evobook work {url} --token TOKEN"
+                ));
+            }
+            Token::List => output::show(json, &cluster.call(Request::Tokens).await?, tokens)?,
+            Token::Revoke { name } => {
+                let remaining: TokenList = cluster.call(Request::RevokeToken(name.clone())).await?;
+                output::show(json, &remaining, |_| {
+                    format!("Revoked the token of {}.", output::one_line(&name))
+                })?;
+            }
+        }
+        Ok(Exit::Done)
+    }
+}
+
+impl Contributor {
+    pub async fn run(self, cluster: &mut Cluster, json: bool) -> Result<Exit> {
+        let change = |name: String, change| (Request::ChangeContributor(name.clone(), change), Some(name));
+        let (request, name) = match self {
+            Contributor::List { name } => (Request::Contributors, name),
+            Contributor::Trust { name } => change(name, ContributorChange::Trust),
+            Contributor::Distrust { name } => change(name, ContributorChange::Distrust),
+            Contributor::Exclude { name } => change(name, ContributorChange::Exclude),
+            Contributor::Restore { name } => change(name, ContributorChange::Restore),
+        };
+        let is_lookup = matches!(request, Request::Contributors);
+        let mut list: ContributorList = cluster.call(request).await?;
+        let mut log = String::new();
+        if let Some(name) = name.filter(|_| is_lookup || !json) {
+            list.contributors.retain(|contributor| contributor.name == name);
+            let found =
+                list.contributors.first().with_context(|| format!("there is no contributor {name:?}"))?;
+            for change in &found.log {
+                log += &format!(
+                    "\n{}: {}, {}",
+                    ago(change.at),
+                    word(change.standing),
+                    output::one_line(&change.reason)
+                );
+            }
+        }
+        output::show(json, &list, |list| contributors(list) + &log)?;
+        Ok(Exit::Done)
+    }
+}
+
+pub async fn check(cluster: &mut Cluster, json: bool) -> Result<Exit> {
+    let report: CheckReport = cluster.call(Request::Check).await?;
+    output::show(json, &report, |report| {
+        let read =
+            format!("{} in {}", counted(report.games, "game"), counted(report.entries, "ledger record"));
+        let damage: String =
+            report.damage.iter().map(|damage| format!("\n- {}", output::one_line(damage))).collect();
+        if report.ok {
+            format!("No damage: books and campaigns agree with the {read}.")
+        } else {
+            format!("Read {read}, and found damage:{damage}")
+        }
+    })?;
+    Ok(if report.ok { Exit::Done } else { Exit::Failed })
+}
+
+pub async fn backup(cluster: &mut Cluster, file: &Path, json: bool) -> Result<Exit> {
+    let bytes = cluster.save(&[Download::Backup], file, Readers::Owner).await?;
+    if file != "-" {
+        let saved = format!("Saved everything to {} ({}).", file.display(), indicatif::HumanBytes(bytes));
+        output::show(json, &json!({ "file": file, "bytes": bytes }), |_| saved)?;
+    }
+    Ok(Exit::Done)
+}
+
+impl Restore {
+    pub fn run(self, global: &Global) -> Result<Exit> {
+        ensure!(
+            global.server.is_none(),
+            "restore works on a data folder, not through --server: run it on that machine"
+        );
+        let input: Box<dyn Read> = if self.file == Path::new("-") {
+            Box::new(io::stdin())
+        } else {
+            Box::new(files::open(&self.file)?)
+        };
+        let folder = DataFolder::new(global.data.as_deref())?;
+        let store = folder.open_store(self.store.as_deref())?;
+        let store = store
+            .context("a coordinator is using this data: stop it, or restore into a new folder with --data")?;
+        let report = evobook_coordinator::restore(store, BufReader::new(input))
+            .with_context(|| format!("cannot restore {}", self.file.display()))?;
+        output::show(global.json, &report, |_| format!("Restored {}.", self.file.display()))?;
+        Ok(Exit::Done)
+    }
+}
+
+fn tokens(list: &TokenList) -> String {
+    let mut table = Table::new(&["Name", "Role", "Created"]);
+    list.tokens
+        .iter()
+        .for_each(|token| table.row([token.name.clone(), word(token.role), ago(token.created_at)]));
+    if list.tokens.is_empty() {
+        "There is no token yet: `evobook token create NAME` makes one.".into()
+    } else {
+        table.to_string()
+    }
+}
+
+fn contributors(list: &ContributorList) -> String {
+    let mut table =
+        Table::new(&["Contributor", "Standing", ">Games", ">Searches", ">CPU time", ">Cores now", "Audits"]);
+    for each in &list.contributors {
+        let audits = [
+            (each.audits_passed, "passed"),
+            (each.audits_failed, "failed"),
+            (each.audits_pending, "pending"),
+        ];
+        let audits = audits
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, how)| format!("{} {how}", count(*number)));
+        table.row([
+            each.name.clone(),
+            word(each.standing),
+            count(each.games),
+            count(each.searches),
+            duration(each.core_seconds),
+            count(each.cores),
+            audits.collect::<Vec<_>>().join(", "),
+        ]);
+    }
+    if list.contributors.is_empty() { "Nobody has contributed yet.".into() } else { table.to_string() }
+}
+
+fn word(variant: impl std::fmt::Debug) -> String {
+    format!("{variant:?}").to_lowercase()
+}

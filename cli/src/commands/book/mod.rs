@@ -1,0 +1,125 @@
+mod import;
+mod prove;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::{Args, Subcommand};
+use evobook_coordinator::api::{BookFormat, BookStats, Download, PositionQuery, PositionView, Request};
+use serde_json::json;
+
+use crate::{
+    Exit,
+    cluster::Cluster,
+    flags::BookFlag,
+    output::{self, files},
+    report,
+};
+
+#[derive(Subcommand)]
+pub enum Book {
+    /// Show the book's moves in a position
+    #[command(after_help = "Examples:\n  evobook book query 1.e4 c5\n  \
+        evobook book query --fen \"rnbqkbnr/pppppppp/8/8/3P4/8/PPP1PPPP/RNBQKBNR b KQkq -\"")]
+    Query(Query),
+    /// Show a book's size and state
+    #[command(after_help = "Example:\n  evobook book stats --book sicilian")]
+    Stats(BookFlag),
+    /// List the books
+    #[command(after_help = "Example:\n  evobook book list")]
+    List,
+    /// Add PGN games or Polyglot books
+    #[command(after_help = "Example:\n  evobook book import games.pgn.zst --plies 16 --book human")]
+    Import(import::Import),
+    /// Write a book as Polyglot (.bin), a repertoire (.pgn) or positions (.epd)
+    #[command(after_help = "Example:\n  evobook book export book.bin")]
+    Export(Export),
+    /// Measure the book's gain in fresh games
+    #[command(
+        after_help = "Examples:\n  evobook book prove\n  evobook book prove --games 400 --only held-out"
+    )]
+    Prove(Box<prove::Prove>),
+    /// Recompute a book from the ledger
+    #[command(after_help = "Example:\n  evobook book rebuild")]
+    Rebuild(BookFlag),
+}
+
+#[derive(Args)]
+pub struct Query {
+    /// In SAN or UCI, with or without move numbers
+    moves: Vec<String>,
+    /// Play the moves from this position
+    #[arg(long)]
+    fen: Option<String>,
+    #[command(flatten)]
+    weights: Weights,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// Its extension sets the format
+    file: PathBuf,
+    #[command(flatten)]
+    weights: Weights,
+}
+
+#[derive(Args)]
+struct Weights {
+    #[command(flatten)]
+    book: BookFlag,
+    /// How evenly the weights are spread, from 0 (always the best move) to 1 [default: the book's own]
+    #[arg(long, value_name = "X")]
+    variety: Option<f64>,
+}
+
+impl Book {
+    pub async fn run(self, cluster: &mut Cluster, json: bool) -> Result<Exit> {
+        match self {
+            Book::Query(query) => query.run(cluster, json).await?,
+            Book::Stats(BookFlag { book }) => {
+                output::show(json, &cluster.call(Request::Book(book)).await?, report::book::stats)?;
+            }
+            Book::List => output::show(json, &cluster.call(Request::Books).await?, report::book::list)?,
+            Book::Import(import) => return import.run(cluster, json).await,
+            Book::Export(export) => export.run(cluster, json).await?,
+            Book::Prove(prove) => return prove.run(cluster, json).await,
+            Book::Rebuild(BookFlag { book }) => {
+                output::show(json, &cluster.call(Request::RebuildBook(book)).await?, report::book::stats)?;
+            }
+        }
+        Ok(Exit::Done)
+    }
+}
+
+impl Query {
+    async fn run(self, cluster: &mut Cluster, json: bool) -> Result<()> {
+        let moves = self.moves.join(" ");
+        ensure!(moves.matches('/').count() < 7, "that looks like a position: give it as --fen \"{moves}\"");
+        let Weights { book: BookFlag { book }, variety } = self.weights;
+        let query = PositionQuery { book, fen: self.fen.unwrap_or_default(), moves, variety };
+        let view: PositionView = cluster.call(Request::Position(query)).await?;
+        let text = report::book::position(&view)?;
+        output::show(json, &view, |_| text)
+    }
+}
+
+impl Export {
+    async fn run(self, cluster: &mut Cluster, json: bool) -> Result<()> {
+        let Export { file, weights: Weights { book: BookFlag { book }, variety } } = self;
+        let format = match files::extension(&file).as_str() {
+            "bin" => BookFormat::Polyglot,
+            "pgn" => BookFormat::Pgn,
+            "epd" => BookFormat::Epd,
+            _ => bail!(
+                "cannot tell a format from {}: end its name in .bin (Polyglot), .pgn or .epd",
+                file.display()
+            ),
+        };
+        let stats: BookStats = cluster.call(Request::Book(book.clone())).await?;
+        ensure!(stats.positions > 0, "the book {book:?} is empty: evolve or import it first");
+        let bytes =
+            cluster.save(&[Download::Book { book, format, variety }], &file, files::Readers::Anyone).await?;
+        let saved = format!("Wrote {} ({}).", file.display(), indicatif::HumanBytes(bytes));
+        output::show(json, &json!({ "file": file, "bytes": bytes }), |_| saved)
+    }
+}

@@ -1,0 +1,81 @@
+//! What each command does.
+
+pub mod admin;
+pub mod analyse;
+pub mod book;
+pub mod campaigns;
+pub mod engine_tests;
+pub mod evolve;
+pub mod serve;
+pub mod stats;
+pub mod work;
+
+use anyhow::Result;
+use tracing::Level;
+
+use crate::{
+    Exit,
+    cli::{self, Cli, Command},
+    cluster::Cluster,
+    output,
+};
+
+pub async fn run(Cli { command, global }: Cli) -> Result<Exit> {
+    match &command {
+        Command::Serve(serve) => output::start_logging(Level::INFO, serve.logs_json()),
+        _ => output::start_logging(Level::WARN, false),
+    }
+    let (global, json) = (&global, global.json);
+    let command = if let Command::Run(run) = &command { run.command()? } else { command };
+    match command {
+        Command::Evolve(command) => {
+            Cluster::with(global, async |cluster| command.run(cluster, json).await).await
+        }
+        Command::Book(command) => {
+            Cluster::with(global, async |cluster| command.run(cluster, json).await).await
+        }
+        Command::Analyse(command) => {
+            Cluster::with(global, async |cluster| command.run(cluster, json).await).await
+        }
+        Command::Match(command) => {
+            Cluster::with(global, async |cluster| command.run(cluster, json).await).await
+        }
+        Command::Test(command) => {
+            Cluster::with(global, async |cluster| command.run(cluster, json).await).await
+        }
+        Command::Tune(command) => {
+            Cluster::with(global, async |cluster| command.run(cluster, json).await).await
+        }
+        Command::Selfplay(command) => {
+            Cluster::with(global, async |cluster| command.run(cluster, json).await).await
+        }
+        Command::Campaign(command) => {
+            Cluster::with(global, async |cluster| command.run(cluster, json).await).await
+        }
+        Command::Token(command) => {
+            Cluster::with(global, async |cluster| command.run(cluster, json).await).await
+        }
+        Command::Contributor(command) => {
+            Cluster::with(global, async |cluster| command.run(cluster, json).await).await
+        }
+        Command::Check => Cluster::with(global, async |cluster| admin::check(cluster, json).await).await,
+        Command::Backup { file } => {
+            Cluster::with(global, async |cluster| admin::backup(cluster, &file, json).await).await
+        }
+        Command::Restore(command) => command.run(global),
+        Command::Serve(command) => command.run(global).await,
+        Command::Work(command) => command.run(global).await,
+        Command::Stats(command) => command.run(json),
+        Command::Uci => {
+            evobook_engine::uci::run(["uci"]);
+            Ok(Exit::Done)
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut cli::definition(), "evobook", &mut script);
+            output::print(&String::from_utf8(script)?)?;
+            Ok(Exit::Done)
+        }
+        Command::Run(_) => unreachable!("a campaign file cannot name `run`"),
+    }
+}

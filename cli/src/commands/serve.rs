@@ -1,0 +1,140 @@
+use std::{
+    net::{SocketAddr, ToSocketAddrs},
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
+use evobook_book_store::Store;
+use evobook_coordinator::{Config, Tls};
+use evobook_worker::Worker;
+use serde_json::json;
+
+use super::work::OfferFlags;
+use crate::{
+    Exit,
+    campaign::{own_worker, stop_worker},
+    cli::Global,
+    cluster::{Access, DataFolder, Host, STORE_PATIENCE},
+    flags,
+    interrupts::Interrupts,
+    output::{self, files},
+};
+
+#[derive(Args)]
+pub struct Serve {
+    /// The address to listen on; port 0 takes a free one
+    #[arg(long, env = "EVOBOOK_LISTEN", default_value = "127.0.0.1:7070", value_name = "ADDR", value_parser = address)]
+    listen: SocketAddr,
+    /// Also play on this many of the machine's cores
+    #[arg(long, default_value_t = 0, value_name = "N", value_parser = flags::cores())]
+    cores: u32,
+    /// Keep the data in this store, not in the data folder
+    #[arg(long, env = "EVOBOOK_STORE", hide_env_values = true, value_name = "URL")]
+    store: Option<String>,
+    /// Give any worker that asks an untrusted token of its own
+    #[arg(long)]
+    open_registration: bool,
+    /// The certificate chain for TLS, as PEM
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// Its private key, as PEM
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Listen beyond loopback without TLS, as behind a proxy that has it
+    #[arg(long)]
+    allow_plaintext: bool,
+    /// Ask for a token to read, too
+    #[arg(long)]
+    private: bool,
+    /// Let campaigns call webhooks whose address begins like this
+    #[arg(long, value_name = "PREFIX")]
+    allow_webhook: Vec<String>,
+    /// The form of the log on stderr; EVOBOOK_LOG sets its level
+    #[arg(long, default_value = "text", value_name = "FORMAT")]
+    log_format: LogFormat,
+    #[command(flatten)]
+    offers: OfferFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+impl Serve {
+    pub fn logs_json(&self) -> bool {
+        self.log_format == LogFormat::Json
+    }
+
+    pub async fn run(self, global: &Global) -> Result<Exit> {
+        let tls = match self.tls_cert.as_ref().zip(self.tls_key.as_ref()) {
+            Some((certificate, key)) => {
+                Some(Tls { certificate: files::read(certificate)?, key: files::read(key)? })
+            }
+            None => None,
+        };
+        let folder = DataFolder::new(global.data.as_deref())?;
+        let _claim = folder.claim_for_serving()?.with_context(|| {
+            let at = folder.running_coordinator().map(|address| format!(", at {}", address.pages));
+            format!("`evobook serve` already runs on {}{}", folder.path().display(), at.unwrap_or_default())
+        })?;
+        let store = self.wait_for_store(&folder).await?;
+        let mut interrupts = Interrupts::listen()?;
+        let mut config = Config::new(store, self.listen, evobook_engine::IDENTITY.into());
+        config.tls = tls;
+        config.allow_plaintext = self.allow_plaintext;
+        config.open_registration = self.open_registration;
+        config.private = self.private;
+        config.webhook_prefixes = self.allow_webhook;
+        let host = Host::start(&folder, config).await?;
+        let config = self.offers.applied_to(own_worker(&folder, &Access::local(host.address()), self.cores));
+        let worker = (self.cores > 0).then(|| Worker::start(config)).transpose()?;
+        let url = &host.address().pages;
+        let greeting = format!("Serving {} at {url}", folder.path().display());
+        output::print(&if global.json {
+            json!({ "url": url, "data": folder.path() }).to_string()
+        } else {
+            greeting
+        })?;
+
+        let failure = tokio::select! {
+            failure = host.failed() => Some(failure),
+            _ = interrupts.next() => None,
+        };
+        interrupts.end_process_at_next();
+        if let Some(worker) = &worker {
+            stop_worker(worker).await;
+        }
+        host.stop().await;
+        failure.map_or(Ok(Exit::Done), Err)
+    }
+
+    /// A command that hosts a coordinator of its own gives the store up when it sees our claim.
+    async fn wait_for_store(&self, folder: &DataFolder) -> Result<Arc<dyn Store>> {
+        let began = Instant::now();
+        loop {
+            if let Some(store) = folder.open_store(self.store.as_deref())? {
+                return Ok(store);
+            }
+            ensure!(
+                began.elapsed() < STORE_PATIENCE,
+                "another evobook is still busy with {}",
+                folder.path().display()
+            );
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    }
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let found = match text.parse() {
+        Ok(port) => ("127.0.0.1", port).to_socket_addrs(),
+        Err(_) => text.to_socket_addrs(),
+    };
+    let first = found.ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+    first.ok_or("write HOST:PORT, as 127.0.0.1:7070, or 0.0.0.0:7070 for every network")
+}

@@ -1,0 +1,111 @@
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use clap::Args;
+use evobook_coordinator::api::{Conditions, OpeningSet};
+use evobook_game::{Adjudication, DrawRule, ResignRule, openings};
+
+use crate::{cluster::Cluster, output::files};
+
+#[derive(Args)]
+#[command(next_help_heading = "Games")]
+pub struct ConditionFlags {
+    /// A PGN or EPD file of openings [default: a built-in set]
+    #[arg(long, value_name = "FILE")]
+    openings: Option<PathBuf>,
+    /// Take the openings in file order, not shuffled
+    #[arg(long)]
+    in_order: bool,
+    /// Play Chess960, from random starts unless --openings is given
+    #[arg(long)]
+    chess960: bool,
+    /// Random moves after each opening [default: 0, and 2 for selfplay]
+    #[arg(long, value_name = "N")]
+    pub random_plies: Option<u8>,
+    /// Vary node limits and seed engines, so that a repeated opening gives a new game
+    #[arg(long)]
+    pub vary: bool,
+    /// Resign after MOVES moves in which both engines see CP or more; or `off` [default: 3,600]
+    #[arg(long, value_name = "MOVES,CP", value_parser = rule::<2>)]
+    resign: Option<Rule<2>>,
+    /// Draw from move FROM, after MOVES moves within CP of zero; or `off` [default: 40,8,10]
+    #[arg(long, value_name = "FROM,MOVES,CP", value_parser = rule::<3>)]
+    draw: Option<Rule<3>>,
+    /// Draw after this many moves beyond the opening
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    max_moves: Option<u16>,
+    /// Decide endings by the Syzygy tables in this folder; other workers need their own
+    #[arg(long, value_name = "DIR")]
+    syzygy: Option<PathBuf>,
+    /// Neither resign nor agree draws
+    #[arg(long, conflicts_with_all = ["resign", "draw"])]
+    no_adjudication: bool,
+}
+
+/// A rule's numbers, or none to turn it off.
+#[derive(Clone, Copy)]
+struct Rule<const N: usize>(Option<[u16; N]>);
+
+impl ConditionFlags {
+    pub async fn conditions(&self, cluster: &mut Cluster) -> Result<Conditions> {
+        let mut conditions = Conditions {
+            openings: None,
+            in_order: self.in_order,
+            chess960: self.chess960,
+            random_plies: self.random_plies.unwrap_or(0),
+            vary: self.vary,
+            adjudication: self.adjudication(),
+        };
+        if let Some(path) = &self.openings {
+            let name = files::name(path);
+            let openings = openings::read(&name, &files::read(path)?)?;
+            conditions.chess960 |= openings.iter().any(|opening| opening.chess960);
+            let blob = cluster.put_blob(&name, serde_json::to_vec(&openings)?).await?;
+            conditions.openings = Some(OpeningSet { name, blob });
+        }
+        if let Some(tables) = &self.syzygy {
+            conditions.adjudication.tablebase_men = most_men(tables)?;
+            cluster.folder().remember_syzygy(tables)?;
+        }
+        Ok(conditions)
+    }
+
+    fn adjudication(&self) -> Adjudication {
+        let mut rules = if self.no_adjudication { Adjudication::default() } else { Adjudication::TESTING };
+        if let Some(Rule(numbers)) = self.resign {
+            rules.resign =
+                numbers.map(|[moves, centipawns]| ResignRule { centipawns, plies: moves.saturating_mul(2) });
+        }
+        if let Some(Rule(numbers)) = self.draw {
+            rules.draw = numbers.map(|[from_move, moves, centipawns]| DrawRule {
+                from_move,
+                centipawns,
+                plies: moves.saturating_mul(2),
+            });
+        }
+        rules.max_plies = self.max_moves.map(|moves| 2 * u32::from(moves));
+        rules
+    }
+}
+
+fn rule<const N: usize>(text: &str) -> Result<Rule<N>, String> {
+    if text == "off" {
+        return Ok(Rule(None));
+    }
+    let numbers: Option<Vec<u16>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+    let numbers = numbers.and_then(|numbers| numbers.try_into().ok());
+    numbers.map(|numbers| Rule(Some(numbers))).ok_or(format!("write {N} whole numbers with commas, or `off`"))
+}
+
+/// A table's name, such as `KQvKR.rtbw`, has a letter for each man.
+fn most_men(folder: &Path) -> Result<u8> {
+    let entries = fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let men = entries.flatten().filter_map(|entry| {
+        let name = entry.file_name();
+        u8::try_from(name.to_str()?.strip_suffix(".rtbw")?.matches(char::is_uppercase).count()).ok()
+    });
+    men.max().with_context(|| format!("{} holds no Syzygy tables (.rtbw files)", folder.display()))
+}

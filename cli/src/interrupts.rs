@@ -1,0 +1,52 @@
+//! Ctrl-C and SIGTERM as events.
+
+use std::io;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interrupt {
+    CtrlC,
+    Terminate,
+}
+
+/// Once one exists, these signals no longer end the process by themselves.
+pub struct Interrupts {
+    #[cfg(unix)]
+    signals: [tokio::signal::unix::Signal; 2],
+}
+
+#[cfg(unix)]
+impl Interrupts {
+    pub fn listen() -> io::Result<Interrupts> {
+        use tokio::signal::unix::{SignalKind, signal};
+        Ok(Interrupts { signals: [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?] })
+    }
+
+    pub async fn next(&mut self) -> Interrupt {
+        let [ctrl_c, terminate] = &mut self.signals;
+        tokio::select! {
+            _ = ctrl_c.recv() => Interrupt::CtrlC,
+            _ = terminate.recv() => Interrupt::Terminate,
+        }
+    }
+}
+
+#[cfg(not(unix))]
+impl Interrupts {
+    pub fn listen() -> io::Result<Interrupts> {
+        Ok(Interrupts {})
+    }
+
+    pub async fn next(&mut self) -> Interrupt {
+        tokio::signal::ctrl_c().await.map_or(Interrupt::Terminate, |()| Interrupt::CtrlC)
+    }
+}
+
+impl Interrupts {
+    /// Lets the next signal end the process, as it would have without a listener.
+    pub fn end_process_at_next(mut self) {
+        tokio::spawn(async move {
+            self.next().await;
+            std::process::exit(crate::Exit::Error as i32);
+        });
+    }
+}

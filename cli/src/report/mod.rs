@@ -1,0 +1,6 @@
+//! The coordinator's answers in words and tables.
+
+mod board;
+pub mod book;
+pub mod campaign;
+mod results;

@@ -1,0 +1,71 @@
+use crate::support::{User, list};
+
+#[test]
+fn a_mistake_is_named_and_starts_nothing() {
+    let user = User::new();
+    user.write("bad.epd", "8/8/8/8/8/8/8/8 w - -\n");
+    user.write("bad.txt", "Hash, int, 5\n");
+    let _server = user.serve("");
+    for (line, words) in [
+        ("book query 1.e4 e5 2.Ke3", "Ke3"),
+        ("book query --fen 'not a fen'", "not a fen"),
+        ("book query '8/8/8/4k3/8/8/4P3/4K3 w - -'", "--fen"),
+        ("book query --book absent", "absent"),
+        ("book import absent.pgn", "absent.pgn"),
+        ("book export book.txt", ".bin"),
+        ("book export book.bin", "empty"),
+        ("book prove", "empty"),
+        ("evolve --games 0", "above 0"),
+        ("evolve --time soon", "10m"),
+        ("evolve --from 1.e5", "e5"),
+        ("evolve --result-weight 2", "--result-weight is 2"),
+        ("evolve --nodes 10 --depth 2", "cannot be used with"),
+        ("match builtin --nodes 10 --games 2", "two engines"),
+        ("match builtin builtin --games 2", "--nodes"),
+        ("match builtin builtin,node=5 --games 2", "did you mean nodes=5"),
+        ("match builtin ./absent --nodes 10 --games 2", "./absent"),
+        ("match builtin ./bad.txt,book=absent --nodes 10 --games 2", "bad.txt"),
+        ("match builtin no-such-engine --nodes 10 --games 2", "on offer: builtin"),
+        ("match builtin builtin,book=bad.txt --nodes 10 --games 2", "as a book"),
+        ("match builtin builtin --nodes 10 --games 2 --openings bad.epd", "line 1"),
+        ("match builtin builtin --nodes 10 --games 2 --pgn absent/games.pgn", "folder does not exist"),
+        ("match builtin builtin --nodes 10 --games 2 --syzygy .", "no Syzygy tables"),
+        ("test builtin builtin --tc 10+0,1", "10+0.1"),
+        ("test builtin builtin --nodes 10 --sprt 5,0", "below"),
+        ("test builtin builtin --nodes 10 --then soon", "--then"),
+        ("tune builtin bad.txt --nodes 10 --games 2", "bad.txt: line 1"),
+        ("selfplay --nodes 10 --games 2 --out .", "it is a folder"),
+        ("analyse absent.epd --nodes 10", "cannot read absent.epd"),
+        ("campaign show 99", "99"),
+        ("contributor exclude nobody", "nobody"),
+        ("token revoke nobody", "nobody"),
+        ("stats 0 0 0 0 0", "all five counts are 0"),
+        ("work", "name the coordinator"),
+        ("restore bad.txt", "a coordinator is using this data"),
+        ("restore bad.txt --data new", "backup"),
+    ] {
+        user.is_refused(line, words);
+    }
+    assert!(list(&user.json("campaign list")["campaigns"]).is_empty());
+}
+
+#[test]
+fn a_missing_coordinator_is_named() {
+    let user = User::new();
+    user.is_refused("evolve --detach", "evobook serve");
+    let url = user.serve("").url;
+    user.is_refused(&format!("book stats --server {url}"), &format!("cannot reach {url}"));
+    assert_eq!(user.json("book stats")["games"], 0, "the killed server's address must do no harm");
+}
+
+#[test]
+fn a_misspelt_option_fails_before_any_game() {
+    let user = User::new();
+    user.is_refused("match builtin,option.Hsah=16 builtin --nodes 10 --games 2", "Hsah");
+    assert_eq!(user.json("campaign show")["games"], 0);
+}
+
+#[test]
+fn the_version_names_the_engine() {
+    assert!(User::new().text("--version").contains(evobook_engine::IDENTITY));
+}

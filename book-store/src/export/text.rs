@@ -56,8 +56,12 @@ pub fn write_pgn(book: &BookView, out: &mut impl Write) -> Result<Exported, Expo
             Step::Close => movetext.close_variation()?,
         }
     }
+    let exported = tree.exported();
+    if exported.unreachable > 0 {
+        movetext.comment(&format!("positions that no line reaches, left out: {}", exported.unreachable))?;
+    }
     movetext.finish("*")?;
-    Ok(tree.exported())
+    Ok(exported)
 }
 
 pub fn write_epd(book: &BookView, out: &mut impl Write) -> Result<Exported, ExportError> {

@@ -104,7 +104,7 @@ fn a_polyglot_export_plays_like_the_book_for_either_colour_and_from_any_start() 
     for position in [after(PINNED_EN_PASSANT), notation::parse_fen(set_up).unwrap()] {
         assert_eq!(file.moves(&position).len(), 1);
     }
-    assert_eq!(book.export(Format::Pgn).1.unreachable, 1);
+    assert!(movetext(&book).ends_with("left out: 1} *"));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::{num::NonZero, path::PathBuf, thread, time::Duration};
 
 use anyhow::Result;
 use evobook_coordinator::api::Plan;
-use evobook_game::job::{Engine, EngineId, Side};
+use evobook_game::job::EngineId;
 use evobook_worker::{Config, State, Worker, program_id};
 
 use crate::{
@@ -48,7 +48,7 @@ impl Lender {
     pub fn new(cluster: &Cluster, plan: &Plan, flags: &FollowFlags, names_a_path: bool) -> Lender {
         let folder = cluster.folder();
         let (mut programs, mut sources) = (Vec::<(String, PathBuf)>::new(), Vec::new());
-        for engine in engines(plan) {
+        for (engine, _) in plan.engines() {
             match &engine.id {
                 EngineId::Program(hash) => match folder.program(*hash) {
                     Some(path) if programs.iter().any(|(_, known)| *known == path) => {}
@@ -66,12 +66,14 @@ impl Lender {
             }
         }
         sources.dedup();
+        let uses_tables =
+            plan.conditions().is_some_and(|conditions| conditions.adjudication.tablebase_men > 0);
         let needs_us = names_a_path && !programs.is_empty() && !cluster.is_remote();
         Lender {
             cores: flags.cores.or(needs_us.then(all_cores)),
             programs,
             sources,
-            syzygy: folder.syzygy().filter(|tables| tables.is_dir() && uses_tables(plan)),
+            syzygy: folder.syzygy().filter(|tables| tables.is_dir() && uses_tables),
             allow_unconfined: flags.allow_unconfined,
             running: None,
         }
@@ -124,28 +126,4 @@ impl Lender {
 
 fn all_cores() -> u32 {
     (thread::available_parallelism().map_or(1, NonZero::get) as u32).min(evobook_proto::MAX_CORES)
-}
-
-fn engines(plan: &Plan) -> Vec<&Engine> {
-    let (searcher, sides): (_, Vec<&Side>) = match plan {
-        Plan::Evolve(evolve) => (Some(&evolve.training.engine), evolve.training.against.iter().collect()),
-        Plan::Match(contest) => (None, contest.players.iter().collect()),
-        Plan::Tune(tune) => (None, vec![&tune.player]),
-        Plan::Selfplay(selfplay) => (None, vec![&selfplay.player]),
-        Plan::Analyse(analyse) => (Some(&analyse.engine), Vec::new()),
-        Plan::Prove(prove) => {
-            (None, prove.trials.iter().flat_map(|trial| [&trial.player, &trial.opponent]).collect())
-        }
-    };
-    sides.into_iter().flat_map(Side::engines).map(|(engine, _)| engine).chain(searcher).collect()
-}
-
-fn uses_tables(plan: &Plan) -> bool {
-    let conditions = match plan {
-        Plan::Match(contest) => &contest.conditions,
-        Plan::Tune(tune) => &tune.conditions,
-        Plan::Selfplay(selfplay) => &selfplay.conditions,
-        Plan::Evolve(_) | Plan::Analyse(_) | Plan::Prove(_) => return false,
-    };
-    conditions.adjudication.tablebase_men > 0
 }

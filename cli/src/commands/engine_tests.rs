@@ -14,7 +14,7 @@ use crate::{
     campaign::{Engines, Launch},
     cluster::Cluster,
     flags::{CampaignFlags, ConditionFlags, LimitFlags, SprtFlags, parse_later_limit},
-    output::files,
+    output::{self, files},
 };
 
 const SELFPLAY_RANDOM_PLIES: u8 = 2;
@@ -107,6 +107,7 @@ impl Match {
             games: Some(self.games),
             sprt: None,
             then: None,
+            keep_limit: Vec::new(),
             conditions: conditions.conditions(engines.cluster).await?,
             into_book: self.into_book,
         });
@@ -118,13 +119,20 @@ impl Test {
     pub async fn run(self, cluster: &mut Cluster, json: bool) -> Result<Exit> {
         let Common { limit, conditions, campaign } = &self.common;
         let mut engines = Engines::new(cluster).await?;
-        let players = engines.sides(&[self.dev, self.base], limit.limit()).await?;
-        let then = self.then.map(|text| parse_later_limit(&text, players[0].limit));
+        let texts = [self.dev, self.base];
+        let players = engines.sides(&texts, limit.limit()).await?;
+        let then = self.then.map(|text| parse_later_limit(&text, limit.limit().unwrap_or(players[0].limit)));
+        let keep_limit: Vec<_> =
+            (0..2).filter(|&index| then.is_some() && texts[index].limit.is_some()).collect();
+        if keep_limit.len() == 2 {
+            output::warn("both engines have a limit of their own, which --then does not change");
+        }
         let plan = Plan::Match(api::Match {
             players,
             gauntlet: false,
             games: self.games,
             sprt: Some(self.sprt.sprt()?),
+            keep_limit,
             then: then.transpose().map_err(|cause| anyhow!("--then: {cause}"))?,
             conditions: conditions.conditions(engines.cluster).await?,
             into_book: self.into_book,

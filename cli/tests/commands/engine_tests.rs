@@ -59,7 +59,8 @@ fn a_pass_leads_to_the_second_limit() {
         "test builtin builtin,nodes=10 --nodes 300 --sprt 0,150 --vary --openings two.pgn --then --nodes 400";
     let second = user.json(line);
     assert_eq!(json!([second["id"], second["previous"], second["verdict"]]), json!(["2", "1", "pass"]));
-    assert_eq!(second["spec"]["plan"]["match"]["players"][0]["limit"], json!({ "nodes": 400 }));
+    let players = &second["spec"]["plan"]["match"]["players"];
+    assert_eq!([0, 1].map(|index| &players[index]["limit"]["nodes"]), [400, 10]);
 }
 
 #[test]

@@ -58,6 +58,9 @@ pub struct Match {
     pub sprt: Option<Sprt>,
     /// After a pass, the same test starts again at this limit.
     pub then: Option<Limit>,
+    /// The players, by index, that keep their own limit in that second test.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keep_limit: Vec<usize>,
     pub conditions: Conditions,
     /// Adds the games to this book's counts.
     pub into_book: Option<String>,

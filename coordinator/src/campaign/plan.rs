@@ -73,7 +73,7 @@ impl Plan {
         }
     }
 
-    pub(crate) fn conditions(&self) -> Option<&Conditions> {
+    pub fn conditions(&self) -> Option<&Conditions> {
         match self {
             Plan::Match(plan) => Some(&plan.conditions),
             Plan::Tune(plan) => Some(&plan.conditions),
@@ -95,7 +95,7 @@ impl Plan {
         }
     }
 
-    pub(super) fn engines(&self) -> Vec<(&Engine, Limit)> {
+    pub fn engines(&self) -> Vec<(&Engine, Limit)> {
         let own = match self {
             Plan::Evolve(plan) => Some((&plan.training.engine, plan.training.limit)),
             Plan::Analyse(plan) => Some((&plan.engine, plan.limit)),

@@ -126,7 +126,10 @@ impl Cluster {
         if let Plan::Match(plan) = &mut spec.plan
             && let Some(limit) = plan.then.take().filter(|_| has_passed)
         {
-            plan.players.iter_mut().for_each(|player| player.limit = limit);
+            let players = plan.players.iter_mut().enumerate();
+            players
+                .filter(|(index, _)| !plan.keep_limit.contains(index))
+                .for_each(|(_, player)| player.limit = limit);
             spec.seed = spec.seed.wrapping_add(1);
             self.begin(author, spec, Some(id), material)?;
         }

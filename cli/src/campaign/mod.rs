@@ -26,6 +26,8 @@ use crate::{
     report,
 };
 
+const START_ATTEMPTS: usize = 40;
+
 /// What is to be done with a campaign once its plan stands.
 pub struct Launch<'a> {
     pub flags: &'a CampaignFlags,
@@ -138,21 +140,23 @@ async fn detach(cluster: &mut Cluster, spec: Spec, names_a_path: bool, json: boo
     Ok(Exit::Done)
 }
 
-/// A local coordinator may change hands under the call, so a lost answer is looked for before a retry.
+/// A coordinator may change hands under the call, so a lost answer is looked for before each retry.
 async fn start(cluster: &mut Cluster, spec: Spec) -> Result<CampaignView> {
     let request = Request::StartCampaign(Box::new(spec.clone()));
-    match cluster.call_once(request.clone()).await {
-        Err(error) if error.is::<Unreachable>() => cluster.idle(Duration::from_millis(50)).await?,
-        answer => return answer,
-    }
-    let CampaignList { campaigns } = cluster.call(Request::Campaigns).await?;
     let is_ours = |view: &CampaignView| {
         !view.state.has_ended() && (view.spec.seed, &view.spec.plan) == (spec.seed, &spec.plan)
     };
-    match campaigns.into_iter().find(is_ours) {
-        Some(view) => Ok(view),
-        None => cluster.call_once(request).await,
+    for _ in 1..START_ATTEMPTS {
+        match cluster.call_once(request.clone()).await {
+            Err(error) if error.is::<Unreachable>() => cluster.idle(Duration::from_millis(50)).await?,
+            answer => return answer,
+        }
+        let CampaignList { campaigns } = cluster.call(Request::Campaigns).await?;
+        if let Some(view) = campaigns.into_iter().find(is_ours) {
+            return Ok(view);
+        }
     }
+    cluster.call_once(request).await
 }
 
 async fn pick_up(cluster: &mut Cluster, bookmark: &Bookmark) -> Result<Option<CampaignView>> {

@@ -57,7 +57,7 @@ impl Cluster {
     }
 
     pub async fn put_pages(&mut self, pages: Pages) -> Result<()> {
-        self.attempt(&async |client| client.put_pages(pages.clone()).await).await.map(drop)
+        self.persist(async |client| client.put_pages(pages.clone()).await).await.map(drop)
     }
 
     /// Writes the downloads one after another, compressed if the name ends in `.zst`. Gives their size.

@@ -69,6 +69,7 @@ fn an_import_counts_once_and_merges_transpositions() {
     assert_eq!(user.run_with_input("book import - --json", "games.pgn").expect(0).json()["imported"], 0);
     assert_eq!(user.digest(), digest);
 
+    let _server = user.serve("");
     for moves in ["1.e4 c5 2.Nf3", "'1. e4 c5 2. Nf3'", "g1f3 c7c5 e2e4"] {
         let played = &user.json(&format!("book query {moves}"))["moves"][0];
         assert_eq!(json!([played["uci"], played["san"], played["black"]]), json!(["d7d6", "d6", 1]));
@@ -81,6 +82,7 @@ fn an_import_counts_once_and_merges_transpositions() {
 #[test]
 fn an_exported_book_reads_back_with_its_weights() {
     let user = User::new();
+    let _server = user.serve("");
     user.write("games.pgn", GAMES);
     user.text("book import games.pgn");
     for file in ["out.bin", "out.pgn", "out.epd"] {

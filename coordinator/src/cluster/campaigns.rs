@@ -114,9 +114,9 @@ impl Cluster {
     }
 
     pub(super) fn finish_if_complete(&mut self, id: CampaignId) -> Result<(), StoreError> {
-        let Some(queue) = self.scheduler.queues.get(&id) else { return Ok(()) };
+        let Some(queue) = self.scheduler.queues.get_mut(&id) else { return Ok(()) };
         let (campaign, material) = (&self.records.campaigns[&id], queue.material.clone());
-        if !campaign.is_complete(queue.job_count) {
+        if !campaign.is_complete(queue.job_count) || queue.lingers(self.clock, campaign) {
             return Ok(());
         }
         let has_passed =

@@ -18,6 +18,8 @@ const STRAGGLER_SEARCH: usize = 64;
 /// A test's pair holds up all later ones, so it is issued again this long after it was due even
 /// when there is fresh work.
 const TEST_PATIENCE_MILLIS: u64 = 15_000;
+/// The longest that a campaign whose games are played waits for its searches.
+const SEARCH_PATIENCE_MILLIS: u64 = 10_000;
 
 /// The work of one campaign that is yet to be leased or to come back.
 #[derive(Debug)]
@@ -39,6 +41,7 @@ pub struct Queue {
     wished: HashSet<PositionKey>,
     searches_out: HashMap<u64, PositionKey>,
     next_search: u64,
+    lingers_until: Option<u64>,
     /// Decaying sums of real and of forecast milliseconds.
     pace: (f64, f64),
 }
@@ -65,6 +68,7 @@ impl Queue {
             wished: HashSet::new(),
             searches_out: HashMap::new(),
             next_search: campaign.done(Lane::Search).end(),
+            lingers_until: None,
             pace: (0.0, 0.0),
         }
     }
@@ -76,7 +80,14 @@ impl Queue {
     }
 
     pub fn is_being_worked_on(&self) -> bool {
-        !self.due.is_empty() || !self.searches_out.is_empty()
+        !self.due.is_empty() || !self.searches_out.is_empty() || self.lingers_until.is_some()
+    }
+
+    /// Whether a complete campaign should go on a little. A short one can have all its games
+    /// played before its first searches, and would leave a book without a move to offer.
+    pub fn lingers(&mut self, now: u64, campaign: &Campaign) -> bool {
+        self.wished.len() as u64 > campaign.done(Lane::Search).len()
+            && now < *self.lingers_until.get_or_insert(now + SEARCH_PATIENCE_MILLIS)
     }
 
     /// Jobs not yet leased, where there is an end to them.

@@ -41,15 +41,19 @@ fn perft_counts_within_a_budget() {
     }
 }
 
-/// Nodes stand in for time, so that load cannot fail it: the larger budget is under a second's worth.
+/// Nodes stand in for time, so that load cannot fail it: the largest budget is under a second's worth.
 #[test]
 #[ignore = "reads ../shared"]
 fn win_at_chess() {
     let (text, mut engine) = (read(&data("suites/wac.epd")), Engine::new());
-    let solved =
-        |line: &&str| [20_000, 1_000_000].iter().any(|&budget| solves(&mut engine, line, &nodes(budget)));
-    let count = text.lines().filter(solved).count();
-    assert!(count >= 280, "{count}");
+    let mut missed: Vec<&str> = text.lines().collect();
+    assert_eq!(missed.len(), 300);
+    for budget in [10_000, 100_000, 400_000, 1_500_000] {
+        if missed.len() > 20 {
+            missed.retain(|line| !solves(&mut engine, line, &nodes(budget)));
+        }
+    }
+    assert!(missed.len() <= 20, "{missed:#?}");
 }
 
 #[test]

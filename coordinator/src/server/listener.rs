@@ -17,6 +17,7 @@ use tokio_rustls::{
     TlsAcceptor,
     rustls::{
         ServerConfig,
+        crypto::CryptoProvider,
         pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
     },
 };
@@ -41,6 +42,10 @@ pub(super) struct Routers {
 }
 
 #[allow(deprecated, reason = "the other provider, aws-lc, needs more than a C compiler to build everywhere")]
+pub fn crypto_provider() -> Arc<CryptoProvider> {
+    Arc::new(tokio_rustls::rustls::crypto::ring::default_provider())
+}
+
 pub(super) fn acceptor(tls: &Tls) -> Result<TlsAcceptor, StartError> {
     let bad = |what: &str, error: &dyn std::error::Error| StartError::Tls(format!("{what}: {error}"));
     let chain = CertificateDer::pem_slice_iter(&tls.certificate)
@@ -48,7 +53,7 @@ pub(super) fn acceptor(tls: &Tls) -> Result<TlsAcceptor, StartError> {
         .map_err(|error| bad("the certificate", &error))?;
     let key = PrivateKeyDer::from_pem_slice(&tls.key).map_err(|error| bad("the key", &error))?;
     let mut config =
-        ServerConfig::builder_with_provider(Arc::new(tokio_rustls::rustls::crypto::ring::default_provider()))
+        ServerConfig::builder_with_provider(crypto_provider())
             .with_safe_default_protocol_versions()
             .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
             .map_err(|error| bad("the certificate and key", &error))?;

@@ -10,7 +10,7 @@ use std::{
 };
 
 use evobook_book_store::{Store, StoreError};
-pub(crate) use listener::Peer;
+pub(crate) use listener::{Peer, crypto_provider};
 use listener::Routers;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio_util::sync::{CancellationToken, DropGuard};

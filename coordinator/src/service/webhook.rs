@@ -7,6 +7,7 @@ use super::{Service, json};
 use crate::{
     api::{ApiError, CampaignId, Role},
     cluster::Caller,
+    server::crypto_provider,
 };
 
 const ATTEMPTS: u32 = 3;
@@ -63,7 +64,7 @@ impl Service {
 
 /// A redirect is not followed, since it could lead to an address that is not allowed.
 fn post(url: &str, body: String) -> Result<(), ureq::Error> {
-    let agent =
-        ureq::Agent::config_builder().max_redirects(0).timeout_global(Some(TIMEOUT)).build().new_agent();
-    agent.post(url).content_type("application/json").send(body).map(drop)
+    let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(crypto_provider()).build();
+    let config = ureq::Agent::config_builder().tls_config(tls).max_redirects(0).timeout_global(Some(TIMEOUT));
+    config.build().new_agent().post(url).content_type("application/json").send(body).map(drop)
 }

@@ -40,6 +40,11 @@ impl SledStore {
         Ok(SledStore { tree, log, overflow_folder: path.join("blobs"), _lock: lock })
     }
 
+    /// Refuses a folder from a newer version, without touching it.
+    pub fn check(folder: &Path) -> Result<(), StoreError> {
+        check_format(&folder.join("format")).map(drop)
+    }
+
     /// sled's own flush only starts the write-back, and never covers its overflow files.
     fn sync(&self) -> Result<(), StoreError> {
         self.tree.flush()?;

@@ -130,16 +130,16 @@ impl Engines<'_> {
         Ok(EngineId::Program(hash))
     }
 
-    /// Trusted workers' word on what a name means comes first, then this machine's, then anyone's.
+    /// Trusted workers' word on what a name means comes first, then any worker's, then this machine's.
     fn named(&mut self, name: &str) -> Result<EngineId> {
         let offered = |by_trusted: bool| -> BTreeSet<Hash> {
             let is_meant = |program: &&Program| program.name == name && (program.trusted || !by_trusted);
             self.offers.programs.iter().filter(is_meant).map(|program| program.hash).collect()
         };
-        let hashes =
-            Some(offered(true)).filter(|hashes| !hashes.is_empty()).unwrap_or_else(|| offered(false));
         let here =
             Some(Path::new(".").join(name)).filter(|path| is_program(path)).or_else(|| find_program(name));
+        let hashes =
+            Some(offered(true)).filter(|hashes| !hashes.is_empty()).unwrap_or_else(|| offered(false));
         match (hashes.first(), here) {
             (Some(&hash), _) if hashes.len() == 1 => Ok(EngineId::Program(hash)),
             (Some(_), _) => bail!(

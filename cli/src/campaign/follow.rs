@@ -76,7 +76,10 @@ impl Followed {
 
 impl Follower<'_> {
     fn introduce(&self) {
-        let CampaignView { id, name, spec, .. } = &self.view;
+        let CampaignView { id, name, spec, state, .. } = &self.view;
+        if state.has_ended() {
+            return;
+        }
         let page = match &spec.plan {
             Plan::Evolve(evolve) => format!("book?book={}", evolve.book),
             _ => format!("campaigns/{id}"),

@@ -126,7 +126,20 @@ impl Cluster {
     fn explain(&self, status: &Status) -> anyhow::Error {
         let (url, cause) = (&self.access.urls[0], describe(status));
         match status.code() {
-            _ if status.source().is_some() => Unreachable(format!("cannot reach {url}: {cause}")).into(),
+            _ if status.source().is_some() => {
+                let hint = match url.starts_with("https:") {
+                    true if cause.contains("certificate") => {
+                        "
+If its certificate is its own, give that with --ca FILE."
+                    }
+                    false if self.is_remote() && !cause.contains("refused") => {
+                        "
+If it uses TLS, write https://."
+                    }
+                    _ => "",
+                };
+                Unreachable(format!("cannot reach {url}: {cause}{hint}")).into()
+            }
             Code::Unavailable | Code::Cancelled => Unreachable(cause).into(),
             Code::Unauthenticated if self.access.token.is_none() => {
                 anyhow!("{url} wants a token for this: give --token, or set EVOBOOK_TOKEN")

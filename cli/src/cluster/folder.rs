@@ -68,6 +68,7 @@ impl DataFolder {
 
     /// Claims the folder for `serve` until the returned file is closed; none if it is taken.
     pub fn claim_for_serving(&self) -> Result<Option<File>> {
+        SledStore::check(self.path()).with_context(|| format!("cannot open {}", self.path().display()))?;
         let lock = self.lock_file(SERVE_LOCK)?;
         while lock.try_lock().is_err() {
             if self.is_served() {

@@ -50,7 +50,7 @@ impl Cluster {
     /// Does `work` with the coordinator that the flags name, and then ends it if it was ours.
     pub async fn with<T>(global: &Global, work: impl AsyncFnOnce(&mut Cluster) -> Result<T>) -> Result<T> {
         let folder = DataFolder::new(global.data.as_deref())?;
-        let (place, access) = match &global.server {
+        let (place, access) = match global.server.as_deref().filter(|urls| !urls.is_empty()) {
             Some(urls) => (Place::Remote, Access::remote(urls, global)?),
             None => find_or_host(&folder).await?,
         };

@@ -7,6 +7,8 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand, ValueEnum};
+use evobook_book_store::StoreError;
+use evobook_coordinator::StartError;
 use evobook_coordinator::api::{
     CheckReport, ContributorChange, ContributorList, Download, Request, Role, TokenList, TokenView,
 };
@@ -144,9 +146,18 @@ impl Contributor {
     }
 }
 
-pub async fn check(cluster: &mut Cluster, json: bool) -> Result<Exit> {
-    let report: CheckReport = cluster.call(Request::Check).await?;
-    output::show(json, &report, |report| {
+pub async fn check(global: &Global) -> Result<Exit> {
+    let checked = Cluster::with(global, async |cluster| cluster.call(Request::Check).await).await;
+    // Damage can keep a coordinator from starting at all.
+    let report: CheckReport =
+        checked.or_else(|error| match (error.downcast_ref(), error.downcast_ref()) {
+            (Some(StartError::Store(StoreError::Damaged(damage))), _)
+            | (_, Some(StoreError::Damaged(damage))) => {
+                Ok(CheckReport { ok: false, entries: 0, games: 0, damage: vec![damage.clone()] })
+            }
+            _ => Err(error),
+        })?;
+    output::show(global.json, &report, |report| {
         let read =
             format!("{} in {}", counted(report.games, "game"), counted(report.entries, "ledger record"));
         let damage: String =

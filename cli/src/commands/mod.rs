@@ -58,7 +58,7 @@ pub async fn run(Cli { command, global }: Cli) -> Result<Exit> {
         Command::Contributor(command) => {
             Cluster::with(global, async |cluster| command.run(cluster, json).await).await
         }
-        Command::Check => Cluster::with(global, async |cluster| admin::check(cluster, json).await).await,
+        Command::Check => admin::check(global).await,
         Command::Backup { file } => {
             Cluster::with(global, async |cluster| admin::backup(cluster, &file, json).await).await
         }

@@ -37,7 +37,7 @@ impl Progress {
         }
         if self.has_end.replace(fraction.is_some()) != Some(fraction.is_some()) {
             let template = match fraction {
-                Some(_) => "{bar:20.green/238} {percent:>3}% {wide_msg}",
+                Some(_) => "{bar:16.green/238} {percent:>3}% {wide_msg}",
                 None => "{spinner:.green} {wide_msg}",
             };
             self.bar.set_style(

@@ -14,7 +14,7 @@ use crate::{
     cluster::Cluster,
     output::{
         self, Table,
-        numbers::{ago, count, counted, duration, elo, percent},
+        numbers::{ago, count, counted, duration, elo},
         one_line,
     },
 };
@@ -34,7 +34,10 @@ pub fn in_words(view: &CampaignView) -> String {
     let took = view.ended_at.map(|end| format!(" in {}", duration(end.saturating_sub(view.started_at))));
     let headline =
         format!("Campaign {}, {}: {}{}", view.id, view.state, work_done(view), took.unwrap_or_default());
-    let mut parts = vec![style(headline).bold().to_string(), results::in_words(&view.results)];
+    let mut parts = vec![style(headline).bold().to_string()];
+    if view.games > 0 || matches!(view.results, Results::Analyse(_)) {
+        parts.push(results::in_words(&view.results));
+    }
     if let Some(original) = &view.original {
         parts.push(format!("That is a recount. At its end it stood at: {}", summary(original)));
     }
@@ -64,7 +67,6 @@ pub fn progress(view: &CampaignView) -> String {
         (view.games > 0).then(|| summary(&view.results)).filter(|summary| !summary.is_empty()),
         (rate > 0.0)
             .then(|| if rate < 2.0 { format!("{:.0}/min", 60.0 * rate) } else { format!("{rate:.0}/s") }),
-        view.seconds_left.map(|seconds| format!("{} left", duration(seconds.ceil() as u64))),
         (view.state == State::Paused).then(|| "paused".into()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
@@ -105,10 +107,7 @@ fn work_done(view: &CampaignView) -> String {
 
 fn summary(results: &Results) -> String {
     match results {
-        Results::Evolve { searches, learner_score, .. } => {
-            let score = learner_score.map(|score| format!(" · book scores {}", percent(score)));
-            counted(*searches, "search") + &score.unwrap_or_default()
-        }
+        Results::Evolve { searches, .. } => counted(*searches, "search"),
         Results::Match(contest) => {
             match (&contest.duel, contest.standings.iter().max_by(|a, b| a.elo.total_cmp(&b.elo))) {
                 (Some(duel), _) => format!("Elo {}", elo(duel.estimate.elo, duel.estimate.elo95)),

@@ -115,7 +115,7 @@ fn suite(analysis: &AnalyseResults) -> String {
                 answer.take().map_or(Cell::styled(""), Cell::styled),
                 line.score.map(|score| score.to_string()).unwrap_or_default().into(),
                 line.depth.to_string().into(),
-                line.san.split(' ').take(12).collect::<Vec<_>>().join(" ").into(),
+                beginning(&line.san).into(),
             ]);
         }
     }
@@ -127,6 +127,13 @@ fn suite(analysis: &AnalyseResults) -> String {
             percent(analysis.solved as f64 / scored as f64)
         ),
     }
+}
+
+fn beginning(line: &str) -> String {
+    const WORDS: usize = 12;
+    let mut words: Vec<_> = line.split(' ').take(WORDS).collect();
+    words.pop_if(|word| word.ends_with('.'));
+    words.join(" ")
 }
 
 fn trials(results: &[TrialResult]) -> String {

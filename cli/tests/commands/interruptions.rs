@@ -5,7 +5,7 @@ use crate::support::{User, games_in, list};
 #[test]
 fn a_killed_command_is_picked_up_by_its_next_run() {
     let user = User::new();
-    let line = "evolve --games 150 --nodes 100 --cores 1 --json";
+    let line = "evolve --games 60 --nodes 1000 --cores 1 --json";
     let mut killed = user.spawn(line);
     killed.await_words("Campaign 1");
     let acknowledged = user.await_games_beyond(0);
@@ -15,7 +15,7 @@ fn a_killed_command_is_picked_up_by_its_next_run() {
     let again = user.run(line).expect(0);
     assert!(again.stderr.contains("Picking up unfinished campaign 1"), "{again:#?}");
     assert_eq!(list(&user.json("campaign list")["campaigns"]).len(), 1);
-    assert_eq!(user.json("book stats")["games"], 150);
+    assert_eq!(user.json("book stats")["games"], 60);
     user.text("check");
 }
 
@@ -26,7 +26,7 @@ fn killed_coordinators_and_workers_leave_exactly_the_games_asked_for() {
     let url = server.url.clone();
     let work = format!("work {url} --token {} --cores 1 --normal-priority", operator.token("vera"));
     operator.text("contributor trust vera");
-    operator.text("evolve --games 200 --nodes 100 --detach");
+    operator.text("evolve --games 80 --nodes 1000 --detach");
 
     let worker = volunteer.spawn(&work);
     let acknowledged = operator.await_games_beyond(0);
@@ -36,9 +36,9 @@ fn killed_coordinators_and_workers_leave_exactly_the_games_asked_for() {
     drop(worker);
     let worker = volunteer.spawn(&work);
 
-    assert_eq!(operator.json("campaign wait --pgn games.pgn")["games"], 200);
-    assert_eq!(games_in(&operator.read("games.pgn")).len(), 200);
-    assert_eq!(operator.json("book stats")["games"], 200);
+    assert_eq!(operator.json("campaign wait --pgn games.pgn")["games"], 80);
+    assert_eq!(games_in(&operator.read("games.pgn")).len(), 80);
+    assert_eq!(operator.json("book stats")["games"], 80);
     operator.text("check");
     worker.signal("TERM");
     assert!(worker.wait().expect(0).stdout.contains("Thank you"));
@@ -55,12 +55,12 @@ fn ctrl_c_stops_an_evolve_and_pauses_a_match() {
     assert!(stopped["state"] == "stopped" && stopped["games"].as_u64().unwrap() >= acknowledged, "{stopped}");
     assert_eq!(user.json("book stats")["games"], stopped["games"]);
 
-    let mut contest = user.spawn("match builtin builtin,nodes=50 --nodes 200 --games 100 --cores 1");
+    let mut contest = user.spawn("match builtin builtin,nodes=50 --nodes 4000 --games 30 --cores 1");
     contest.await_words("Campaign 2");
     contest.signal("INT");
     assert!(contest.wait().expect(2).stderr.contains("evobook campaign resume 2"));
     assert_eq!(user.json("campaign show 2")["state"], "paused");
-    assert_eq!(user.json("campaign resume 2")["games"], 100);
+    assert_eq!(user.json("campaign resume 2")["games"], 30);
 }
 
 #[test]

@@ -69,3 +69,35 @@ fn a_misspelt_option_fails_before_any_game() {
 fn the_version_names_the_engine() {
     assert!(User::new().text("--version").contains(evobook_engine::IDENTITY));
 }
+
+#[test]
+fn a_folder_from_a_newer_version_is_left_untouched() {
+    let user = User::new();
+    std::fs::create_dir(user.path("data")).unwrap();
+    user.write("data/format", "9999\n");
+    for line in ["serve --listen 127.0.0.1:0", "evolve", "book query", "check"] {
+        user.is_refused(line, "newer evobook");
+    }
+    assert_eq!(user.path("data").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn check_tells_damage_by_its_exit_status() {
+    use evobook_book_store::{Batch, SledStore, Space, Store};
+
+    let user = User::new();
+    user.text("evolve --games 6 --nodes 30");
+    let digest = user.digest();
+    let spoil = |space| {
+        let store = crate::support::eventually("the store", || SledStore::open(&user.path("data")).ok());
+        let mut batch = Batch::default();
+        batch.put(space, store.scan(space, &[], &[], 1).unwrap().remove(0).0, "spoiled");
+        store.commit(batch).unwrap();
+    };
+    spoil(Space::Nodes);
+    assert_eq!(user.run("check --json").expect(1).json()["ok"], false);
+    assert_eq!(user.json("book rebuild")["digest"], digest);
+    user.text("check");
+    spoil(Space::Ledger);
+    user.run("check").expect(1);
+}

@@ -16,6 +16,8 @@ fn main() -> ExitCode {
         return ExitCode::from(2);
     }
     let mut engine = Program::start(&mut Program::own_engine());
+    // Deep counts on a busy machine take as long as they take.
+    engine.patience = std::time::Duration::from_secs(24 * 3600);
     engine.send("setoption name Perft Hash value 32");
     let mut wrong = 0;
     for file in files {

@@ -21,6 +21,8 @@ pub struct Program {
     lines: Receiver<String>,
     /// Every line read so far.
     pub heard: Vec<String>,
+    /// How long an expected line may take before the program counts as hung.
+    pub patience: Duration,
 }
 
 impl Program {
@@ -32,7 +34,7 @@ impl Program {
         std::thread::spawn(move || {
             output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
-        Program { child, lines, heard: Vec::new() }
+        Program { child, lines, heard: Vec::new(), patience: Duration::from_secs(120) }
     }
 
     /// This same executable, which must begin its `main` with [`act_as_engine`].
@@ -61,7 +63,7 @@ impl Program {
 
     /// What follows `prefix` in the next line that starts with it.
     pub fn hear(&mut self, prefix: &str) -> String {
-        let line = self.hear_within(&[prefix], Duration::from_secs(120));
+        let line = self.hear_within(&[prefix], self.patience);
         let line = line.unwrap_or_else(|| panic!("no {prefix:?} came after {:?}", self.heard.last()));
         line[prefix.len()..].trim().to_owned()
     }
@@ -74,7 +76,7 @@ impl Program {
     /// Closes the input, reads the rest of the output, and says whether the program succeeded.
     pub fn finish(&mut self) -> bool {
         drop(self.child.stdin.take());
-        self.hear_within(&[], Duration::from_secs(120));
+        self.hear_within(&[], self.patience);
         assert_eq!(self.lines.try_recv(), Err(mpsc::TryRecvError::Disconnected), "the program did not end");
         self.child.wait().expect("it is our child").success()
     }

@@ -60,10 +60,13 @@ impl Default for Limits {
 
 impl Service {
     pub fn visitor(&self, address: IpAddr, token: Option<&str>) -> Visitor {
+        self.holder_of(address, token.map(token_hash))
+    }
+
+    pub(super) fn holder_of(&self, address: IpAddr, token: Option<Hash>) -> Visitor {
         let missing = "this needs a token: the operator makes one with `evobook token create NAME`, and --token gives it";
-        let caller = token.ok_or(missing).and_then(|token| {
+        let caller = token.ok_or(missing).and_then(|hash| {
             // Hashes are compared, so the time taken tells nothing of a secret.
-            let hash = Hash::of(token.trim().as_bytes());
             if hash == Hash::of(self.admin_secret.as_bytes()) {
                 return Ok(Caller { name: LOCAL.to_owned(), role: Role::Admin });
             }
@@ -146,6 +149,10 @@ impl Service {
         tokens.sort_by(|one, other| one.name.cmp(&other.name));
         TokenList { tokens }
     }
+}
+
+pub(super) fn token_hash(token: &str) -> Hash {
+    Hash::of(token.trim().as_bytes())
 }
 
 pub(super) fn new_secret() -> String {

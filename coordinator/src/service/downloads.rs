@@ -89,7 +89,7 @@ impl Service {
         Ok(ReceiverStream::new(receiver))
     }
 
-    pub(super) fn pin_book(&self, name: &str, variety: Option<f64>) -> Result<Hash, ApiError> {
+    pub fn pin_book(&self, name: &str, variety: Option<f64>) -> Result<Hash, ApiError> {
         let (summary, mut polyglot) = (self.summary(name)?, Vec::new());
         export::write(&self.view(&summary, variety)?, Format::Polyglot, &mut polyglot)?;
         match polyglot.len() {

@@ -1,5 +1,8 @@
 use evobook_book_store::{Batch, Space, Store, StoreError};
-use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
+use ring::{
+    aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey},
+    hkdf, hmac,
+};
 
 use super::access::random_bytes;
 use crate::records::Ticket;
@@ -10,7 +13,11 @@ const CONTEXT: &[u8] = b"evobook ticket 1";
 
 /// Encrypts the tickets that travel with jobs. A ticket that opens is proof of a lease, so leases
 /// need no storage and survive a restart, and a worker cannot read whether its job is an audit.
-pub(super) struct Sealer(LessSafeKey);
+pub(super) struct Sealer {
+    tickets: LessSafeKey,
+    /// Signs the cookies of browsers.
+    pub logins: hmac::Key,
+}
 
 impl Sealer {
     pub fn load(store: &dyn Store) -> Result<Sealer, StoreError> {
@@ -25,14 +32,16 @@ impl Sealer {
         };
         let key = UnboundKey::new(&CHACHA20_POLY1305, &secret)
             .map_err(|error| StoreError::damaged("the cluster's secret", error))?;
-        Ok(Sealer(LessSafeKey::new(key)))
+        let derived = hkdf::Salt::new(hkdf::HKDF_SHA256, &[]).extract(&secret);
+        let logins = derived.expand(&[b"evobook login 1"], hmac::HMAC_SHA256).expect("one key is short");
+        Ok(Sealer { tickets: LessSafeKey::new(key), logins: logins.into() })
     }
 
     pub fn seal(&self, ticket: &Ticket) -> Vec<u8> {
         // A job's id is random and used once, which is all that a nonce needs.
         let nonce: [u8; NONCE_LEN] = ticket.job.as_bytes().as_chunks().0[0];
         let mut sealed = postcard::to_stdvec(ticket).expect("a ticket is plain data");
-        self.0
+        self.tickets
             .seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::from(CONTEXT), &mut sealed)
             .expect("a ticket is far below the cipher's size limit");
         sealed.extend(nonce);
@@ -42,7 +51,9 @@ impl Sealer {
     pub fn open(&self, sealed: &mut [u8]) -> Option<Ticket> {
         let (body, nonce) = sealed.split_last_chunk_mut()?;
         postcard::from_bytes(
-            self.0.open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::from(CONTEXT), body).ok()?,
+            self.tickets
+                .open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::from(CONTEXT), body)
+                .ok()?,
         )
         .ok()
     }

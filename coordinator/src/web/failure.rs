@@ -10,17 +10,20 @@ use axum::{
 };
 use serde_json::json;
 
+use super::{pages, viewer::Viewer};
 use crate::api::ApiError;
 
 const MOST_MESSAGE_BYTES: usize = 64 << 10;
 
 /// Rewrites each plain-text error, ours or an extractor's, in the form that its route speaks.
 pub async fn explain(request: Request, next: Next) -> Response {
-    let speaks_json = matches!(request.uri().path().split('/').nth(1), Some("api" | "masters"));
+    let speaks_json = matches!(request.uri().path().split('/').nth(1), Some("api" | "masters" | "master"));
+    let viewer = request.extensions().get::<Viewer>().cloned().filter(|_| !speaks_json);
+    let speaks_text = matches!(request.uri().path(), "/metrics" | "/healthz");
     let response = next.run(request).await;
     let kind = response.headers().get(header::CONTENT_TYPE);
     let is_plain = kind.is_none_or(|kind| kind.as_bytes().starts_with(b"text/plain"));
-    if response.status().as_u16() < 400 || !is_plain || !speaks_json {
+    if response.status().as_u16() < 400 || !is_plain || speaks_text {
         return response;
     }
     let (mut head, body) = response.into_parts();
@@ -31,7 +34,11 @@ pub async fn explain(request: Request, next: Next) -> Response {
     };
     head.headers.remove(header::CONTENT_TYPE);
     head.headers.remove(header::CONTENT_LENGTH);
-    (head, Json(json!({ "error": message }))).into_response()
+    let body = match viewer {
+        Some(viewer) => pages::failure(&viewer, head.status, &message).into_response(),
+        None => Json(json!({ "error": message })).into_response(),
+    };
+    (head, body).into_response()
 }
 
 pub fn status(error: &ApiError) -> StatusCode {

@@ -8,31 +8,47 @@ use axum::{
     response::Response,
 };
 
-use super::Shared;
+use super::{Shared, viewer::Viewer};
 use crate::{api::ApiError, server::Peer};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
                       connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-/// Leaves the `Visitor` in the request's extensions.
-pub async fn admit(
+/// Leaves the [`Viewer`] in the request's extensions.
+pub async fn identify(
     State(service): Shared,
     Extension(Peer(address)): Extension<Peer>,
-    mut request: Request,
+    request: Request,
+    next: Next,
+) -> Response {
+    let (mut head, body) = request.into_parts();
+    let viewer = Viewer::of(&service, address, &head);
+    head.extensions.insert(viewer);
+    next.run(Request::from_parts(head, body)).await
+}
+
+pub async fn admit(
+    State(service): Shared,
+    Extension(viewer): Extension<Viewer>,
+    request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
-    let visitor = service.visitor(address, bearer(request.headers()));
-    match service.allow_reading(&visitor) {
-        // A browser sends no credentials with a CORS preflight.
-        Err(ApiError::Unauthenticated(_)) if request.method() == Method::OPTIONS => {}
+    let path = request.uri().path();
+    let leads_to_a_login = path == "/login" || path.starts_with("/assets/");
+    // A browser sends no credentials with a CORS preflight.
+    let is_preflight = request.method() == Method::OPTIONS;
+    match service.allow_reading(&viewer.visitor) {
+        Err(ApiError::Unauthenticated(_)) if leads_to_a_login || is_preflight => {}
         allowed => allowed?,
     }
-    request.extensions_mut().insert(visitor);
+    if !request.method().is_safe() && is_from_another_site(request.headers(), &viewer) {
+        return Err(ApiError::Forbidden("this form was sent from another site, so nothing was done".into()));
+    }
     Ok(next.run(request).await)
 }
 
 pub async fn add_headers(request: Request, next: Next) -> Response {
-    let is_open_to_other_sites = request.uri().path().split('/').nth(1) == Some("masters");
+    let is_open_to_other_sites = matches!(request.uri().path().split('/').nth(1), Some("masters" | "master"));
     let mut response = next.run(request).await;
     let always = [
         (header::CONTENT_SECURITY_POLICY, POLICY),
@@ -50,7 +66,11 @@ pub async fn add_headers(request: Request, next: Next) -> Response {
     response
 }
 
-fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then_some(token)
+/// Browsers send `Sec-Fetch-Site` only over TLS and to loopback, and `Origin` with every form.
+fn is_from_another_site(headers: &HeaderMap, viewer: &Viewer) -> bool {
+    match (headers.get("sec-fetch-site"), headers.get(header::ORIGIN)) {
+        (Some(site), _) => site != "same-origin" && site != "none",
+        (None, Some(origin)) => origin != &viewer.origin,
+        (None, None) => false,
+    }
 }

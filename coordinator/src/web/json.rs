@@ -13,7 +13,7 @@ use axum::{
 use serde::Deserialize;
 use tokio_stream::StreamExt;
 
-use super::Shared;
+use super::{Shared, viewer::Viewer};
 use crate::{
     api::{
         ApiError, BookFormat, BookList, BookStats, CampaignId, Download, Evolution, PositionQuery,
@@ -90,7 +90,7 @@ async fn evolution(
 
 async fn export(
     State(service): Shared,
-    Extension(visitor): Extension<Visitor>,
+    Extension(Viewer { visitor, .. }): Extension<Viewer>,
     Path(book): Path<String>,
     Query(Export { format, variety }): Query<Export>,
 ) -> Result<Response, ApiError> {
@@ -113,7 +113,7 @@ async fn campaign(State(service): Shared, Path(id): Path<String>) -> Result<Resp
 
 async fn games(
     State(service): Shared,
-    Extension(visitor): Extension<Visitor>,
+    Extension(Viewer { visitor, .. }): Extension<Viewer>,
     Path(id): Path<String>,
 ) -> Result<Response, ApiError> {
     let id = campaign_id(&id)?;

@@ -85,6 +85,8 @@ pub fn routes() -> Router<Arc<Service>> {
     Router::new()
         .route("/masters", get(explore).options(preflight))
         .route("/masters/pgn/{game}", get(pgn).options(preflight))
+        // The older spelling, which clients such as berserk use.
+        .route("/master/pgn/{game}", get(pgn).options(preflight))
 }
 
 async fn explore(State(service): Shared, Query(question): Query<Question>) -> Result<Json<Answer>, ApiError> {

@@ -1,10 +1,17 @@
 //! The HTTP side: pages, JSON and metrics.
+//!
+//! The server draws every page whole, boards and charts included. The scripts only fetch pages,
+//! patch them in, and turn clicks on the board into links that are already there.
 
+mod assets;
 mod failure;
 mod gate;
 mod json;
 mod masters;
 mod metrics;
+mod pages;
+mod parts;
+mod viewer;
 
 use std::sync::Arc;
 
@@ -16,6 +23,8 @@ type Shared = State<Arc<Service>>;
 
 pub fn routes(service: Arc<Service>) -> Router {
     Router::new()
+        .merge(pages::routes())
+        .route("/assets/{version}/{name}", get(assets::serve))
         .merge(masters::routes())
         .nest("/api/v1", json::routes())
         .route("/metrics", get(metrics::serve))
@@ -23,6 +32,7 @@ pub fn routes(service: Arc<Service>) -> Router {
         .layer(middleware::from_fn_with_state(service.clone(), gate::admit))
         .route("/healthz", get(health))
         .layer(middleware::from_fn(failure::explain))
+        .layer(middleware::from_fn_with_state(service.clone(), gate::identify))
         .layer(middleware::from_fn(gate::add_headers))
         .with_state(service)
 }

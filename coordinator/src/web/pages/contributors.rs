@@ -1,0 +1,125 @@
+//! Who lends cores, what they have done, and how to join them.
+
+use axum::{
+    Extension,
+    extract::{Query, State},
+    response::Html,
+};
+use maud::{Markup, html};
+
+use super::Paging;
+use crate::{
+    api::{ClusterView, ContributorView, Trust},
+    service::Service,
+    web::{
+        Shared,
+        parts::{
+            layout::Page,
+            text::{NONE, address, ago, count, counted, duration},
+            widgets::{copyable, paged, table, tile},
+        },
+        viewer::Viewer,
+    },
+};
+
+pub async fn show(
+    State(service): Shared,
+    Extension(viewer): Extension<Viewer>,
+    Query(paging): Query<Paging>,
+) -> Html<String> {
+    service.read(move |service| page(service, &viewer, paging)).await
+}
+
+pub fn totals(cluster: &ClusterView) -> Markup {
+    html! {
+        dl.tiles {
+            (tile("Games a second", format!("{:.1}", cluster.games_per_second)))
+            (tile("Cores", count(cluster.cores)))
+            (tile("Workers online", count(cluster.workers)))
+            (tile("Games played", count(cluster.games)))
+        }
+    }
+}
+
+pub fn standing(trust: Trust) -> Markup {
+    let (class, name, meaning) = match trust {
+        Trust::Untrusted => ("", "audited", "Others replay a sample of this contributor's jobs"),
+        Trust::Trusted => ("good", "trusted", "An admin vouches for this contributor"),
+        Trust::Quarantined => ("bad", "quarantined", "An audit failed, so none of these games counts"),
+        Trust::Excluded => ("bad", "excluded", "An admin has excluded these games"),
+    };
+    html! { span.badge.(class) title=(meaning) { (name) } }
+}
+
+pub fn join(cluster: &ClusterView, viewer: &Viewer) -> Markup {
+    html! {
+        section.card {
+            h2 { "Lend your cores" }
+            @if cluster.open_registration {
+                p.muted { "Anyone may join. Stop with Ctrl-C at any time." }
+                (copyable(&format!("evobook work {} --name YOUR_NAME", viewer.origin)))
+            } @else {
+                p.muted { "Ask the operator for a token, made with " code { "evobook token create NAME" } ". Then run:" }
+                (copyable(&format!("evobook work {} --token TOKEN", viewer.origin)))
+            }
+        }
+    }
+}
+
+fn page(service: &Service, viewer: &Viewer, paging: Paging) -> Html<String> {
+    let (cluster, all) = (service.cluster(), service.contributors().contributors);
+    let (shown, pager) = paged(&all, paging.page, |page| address("/contributors", &[("page", page)]));
+    let content = html! {
+        div.heading { h1 { "Contributors" } }
+        (totals(&cluster))
+        section.card {
+            @if shown.is_empty() {
+                p.empty { "Nobody has contributed yet. The command below makes you the first." }
+            } @else {
+                (table("", html! {
+                    tr {
+                        th { "Name" } th { "Standing" } th.number { "Games" } th.number { "Searches" }
+                        th.number { "Core time" } th { "Online" } th { "Audits" }
+                        th.number title="Jobs of others that this contributor has replayed" { "Replays" }
+                    }
+                    @for found in shown { (row(found)) }
+                }))
+                (pager)
+            }
+        }
+        (join(&cluster, viewer))
+    };
+    Page { title: "Contributors", section: "/contributors", is_live: true }.around(viewer, content)
+}
+
+fn row(found: &ContributorView) -> Markup {
+    html! {
+        tr {
+            td.name { strong { (found.name) } }
+            td {
+                @if found.log.is_empty() {
+                    (standing(found.standing))
+                } @else {
+                    details.log {
+                        summary { (standing(found.standing)) }
+                        @for change in found.log.iter().rev() { p { (ago(change.at)) ": " (change.reason) } }
+                    }
+                }
+            }
+            td.number { (count(found.games)) }
+            td.number { (count(found.searches)) }
+            td.number { (duration(found.core_seconds)) }
+            td {
+                @if found.workers == 0 { span.muted { (NONE) } } @else {
+                    span.online { (counted(found.cores, "core")) } small { " on " (counted(found.workers, "worker")) }
+                }
+            }
+            td {
+                (count(found.audits_passed)) " passed"
+                @if found.audits_failed > 0 { ", " strong.bad { (count(found.audits_failed)) " failed" } }
+                @if found.audits_pending > 0 { small { ", " (count(found.audits_pending)) " pending" } }
+            }
+            td.number { (count(found.audits_done)) }
+        }
+    }
+}

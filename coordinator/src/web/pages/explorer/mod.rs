@@ -1,0 +1,212 @@
+//! The explorer: a board, the book's moves in its position, and how they came to be.
+
+mod evolution;
+mod moves;
+mod place;
+
+use axum::{
+    Extension, Form,
+    extract::{Query, State},
+    http::StatusCode,
+    response::{IntoResponse, Redirect, Response},
+};
+use evobook_game::notation;
+use maud::{Markup, html};
+use place::Address;
+pub use place::{Place, address_of};
+use serde::Deserialize;
+use shakmaty::{Chess, Position};
+
+use self::{evolution::Lineage, moves::Row};
+use super::{Answer, game};
+use crate::{
+    api::{ApiError, BookStats},
+    service::Service,
+    web::{
+        Shared,
+        parts::{
+            board::Board,
+            layout::Page,
+            line::{self, Steps},
+            text::{self, counted},
+            widgets::{copyable, problem},
+        },
+        viewer::Viewer,
+    },
+};
+
+const SAMPLE_GAMES: usize = 4;
+
+#[derive(Deserialize)]
+pub struct Pasted {
+    text: String,
+}
+
+/// Text that could not be read, and why.
+struct Mistake<'a>(&'a str, ApiError);
+
+pub async fn show(
+    State(service): Shared,
+    Extension(viewer): Extension<Viewer>,
+    Query(address): Query<Address>,
+) -> Response {
+    let answer = move |service: &Service| match address.read() {
+        Ok(place) => page(service, &viewer, &place, None).into_response(),
+        Err(error) => refusal(service, &viewer, &address.beginning(), Mistake(address.typed(), error)),
+    };
+    service.read(answer).await
+}
+
+/// A POST only because a game with comments is too long for an address.
+pub async fn paste(
+    State(service): Shared,
+    Extension(viewer): Extension<Viewer>,
+    Query(address): Query<Address>,
+    Form(Pasted { text }): Form<Pasted>,
+) -> Response {
+    let answer = move |service: &Service| {
+        let before = address.read().unwrap_or_else(|_| address.beginning());
+        match before.pasted(&text) {
+            Ok(place) => Redirect::to(&place.link()).into_response(),
+            Err(error) => refusal(service, &viewer, &before, Mistake(&text, error)),
+        }
+    };
+    service.read(answer).await
+}
+
+fn refusal(service: &Service, viewer: &Viewer, place: &Place, mistake: Mistake) -> Response {
+    page(service, viewer, place, Some(mistake)).map(|page| (StatusCode::BAD_REQUEST, page)).into_response()
+}
+
+fn page(service: &Service, viewer: &Viewer, place: &Place, mistake: Option<Mistake>) -> Answer {
+    let (query, position) = (place.query(), place.position());
+    let (view, book, history) =
+        (service.position(&query)?, service.book(&query.book)?, service.evolution(&query)?);
+    let lineage = Lineage::of(history.weights, &view, book.generation);
+    let rows = moves::rows(&position, &view, &lineage)?;
+    let main_line = notation::parse_moves(&position, &view.main_line.join(" ")).map_err(ApiError::invalid)?;
+    let board = Board {
+        position: &position,
+        is_flipped: place.is_flipped,
+        last_move: place.last_move(),
+        arrows: &moves::arrows(&rows),
+    };
+    let mut flipped = place.clone();
+    flipped.is_flipped ^= true;
+    let mut steps = Steps::at(place.ply, place.moves.len(), |ply| place.link_at(ply), flipped.link());
+    steps.forward = steps.forward.or_else(|| Some(place.link_after(&position, main_line.get(..1)?)));
+    let title = match &view.opening {
+        Some(opening) => &opening.name,
+        None if position == Chess::default() => "Starting position",
+        None => "Unnamed position",
+    };
+    let content = html! {
+        div { @if let Some(Mistake(_, error)) = &mistake { (problem(&error.to_string())) } }
+        div.study {
+            div.stage { (board.draw()) (steps.draw()) }
+            section.card.explorer {
+                header {
+                    h1 { @if let Some(opening) = &view.opening { span.eco { (opening.eco) } " " } (title) }
+                    (shelf(service, place, &book)?)
+                }
+                (line::moves(&place.start, &place.moves, Some(place.ply), |ply| place.link_at(ply)))
+                div { @if rows.is_empty() { (nothing_known(&position, &book)) } @else { (moves::table(place, &position, &view, &rows)) } }
+                div {
+                    @if !main_line.is_empty() {
+                        h3 { "Main line" }
+                        (line::moves(&position, &main_line, None, |ply| place.link_after(&position, &main_line[..ply])))
+                    }
+                }
+                div { (samples(service, &position, &rows)?) }
+                (moves::legal(place, &position))
+            }
+        }
+        (evolution::sections(service, &book, &lineage, &history.growth))
+        div.columns {
+            form.card.fields method="post" action=(place.link()) {
+                h2 { "Position" }
+                (copyable(&view.fen))
+                label {
+                    "Paste a FEN, moves or a PGN"
+                    textarea name="text" rows="2" required spellcheck="false" aria-invalid=[mistake.as_ref().map(|_| "true")] {
+                        @if let Some(Mistake(text, _)) = &mistake { (text) }
+                    }
+                }
+                button { "Show it" }
+            }
+            (downloads(viewer, &book))
+        }
+    };
+    Ok(Page { title, section: "/book", is_live: mistake.is_none() }.around(viewer, content))
+}
+
+/// The same position in each book.
+fn shelf(service: &Service, place: &Place, shown: &BookStats) -> Result<Markup, ApiError> {
+    let books = service.books()?.books;
+    let link = |book: &BookStats| {
+        let mut other = place.clone();
+        other.book.clone_from(&book.name);
+        other.link()
+    };
+    Ok(html! {
+        details.menu {
+            summary.button { small { "Book" } (shown.name) }
+            nav.card aria-label="Books" {
+                @for book in &books {
+                    a href=(link(book)) aria-current=[(book.name == shown.name).then_some("true")] {
+                        (book.name) " " small { (counted(book.games, "game")) }
+                    }
+                }
+                @if books.is_empty() { small { "There is no other book." } }
+            }
+        }
+    })
+}
+
+fn nothing_known(position: &Chess, book: &BookStats) -> Markup {
+    html! {
+        @if position.is_checkmate() {
+            p.empty { "Checkmate." }
+        } @else if position.is_stalemate() {
+            p.empty { "Stalemate." }
+        } @else if book.positions > 0 {
+            p.empty { "The book ends here: it knows no move in this position." }
+        } @else {
+            p.empty { "This book is empty." }
+            h3 { "Grow it by self-play" } (copyable(&format!("evobook evolve --book={} --games 2000 --cores 2", book.name)))
+            h3 { "Or start from your own games" } (copyable(&format!("evobook book import --book={} games.pgn", book.name)))
+        }
+    }
+}
+
+fn samples(service: &Service, position: &Chess, rows: &[Row]) -> Result<Markup, ApiError> {
+    let mut games = Vec::new();
+    for (at, played) in
+        rows.iter().filter_map(|row| Some((row.view.last_game?, row.played))).take(SAMPLE_GAMES)
+    {
+        games.extend(service.game_through(at, position, played)?);
+    }
+    Ok(html! {
+        @if !games.is_empty() {
+            h3 { "Sample games" }
+            ul.games { @for (view, ply) in &games { (game::entry(view, Some(ply + 1))) } }
+        }
+    })
+}
+
+fn downloads(viewer: &Viewer, book: &BookStats) -> Markup {
+    html! {
+        section.card {
+            h2 { "Take the book with you" }
+            @if book.positions > 0 {
+                div.actions {
+                    @for (format, name) in [("bin", "Polyglot .bin"), ("pgn", "PGN repertoire"), ("epd", "EPD")] {
+                        a.button href={ "/api/v1/books/" (book.name) "/export?format=" (format) } download { (name) }
+                    }
+                }
+            }
+            p.muted { "Any client of the lichess opening explorer can read it at:" }
+            (copyable(&text::address(&format!("{}/masters", viewer.origin), &[("book", &book.name)])))
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The game viewer.
+
+use axum::{
+    Extension,
+    extract::{Path, Query, State},
+};
+use evobook_game::{Outcome, Ply};
+use maud::{Markup, html};
+use serde::Deserialize;
+use shakmaty::{Chess, Color, Move, Position};
+
+use super::{Answer, explorer::Place};
+use crate::{
+    api::{ApiError, DEFAULT_BOOK, GameRef, GameView},
+    service::Service,
+    web::{
+        Shared,
+        parts::{
+            board::Board,
+            chart::{Axis, Chart},
+            layout::Page,
+            line::{self, Steps},
+            text::{address, ago},
+        },
+        viewer::Viewer,
+    },
+};
+
+/// Beyond this the chart would say only that the game is won.
+const MOST_PAWNS: f64 = 6.0;
+
+#[derive(Deserialize)]
+pub struct Moment {
+    /// The end of the game when absent.
+    ply: Option<usize>,
+    flip: Option<String>,
+}
+
+pub async fn show(
+    State(service): Shared,
+    Extension(viewer): Extension<Viewer>,
+    Path(game): Path<String>,
+    Query(moment): Query<Moment>,
+) -> Answer {
+    let at = game.parse().map_err(ApiError::NotFound)?;
+    service.read(move |service| page(service, &viewer, at, &moment)).await
+}
+
+/// A game in a list. It opens at `ply`.
+pub fn entry(view: &GameView, ply: Option<usize>) -> Markup {
+    let ply = ply.map(|ply| ply.to_string()).unwrap_or_default();
+    html! {
+        li {
+            a href=(address(&format!("/games/{}", view.at), &[("ply", &ply)])) {
+                (outcome(view.record.verdict.outcome))
+                span { (view.game.white.name) small { " vs " } (view.game.black.name) }
+                small { (ago(view.played_at)) }
+            }
+        }
+    }
+}
+
+fn outcome(outcome: Outcome) -> Markup {
+    let (class, text) = match outcome {
+        Outcome::White => ("white", "1–0"),
+        Outcome::Draw => ("draw", "½–½"),
+        Outcome::Black => ("black", "0–1"),
+    };
+    html! { span.outcome.(class) { (text) } }
+}
+
+fn page(service: &Service, viewer: &Viewer, at: GameRef, moment: &Moment) -> Answer {
+    let view = service.game(at)?;
+    let (campaign, start) =
+        (service.campaign(Some(view.campaign))?, view.game.opening.root().map_err(ApiError::invalid)?);
+    let moves: Vec<Move> = view.steps().map(|(_, played)| played).collect();
+    let (ply, is_flipped) = (moment.ply.unwrap_or(usize::MAX).min(moves.len()), moment.flip.is_some());
+    let link = |ply: usize, is_flipped: bool| {
+        address(
+            &format!("/games/{at}"),
+            &[("ply", &ply.to_string()), ("flip", if is_flipped { "1" } else { "" })],
+        )
+    };
+    let mut place = Place::new(
+        campaign.view.spec.plan.book().unwrap_or(DEFAULT_BOOK),
+        start.clone(),
+        moves[..ply].to_vec(),
+    );
+    place.is_flipped = is_flipped;
+    let board = Board { position: &place.position(), is_flipped, last_move: place.last_move(), arrows: &[] };
+    let title = format!("{} vs {}", view.game.white.name, view.game.black.name);
+    let searched =
+        ply.checked_sub(view.game.opening.moves.len() + 1).and_then(|index| view.record.plies.get(index));
+    let content = html! {
+        div.study {
+            div.stage { (board.draw()) (Steps::at(ply, moves.len(), |ply| link(ply, is_flipped), link(ply, !is_flipped)).draw()) }
+            section.card {
+                h1 { (title) }
+                p.muted {
+                    (outcome(view.record.verdict.outcome)) " " (view.record.verdict) " · "
+                    a href={ "/campaigns/" (view.campaign) } { (campaign.view.name) }
+                    " · played by " (view.contributor) " " (ago(view.played_at))
+                }
+                (line::moves(&start, &moves, Some(ply), |ply| link(ply, is_flipped)))
+                p.muted { (thought(searched, ply)) }
+                (scores(&view, &start, ply))
+                div.actions {
+                    a.button href=(place.link()) { "Open in the book" }
+                    a.button href={ "/masters/pgn/" (at) } download={ "game-" (at) ".pgn" } { "Download PGN" }
+                }
+            }
+        }
+        @if let Some(transcript) = &view.record.transcript {
+            section.card { h2 { "The engine's last lines" } pre.transcript tabindex="0" { (transcript) } }
+        }
+    };
+    Ok(Page { title: &title, section: "/campaigns", is_live: false }.around(viewer, content))
+}
+
+fn thought(searched: Option<&Ply>, ply: usize) -> String {
+    match searched {
+        None if ply == 0 => "The first position.".into(),
+        None => "A move of the given opening.".into(),
+        Some(Ply { score: None, depth: 0, .. }) => "Played without a search.".into(),
+        Some(Ply { score, depth, millis, .. }) => {
+            let score = score.map(|score| format!(": {score} for the mover")).unwrap_or_default();
+            format!("Searched to depth {depth} in {millis} ms{score}.")
+        }
+    }
+}
+
+/// Each engine's scores, from White's side.
+fn scores(view: &GameView, start: &Chess, current: usize) -> Markup {
+    let given = view.game.opening.moves.len();
+    let place = |ply: usize| {
+        f64::from(start.fullmoves().get()) + (ply + usize::from(start.turn().is_black())) as f64 / 2.0 - 0.5
+    };
+    let scored = (given + 1..).zip(&view.record.plies).filter_map(|(ply, played)| {
+        let mover = start.turn() ^ (ply % 2 == 0);
+        let pawns = f64::from(played.score?.centipawns() * mover.fold_wb(1, -1)) / 100.0;
+        Some((ply, mover, (place(ply), pawns.clamp(-MOST_PAWNS, MOST_PAWNS))))
+    });
+    let scored: Vec<_> = scored.collect();
+    if scored.len() < 2 {
+        return html! {};
+    }
+    let points = || scored.iter().map(|&(.., point)| point);
+    let mut chart = Chart::new(
+        Axis::over(points().map(|point| point.0)),
+        Axis::around(points().map(|point| point.1).chain([-1.0, 1.0])),
+    );
+    let sides = [(Color::White, "s1"), (Color::Black, "s2")];
+    chart.level("", 0.0, "");
+    for (color, class) in sides {
+        let own = || scored.iter().filter(move |&&(_, mover, _)| mover == color);
+        chart.line(class, own().map(|&(.., point)| point));
+        own().filter(|&&(ply, ..)| ply == current).for_each(|&(.., point)| chart.dot(class, point));
+    }
+    html! {
+        (chart.draw("Each engine's score in pawns, from White's side", "Move"))
+        ul.legend {
+            @for (color, class) in sides { li { i.swatch.(class) {} (view.game.side(color).name) small { " as " (color) } } }
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! The cluster at a glance.
+
+use axum::{Extension, extract::State};
+use evobook_game::notation;
+use maud::{Markup, html};
+use shakmaty::{Chess, Position};
+
+use super::{Answer, campaigns, contributors, explorer};
+use crate::{
+    api::{ApiError, BookStats, PositionQuery},
+    service::Service,
+    web::{
+        Shared,
+        parts::{
+            board::Board,
+            layout::Page,
+            line,
+            text::{count, counted},
+            widgets::{copyable, meter, table},
+        },
+        viewer::Viewer,
+    },
+};
+
+const SHOWN_CAMPAIGNS: usize = 8;
+const SHOWN_CONTRIBUTORS: usize = 6;
+const SHOWN_PLIES: usize = 8;
+
+pub async fn show(State(service): Shared, Extension(viewer): Extension<Viewer>) -> Answer {
+    service.read(move |service| page(service, &viewer)).await
+}
+
+fn page(service: &Service, viewer: &Viewer) -> Answer {
+    let (cluster, mut campaigns) = (service.cluster(), service.campaigns());
+    campaigns.sort_by_key(|campaign| campaign.view.state.has_ended());
+    campaigns.truncate(SHOWN_CAMPAIGNS);
+    let books = service.books()?.books;
+    let largest = books.iter().filter(|book| book.positions > 0).max_by_key(|book| book.games);
+    let contributors = service.contributors().contributors;
+    let content = html! {
+        div.heading { h1 { "Cluster" } }
+        (contributors::totals(&cluster))
+        @if campaigns.is_empty() {
+            (first_steps(viewer))
+        } @else {
+            section.card {
+                header { h2 { "Campaigns" } a href="/campaigns" { "All campaigns" } }
+                (campaigns::list(&campaigns))
+            }
+        }
+        div.columns {
+            @if let Some(book) = largest { (book_card(service, book)?) }
+            @if let Some(most) = contributors.first().map(|first| first.games.max(1)) {
+                section.card {
+                    header { h2 { "Contributors" } a href="/contributors" { "All contributors" } }
+                    (table("", html! {
+                        tr { th { "Name" } th { "Standing" } th.number colspan="2" { "Games" } }
+                        @for found in contributors.iter().take(SHOWN_CONTRIBUTORS) {
+                            tr {
+                                td.name { (found.name) }
+                                td { (contributors::standing(found.standing)) }
+                                td.bar { (meter(found.games as f64 / most as f64, "")) }
+                                td.number { (count(found.games)) }
+                            }
+                        }
+                    }))
+                }
+            }
+        }
+        (contributors::join(&cluster, viewer))
+    };
+    Ok(Page { title: "Cluster", section: "/", is_live: true }.around(viewer, content))
+}
+
+fn first_steps(viewer: &Viewer) -> Markup {
+    html! {
+        section.card {
+            h2 { "Nothing has been played yet" }
+            p.muted {
+                "Run one of these on the coordinator's machine, and watch it here. From another machine, add "
+                code { "--server " (viewer.origin) } " and a " code { "--token" } "."
+            }
+            div.columns {
+                div { h3 { "Grow a book by self-play" } (copyable("evobook evolve --games 2000 --cores 2")) }
+                div { h3 { "Start from your own games" } (copyable("evobook book import games.pgn")) }
+            }
+            h3 { "Test one engine against another" }
+            (copyable("evobook test builtin,nodes=8000 builtin,nodes=4000 --cores 2"))
+        }
+    }
+}
+
+fn book_card(service: &Service, book: &BookStats) -> Result<Markup, ApiError> {
+    let view = service.position(&PositionQuery { book: book.name.clone(), ..PositionQuery::default() })?;
+    let start = Chess::default();
+    let mut moves = notation::parse_moves(&start, &view.main_line.join(" ")).map_err(ApiError::invalid)?;
+    moves.truncate(SHOWN_PLIES);
+    let mut position = start.clone();
+    moves.iter().for_each(|&played| position.play_unchecked(played));
+    let place = explorer::Place::new(&book.name, start.clone(), moves.clone());
+    let board =
+        Board { position: &position, is_flipped: false, last_move: moves.last().copied(), arrows: &[] };
+    Ok(html! {
+        section.card {
+            header { h2 { "Book " (book.name) } a href=(explorer::address_of(&book.name)) { "Explore" } }
+            div.preview {
+                a href=(place.link()) { (board.draw()) }
+                div {
+                    p {
+                        strong { (counted(book.positions, "position")) } " from " (counted(book.games, "game"))
+                        @if book.generation > 0 { ", in generation " (count(book.generation.into())) }
+                    }
+                    h3 { "Main line" }
+                    (line::moves(&start, &moves, None, |ply| place.link_at(ply)))
+                }
+            }
+        }
+    })
+}

@@ -1,0 +1,70 @@
+//! The pages, one module each.
+
+mod campaign;
+mod campaigns;
+mod contributors;
+mod explorer;
+mod game;
+mod home;
+mod login;
+mod new_test;
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    http::StatusCode,
+    response::Html,
+    routing::{get, post},
+};
+use maud::html;
+use serde::Deserialize;
+
+use super::{
+    parts::{layout::Page, text::sentence},
+    viewer::Viewer,
+};
+use crate::{api::ApiError, service::Service};
+
+type Answer = Result<Html<String>, ApiError>;
+
+/// A form that is only a button.
+#[derive(Deserialize)]
+struct Keyed {
+    #[serde(default)]
+    key: String,
+}
+
+#[derive(Deserialize)]
+struct Paging {
+    page: Option<usize>,
+}
+
+pub fn routes() -> Router<Arc<Service>> {
+    Router::new()
+        .route("/", get(home::show))
+        .route("/book", get(explorer::show).post(explorer::paste))
+        .route("/campaigns", get(campaigns::show))
+        .route("/campaigns/new", get(new_test::show).post(new_test::start))
+        .route("/campaigns/{id}", get(campaign::show))
+        .route("/campaigns/{id}/{change}", post(campaign::change))
+        .route("/games/{game}", get(game::show))
+        .route("/contributors", get(contributors::show))
+        .route("/login", get(login::show).post(login::log_in))
+        .route("/logout", post(login::log_out))
+}
+
+pub fn failure(viewer: &Viewer, status: StatusCode, message: &str) -> Html<String> {
+    if status == StatusCode::UNAUTHORIZED {
+        return login::page(viewer, viewer.here.as_deref().unwrap_or("/"), None);
+    }
+    let title = status.canonical_reason().unwrap_or("Error");
+    let content = html! {
+        section.card.narrow {
+            h1 { (title) }
+            p role="alert" { (sentence(message)) }
+            a.button href="/" { "Go to the cluster" }
+        }
+    };
+    Page { title, section: "", is_live: false }.around(viewer, content)
+}

@@ -1,0 +1,119 @@
+//! The form that starts a test.
+
+mod draft;
+
+use axum::{
+    Extension, Form,
+    extract::State,
+    response::{Html, IntoResponse, Redirect, Response},
+};
+use draft::{BOUNDS, Draft, LIMITS, OTHER, Preset, opening_sets};
+use maud::{Markup, html};
+
+use super::Answer;
+use crate::{
+    api::{ApiError, Role},
+    service::Service,
+    web::{
+        Shared, failure,
+        parts::{layout::Page, widgets::problem},
+        viewer::Viewer,
+    },
+};
+
+pub async fn show(State(service): Shared, Extension(viewer): Extension<Viewer>) -> Answer {
+    viewer.visitor.with_role(Role::Author)?;
+    Ok(page(&service, &viewer, &Draft::default(), None))
+}
+
+pub async fn start(
+    State(service): Shared,
+    Extension(viewer): Extension<Viewer>,
+    Form(draft): Form<Draft>,
+) -> Result<Response, ApiError> {
+    let author = viewer.visitor.with_role(Role::Author)?;
+    viewer.check_key(&draft.key)?;
+    let sent = draft.clone();
+    let started = match service.read(move |service| sent.spec(service)).await {
+        Ok(spec) => service.start_campaign(author, spec).await,
+        Err(error) => Err(error),
+    };
+    Ok(match started {
+        Ok(campaign) => Redirect::to(&format!("/campaigns/{}", campaign.view.id)).into_response(),
+        Err(error) => (failure::status(&error), page(&service, &viewer, &draft, Some(error))).into_response(),
+    })
+}
+
+fn page(service: &Service, viewer: &Viewer, draft: &Draft, error: Option<ApiError>) -> Html<String> {
+    let mut offered: Vec<String> =
+        service.cluster().programs.into_iter().map(|program| program.name).collect();
+    offered.dedup();
+    let engine = |label: &str, name: &str, value: &str| {
+        html! {
+            label { (label) input name=(name) value=(value) required list="engines" spellcheck="false" autocapitalize="off"; }
+        }
+    };
+    let switch = |name: &str, is_on: bool, label: &str| {
+        html! {
+            label.switch { input type="checkbox" name=(name) value="true" checked[is_on]; (label) }
+        }
+    };
+    let content = html! {
+        form.card.fields.medium method="post" action="/campaigns/new" {
+            h1 { "New test" }
+            @if let Some(error) = error { (problem(&error.to_string())) }
+            (viewer.key_field())
+            datalist #engines { option value="builtin" {} @for name in &offered { option value=(name) {} } }
+            div.columns { (engine("Changed engine", "dev", &draft.dev)) (engine("Base engine", "base", &draft.base)) }
+            p.muted {
+                "An engine is " code { "builtin" } ", a name that workers offer, or " code { "git:URL@COMMIT" }
+                " with the commit's full hash. Settings follow it, as in " code { "builtin,name=dev,option.Hash=16" } "."
+            }
+            (choice("Limit", "limit", &LIMITS, (&draft.limit, &draft.other_limit), "10+0.1 or depth=8"))
+            (choice("Bounds, in normalized Elo", "bounds", &BOUNDS, (&draft.bounds, &draft.other_bounds), "-1.75,0.25"))
+            label { "Name" input name="name" value=(draft.name) maxlength="200" placeholder="Made up from the engines if empty"; }
+            label { "Notes" textarea name="notes" rows="3" maxlength="4000" { (draft.notes) } }
+            div.columns.thirds {
+                label {
+                    "Openings"
+                    select name="openings" {
+                        option value="" { "The built-in set" }
+                        @for (set, _) in opening_sets(service) {
+                            option value=(set.blob) selected[draft.openings == set.blob.to_string()] { (set.name) }
+                        }
+                    }
+                }
+                label { "Most games" input name="games" value=(draft.games) placeholder="No limit"; }
+                label { "Priority" input name="priority" type="number" value=(draft.priority) placeholder="0"; }
+            }
+            (switch("vary", draft.vary, "Vary the searches, so that a repeated opening gives a new game"))
+            (switch("allow_untrusted", draft.allow_untrusted, "Give work that cannot be audited to untrusted contributors too"))
+            button.primary { "Start the test" }
+        }
+    };
+    Page { title: "New test", section: "/campaigns", is_live: false }.around(viewer, content)
+}
+
+fn choice(
+    legend: &str,
+    name: &str,
+    presets: &[Preset],
+    (chosen, typed): (&str, &str),
+    example: &str,
+) -> Markup {
+    html! {
+        fieldset {
+            legend { (legend) }
+            div.presets {
+                @for (title, value) in presets {
+                    label { input type="radio" name=(name) value=(value) checked[chosen == *value]; strong { (title) } small { (value) } }
+                }
+                label {
+                    input type="radio" name=(name) value=(OTHER) checked[chosen == OTHER];
+                    strong { "Other" }
+                    input name={ "other_" (name) } value=(typed) placeholder=(example) aria-label={ "Other " (name) };
+                }
+            }
+        }
+    }
+}

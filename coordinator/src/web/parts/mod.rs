@@ -1,0 +1,8 @@
+//! What several pages are made of.
+
+pub mod board;
+pub mod chart;
+pub mod layout;
+pub mod line;
+pub mod text;
+pub mod widgets;

@@ -1,0 +1,106 @@
+//! Numbers, times and addresses as the pages write them.
+
+use maud::{Markup, html};
+
+use crate::driver::unix_millis;
+
+/// Stands where there is no value.
+pub const NONE: &str = "–";
+
+/// `1,234,567`
+pub fn count(number: u64) -> String {
+    match number {
+        0..1_000 => number.to_string(),
+        _ => format!("{},{:03}", count(number / 1_000), number % 1_000),
+    }
+}
+
+/// `1 game`, `2 games`
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+/// `0.25`, `12.5k`, `3M`
+pub fn short(number: f64) -> String {
+    let (scaled, unit) = match number.abs() {
+        1e9.. => (number / 1e9, "G"),
+        1e6.. => (number / 1e6, "M"),
+        1e3.. => (number / 1e3, "k"),
+        _ => (number, ""),
+    };
+    format!("{}{unit}", (scaled * 1e3).round() / 1e3 + 0.0)
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", share * 100.0)
+}
+
+pub fn elo(elo: f64, half_width: Option<f64>) -> Markup {
+    html! {
+        (format!("{:+.1}", elo + 0.0)) " "
+        small { "± " (half_width.map_or("?".into(), |width| format!("{width:.1}"))) }
+    }
+}
+
+pub fn duration(seconds: u64) -> String {
+    match seconds {
+        0..60 => format!("{seconds} s"),
+        60..3_600 => format!("{} min", seconds / 60),
+        3_600..172_800 => format!("{} h {} min", seconds / 3_600, seconds % 3_600 / 60),
+        _ => format!("{} days", seconds / 86_400),
+    }
+}
+
+pub fn ago(unix_seconds: u64) -> Markup {
+    let then = jiff::Timestamp::from_second(unix_seconds as i64).unwrap_or_default();
+    html! {
+        time datetime=(then) title=(then.strftime("%Y-%m-%d %H:%M UTC")) {
+            @match (unix_millis() / 1_000).saturating_sub(unix_seconds) {
+                0..60 => "just now",
+                seconds @ 3_600..172_800 => { (seconds / 3_600) " h ago" }
+                seconds => { (duration(seconds)) " ago" }
+            }
+        }
+    }
+}
+
+/// A message of the command line as a sentence of a page: what stands in backticks is code.
+pub fn sentence(message: &str) -> Markup {
+    let first = message.chars().next().map_or(0, char::len_utf8);
+    let begins_with_a_word =
+        message.split(' ').next().is_some_and(|word| word.chars().all(char::is_alphabetic));
+    let message =
+        if begins_with_a_word { message[..first].to_uppercase() + &message[first..] } else { message.into() };
+    html! {
+        @for (index, piece) in message.split('`').enumerate() {
+            @if index % 2 == 1 { code { (piece) } } @else { (piece) }
+        }
+    }
+}
+
+/// Leaves out the parameters that are empty.
+pub fn address(path: &str, parameters: &[(&str, &str)]) -> String {
+    let given = parameters.iter().filter(|(_, value)| !value.is_empty());
+    match form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish() {
+        query if query.is_empty() => path.to_owned(),
+        query => format!("{path}?{query}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_read_well() {
+        assert_eq!([0, 999, 1_000, 12_034_005].map(count), ["0", "999", "1,000", "12,034,005"]);
+        assert_eq!([-0.0, 0.1 + 0.2, -2_500.0, 3e6].map(short), ["0", "0.3", "-2.5k", "3M"]);
+        assert_eq!([59, 61, 3_720, 259_200].map(duration), ["59 s", "1 min", "1 h 2 min", "3 days"]);
+    }
+
+    #[test]
+    fn text_stays_text() {
+        assert_eq!(sentence("run `a <b>` & see").0, "Run <code>a &lt;b&gt;</code> &amp; see");
+        assert_eq!(address("/book", &[("book", "a&b=#"), ("fen", "")]), "/book?book=a%26b%3D%23");
+    }
+}

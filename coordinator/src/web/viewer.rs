@@ -1,0 +1,97 @@
+//! Who is looking at a page, and from where.
+
+use std::net::IpAddr;
+
+use axum::http::{HeaderMap, header, request::Parts};
+use evobook_game::Hash;
+use maud::{Markup, html};
+
+use crate::{
+    api::{ApiError, CampaignView, Role},
+    cluster::Caller,
+    service::{Service, Visitor},
+};
+
+const COOKIE: &str = "evobook";
+
+#[derive(Clone)]
+pub struct Viewer {
+    pub visitor: Visitor,
+    pub address: IpAddr,
+    /// This coordinator as the browser names it: `https://host:port`.
+    pub origin: String,
+    /// Where to come back to after a login, or for an update. Absent for a form's answer.
+    pub here: Option<String>,
+    /// What a form must carry when a cookie vouches for it. No other site can know it.
+    form_key: Option<String>,
+}
+
+impl Viewer {
+    pub fn of(service: &Service, address: IpAddr, request: &Parts) -> Viewer {
+        let text = |name: &str| request.headers.get(name)?.to_str().ok();
+        let bearer = text("authorization")
+            .and_then(|value| value.split_once(' '))
+            .and_then(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer").then_some(token));
+        let login = cookies(&request.headers)
+            .filter(|_| bearer.is_none())
+            .find_map(|cookie| Some((service.logged_in(address, cookie)?, cookie)));
+        let (visitor, form_key) = match login {
+            Some((visitor, cookie)) => (visitor, Some(Hash::of(cookie.as_bytes()).to_string())),
+            None => (service.visitor(address, bearer), None),
+        };
+        // The host goes into commands that people paste into a shell.
+        let is_plain = |host: &&str| {
+            host.chars().all(|letter| letter.is_ascii_alphanumeric() || ".-_:[]".contains(letter))
+        };
+        let host = text("host").or(request.uri.authority().map(|found| found.as_str())).filter(is_plain);
+        let has_tls = service.config.tls.is_some() || text("x-forwarded-proto") == Some("https");
+        Viewer {
+            visitor,
+            address,
+            origin: format!("{}://{}", if has_tls { "https" } else { "http" }, host.unwrap_or("HOST")),
+            here: request
+                .uri
+                .path_and_query()
+                .filter(|_| request.method.is_safe())
+                .map(|path| path.to_string()),
+            form_key,
+        }
+    }
+
+    pub fn caller(&self) -> Option<Caller> {
+        self.visitor.with_role(Role::Worker).ok()
+    }
+
+    pub fn may_change(&self, campaign: &CampaignView) -> bool {
+        let author = self.visitor.with_role(Role::Author);
+        author.is_ok_and(|author| author.role == Role::Admin || author.name == campaign.author)
+    }
+
+    /// For every form that changes something.
+    pub fn key_field(&self) -> Markup {
+        html! { input type="hidden" name="key" value=[&self.form_key]; }
+    }
+
+    pub fn check_key(&self, sent: &str) -> Result<(), ApiError> {
+        // Hashes are compared, so the time taken tells nothing of the key.
+        match &self.form_key {
+            Some(key) if Hash::of(key.as_bytes()) != Hash::of(sent.as_bytes()) => Err(ApiError::Forbidden(
+                "this form is not from your present login, so nothing was done: reload its page".into(),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// The value of a `Set-Cookie` header.
+    pub fn cookie(&self, value: &str, seconds: u64) -> String {
+        let secure = if self.origin.starts_with("https:") { "; Secure" } else { "" };
+        format!("{COOKIE}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}")
+    }
+}
+
+fn cookies(headers: &HeaderMap) -> impl Iterator<Item = &str> {
+    let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
+    lines
+        .flat_map(|line| line.split(';'))
+        .filter_map(|pair| pair.trim().strip_prefix(COOKIE)?.strip_prefix('='))
+}

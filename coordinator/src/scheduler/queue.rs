@@ -145,6 +145,9 @@ impl Queue {
             self.searches_out.insert(index, wish.key);
             return Some(Pick::Search(index, wish));
         }
+        if self.lingers_until.is_some() && campaign.is_complete(self.job_count) {
+            return None;
+        }
         while let Some(index) = self.returned.pop_first() {
             if !done.contains(index) && !is_out(index) {
                 return Some(Pick::Main(index));

@@ -1,6 +1,6 @@
 //! Evobook's stored data: the ledger, the opening books and the rule by which they learn.
 //!
-//! - [`store`]: the interface through which everything is stored, on sled or in memory.
+//! - [`store`]: the interface through which everything is stored, on sled, on PostgreSQL or in memory.
 //! - [`ledger`]: the append-only record, and [`backup`]s of it.
 //! - A book is a [`Summary`] over two layers, [`learning`] and the imported [`archive`].
 //!   [`BookView`] reads them as one, [`history`] shows how they changed, and [`export`] writes them out.
@@ -17,6 +17,6 @@ pub mod store;
 mod summary;
 mod view;
 
-pub use store::{Batch, MemoryStore, SledStore, Space, Store, StoreError};
+pub use store::{Batch, Claim, MemoryStore, PostgresStore, SledStore, Space, Store, StoreError, Term};
 pub use summary::{Summary, Training, delete_edition, stored_editions};
 pub use view::{BookMove, BookView};

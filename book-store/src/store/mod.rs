@@ -2,11 +2,12 @@
 
 mod large;
 mod memory;
+mod postgres;
 mod sled;
 
-use std::fmt::Display;
+use std::{fmt::Display, sync::Arc};
 
-pub use self::{memory::MemoryStore, sled::SledStore};
+pub use self::{memory::MemoryStore, postgres::PostgresStore, sled::SledStore};
 
 /// The version of everything stored. Data with a higher one is refused.
 pub const DATA_FORMAT: u32 = 1;
@@ -32,6 +33,28 @@ pub trait Store: Send + Sync {
     fn stage(&self, batch: Batch) -> Result<(), StoreError> {
         self.commit(batch)
     }
+
+    /// Asks for the right to write. Asking again and again also unseats a holder that has fallen silent.
+    fn claim(&self) -> Result<Claim, StoreError> {
+        Ok(Claim::Sole)
+    }
+}
+
+pub enum Claim {
+    /// The store is not shared, and the handle that was asked may write.
+    Sole,
+    Won(Arc<dyn Term>),
+    /// Another process has the right.
+    Taken,
+}
+
+/// The handle that writes to a shared store. Once it has failed to write, it never writes again.
+pub trait Term: Store {
+    /// False from before the moment at which another process may take over. It does not wait.
+    fn is_held(&self) -> bool;
+
+    /// Lets another process take over at once, and fails any write under way.
+    fn resign(&self);
 }
 
 /// The key spaces. Their numbers are part of the data format.
@@ -72,7 +95,7 @@ pub enum StoreError {
     Damaged(String),
     #[error("the data is in use by another process")]
     Locked,
-    #[error("another coordinator has taken over this store")]
+    #[error("this coordinator does not lead, so it cannot write: ask the one that does")]
     Deposed,
     #[error("the data has format {0}, and this evobook reads up to {DATA_FORMAT}: install a newer evobook")]
     TooNew(u32),
@@ -144,6 +167,11 @@ impl dyn Store + '_ {
         }
         if batch.is_empty() { Ok(()) } else { self.stage(batch) }
     }
+}
+
+/// A key of any space, for a store that keeps them all in one order.
+fn flat_key(space: Space, key: &[u8]) -> Vec<u8> {
+    [&[space as u8], key].concat()
 }
 
 impl StoreError {

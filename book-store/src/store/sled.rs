@@ -4,7 +4,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Batch, DATA_FORMAT, Pair, Space, Store, StoreError};
+use super::{Batch, DATA_FORMAT, Pair, Space, Store, StoreError, flat_key};
 
 /// sled counts serialized bytes against this, and holds several times as much.
 const CACHE_BYTES: u64 = 96 << 20;
@@ -60,13 +60,13 @@ impl SledStore {
 
 impl Store for SledStore {
     fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        Ok(self.tree.get(tree_key(space, key))?.map(|value| value.to_vec()))
+        Ok(self.tree.get(flat_key(space, key))?.map(|value| value.to_vec()))
     }
 
     fn scan(&self, space: Space, prefix: &[u8], from: &[u8], limit: usize) -> Result<Vec<Pair>, StoreError> {
-        let wanted = tree_key(space, prefix);
+        let wanted = flat_key(space, prefix);
         let mut pairs = Vec::new();
-        for pair in self.tree.range(tree_key(space, from.max(prefix))..).take(limit) {
+        for pair in self.tree.range(flat_key(space, from.max(prefix))..).take(limit) {
             let (key, value) = pair?;
             if !key.starts_with(&wanted) {
                 break;
@@ -80,8 +80,8 @@ impl Store for SledStore {
         let mut writes = sled::Batch::default();
         for (space, key, value) in batch.into_writes() {
             match value {
-                Some(value) => writes.insert(tree_key(space, &key), value),
-                None => writes.remove(tree_key(space, &key)),
+                Some(value) => writes.insert(flat_key(space, &key), value),
+                None => writes.remove(flat_key(space, &key)),
             }
         }
         self.tree.apply_batch(writes)?;
@@ -92,8 +92,8 @@ impl Store for SledStore {
     fn stage(&self, batch: Batch) -> Result<(), StoreError> {
         for (space, key, value) in batch.into_writes() {
             match value {
-                Some(value) => self.tree.insert(tree_key(space, &key), value)?,
-                None => self.tree.remove(tree_key(space, &key))?,
+                Some(value) => self.tree.insert(flat_key(space, &key), value)?,
+                None => self.tree.remove(flat_key(space, &key))?,
             };
         }
         Ok(())
@@ -110,10 +110,6 @@ impl From<sled::Error> for StoreError {
             other => StoreError::Io(other.to_string()),
         }
     }
-}
-
-fn tree_key(space: Space, key: &[u8]) -> Vec<u8> {
-    [&[space as u8], key].concat()
 }
 
 fn open_tree(path: &Path) -> Result<sled::Db, StoreError> {

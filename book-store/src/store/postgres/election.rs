@@ -1,0 +1,80 @@
+//! Who writes: the holder of an advisory lock, for as long as its pulse moves.
+//!
+//! The locks are named after the state table, so clusters in other schemas do not contend for them.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use super::{Readers, Session, check_format, term::PostgresTerm};
+use crate::{Claim, StoreError};
+
+/// A leader whose pulse has stood still for this long is unseated. Each side times it on its own
+/// monotonic clock, and the leader's timing starts first.
+pub(super) const LEASE: Duration = Duration::from_secs(5);
+
+const LEAD: &str = "SELECT pg_try_advisory_lock('evobook_state'::regclass::int, 1)";
+/// Marks the session that a leader writes in, so that its successor can find it.
+const MARK_WRITER: &str = "SELECT pg_advisory_lock_shared('evobook_state'::regclass::int, 2)";
+const OUR_LOCKS: &str = "pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 2
+    AND classid = 'evobook_state'::regclass
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
+
+#[derive(Default)]
+pub(super) struct Candidate {
+    session: Option<Session>,
+    /// The leader's last sign of life, and when it was first seen.
+    seen: Option<(Pulse, Instant)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Pulse {
+    backend: i32,
+    count: i64,
+}
+
+impl Candidate {
+    pub fn stand(&mut self, readers: &Arc<Readers>) -> Result<Claim, StoreError> {
+        let kept = self.session.take().filter(|session| !session.client.is_closed());
+        let session = kept.map_or_else(|| Session::open(&readers.address), Ok)?;
+        check_format(&session)?;
+        if session.value(LEAD)? {
+            return Ok(Claim::Won(take_over(session, readers)?));
+        }
+        self.unseat_if_silent(&session)?;
+        self.session = Some(session);
+        Ok(Claim::Taken)
+    }
+
+    /// A paused process keeps its session open, and the lock with it.
+    fn unseat_if_silent(&mut self, session: &Session) -> Result<(), StoreError> {
+        let pulse = Pulse {
+            backend: session
+                .value(&format!("SELECT coalesce(max(pid), 0) FROM {OUR_LOCKS} AND objid = 1"))?,
+            count: session.value("SELECT last_value FROM evobook_pulse")?,
+        };
+        match self.seen {
+            Some((seen, since)) if seen == pulse && since.elapsed() < LEASE => {}
+            Some((seen, _)) if seen == pulse => {
+                tracing::warn!("the leader has been silent for {} s: ending its session", LEASE.as_secs());
+                self.seen = None;
+                let backend = pulse.backend;
+                session
+                    .run(&format!("SELECT pg_terminate_backend(pid) FROM {OUR_LOCKS} AND pid = {backend}"))?;
+            }
+            _ => self.seen = Some((pulse, Instant::now())),
+        }
+        Ok(())
+    }
+}
+
+/// Raising the epoch waits for any write of the old one, which is why its session is ended first.
+/// From then on the store holds all that earlier leaders will ever have written.
+fn take_over(holder: Session, readers: &Arc<Readers>) -> Result<Arc<PostgresTerm>, StoreError> {
+    holder.run(&format!("SELECT pg_terminate_backend(pid) FROM {OUR_LOCKS} AND objid = 2"))?;
+    let epoch = holder.value("UPDATE evobook_state SET epoch = epoch + 1 RETURNING epoch")?;
+    let writer = Session::open(&readers.address)?;
+    writer.run(MARK_WRITER)?;
+    PostgresTerm::begin(holder, writer, epoch, readers.clone())
+}

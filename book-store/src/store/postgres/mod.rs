@@ -1,0 +1,77 @@
+//! The store in a PostgreSQL database, which several coordinators share.
+//!
+//! `evobook_data` holds the pairs, `evobook_state` the data format and the writer's epoch, and the
+//! sequence `evobook_pulse` counts the writer's signs of life.
+
+mod address;
+mod election;
+mod readers;
+mod session;
+mod term;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use self::{address::Address, election::Candidate, readers::Readers, session::Session};
+use super::{Batch, Claim, DATA_FORMAT, Pair, Space, Store, StoreError};
+
+/// Reads a shared store. Only the handle that [`Store::claim`] returns can write to it.
+pub struct PostgresStore {
+    readers: Arc<Readers>,
+    candidate: Mutex<Candidate>,
+}
+
+impl PostgresStore {
+    /// Connects to `postgres://USER:PASSWORD@HOST:PORT/DATABASE`, and makes the tables if need be.
+    pub fn open(url: &str) -> Result<PostgresStore, StoreError> {
+        let address = Address::parse(url)?;
+        prepare_tables(&Session::open(&address)?)?;
+        Ok(PostgresStore { readers: Arc::new(Readers::new(address)), candidate: Mutex::default() })
+    }
+}
+
+impl Store for PostgresStore {
+    fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
+        self.readers.get(space, key)
+    }
+
+    fn scan(&self, space: Space, prefix: &[u8], from: &[u8], limit: usize) -> Result<Vec<Pair>, StoreError> {
+        self.readers.scan(space, prefix, from, limit)
+    }
+
+    fn commit(&self, _: Batch) -> Result<(), StoreError> {
+        Err(StoreError::Deposed)
+    }
+
+    fn claim(&self) -> Result<Claim, StoreError> {
+        lock(&self.candidate).stand(&self.readers)
+    }
+}
+
+fn prepare_tables(session: &Session) -> Result<(), StoreError> {
+    // Coordinators that start together take turns. The number spells "evobook".
+    session.run("BEGIN; SELECT pg_advisory_xact_lock(28559193412693867)")?;
+    if session.value("SELECT to_regclass('evobook_state') IS NULL")? {
+        // Values are mostly compressed already, and small enough to stay in their rows.
+        session.run(&format!(
+            "CREATE TABLE evobook_data (key bytea PRIMARY KEY, value bytea NOT NULL)
+                 WITH (toast_tuple_target = 8160, fillfactor = 90);
+             ALTER TABLE evobook_data ALTER value SET STORAGE EXTERNAL;
+             CREATE SEQUENCE evobook_pulse;
+             CREATE TABLE evobook_state (format integer NOT NULL, epoch bigint NOT NULL);
+             INSERT INTO evobook_state VALUES ({DATA_FORMAT}, 0)"
+        ))?;
+    }
+    check_format(session)?;
+    session.run("COMMIT")
+}
+
+fn check_format(session: &Session) -> Result<(), StoreError> {
+    match session.value::<i32>("SELECT format FROM evobook_state")?.cast_unsigned() {
+        format if format > DATA_FORMAT => Err(StoreError::TooNew(format)),
+        _ => Ok(()),
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

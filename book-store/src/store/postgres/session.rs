@@ -1,0 +1,81 @@
+//! One connection, used by blocking calls that each have a deadline.
+
+use std::{error::Error, iter, sync::LazyLock, time::Duration};
+
+use tokio::{runtime::Runtime, task::AbortHandle};
+use tokio_postgres::{Client, types::FromSqlOwned};
+
+use super::Address;
+use crate::StoreError;
+
+pub(super) const PATIENCE: Duration = Duration::from_secs(10);
+
+/// Every query goes by the primary key, and a plan made while the table is small must not forget it.
+/// A commit must be on disk, whatever the server's default.
+const SETTINGS: &str = "
+    SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
+    SET default_transaction_isolation = 'read committed';
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+
+/// Moves every connection's bytes. It is our own and never dropped, so a store may be made, used and
+/// dropped inside another runtime or outside any.
+static NETWORK: LazyLock<Runtime> = LazyLock::new(|| {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.worker_threads(1).thread_name("postgres").enable_all().build().expect("a thread can be started")
+});
+
+/// After an error its state is unknown, and it must be dropped.
+pub(super) struct Session {
+    pub client: Client,
+    connection: AbortHandle,
+}
+
+impl Session {
+    pub fn open(address: &Address) -> Result<Session, StoreError> {
+        let (client, connection) = wait(PATIENCE, address.config.connect(address.tls.clone()))?;
+        let session = Session { client, connection: NETWORK.spawn(connection).abort_handle() };
+        session.run(SETTINGS).map(|()| session)
+    }
+
+    pub fn run(&self, statements: &str) -> Result<(), StoreError> {
+        wait(PATIENCE, self.client.batch_execute(statements))
+    }
+
+    /// The first column of a query's only row.
+    pub fn value<T: FromSqlOwned>(&self, query: &str) -> Result<T, StoreError> {
+        wait(PATIENCE, async { self.client.query_typed_one(query, &[]).await?.try_get(0) })
+    }
+
+    /// Ends the calls under way too. The server then rolls back, and frees the session's locks.
+    pub fn close(&self) {
+        self.connection.abort();
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+pub(super) fn wait<T>(
+    patience: Duration,
+    call: impl Future<Output = Result<T, tokio_postgres::Error>>,
+) -> Result<T, StoreError> {
+    let _network = NETWORK.enter();
+    // Within another runtime's task, that task's budget would otherwise run out and never be renewed.
+    match futures_executor::block_on(tokio::task::unconstrained(tokio::time::timeout(patience, call))) {
+        Ok(answer) => answer.map_err(|error| StoreError::Io(format!("PostgreSQL: {}", describe(&error)))),
+        Err(_) => Err(StoreError::Io(format!("PostgreSQL has not answered in {} s", patience.as_secs()))),
+    }
+}
+
+pub(super) fn describe(error: &tokio_postgres::Error) -> String {
+    match error.as_db_error() {
+        Some(refusal) => refusal.message().to_owned(),
+        None => {
+            let causes = iter::successors(Some(error as &dyn Error), |&error| error.source());
+            causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+        }
+    }
+}

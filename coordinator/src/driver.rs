@@ -48,6 +48,11 @@ impl Driver {
         Ok((Driver { calls, failure }, thread))
     }
 
+    /// A standby's: it refuses every call.
+    pub fn vacant() -> Driver {
+        Driver { calls: mpsc::sync_channel(0).0, failure: watch::channel(Some(StoreError::Deposed)).1 }
+    }
+
     /// Returns once all that `work` did is on disk. A failure of the store ends the driver, since
     /// its memory may then be ahead of the disk.
     pub async fn run<T: Send + 'static>(
@@ -73,6 +78,11 @@ impl Driver {
     /// Waits for the thread to end, and gives the failure that ended it.
     pub async fn ended(&self) -> Option<StoreError> {
         self.failure.clone().wait_for(Option::is_some).await.ok()?.clone()
+    }
+
+    /// What a caller is told while this driver cannot write.
+    pub fn absence(&self) -> ApiError {
+        ApiError::Unavailable(self.failure.borrow().clone().unwrap_or(StoreError::Deposed).to_string())
     }
 
     pub fn is_running(&self) -> bool {

@@ -6,7 +6,8 @@
 //! - `scheduler`: who holds which work, without I/O.
 //! - `cluster`: those together, owned by the `driver`'s thread, which commits before it answers.
 //! - `service`: access, checks of reports, book queries, files; in the terms of [`api`].
-//! - `server` and `web`: gRPC and HTTP, as thin adapters on one port.
+//! - `server` and `web`: gRPC and HTTP, as thin adapters on one port. Where coordinators share a store,
+//!   `server` also moves each between leading and standing by.
 //!
 //! This crate is a part of the `evobook` program, not a library for other programs.
 

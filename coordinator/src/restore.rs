@@ -1,7 +1,7 @@
 use std::{io::Read, sync::Arc};
 
 use evobook_book_store::{
-    Batch, Space, Store, StoreError,
+    Batch, Claim, Space, Store, StoreError,
     backup::{self, BackupError},
     delete_edition, ledger,
 };
@@ -26,6 +26,8 @@ pub enum RestoreError {
         "there is data here already, and a restore never overwrites any: give an empty --data folder or store"
     )]
     NotEmpty,
+    #[error("a coordinator is running on this store: stop them all first")]
+    InUse,
     #[error(transparent)]
     Backup(#[from] BackupError),
     #[error(transparent)]
@@ -35,6 +37,11 @@ pub enum RestoreError {
 /// Loads a backup into an empty store on which no coordinator runs. After a failure the store is
 /// empty again, and after a kill the restore can be run again.
 pub fn restore(store: Arc<dyn Store>, input: impl Read) -> Result<RestoreReport, RestoreError> {
+    let store = match store.claim()? {
+        Claim::Sole => store,
+        Claim::Won(term) => term,
+        Claim::Taken => return Err(RestoreError::InUse),
+    };
     if store.get(Space::Meta, UNFINISHED_KEY)?.is_none() && has_data(&*store)? {
         return Err(RestoreError::NotEmpty);
     }

@@ -17,7 +17,7 @@ use tonic::{Code, Status};
 use uuid::Uuid;
 
 use crate::{
-    State, WorkerError,
+    Config, State, WorkerError,
     worker::{Shared, lock},
 };
 
@@ -60,10 +60,7 @@ impl Client {
     /// Call it inside the runtime that will run it.
     pub fn new(shared: Arc<Shared>) -> Result<Client, WorkerError> {
         let config = &shared.host.config;
-        let coordinator = |url: &String| {
-            let client = WorkClient::new(connect(url, config.token.as_deref(), config.ca.as_deref())?);
-            Ok((normalize_url(url)?, client.max_decoding_message_size(MAX_MESSAGE_BYTES)))
-        };
+        let coordinator = |url: &String| Ok((normalize_url(url)?, dial(url, config)?));
         let coordinators: Vec<_> = config.urls.iter().map(coordinator).collect::<Result<_, WorkerError>>()?;
         if coordinators.is_empty() {
             return Err(WorkerError::Settings("a worker needs a coordinator's address".to_owned()));
@@ -183,6 +180,10 @@ impl Client {
         *failures = failures.saturating_add(1);
         let mut status = lock(&self.shared.status);
         (status.state, status.idle_reason) = (State::Connecting, reason);
+        // Behind a load balancer, the old connection would keep leading to the same standby.
+        if let Ok(client) = dial(&self.coordinators[0].0, &self.shared.host.config) {
+            self.coordinators[0].1 = client;
+        }
         self.coordinators.rotate_left(1);
         backoff(rounds, since.elapsed(), &mut self.jitter) / self.coordinators.len() as u32
     }
@@ -194,6 +195,11 @@ impl Client {
             _ => WorkerError::Refused { url, cause },
         }
     }
+}
+
+fn dial(url: &str, config: &Config) -> Result<WorkClient<Connection>, WorkerError> {
+    let client = WorkClient::new(connect(url, config.token.as_deref(), config.ca.as_deref())?);
+    Ok(client.max_decoding_message_size(MAX_MESSAGE_BYTES))
 }
 
 /// Ends when a stopping worker has tried for long enough to deliver its last reports.

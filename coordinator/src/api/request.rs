@@ -12,6 +12,8 @@ pub const MAX_BLOB_BYTES: usize = 64 << 20;
 pub enum Request {
     /// [`ClusterView`](super::ClusterView)
     Cluster,
+    /// `null` from the leader. Any other coordinator is unavailable for it.
+    Leader,
     /// [`CampaignView`]
     StartCampaign(Box<Spec>),
     /// [`CampaignView`]; the latest campaign when no id is given.

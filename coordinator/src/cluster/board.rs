@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// What readers see of the cluster, so that no query waits for the thread that owns it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Board {
     pub cluster: ClusterView,
     pub campaigns: BTreeMap<CampaignId, Arc<Published>>,
@@ -37,6 +37,13 @@ pub struct SharedBoard(Arc<RwLock<Board>>);
 impl SharedBoard {
     pub fn read(&self) -> RwLockReadGuard<'_, Board> {
         self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A copy that this board's owner no longer changes, without the workers that only it had.
+    pub fn detached(&self) -> SharedBoard {
+        let mut board = self.read().clone();
+        board.cluster = ClusterView { games: board.cluster.games, ..ClusterView::default() };
+        SharedBoard(Arc::new(RwLock::new(board)))
     }
 
     pub fn write(&self) -> RwLockWriteGuard<'_, Board> {

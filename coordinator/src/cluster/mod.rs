@@ -6,6 +6,7 @@
 mod board;
 mod campaigns;
 mod leasing;
+mod mirror;
 mod people;
 mod publish;
 mod reports;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 pub use board::{Published, SharedBoard};
 use evobook_book_store::{Batch, Store, StoreError, archive::Archive, learning::Wish, ledger::Ledger};
 use evobook_game::Rng;
+pub use mirror::Mirror;
 pub use people::{Caller, LOCAL, Token};
 pub use reports::{Call, Checked};
 

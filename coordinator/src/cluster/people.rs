@@ -16,6 +16,9 @@ use crate::{
 /// The trusted admin that owns the data folder.
 pub const LOCAL: &str = "local";
 
+/// Differs after every change of a token, so that a standby knows to read them again.
+const LAST_TOKEN_CHANGE_KEY: &[u8] = b"token change\0";
+
 /// Whom a request's token names.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Caller {
@@ -52,6 +55,7 @@ impl Cluster {
         tracing::info!(contributor = name, role = ?holder.role, "token created");
         let token = Token { holder, created_at: self.unix_seconds() };
         self.batch.put(Space::Tokens, hash.0, serde_json::to_vec(&token).expect("plain data"));
+        self.batch.put(Space::Meta, LAST_TOKEN_CHANGE_KEY, format!("created {hash}"));
         self.board.write().tokens.insert(hash, token.clone());
         Ok(token)
     }
@@ -62,6 +66,7 @@ impl Cluster {
         })?;
         tracing::info!(contributor = name, "token revoked");
         self.batch.delete(Space::Tokens, hash.0);
+        self.batch.put(Space::Meta, LAST_TOKEN_CHANGE_KEY, format!("revoked {hash}"));
         self.board.write().tokens.remove(&hash);
         self.scheduler.dismiss(|id, _| id.contributor == name);
         Ok(())

@@ -30,10 +30,17 @@ struct Grpc(Arc<Service>);
 pub(super) fn routes(service: &Arc<Service>) -> axum::Router {
     let grpc = Grpc(service.clone());
     let (health, health_service) = tonic_health::server::health_reporter();
+    let watched = Arc::downgrade(service);
     let driver = service.driver.clone();
     tokio::spawn(async move {
+        if driver.is_running() {
+            health.set_serving::<WorkServer<Grpc>>().await;
+        }
         driver.ended().await;
-        health.set_service_status("", tonic_health::ServingStatus::NotServing).await;
+        health.set_not_serving::<WorkServer<Grpc>>().await;
+        if watched.upgrade().is_none_or(|service| !service.is_healthy()) {
+            health.set_service_status("", tonic_health::ServingStatus::NotServing).await;
+        }
     });
     let reflection = || {
         tonic_reflection::server::Builder::configure()
@@ -91,16 +98,19 @@ impl Control for Grpc {
     type DownloadStream = ChunkStream;
 
     async fn call(&self, request: Request<v1::Document>) -> Reply<v1::Document> {
+        self.0.catch_up().await?;
         let json = self.0.call(&self.visitor(&request), parse(&request.get_ref().json)?).await?;
         Ok(Response::new(v1::Document { json }))
     }
 
     async fn download(&self, request: Request<v1::Document>) -> Reply<ChunkStream> {
+        self.0.catch_up().await?;
         let chunks = self.0.download(&self.visitor(&request), parse(&request.get_ref().json)?).await?;
         Ok(Response::new(Box::pin(chunks.map(|data| Ok(v1::Chunk { data: data? })))))
     }
 
     async fn put_blob(&self, request: Request<Streaming<v1::Chunk>>) -> Reply<v1::PutBlobReply> {
+        self.0.catch_up().await?;
         self.visitor(&request).with_role(Role::Author)?;
         let (mut chunks, mut content) = (request.into_inner(), Vec::with_capacity(CHUNK_BYTES));
         while let Some(chunk) = chunks.message().await? {
@@ -114,6 +124,7 @@ impl Control for Grpc {
     }
 
     async fn put_pages(&self, request: Request<v1::Pages>) -> Reply<v1::PutPagesReply> {
+        self.0.catch_up().await?;
         self.visitor(&request).with_role(Role::Author)?;
         let v1::Pages { run, pages } = request.into_inner();
         let run = parse(&run)?;

@@ -11,7 +11,7 @@ use hyper_util::{
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::TcpListener,
-    sync::Semaphore,
+    sync::{Semaphore, watch},
 };
 use tokio_rustls::{
     TlsAcceptor,
@@ -64,7 +64,7 @@ pub(super) fn acceptor(tls: &Tls) -> Result<TlsAcceptor, StartError> {
 pub(super) async fn accept(
     listener: TcpListener,
     tls: Option<TlsAcceptor>,
-    routers: Routers,
+    routers: watch::Receiver<Routers>,
     stop: CancellationToken,
 ) {
     let places = Arc::new(Semaphore::new(MOST_CONNECTIONS));
@@ -104,7 +104,7 @@ pub(super) async fn accept(
 async fn serve(
     socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
     peer: Peer,
-    routers: Routers,
+    routers: watch::Receiver<Routers>,
 ) -> Option<()> {
     let route = tower::service_fn(move |mut request: axum::http::Request<_>| {
         request.extensions_mut().insert(peer);
@@ -112,6 +112,7 @@ async fn serve(
             .headers()
             .get(CONTENT_TYPE)
             .is_some_and(|kind| kind.as_bytes().starts_with(b"application/grpc"));
+        let routers = routers.borrow();
         (if is_grpc { &routers.grpc } else { &routers.http }).clone().oneshot(request.map(Body::new))
     });
     let mut builder = auto::Builder::new(TokioExecutor::new());

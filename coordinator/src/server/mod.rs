@@ -2,25 +2,29 @@
 
 mod grpc;
 mod listener;
+mod succession;
 
 use std::{
     net::{Ipv4Addr, SocketAddr},
     sync::Arc,
-    thread::JoinHandle,
 };
 
 use evobook_book_store::{Store, StoreError};
 pub(crate) use listener::{Peer, crypto_provider};
 use listener::Routers;
-use tokio::net::{TcpListener, TcpSocket};
+use succession::Succession;
+use tokio::{
+    net::{TcpListener, TcpSocket},
+    sync::watch,
+    task::JoinHandle,
+};
 use tokio_util::sync::{CancellationToken, DropGuard};
-
-use crate::{service::Service, web};
 
 /// Enough for a whole fleet to reconnect at once.
 const BACKLOG: u32 = 8_192;
 
 #[non_exhaustive]
+#[derive(Clone)]
 pub struct Config {
     pub store: Arc<dyn Store>,
     pub listen: SocketAddr,
@@ -37,14 +41,16 @@ pub struct Config {
 }
 
 /// Both in PEM.
+#[derive(Clone)]
 pub struct Tls {
     pub certificate: Vec<u8>,
     pub key: Vec<u8>,
 }
 
 pub struct Coordinator {
-    service: Arc<Service>,
-    driver: JoinHandle<()>,
+    succession: JoinHandle<()>,
+    failure: watch::Receiver<Option<StoreError>>,
+    admin_secret: String,
     url: String,
     local_url: String,
     listening: DropGuard,
@@ -96,14 +102,16 @@ impl Coordinator {
         let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
         let local_url = local.as_ref().map_or(url.clone(), |(_, address)| format!("http://{address}"));
 
-        let (service, driver) = Service::start(config).await?;
-        let routers = Routers { grpc: grpc::routes(&service), http: web::routes(service.clone()) };
+        let succession = Succession::start(config).await?;
+        let (routers, failure) = (succession.routers.subscribe(), succession.failure.subscribe());
+        let admin_secret = succession.admin_secret.clone();
         let stop = CancellationToken::new();
         if let Some((local, _)) = local {
             tokio::spawn(listener::accept(local, None, routers.clone(), stop.clone()));
         }
         tokio::spawn(listener::accept(public, tls, routers, stop.clone()));
-        Ok(Coordinator { service, driver, url, local_url, listening: stop.drop_guard() })
+        let succession = tokio::spawn(succession.run(stop.clone()));
+        Ok(Coordinator { succession, failure, admin_secret, url, local_url, listening: stop.drop_guard() })
     }
 
     pub fn url(&self) -> &str {
@@ -117,25 +125,22 @@ impl Coordinator {
 
     /// The token of the trusted admin `local`. It is new for each run, and never stored here.
     pub fn admin_secret(&self) -> &str {
-        &self.service.admin_secret
+        &self.admin_secret
     }
 
-    /// Waits until the coordinator can acknowledge nothing more, as on a full disk.
+    /// Waits until the coordinator can acknowledge nothing more, as on a full disk. One that loses a
+    /// shared store stands by instead.
     pub async fn failed(&self) -> StoreError {
-        self.service
-            .driver
-            .ended()
-            .await
-            .unwrap_or_else(|| StoreError::Io("the coordinator stopped unexpectedly".into()))
+        let failure =
+            self.failure.clone().wait_for(Option::is_some).await.ok().and_then(|found| found.clone());
+        failure.unwrap_or_else(|| StoreError::Io("the coordinator stopped unexpectedly".into()))
     }
 
     /// Writes a last checkpoint, so that the next start has nothing to replay.
     pub async fn stop(self) {
         drop(self.listening);
-        self.service.driver.stop();
-        // A panic of the thread has been printed, and `failed` has reported it.
-        tokio::task::spawn_blocking(move || self.driver.join()).await.ok();
-        self.service.finish_webhooks().await;
+        // A panic has been printed, and `failed` has reported it.
+        self.succession.await.ok();
     }
 }
 

@@ -91,7 +91,9 @@ impl Service {
         if self.config.private { visitor.caller.clone().map(drop) } else { Ok(()) }
     }
 
+    /// A worker gives up on a refused token, so only the leader, who knows them all, may judge one.
     pub fn allow_worker(&self, visitor: &Visitor) -> Result<Caller, ApiError> {
+        self.require_leader()?;
         let caller = visitor.with_role(Role::Worker)?;
         if self
             .board
@@ -110,6 +112,7 @@ impl Service {
     }
 
     pub async fn register(&self, visitor: &Visitor, wanted: &str) -> Result<TokenView, ApiError> {
+        self.require_leader()?;
         if !self.config.open_registration {
             return Err(ApiError::Forbidden(
                 "registration is closed: ask the operator for a token, and give it with --token".into(),
@@ -155,7 +158,7 @@ pub(super) fn token_hash(token: &str) -> Hash {
     Hash::of(token.trim().as_bytes())
 }
 
-pub(super) fn new_secret() -> String {
+pub fn new_secret() -> String {
     format!("evb_{}", hex::encode(random_bytes::<20>()))
 }
 

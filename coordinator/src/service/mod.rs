@@ -6,6 +6,7 @@ mod downloads;
 mod games;
 mod imports;
 mod logins;
+mod office;
 mod recount;
 mod sealer;
 mod webhook;
@@ -16,17 +17,18 @@ use std::{
     thread::JoinHandle,
 };
 
-pub use access::Visitor;
-use access::{Limits, new_secret};
-use evobook_book_store::{Store, StoreError};
+use access::Limits;
+pub use access::{Visitor, new_secret};
+use evobook_book_store::{Store, StoreError, Term};
 use evobook_game::Hash;
 pub use logins::LOGIN_SECONDS;
+use office::Office;
 use sealer::Sealer;
 use serde::Serialize;
 use tokio::sync::{Mutex, Notify, mpsc};
 
 use crate::{
-    Config, StartError,
+    Config,
     api::{
         ApiError, CampaignId, CampaignList, CampaignView, ClusterView, ContributorList, Request, Results,
         Role, Spec,
@@ -42,6 +44,7 @@ pub struct Service {
     pub driver: Driver,
     pub board: SharedBoard,
     pub admin_secret: String,
+    office: Office,
     sealer: Sealer,
     limits: Limits,
     /// Wakes the workers that wait for work.
@@ -53,8 +56,15 @@ pub struct Service {
 }
 
 impl Service {
-    /// Returns the driver's thread too.
-    pub async fn start(config: Config) -> Result<(Arc<Service>, JoinHandle<()>), StartError> {
+    /// Writes through `term`, or without one to the store itself. Returns the driver's thread too.
+    pub async fn leading(
+        mut config: Config,
+        admin_secret: String,
+        term: Option<Arc<dyn Term>>,
+    ) -> Result<(Arc<Service>, JoinHandle<()>), StoreError> {
+        if let Some(term) = &term {
+            config.store = term.clone();
+        }
         let (store, board) = (config.store.clone(), SharedBoard::default());
         let shared = board.clone();
         let (cluster, sealer) = blocking(move || {
@@ -69,22 +79,48 @@ impl Service {
             if news != News::default() {
                 announce.send(news).ok();
             }
-        })
-        .map_err(StoreError::from)?;
-        let service = Arc::new(Service {
+        })?;
+        let office = term.map_or(Office::Owner, Office::Leader);
+        let service = Service::new(config, admin_secret, board, office, driver, sealer);
+        tokio::spawn(act_on_news(Arc::downgrade(&service), news));
+        Ok((service, thread))
+    }
+
+    /// Fails with [`StoreError::Deposed`] until some leader has made the cluster's secret.
+    pub async fn standby(config: Config, admin_secret: String) -> Result<Arc<Service>, StoreError> {
+        let store = config.store.clone();
+        let sealer = blocking(move || Sealer::load(&*store)).await?;
+        let office = Office::Standby(Arc::default());
+        Ok(Service::new(config, admin_secret, SharedBoard::default(), office, Driver::vacant(), sealer))
+    }
+
+    /// The standby that follows this leader. It shows the same until it has caught up.
+    pub fn demoted(&self, config: Config) -> Arc<Service> {
+        let (board, office) = (self.board.detached(), Office::Standby(Arc::default()));
+        Service::new(config, self.admin_secret.clone(), board, office, Driver::vacant(), self.sealer.clone())
+    }
+
+    fn new(
+        config: Config,
+        admin_secret: String,
+        board: SharedBoard,
+        office: Office,
+        driver: Driver,
+        sealer: Sealer,
+    ) -> Arc<Service> {
+        Arc::new(Service {
             config,
             driver,
             board,
-            admin_secret: new_secret(),
+            admin_secret,
+            office,
             sealer,
             limits: Limits::default(),
             new_work: Notify::new(),
             maintenance: Arc::default(),
             imports: imports::UnderWay::default(),
             webhooks: webhook::Deliveries::default(),
-        });
-        tokio::spawn(act_on_news(Arc::downgrade(&service), news));
-        Ok((service, thread))
+        })
     }
 
     /// Answers in JSON.
@@ -93,6 +129,7 @@ impl Service {
         self.allow_reading(visitor)?;
         Ok(match request {
             Request::Cluster => json(&self.cluster()),
+            Request::Leader => json(&self.require_leader()?),
             Request::StartCampaign(spec) => json(&self.start_campaign(author()?, *spec).await?.view),
             Request::Campaign(id) => json(&self.campaign(id)?.view),
             Request::Campaigns => json(&self.campaign_list()),
@@ -114,6 +151,7 @@ impl Service {
             }
             Request::Imported(book) => {
                 author()?;
+                self.require_leader()?;
                 json(&self.read(move |service| service.imported(&book)).await?)
             }
             Request::FinishImport { book, run, manifest } => {
@@ -244,7 +282,7 @@ async fn act_on_news(service: Weak<Service>, mut inbox: mpsc::UnboundedReceiver<
     }
 }
 
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     match tokio::task::spawn_blocking(work).await {
         Ok(result) => result,
         Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),

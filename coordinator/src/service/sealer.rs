@@ -13,6 +13,7 @@ const CONTEXT: &[u8] = b"evobook ticket 1";
 
 /// Encrypts the tickets that travel with jobs. A ticket that opens is proof of a lease, so leases
 /// need no storage and survive a restart, and a worker cannot read whether its job is an audit.
+#[derive(Clone)]
 pub(super) struct Sealer {
     tickets: LessSafeKey,
     /// Signs the cookies of browsers.

@@ -22,7 +22,7 @@ fn measure(service: &Service) -> Result<String, ApiError> {
     };
     let mut text = String::new();
     for (name, help, value) in [
-        ("leader", "1 while this coordinator accepts results.", service.driver.is_running().into()),
+        ("leader", "1 while this coordinator accepts results.", service.is_leader().into()),
         ("workers", "Workers online.", cluster.workers),
         ("cores", "Cores of the workers online.", cluster.cores),
         ("jobs_queued", "Jobs that running campaigns have yet to lease.", cluster.jobs_queued),

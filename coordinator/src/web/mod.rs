@@ -31,6 +31,7 @@ pub fn routes(service: Arc<Service>) -> Router {
         .fallback(async || ApiError::NotFound("there is nothing at this address".into()))
         .layer(middleware::from_fn_with_state(service.clone(), gate::admit))
         .route("/healthz", get(health))
+        .route("/readyz", get(readiness))
         .layer(middleware::from_fn(failure::explain))
         .layer(middleware::from_fn_with_state(service.clone(), gate::identify))
         .layer(middleware::from_fn(gate::add_headers))
@@ -39,5 +40,10 @@ pub fn routes(service: Arc<Service>) -> Router {
 
 async fn health(State(service): Shared) -> Result<&'static str, ApiError> {
     let stopped = || ApiError::Unavailable("the coordinator has stopped accepting results".into());
-    service.driver.is_running().then_some("ok\n").ok_or_else(stopped)
+    service.is_healthy().then_some("ok\n").ok_or_else(stopped)
+}
+
+/// Ready means ready for workers, so that a load balancer sends them to the leader.
+async fn readiness(State(service): Shared) -> Result<&'static str, ApiError> {
+    service.require_leader().map(|()| "leading\n")
 }

@@ -1,0 +1,70 @@
+//! Whether a service leads or stands by. It keeps its office for life, so work left over from one
+//! term can never write in the next.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use evobook_book_store::{StoreError, Term};
+use tokio::sync::Mutex;
+
+use super::Service;
+use crate::{api::ApiError, cluster::Mirror};
+
+/// A refresh that takes longer than this is not repeated for ten times as long.
+const QUICK_REFRESH: Duration = Duration::from_millis(250);
+
+pub(super) enum Office {
+    /// Of a store that is not shared.
+    Owner,
+    Leader(Arc<dyn Term>),
+    Standby(Arc<Mutex<Follower>>),
+}
+
+#[derive(Default)]
+pub(super) struct Follower {
+    mirror: Mirror,
+    /// The last refresh, which also serves whoever asked before this moment.
+    latest: Option<(Instant, Result<(), StoreError>)>,
+}
+
+impl Service {
+    /// Whether it accepts results.
+    pub fn is_leader(&self) -> bool {
+        self.driver.is_running() && !matches!(&self.office, Office::Leader(term) if !term.is_held())
+    }
+
+    /// Whether it can go on without a restart. On a shared store it outlives any outage.
+    pub fn is_healthy(&self) -> bool {
+        !matches!(self.office, Office::Owner) || self.driver.is_running()
+    }
+
+    pub fn require_leader(&self) -> Result<(), ApiError> {
+        if self.is_leader() { Ok(()) } else { Err(self.driver.absence()) }
+    }
+
+    /// Makes the board show every event that any leader has acknowledged.
+    pub async fn catch_up(self: &Arc<Self>) -> Result<(), ApiError> {
+        let follower = match &self.office {
+            Office::Owner => return Ok(()),
+            Office::Leader(_) => return self.require_leader(),
+            Office::Standby(follower) => follower.clone(),
+        };
+        let asked = Instant::now();
+        let mut follower = follower.lock_owned().await;
+        let refreshed = self.read(move |service| match &follower.latest {
+            Some((serves_until, outcome)) if asked < *serves_until => outcome.clone(),
+            _ => {
+                let began = Instant::now();
+                let outcome = follower.mirror.refresh(&service.config.store, &service.board);
+                let is_slow = outcome.is_ok() && began.elapsed() > QUICK_REFRESH;
+                let rest = if is_slow { began.elapsed() * 10 } else { Duration::ZERO };
+                follower.latest = Some((began + rest, outcome.clone()));
+                outcome
+            }
+        });
+        // What looks like damage here is a value read while the leader rewrote it.
+        refreshed.await.map_err(|error| ApiError::Unavailable(error.to_string()))
+    }
+}

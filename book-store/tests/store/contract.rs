@@ -1,0 +1,131 @@
+use std::{collections::BTreeMap, thread};
+
+use evobook_book_store::{Batch, Space, Store, StoreError, store::Pair};
+use evobook_game::{Hash, Rng};
+
+/// Takes an empty store.
+pub fn check(store: &dyn Store) {
+    for part in [
+        agrees_with_a_sorted_map,
+        walks_and_sweeps_past_one_step,
+        keeps_large_values,
+        serves_blobs_whole_and_in_parts,
+        takes_writers_and_readers_at_once,
+    ] {
+        part(store);
+        for space in Space::ALL {
+            store.sweep(space, &[]).unwrap();
+            assert_eq!(store.scan(space, &[], &[], 1).unwrap(), []);
+        }
+    }
+}
+
+/// Short keys of extreme bytes, in neighbouring spaces, so that they collide and are prefixes of each other.
+fn agrees_with_a_sorted_map(store: &dyn Store) {
+    let space = |rng: &mut Rng| [Space::Meta, Space::Ledger, Space::Audits][rng.below(3) as usize];
+    let bytes = |rng: &mut Rng| -> Vec<u8> {
+        (0..rng.below(4)).map(|_| [0, b'\\', 0x80, 0xff][rng.below(4) as usize]).collect()
+    };
+    let (rng, mut model) = (&mut Rng::new(8), BTreeMap::new());
+    for round in 0..60 {
+        let mut batch = Batch::default();
+        for _ in 0..rng.below(40) {
+            let (space, key, value) = (space(rng), bytes(rng), bytes(rng));
+            if rng.below(3) == 0 {
+                batch.delete(space, &*key);
+                model.remove(&(space, key));
+            } else {
+                batch.put(space, &*key, &*value);
+                model.insert((space, key), value);
+            }
+        }
+        if round % 4 == 3 { store.commit(batch) } else { store.stage(batch) }.unwrap();
+        for _ in 0..10 {
+            let (space, prefix, from, limit) = (space(rng), bytes(rng), bytes(rng), rng.below(30) as usize);
+            let within = model
+                .iter()
+                .filter(|((of, key), _)| *of == space && key.starts_with(&prefix) && *key >= from);
+            let expected: Vec<Pair> =
+                within.take(limit).map(|((_, key), value)| (key.clone(), value.clone())).collect();
+            assert_eq!(
+                store.scan(space, &prefix, &from, limit).unwrap(),
+                expected,
+                "{prefix:?} from {from:?}"
+            );
+            assert_eq!(store.get(space, &from).unwrap().as_ref(), model.get(&(space, from)));
+        }
+    }
+}
+
+fn walks_and_sweeps_past_one_step(store: &dyn Store) {
+    let key = |prefix: u8, number: u16| [&[prefix][..], &number.to_be_bytes()].concat();
+    let keys = |prefix: &[u8], from: &[u8]| -> Vec<_> {
+        store.iter(Space::Nodes, prefix, from).map(|pair| pair.unwrap().0).collect()
+    };
+    let mut batch = Batch::default();
+    for number in (0..1_280).rev() {
+        batch.put(Space::Nodes, key(1, number), []);
+        batch.put(Space::Nodes, key(2, number), []);
+    }
+    store.commit(batch).unwrap();
+    assert_eq!(keys(&[1], &key(1, 7)), Vec::from_iter((7..1_280).map(|number| key(1, number))));
+    store.sweep(Space::Nodes, &[1]).unwrap();
+    assert_eq!(keys(&[], &[]), Vec::from_iter((0..1_280).map(|number| key(2, number))));
+}
+
+fn keeps_large_values(store: &dyn Store) {
+    for length in [0, 1, 3_996, 3_997, 600_000, 7_996, 2] {
+        let (value, mut batch) = (noise(length), Batch::default());
+        batch.put_large(Space::Books, b"a", &value);
+        batch.put_large(Space::Books, b"b", b"next");
+        store.commit(batch).unwrap();
+        assert!(store.get_large(Space::Books, b"a").unwrap() == Some(value.clone()), "{length} bytes");
+        let all: Vec<Pair> = store.iter_large(Space::Books, &[]).map(Result::unwrap).collect();
+        assert!(all == [(b"a".into(), value), (b"b".into(), b"next".into())], "{length} bytes");
+    }
+    assert_eq!(store.get_large(Space::Books, b"c").unwrap(), None);
+}
+
+fn serves_blobs_whole_and_in_parts(store: &dyn Store) {
+    let (content, mut batch) = (noise(300_001), Batch::default());
+    let hash = batch.put_blob(&content);
+    assert!(!store.has_blob(hash).unwrap());
+    store.commit(batch).unwrap();
+    assert!(store.has_blob(hash).unwrap() && store.blob(hash).unwrap() == Some(content.clone()));
+
+    let (mut joined, mut place) = (Vec::new(), 0);
+    while let Some((part, next)) = store.blob_part(hash, place, 65_536).unwrap() {
+        assert!(part.len() <= 65_536);
+        joined.extend(part);
+        place = next;
+    }
+    assert!(joined == content);
+    assert_eq!(store.blob_part(Hash::of(b"other"), 0, 65_536).unwrap(), None);
+
+    let mut batch = Batch::default();
+    batch.put_large(Space::Blobs, &hash.0, b"other");
+    store.commit(batch).unwrap();
+    assert!(matches!(store.blob(hash), Err(StoreError::Damaged(_))));
+}
+
+/// More threads than a pool has connections.
+fn takes_writers_and_readers_at_once(store: &dyn Store) {
+    thread::scope(|scope| {
+        for writer in 0..12 {
+            scope.spawn(move || {
+                for round in 0..4 {
+                    let mut batch = Batch::default();
+                    batch.put(Space::Runs, [writer, round], [round]);
+                    store.commit(batch).unwrap();
+                    assert_eq!(store.get(Space::Runs, &[writer, round]).unwrap(), Some(vec![round]));
+                }
+            });
+        }
+    });
+    assert_eq!(store.iter(Space::Runs, &[], &[]).count(), 48);
+}
+
+fn noise(length: usize) -> Vec<u8> {
+    let mut rng = Rng::new(length as u64);
+    (0..length).map(|_| rng.below(256) as u8).collect()
+}

@@ -1,0 +1,185 @@
+use std::{
+    fs,
+    net::TcpListener,
+    process::Command,
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
+
+use evobook_book_store::{Batch, Claim, PostgresStore, Space, Store, StoreError, Term, store::DATA_FORMAT};
+
+use crate::{contract, database::Database, put};
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn keeps_the_contract() {
+    let database = Database::start();
+    contract::check(&*win(&open(&database)));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn one_leads_at_a_time() {
+    let database = Database::start();
+    let [first, second] = thread::scope(|scope| {
+        [(); 2].map(|()| scope.spawn(|| open(&database))).map(|opening| opening.join().unwrap())
+    });
+    let term = win(&first);
+    term.commit(put("key", "first")).unwrap();
+    assert!(matches!(second.claim(), Ok(Claim::Taken)));
+    assert!(matches!(second.commit(put("key", "standby")), Err(StoreError::Deposed)));
+    assert_eq!(value(&second), "first");
+
+    term.resign();
+    let next = win(&second);
+    assert!(!term.is_held() && next.is_held());
+    assert!(matches!(term.stage(put("key", "late")), Err(StoreError::Deposed)));
+    next.commit(put("key", "second")).unwrap();
+    assert_eq!(value(&first), "second");
+
+    // Another schema is another cluster.
+    database.sql("CREATE SCHEMA other");
+    let other = PostgresStore::open(&format!("{}&options=-csearch_path%3Dother", database.url())).unwrap();
+    win(&other).commit(put("key", "other")).unwrap();
+    next.commit(Batch::default()).unwrap();
+    assert_eq!([value(&first), value(&other)], ["second", "other"]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_epoch_alone_stops_a_leader_whose_sessions_live() {
+    let database = Database::start();
+    let term = win(&open(&database));
+    term.commit(put("key", "before")).unwrap();
+    database.sql("UPDATE evobook_state SET epoch = epoch + 1");
+    assert!(matches!(term.commit(put("key", "after")), Err(StoreError::Deposed)));
+    assert_eq!(value(&*term), "before");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_failed_commit_leaves_nothing_and_ends_the_term() {
+    let database = Database::start();
+    let term = win(&open(&database));
+    database.sql("ALTER TABLE evobook_data ADD CHECK (value <> 'refused')");
+    let mut batch = Batch::default();
+    for number in 0..5_000u16 {
+        batch.put(Space::Nodes, number.to_be_bytes(), if number == 4_999 { "refused" } else { "fine" });
+    }
+    assert!(matches!(term.commit(batch), Err(StoreError::Io(_))));
+    assert!(!term.is_held());
+    assert_eq!(database.sql("SELECT count(*) FROM evobook_data"), "0");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_commit_survives_a_crash_with_all_that_was_staged() {
+    let database = Database::start();
+    // Nothing reaches the log's file unless a commit insists.
+    database.configure("synchronous_commit = off\nwal_writer_delay = 10s");
+    database.crash();
+    database.resume();
+    let store = open(&database);
+    let term = win(&store);
+    term.stage(put("key", "staged")).unwrap();
+    term.commit(Batch::default()).unwrap();
+    database.crash();
+    assert!(matches!(store.get(Space::Meta, b"key"), Err(StoreError::Io(_))));
+    database.resume();
+    assert!(term.commit(put("key", "late")).is_err());
+    assert_eq!(value(&*win(&store)), "staged");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_newer_format_is_refused_untouched() {
+    let database = Database::start();
+    let running = open(&database);
+    database.sql("UPDATE evobook_state SET format = format + 1; DROP TABLE evobook_data");
+    for refusal in [PostgresStore::open(&database.url()).err(), running.claim().err()] {
+        assert!(matches!(refusal, Some(StoreError::TooNew(format)) if format == DATA_FORMAT + 1));
+    }
+    assert_eq!(database.sql("SELECT epoch, to_regclass('evobook_data') IS NULL FROM evobook_state"), "0|t");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn works_inside_another_runtime() {
+    let database = Database::start();
+    let term = win(&open(&database));
+    term.commit(put("key", "value")).unwrap();
+    // More reads than a task's budget allows between two yields.
+    assert!((0..300).all(|_| value(&*term) == "value"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and openssl"]
+fn tls_is_verified() {
+    let (mut database, folder) = (Database::start(), tempfile::tempdir().unwrap());
+    for name in ["server", "stranger"] {
+        let request = format!(
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} -keyout {name}.key \
+             -out {name}.crt -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+        );
+        let made = Command::new("openssl").args(request.split_whitespace()).current_dir(&folder).output();
+        assert!(made.unwrap().status.success());
+    }
+    for file in ["server.key", "server.crt"] {
+        database.give(file, &fs::read(folder.path().join(file)).unwrap());
+    }
+    database.give("pg_hba.conf", b"hostssl all all 127.0.0.1/32 scram-sha-256");
+    database.crash();
+    database.port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    database.configure(&format!("ssl = on\nlisten_addresses = '127.0.0.1'\nport = {}", database.port));
+    database.resume();
+
+    let open = |query: &str| {
+        PostgresStore::open(&format!("postgres://evobook:p%40ss?@127.0.0.1:{}{query}", database.port))
+    };
+    let trusting = |name| format!("?sslmode=verify-full&sslrootcert={}/{name}.crt", folder.path().display());
+    let term = win(&open(&trusting("server")).unwrap());
+    term.commit(put("key", "sealed")).unwrap();
+    assert_eq!(value(&*term), "sealed");
+    for (query, cause) in [(trusting("stranger"), "UnknownIssuer"), (String::new(), "no encryption")] {
+        let refusal = open(&query).err().unwrap().to_string();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}
+
+#[test]
+fn a_bad_url_is_explained_without_its_password() {
+    let socket = "ann:secret@%2Fnonexistent/books";
+    for (url, advice) in [
+        (format!("mysql://{socket}"), "write it as postgres://"),
+        (format!("postgres://a@{socket}"), "%40"),
+        (format!("postgres://{socket}?sslmode=prefer"), "sslmode=verify-full"),
+        (format!("postgres://{socket}?sslrootcert=ca.pem"), "needs sslmode"),
+        (format!("postgres://{socket}?sslmode=require&sslrootcert=no%20file"), "sslrootcert no file"),
+        (format!("postgres://{socket}?colour=red"), "colour"),
+        (format!("postgres://{socket}"), "error connecting"),
+    ] {
+        let refusal = PostgresStore::open(&url).err().unwrap().to_string();
+        assert!(refusal.contains(advice) && !refusal.contains("secret"), "{url}: {refusal}");
+    }
+}
+
+fn open(database: &Database) -> PostgresStore {
+    PostgresStore::open(&database.url()).unwrap()
+}
+
+/// The server frees a closed session's lock a moment later.
+fn win(store: &PostgresStore) -> Arc<dyn Term> {
+    let began = Instant::now();
+    loop {
+        if let Claim::Won(term) = store.claim().unwrap() {
+            return term;
+        }
+        assert!(began.elapsed() < Duration::from_secs(60), "the lock is still taken");
+        thread::sleep(Duration::from_millis(20));
+    }
+}
+
+fn value(store: &dyn Store) -> String {
+    String::from_utf8(store.get(Space::Meta, b"key").unwrap().unwrap()).unwrap()
+}

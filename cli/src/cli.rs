@@ -29,6 +29,9 @@ pub struct Global {
     /// The data folder [default: your platform's per-user one]
     #[arg(long, global = true, env = "EVOBOOK_DATA", hide_env_values = true, value_name = "DIR")]
     pub data: Option<PathBuf>,
+    /// Keep the data in PostgreSQL, not in the data folder: postgres://USER:PASSWORD@HOST/DATABASE
+    #[arg(long, global = true, env = "EVOBOOK_STORE", hide_env_values = true, value_name = "URL")]
+    pub store: Option<String>,
     /// Act on a remote coordinator; several addresses are separated by commas
     #[arg(long, global = true, env = "EVOBOOK_SERVER", hide_env_values = true, value_name = "URL")]
     pub server: Option<String>,

@@ -95,7 +95,7 @@ pub enum StoreError {
     Damaged(String),
     #[error("the data is in use by another process")]
     Locked,
-    #[error("this coordinator does not lead, so it cannot write: ask the one that does")]
+    #[error("this coordinator is standing by: use the leader, or give every coordinator's address")]
     Deposed,
     #[error("the data has format {0}, and this evobook reads up to {DATA_FORMAT}: install a newer evobook")]
     TooNew(u32),

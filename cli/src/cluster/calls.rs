@@ -40,6 +40,9 @@ impl Cluster {
 
     /// For a request that must not be repeated blindly.
     pub async fn call_once<T: DeserializeOwned>(&mut self, request: Request) -> Result<T> {
+        if self.access.urls.len() > 1 {
+            self.call::<()>(Request::Leader).await?;
+        }
         let document = document(&request)?;
         read(self.attempt(&async |client| client.call(document.clone()).await).await?)
     }

@@ -9,11 +9,14 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use evobook_book_store::{SledStore, Store, StoreError};
+use evobook_book_store::{PostgresStore, SledStore, Store, StoreError};
 use evobook_game::Hash;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::output::files::{self, Readers};
+use crate::{
+    cli::Global,
+    output::files::{self, Readers},
+};
 
 const ADDRESS: &str = "coordinator.json";
 /// Held while the address is good.
@@ -22,7 +25,11 @@ const ADDRESS_LOCK: &str = "coordinator.lock";
 const SERVE_LOCK: &str = "serve.lock";
 
 #[derive(Clone)]
-pub struct DataFolder(PathBuf);
+pub struct DataFolder {
+    path: PathBuf,
+    /// The URL of a store that takes the place of the folder's own.
+    database: Option<String>,
+}
 
 /// How to reach the coordinator that runs on a folder.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,27 +37,42 @@ pub struct Address {
     pub url: String,
     pub pages: String,
     pub secret: String,
+    /// Stands for the URL of its store, unless that is the folder's own.
+    pub database: Option<Hash>,
 }
 
 impl DataFolder {
-    pub fn new(given: Option<&Path>) -> Result<DataFolder> {
+    pub fn new(global: &Global) -> Result<DataFolder> {
         let usual = || dirs::data_local_dir().map(|folder| folder.join("evobook"));
-        let path =
-            given.map(Path::to_owned).or_else(usual).context("there is no home folder: give --data DIR")?;
-        Ok(DataFolder(std::path::absolute(path)?))
+        let path = global.data.clone().or_else(usual).context("there is no home folder: give --data DIR")?;
+        Ok(DataFolder {
+            path: std::path::absolute(path)?,
+            database: global.store.clone().filter(|url| !url.is_empty()),
+        })
     }
 
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
     }
 
-    /// The store at `url`, or else the folder's own; none while another process has it.
-    pub fn open_store(&self, url: Option<&str>) -> Result<Option<Arc<dyn Store>>> {
-        anyhow::ensure!(url.is_none(), "this evobook keeps data in its data folder only: leave out --store");
-        match SledStore::open(&self.0) {
+    pub fn database(&self) -> Option<Hash> {
+        self.database.as_ref().map(|url| Hash::of(url.as_bytes()))
+    }
+
+    /// Never the database's URL, which may hold a password.
+    pub fn store_name(&self) -> String {
+        if self.database.is_some() { "a PostgreSQL database".into() } else { self.path.display().to_string() }
+    }
+
+    /// The database, or else the folder's own store; none while another process has that.
+    pub fn open_store(&self) -> Result<Option<Arc<dyn Store>>> {
+        if let Some(url) = &self.database {
+            return Ok(Some(Arc::new(PostgresStore::open(url).context("cannot open --store")?)));
+        }
+        match SledStore::open(&self.path) {
             Ok(store) => Ok(Some(Arc::new(store))),
             Err(StoreError::Locked) => Ok(None),
-            Err(error) => Err(error).with_context(|| format!("cannot open {}", self.0.display())),
+            Err(error) => Err(error).with_context(|| format!("cannot open {}", self.path.display())),
         }
     }
 
@@ -80,6 +102,11 @@ impl DataFolder {
 
     pub fn is_served(&self) -> bool {
         self.is_locked(SERVE_LOCK)
+    }
+
+    /// Whether `serve` waits for a store that cannot be shared.
+    pub fn is_store_wanted(&self) -> bool {
+        self.database.is_none() && self.is_served()
     }
 
     pub fn remember_program(&self, hash: Hash, path: &Path) -> Result<()> {
@@ -113,7 +140,7 @@ impl DataFolder {
     }
 
     pub fn recall<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        serde_json::from_slice(&fs::read(self.0.join(name)).ok()?).ok()
+        serde_json::from_slice(&fs::read(self.path.join(name)).ok()?).ok()
     }
 
     pub fn lock_file(&self, name: &str) -> Result<File> {
@@ -123,13 +150,13 @@ impl DataFolder {
     }
 
     fn is_locked(&self, name: &str) -> bool {
-        File::open(self.0.join(name))
+        File::open(self.path.join(name))
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     fn place_for(&self, name: &str) -> Result<PathBuf> {
-        let path = self.0.join(name);
-        let folder = path.parent().unwrap_or(&self.0);
+        let path = self.path.join(name);
+        let folder = path.parent().unwrap_or(&self.path);
         fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
         Ok(path)
     }

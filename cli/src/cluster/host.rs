@@ -9,18 +9,25 @@ use super::{Address, DataFolder};
 pub struct Host {
     coordinator: Coordinator,
     address: Address,
-    announcement: File,
+    announcement: Option<File>,
 }
 
 impl Host {
     pub async fn start(folder: &DataFolder, config: Config) -> Result<Host> {
+        let host = Host::unannounced(folder, config).await?;
+        Ok(Host { announcement: Some(folder.announce(&host.address)?), ..host })
+    }
+
+    /// One that other commands do not find.
+    pub async fn unannounced(folder: &DataFolder, config: Config) -> Result<Host> {
         let coordinator = Coordinator::start(config).await?;
         let address = Address {
             url: coordinator.local_url().to_string(),
             pages: coordinator.url().to_string(),
             secret: coordinator.admin_secret().to_string(),
+            database: folder.database(),
         };
-        Ok(Host { announcement: folder.announce(&address)?, coordinator, address })
+        Ok(Host { announcement: None, coordinator, address })
     }
 
     pub fn address(&self) -> &Address {

@@ -49,7 +49,7 @@ enum Place {
 impl Cluster {
     /// Does `work` with the coordinator that the flags name, and then ends it if it was ours.
     pub async fn with<T>(global: &Global, work: impl AsyncFnOnce(&mut Cluster) -> Result<T>) -> Result<T> {
-        let folder = DataFolder::new(global.data.as_deref())?;
+        let folder = DataFolder::new(global)?;
         let (place, access) = match global.server.as_deref().filter(|urls| !urls.is_empty()) {
             Some(urls) => (Place::Remote, Access::remote(urls, global)?),
             None => find_or_host(&folder).await?,
@@ -102,7 +102,7 @@ impl Cluster {
         if let Ok(failure) = tokio::time::timeout(time, host.failed()).await {
             return Err(failure);
         }
-        if self.folder.is_served() {
+        if self.folder.is_store_wanted() {
             let attached = Place::Attached(host.address().clone());
             if let Place::Hosted(host) = std::mem::replace(&mut self.place, attached) {
                 host.stop().await;
@@ -143,14 +143,21 @@ async fn find_or_host(folder: &DataFolder) -> Result<(Place, Access)> {
     let began = Instant::now();
     let mut has_told = false;
     loop {
-        if let Some(address) = folder.running_coordinator() {
+        // Without --store, a command means whichever store is served from the folder.
+        if let Some(address) = folder.running_coordinator()
+            && (folder.database().is_none() || folder.database() == address.database)
+        {
             return Ok((Place::Attached(address.clone()), Access::local(&address)));
         }
-        if !folder.is_served()
-            && let Some(store) = folder.open_store(None)?
+        if !folder.is_store_wanted()
+            && let Some(store) = folder.open_store()?
         {
             let config = Config::new(store, (Ipv4Addr::LOCALHOST, 0).into(), evobook_engine::IDENTITY.into());
-            let host = Host::start(folder, config).await.context("cannot start a coordinator")?;
+            let host = match folder.database() {
+                Some(_) => Host::unannounced(folder, config).await,
+                None => Host::start(folder, config).await,
+            };
+            let host = host.context("cannot start a coordinator")?;
             let access = Access::local(host.address());
             return Ok((Place::Hosted(Box::new(host)), access));
         }

@@ -79,9 +79,6 @@ pub enum Contributor {
 pub struct Restore {
     /// A file that `backup` wrote, or - for stdin
     file: PathBuf,
-    /// Restore into this store, not the data folder's own
-    #[arg(long, env = "EVOBOOK_STORE", hide_env_values = true, value_name = "URL")]
-    store: Option<String>,
 }
 
 impl Token {
@@ -191,8 +188,8 @@ impl Restore {
         } else {
             Box::new(files::open(&self.file)?)
         };
-        let folder = DataFolder::new(global.data.as_deref())?;
-        let store = folder.open_store(self.store.as_deref())?;
+        let folder = DataFolder::new(global)?;
+        let store = folder.open_store()?;
         let store = store
             .context("a coordinator is using this data: stop it, or restore into a new folder with --data")?;
         let report = evobook_coordinator::restore(store, BufReader::new(input))

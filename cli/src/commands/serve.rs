@@ -31,9 +31,6 @@ pub struct Serve {
     /// Also play on this many of the machine's cores
     #[arg(long, default_value_t = 0, value_name = "N", value_parser = flags::cores())]
     cores: u32,
-    /// Keep the data in this store, not in the data folder
-    #[arg(long, env = "EVOBOOK_STORE", hide_env_values = true, value_name = "URL")]
-    store: Option<String>,
     /// Give any worker that asks an untrusted token of its own
     #[arg(long)]
     open_registration: bool,
@@ -77,12 +74,12 @@ impl Serve {
             }
             None => None,
         };
-        let folder = DataFolder::new(global.data.as_deref())?;
+        let folder = DataFolder::new(global)?;
         let _claim = folder.claim_for_serving()?.with_context(|| {
             let at = folder.running_coordinator().map(|address| format!(", at {}", address.pages));
             format!("`evobook serve` already runs on {}{}", folder.path().display(), at.unwrap_or_default())
         })?;
-        let store = self.wait_for_store(&folder).await?;
+        let store = wait_for_store(&folder).await?;
         let mut interrupts = Interrupts::listen()?;
         let mut config = Config::new(store, self.listen, evobook_engine::IDENTITY.into());
         config.tls = tls;
@@ -94,7 +91,7 @@ impl Serve {
         let config = self.offers.applied_to(own_worker(&folder, &Access::local(host.address()), self.cores));
         let worker = (self.cores > 0).then(|| Worker::start(config)).transpose()?;
         let url = &host.address().pages;
-        let greeting = format!("Serving {} at {url}", folder.path().display());
+        let greeting = format!("Serving {} at {url}", folder.store_name());
         output::print(&if global.json {
             json!({ "url": url, "data": folder.path() }).to_string()
         } else {
@@ -112,21 +109,21 @@ impl Serve {
         host.stop().await;
         failure.map_or(Ok(Exit::Done), Err)
     }
+}
 
-    /// A command that hosts a coordinator of its own gives the store up when it sees our claim.
-    async fn wait_for_store(&self, folder: &DataFolder) -> Result<Arc<dyn Store>> {
-        let began = Instant::now();
-        loop {
-            if let Some(store) = folder.open_store(self.store.as_deref())? {
-                return Ok(store);
-            }
-            ensure!(
-                began.elapsed() < STORE_PATIENCE,
-                "another evobook is still busy with {}",
-                folder.path().display()
-            );
-            tokio::time::sleep(Duration::from_millis(50)).await;
+/// A command that hosts a coordinator of its own gives the store up when it sees our claim.
+async fn wait_for_store(folder: &DataFolder) -> Result<Arc<dyn Store>> {
+    let began = Instant::now();
+    loop {
+        if let Some(store) = folder.open_store()? {
+            return Ok(store);
         }
+        ensure!(
+            began.elapsed() < STORE_PATIENCE,
+            "another evobook is still busy with {}",
+            folder.path().display()
+        );
+        tokio::time::sleep(Duration::from_millis(50)).await;
     }
 }
 

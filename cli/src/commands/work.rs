@@ -73,7 +73,7 @@ struct Login {
 
 impl Work {
     pub async fn run(self, global: &Global) -> Result<Exit> {
-        let folder = DataFolder::new(global.data.as_deref())?;
+        let folder = DataFolder::new(global)?;
         let name = self.name.clone().unwrap_or_else(|| "volunteer".into());
         let access = self.access(global, &folder, &name).await?;
         let usual = Config::new(folder.path().join("cache"));

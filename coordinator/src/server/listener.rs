@@ -52,11 +52,10 @@ pub(super) fn acceptor(tls: &Tls) -> Result<TlsAcceptor, StartError> {
         .collect::<Result<_, _>>()
         .map_err(|error| bad("the certificate", &error))?;
     let key = PrivateKeyDer::from_pem_slice(&tls.key).map_err(|error| bad("the key", &error))?;
-    let mut config =
-        ServerConfig::builder_with_provider(crypto_provider())
-            .with_safe_default_protocol_versions()
-            .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
-            .map_err(|error| bad("the certificate and key", &error))?;
+    let mut config = ServerConfig::builder_with_provider(crypto_provider())
+        .with_safe_default_protocol_versions()
+        .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
+        .map_err(|error| bad("the certificate and key", &error))?;
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(TlsAcceptor::from(Arc::new(config)))
 }

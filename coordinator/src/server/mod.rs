@@ -10,8 +10,8 @@ use std::{
 };
 
 use evobook_book_store::{Store, StoreError};
-pub(crate) use listener::{Peer, crypto_provider};
 use listener::Routers;
+pub(crate) use listener::{Peer, crypto_provider};
 use succession::Succession;
 use tokio::{
     net::{TcpListener, TcpSocket},

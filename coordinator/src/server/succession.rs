@@ -1,6 +1,10 @@
 //! Takes a coordinator from standing by to leading and back, as its store allows.
 
-use std::{sync::Arc, thread::JoinHandle, time::Duration};
+use std::{
+    sync::Arc,
+    thread::JoinHandle,
+    time::{Duration, Instant},
+};
 
 use evobook_book_store::{Claim, StoreError, Term};
 use tokio::{sync::watch, time::sleep};
@@ -179,9 +183,11 @@ impl Leader {
 
 async fn follow(service: Arc<Service>) {
     loop {
+        let began = Instant::now();
         // The election reports a database that is away.
         service.catch_up().await.ok();
-        sleep(REFRESH_INTERVAL).await;
+        // However much there is to load, this takes a small share of the database's time.
+        sleep(REFRESH_INTERVAL.max(began.elapsed() * 5)).await;
     }
 }
 

@@ -1,19 +1,13 @@
 //! Whether a service leads or stands by. It keeps its office for life, so work left over from one
 //! term can never write in the next.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Instant};
 
 use evobook_book_store::{StoreError, Term};
 use tokio::sync::Mutex;
 
 use super::Service;
 use crate::{api::ApiError, cluster::Mirror};
-
-/// A refresh that takes longer than this is not repeated for ten times as long.
-const QUICK_REFRESH: Duration = Duration::from_millis(250);
 
 pub(super) enum Office {
     /// Of a store that is not shared.
@@ -25,7 +19,7 @@ pub(super) enum Office {
 #[derive(Default)]
 pub(super) struct Follower {
     mirror: Mirror,
-    /// The last refresh, which also serves whoever asked before this moment.
+    /// When the last refresh began, and how it went. It also serves whoever had asked by then.
     latest: Option<(Instant, Result<(), StoreError>)>,
 }
 
@@ -54,13 +48,11 @@ impl Service {
         let asked = Instant::now();
         let mut follower = follower.lock_owned().await;
         let refreshed = self.read(move |service| match &follower.latest {
-            Some((serves_until, outcome)) if asked < *serves_until => outcome.clone(),
+            Some((began, outcome)) if asked < *began => outcome.clone(),
             _ => {
                 let began = Instant::now();
                 let outcome = follower.mirror.refresh(&service.config.store, &service.board);
-                let is_slow = outcome.is_ok() && began.elapsed() > QUICK_REFRESH;
-                let rest = if is_slow { began.elapsed() * 10 } else { Duration::ZERO };
-                follower.latest = Some((began + rest, outcome.clone()));
+                follower.latest = Some((began, outcome.clone()));
                 outcome
             }
         });

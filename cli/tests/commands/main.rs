@@ -2,9 +2,19 @@
 
 mod books;
 mod cluster;
+#[cfg(unix)]
+#[path = "../../../book-store/tests/store/database.rs"]
+#[allow(dead_code, reason = "the store's own tests use the rest")]
+mod database;
 mod engine_tests;
+#[cfg(unix)]
+mod failover;
+#[cfg(unix)]
+mod fleet;
 #[cfg(unix)]
 mod interruptions;
 mod mistakes;
+#[cfg(target_os = "linux")]
+mod network;
 mod peers;
 mod support;

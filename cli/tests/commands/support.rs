@@ -13,7 +13,11 @@ use tempfile::{NamedTempFile, TempDir};
 const PATIENCE: Duration = Duration::from_secs(180);
 
 /// A user with a folder to work in, and a data folder inside it.
-pub struct User(TempDir);
+pub struct User {
+    folder: TempDir,
+    /// The words before every command, the program included.
+    program: Vec<String>,
+}
 
 /// A running command. Dropping it kills it.
 pub struct Process {
@@ -38,11 +42,19 @@ pub struct Server {
 
 impl User {
     pub fn new() -> User {
-        User(TempDir::new().unwrap())
+        User { folder: TempDir::new().unwrap(), program: vec![env!("CARGO_BIN_EXE_evobook").into()] }
+    }
+
+    /// One whose commands run in a network namespace.
+    #[cfg(target_os = "linux")]
+    pub fn within(namespace: &str) -> User {
+        let mut user = User::new();
+        user.program.splice(..0, ["ip", "netns", "exec", namespace].map(String::from));
+        user
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -59,15 +71,16 @@ impl User {
             0 => part.split(' ').filter(|word| !word.is_empty()).collect(),
             _ => vec![part],
         });
-        let mut command = Command::new(env!("CARGO_BIN_EXE_evobook"));
+        let mut command = Command::new(&self.program[0]);
         for (name, _) in
             std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("EVOBOOK_"))
         {
             command.env_remove(name);
         }
         command
+            .args(&self.program[1..])
             .args(words)
-            .current_dir(self.0.path())
+            .current_dir(self.folder.path())
             .env("EVOBOOK_DATA", self.path("data"))
             .stdin(Stdio::null());
         command

@@ -14,7 +14,10 @@ showCurrentMove();
 board.listen();
 keepFresh(() => board.isBusy() || getSelection()?.type === "Range");
 
-document.addEventListener("navigated", showCurrentMove);
+document.addEventListener("navigated", () => {
+  showCurrentMove();
+  document.querySelector(".explorer .scroller")?.scrollTo(0, 0);
+});
 addEventListener("popstate", () => go(location.href, "replaceState"));
 
 document.addEventListener("click", (event) => {

@@ -19,7 +19,7 @@ use crate::{
         Shared,
         parts::{
             layout::Page,
-            text::{address, ago, count, counted, elo, percent},
+            text::{address, ago, count, counted, elo, hundredths, percent},
             widgets::{copyable, length, meter, paged, table},
         },
         viewer::Viewer,
@@ -59,7 +59,7 @@ pub fn list(campaigns: &[Arc<Published>]) -> Markup {
                     td { (badge(view)) }
                     td { (outcome(&view.results)) }
                     td.number {
-                        (count(view.games))
+                        span.unit { (count(view.games)) }
                         @match &view.results {
                             _ if view.state.has_ended() => {}
                             Results::Test(test) => (llr_gauge(test)),
@@ -99,7 +99,7 @@ pub fn outcome(results: &Results) -> Markup {
     html! {
         @match results {
             Results::Test(test) => {
-                "LLR " strong { (format!("{:.2}", test.llr)) } small { " [" (test.sprt.elo0) ", " (test.sprt.elo1) "]" }
+                "LLR " strong { (hundredths(test.llr)) } small { " [" (test.sprt.elo0) ", " (test.sprt.elo1) "]" }
                 br; "Elo " (elo(test.duel.estimate.elo, test.duel.estimate.elo95))
             }
             Results::Match(results) => @if let Some(duel) = &results.duel {

@@ -31,6 +31,11 @@ pub fn short(number: f64) -> String {
     format!("{}{unit}", (scaled * 1e3).round() / 1e3 + 0.0)
 }
 
+/// Never `-0.00`.
+pub fn hundredths(number: f64) -> String {
+    format!("{:.2}", (number * 100.0).round() / 100.0 + 0.0)
+}
+
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }

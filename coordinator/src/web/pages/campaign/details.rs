@@ -13,7 +13,7 @@ use crate::{
     web::{
         pages::game,
         parts::{
-            text::{count, counted, elo},
+            text::{count, counted, elo, hundredths},
             widgets::table,
         },
     },
@@ -149,7 +149,7 @@ fn contributions(view: &CampaignView) -> Markup {
                             @if verdict != Some(Verdict::Undecided) && part.verdict_without != verdict && view.by_contributor.len() > 1 {
                                 span.badge.warn title="The verdict rests on these games" { "decisive" } " "
                             }
-                            (format!("{llr:.2}"))
+                            (hundredths(llr))
                         }
                     }
                 }

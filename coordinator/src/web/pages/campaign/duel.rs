@@ -66,7 +66,7 @@ fn elo_chart(history: &[HistoryPoint]) -> Markup {
     let heights = Axis::around(settled.flat_map(|&(_, low, high)| [low, high]).chain([0.0, last.elo]));
     let mut chart = Chart::new(Axis::over([0.0, last.games as f64]), heights);
     chart.band("band", &band);
-    chart.line("", history.iter().map(|point| (point.games as f64, point.elo)));
+    chart.line("", band.iter().map(|&(games, low, high)| (games, (low + high) / 2.0)));
     chart.level("", 0.0, "");
     chart.dot("", (last.games as f64, last.elo));
     chart.tips(history, |point| {

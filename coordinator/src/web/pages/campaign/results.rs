@@ -10,7 +10,7 @@ use crate::{
         pages::{Paging, campaigns::llr_gauge, explorer},
         parts::{
             chart::{Axis, Chart, SERIES, thinned},
-            text::{NONE, address, count, elo, percent},
+            text::{NONE, address, count, elo, hundredths, percent},
             widgets::{copyable, paged, table, tile},
         },
     },
@@ -24,7 +24,7 @@ pub fn tiles(results: &Results) -> Markup {
             Results::Test(test) => {
                 @let (lower, upper) = test.llr_bounds;
                 (tile("LLR", html! {
-                    (format!("{:.2}", test.llr)) " " small { (format!("({lower:.2}, {upper:.2})")) } (llr_gauge(test))
+                    (hundredths(test.llr)) " " small { (format!("({lower:.2}, {upper:.2})")) } (llr_gauge(test))
                 }))
                 (duel::tiles(&test.duel))
             }

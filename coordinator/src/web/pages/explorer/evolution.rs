@@ -38,7 +38,7 @@ impl Lineage {
     pub fn of(mut history: Vec<GenerationWeights>, now: &PositionView, generation: u32) -> Lineage {
         let alive = now.moves.iter().filter(|found| found.weight > 0.0 || found.search.is_some());
         let weights = alive.map(|found| (found.san.clone(), found.weight as f32)).collect();
-        history.retain(|point| point.generation < generation);
+        history.retain(|point| point.generation < generation && !point.weights.is_empty());
         history.push(GenerationWeights { generation, games: 0, weights });
         let mut strands: Vec<Strand> = Vec::new();
         for (index, point) in history.iter().enumerate() {
@@ -113,9 +113,9 @@ impl Lineage {
                 @for strand in self.played() {
                     li {
                         i.swatch.(strand.class) {} strong { (strand.san) }
-                        @if let Some(birth) = strand.birth() { small { " born in " (self.generations[birth]) } }
+                        @if let Some(birth) = strand.birth() { small { " born by " (self.generations[birth]) } }
                         @if let Some(death) = strand.death() {
-                            small { (if strand.birth().is_some() { "," } else { "" }) " died out in " (self.generations[death]) }
+                            small { (if strand.birth().is_some() { "," } else { "" }) " died out by " (self.generations[death]) }
                         }
                     }
                 }
@@ -159,8 +159,12 @@ pub fn sections(service: &Service, book: &BookStats, lineage: &Lineage, growth: 
         div.stack {
             @if book.generation > 0 {
                 section.card.evolution {
-                    header { h2 { "How this position evolved" } span.muted { "● a move is born   × it dies out" } }
-                    @if lineage.generations.len() > 1 { (lineage.chart()) } @else {
+                    @let has_history = lineage.generations.len() > 1;
+                    header {
+                        h2 { "How this position evolved" }
+                        @if has_history { span.muted { "● a move is born   × it dies out" } }
+                    }
+                    @if has_history { (lineage.chart()) } @else {
                         p.empty { "The learner has not had this position often enough for it to have a history." }
                     }
                 }

@@ -23,7 +23,7 @@ pub type Preset = (&'static str, &'static str);
 pub const LIMITS: [Preset; 4] = [
     ("Short", "8+0.08"),
     ("Long", "40+0.4"),
-    ("Short, then long", "8+0.08 then 40+0.4"),
+    ("Both in turn", "8+0.08 then 40+0.4"),
     ("Fixed nodes", "nodes=25000"),
 ];
 pub const BOUNDS: [Preset; 4] =

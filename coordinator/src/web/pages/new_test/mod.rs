@@ -69,7 +69,7 @@ fn page(service: &Service, viewer: &Viewer, draft: &Draft, error: Option<ApiErro
                 "An engine is " code { "builtin" } ", a name that workers offer, or " code { "git:URL@COMMIT" }
                 " with the commit's full hash. Settings follow it, as in " code { "builtin,name=dev,option.Hash=16" } "."
             }
-            (choice("Limit", "limit", &LIMITS, (&draft.limit, &draft.other_limit), "10+0.1 or depth=8"))
+            (choice("Limit", "limit", &LIMITS, (&draft.limit, &draft.other_limit), "10+0.1"))
             (choice("Bounds, in normalized Elo", "bounds", &BOUNDS, (&draft.bounds, &draft.other_bounds), "-1.75,0.25"))
             label { "Name" input name="name" value=(draft.name) maxlength="200" placeholder="Made up from the engines if empty"; }
             label { "Notes" textarea name="notes" rows="3" maxlength="4000" { (draft.notes) } }

@@ -45,17 +45,7 @@ impl<'a> Launch<'a> {
     pub async fn run(self, engines: Engines<'_>, plan: Plan) -> Result<Exit> {
         let Engines { cluster, names_a_path, .. } = engines;
         let flags = self.flags;
-        let spec = Spec {
-            name: flags.name.clone().unwrap_or_default(),
-            notes: flags.notes.clone().unwrap_or_default(),
-            priority: flags.priority,
-            share: flags.share,
-            // Small enough to type again, and to survive JSON readers that have only floats.
-            seed: flags.seed.unwrap_or_else(|| uuid::Uuid::new_v4().as_fields().0.into()),
-            allow_untrusted: flags.allow_untrusted,
-            webhook: flags.webhook.clone(),
-            plan,
-        };
+        let spec = self.spec(plan);
         if flags.detach {
             return detach(cluster, spec, names_a_path, self.json).await;
         }
@@ -80,6 +70,33 @@ impl<'a> Launch<'a> {
             bookmark.remove();
         }
         exit
+    }
+
+    /// Follows a campaign whose end is not the command's, and prints nothing of its result.
+    pub async fn run_as_step(self, engines: Engines<'_>, plan: Plan) -> Result<Followed> {
+        let Engines { cluster, names_a_path, .. } = engines;
+        let follow_flags = &self.flags.follow;
+        ensure!(
+            !self.flags.detach && follow_flags.pgn.is_none(),
+            "this command takes neither --detach nor --pgn: `evobook campaign pgn` writes its games"
+        );
+        let view = start(cluster, self.spec(plan)).await?;
+        follow(cluster, view, follow_flags, names_a_path).await
+    }
+
+    fn spec(&self, plan: Plan) -> Spec {
+        let flags = self.flags;
+        Spec {
+            name: flags.name.clone().unwrap_or_default(),
+            notes: flags.notes.clone().unwrap_or_default(),
+            priority: flags.priority,
+            share: flags.share,
+            // Small enough to type again, and to survive JSON readers that have only floats.
+            seed: flags.seed.unwrap_or_else(|| uuid::Uuid::new_v4().as_fields().0.into()),
+            allow_untrusted: flags.allow_untrusted,
+            webhook: flags.webhook.clone(),
+            plan,
+        }
     }
 }
 

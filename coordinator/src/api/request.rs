@@ -32,6 +32,10 @@ pub enum Request {
     RebuildBook(String),
     /// The [`Hash`](evobook_game::Hash) of a Polyglot blob of the book as it stands.
     PinBook { book: String, variety: Option<f64> },
+    /// A list of [`Opening`](evobook_game::Opening)s worth trying for a test set.
+    OpeningNominees { book: String, count: usize },
+    /// A list of the match's openings in which its first engine scored best.
+    TellingOpenings { campaign: CampaignId, count: usize },
     /// The book's [`Archive`](evobook_book_store::archive::Archive), empty for a new book.
     Imported(String),
     /// [`BookStats`](super::BookStats), once the pages that `PutPages` sent are part of the book.

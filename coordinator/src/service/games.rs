@@ -50,24 +50,36 @@ impl Service {
         })
     }
 
-    /// The games that count, in the order in which they arrived.
     pub(super) fn write_games(&self, id: CampaignId, out: &mut impl Write) -> Result<(), ApiError> {
+        let campaign = self.campaign(Some(id))?;
+        self.for_each_counted(id, |number, accepted| {
+            let round = accepted.ticket.unit.index + 1;
+            for game in games_of(number, accepted) {
+                write_pgn(out, &game, &campaign.view.name, &format!("{round}.{}", game.at.index + 1))?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The results that count, with their numbers, in the order in which they arrived.
+    pub(super) fn for_each_counted(
+        &self,
+        id: CampaignId,
+        mut visit: impl FnMut(u64, Accepted) -> Result<(), StoreError>,
+    ) -> Result<(), ApiError> {
         let (campaign, left_out) = (self.campaign(Some(id))?, self.board.read().left_out.clone());
         let (first, last) = campaign.entries;
-        let mut written = Done::default();
+        let mut visited = Done::default();
         for entry in ledger::read(self.store(), first).take((last - first + 1) as usize) {
             let (number, Entry::Result(accepted)) = entry? else { continue };
             let unit = accepted.ticket.unit;
             let counts = (unit.campaign, unit.lane) == (id, Lane::Main)
                 && unit.index < campaign.counted_below
                 && !left_out.contains(&accepted.ticket.contributor)
-                && !written.contains(unit.index);
+                && !visited.contains(unit.index);
             if counts {
-                written.insert(unit.index);
-                for game in games_of(number, *accepted) {
-                    let round = format!("{}.{}", unit.index + 1, game.at.index + 1);
-                    write_pgn(out, &game, &campaign.view.name, &round).map_err(StoreError::from)?;
-                }
+                visited.insert(unit.index);
+                visit(number, *accepted)?;
             }
         }
         Ok(())

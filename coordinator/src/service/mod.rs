@@ -7,6 +7,7 @@ mod games;
 mod imports;
 mod logins;
 mod office;
+mod openings;
 mod recount;
 mod sealer;
 mod webhook;
@@ -148,6 +149,14 @@ impl Service {
             Request::PinBook { book, variety } => {
                 author()?;
                 json(&self.read(move |service| service.pin_book(&book, variety)).await?)
+            }
+            Request::OpeningNominees { book, count } => {
+                author()?;
+                json(&self.read(move |service| service.opening_nominees(&book, count)).await?)
+            }
+            Request::TellingOpenings { campaign, count } => {
+                author()?;
+                json(&self.read(move |service| service.telling_openings(campaign, count)).await?)
             }
             Request::Imported(book) => {
                 author()?;

@@ -1,4 +1,5 @@
 mod import;
+mod openings;
 mod prove;
 
 use std::path::PathBuf;
@@ -39,6 +40,9 @@ pub enum Book {
         after_help = "Examples:\n  evobook book prove\n  evobook book prove --games 400 --only held-out"
     )]
     Prove(Box<prove::Prove>),
+    /// Write openings for engine tests: the book's positions that best tell a stronger engine from a weaker
+    #[command(after_help = "Example:\n  evobook book openings telling.epd --count 500")]
+    Openings(Box<openings::Openings>),
     /// Recompute a book from the ledger
     #[command(after_help = "Example:\n  evobook book rebuild")]
     Rebuild(BookFlag),
@@ -83,6 +87,7 @@ impl Book {
             Book::Import(import) => return import.run(cluster, json).await,
             Book::Export(export) => export.run(cluster, json).await?,
             Book::Prove(prove) => return prove.run(cluster, json).await,
+            Book::Openings(openings) => return openings.run(cluster, json).await,
             Book::Rebuild(BookFlag { book }) => {
                 output::show(json, &cluster.call(Request::RebuildBook(book)).await?, report::book::stats)?;
             }

@@ -1,0 +1,133 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::Args;
+use evobook_coordinator::api::{Conditions, Match, OpeningSet, Plan, Request, State, parse_count};
+use evobook_game::{Adjudication, Opening, job::Side, notation, pgn};
+use serde_json::json;
+
+use crate::{
+    Exit,
+    campaign::{Engines, Launch},
+    cluster::Cluster,
+    commands::evolve::own_training,
+    flags::{BookFlag, CampaignFlags, LimitFlags},
+    output::{self, files, numbers::counted},
+};
+
+/// The stronger engine is the book's own with this many times the limit.
+const STRONGER_FACTOR: u32 = 2;
+
+#[derive(Args)]
+pub struct Openings {
+    /// An .epd or .pgn file to write
+    file: PathBuf,
+    /// How many openings to keep
+    #[arg(long, value_name = "N", value_parser = parse_count::<u32>)]
+    count: u32,
+    /// Try this many positions for each one kept
+    #[arg(long, default_value = "2", value_name = "N", value_parser = parse_count::<u16>)]
+    tries: u16,
+    /// Pairs of games from each position tried
+    #[arg(long, default_value = "2", value_name = "N", value_parser = parse_count::<u16>)]
+    pairs: u16,
+    #[command(flatten)]
+    book: BookFlag,
+    #[command(flatten)]
+    limit: LimitFlags,
+    #[command(flatten)]
+    campaign: CampaignFlags,
+}
+
+impl Openings {
+    pub async fn run(self, cluster: &mut Cluster, json: bool) -> Result<Exit> {
+        let (book, file, count) = (&self.book.book, &self.file, self.count as usize);
+        let write = match files::extension(file).as_str() {
+            "epd" => write_epd,
+            "pgn" => write_pgn,
+            _ => bail!("cannot tell a format from {}: end its name in .epd or .pgn", file.display()),
+        };
+        files::check_writable(file)?;
+        let request = Request::OpeningNominees { book: book.clone(), count: count * usize::from(self.tries) };
+        let nominees: Vec<Opening> = cluster.call(request).await?;
+        ensure!(
+            nominees.len() >= count,
+            "the book {book:?} has {} to offer: evolve it further, or lower --count",
+            counted(nominees.len() as u64, "position")
+        );
+
+        let mut engines = Engines::new(cluster).await?;
+        let plan = self.trial(&mut engines, &nominees).await?;
+        let followed = Launch::new(&self.campaign, json).run_as_step(engines, plan).await?;
+        let view = &followed.view;
+        ensure!(
+            view.state == State::Finished,
+            "campaign {} is {}, so no openings were chosen",
+            view.id,
+            view.state
+        );
+
+        let chosen: Vec<Opening> =
+            cluster.call(Request::TellingOpenings { campaign: view.id, count }).await?;
+        let mut content = Vec::new();
+        chosen.iter().try_for_each(|opening| write(&mut content, opening))?;
+        files::write(file, files::Readers::Anyone, &content)?;
+        let report = json!({ "id": view.id, "games": view.games, "file": file, "openings": chosen.len(), "tried": nominees.len() });
+        let summary = format!(
+            "Wrote {}: the best {} of {} positions, by {} games.",
+            file.display(),
+            chosen.len(),
+            nominees.len(),
+            view.games
+        );
+        output::show(json, &report, |_| summary)?;
+        Ok(Exit::Done)
+    }
+
+    async fn trial(&self, engines: &mut Engines<'_>, nominees: &[Opening]) -> Result<Plan> {
+        let mut training = own_training(engines, &self.book.book).await?;
+        engines.revive(&mut training.engine);
+        let limit = self.limit.limit().unwrap_or(training.limit);
+        let weaker = Side { name: "weaker".into(), engine: training.engine, limit, book: None, opener: None };
+        let stronger =
+            Side { name: "stronger".into(), limit: limit.times(STRONGER_FACTOR), ..weaker.clone() };
+        let name = format!("positions of {}", self.book.book);
+        let blob = engines.cluster.put_blob(&name, serde_json::to_vec(nominees)?).await?;
+        let conditions = Conditions {
+            openings: Some(OpeningSet { name, blob }),
+            vary: true,
+            adjudication: Adjudication::TRAINING,
+            ..Conditions::default()
+        };
+        let games = Some(2 * u64::from(self.pairs) * nominees.len() as u64);
+        Ok(Plan::Match(Match {
+            players: vec![stronger, weaker],
+            gauntlet: false,
+            games,
+            sprt: None,
+            then: None,
+            keep_limit: Vec::new(),
+            conditions,
+            into_book: None,
+        }))
+    }
+}
+
+fn write_epd(out: &mut Vec<u8>, opening: &Opening) -> Result<()> {
+    let fen = notation::fen(&opening.position()?);
+    let fields: Vec<&str> = fen.split(' ').collect();
+    out.extend(format!("{} hmvc {}; fmvn {};\n", fields[..4].join(" "), fields[4], fields[5]).bytes());
+    Ok(())
+}
+
+fn write_pgn(out: &mut Vec<u8>, opening: &Opening) -> Result<()> {
+    pgn::write_tag(out, "Result", "*")?;
+    let (mut text, mut position) = (pgn::Movetext::new(out)?, opening.root()?);
+    for played in &opening.moves {
+        let Some(legal) = played.legal_in(&position) else {
+            bail!("the coordinator sent the illegal move {played}")
+        };
+        text.play(&mut position, legal)?;
+    }
+    Ok(text.finish("*")?)
+}

@@ -5,9 +5,11 @@ use std::{
 
 use super::{Batch, Pair, Space, Store, StoreError};
 
+type Map = BTreeMap<(Space, Vec<u8>), Vec<u8>>;
+
 /// A store that forgets everything when dropped: for simulations and tests.
 #[derive(Debug, Default)]
-pub struct MemoryStore(RwLock<BTreeMap<(Space, Vec<u8>), Vec<u8>>>);
+pub struct MemoryStore(RwLock<Map>);
 
 impl Store for MemoryStore {
     fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {

@@ -8,12 +8,16 @@ use crate::{
 /// The summary that authors paste into a pull request.
 pub(super) fn block(plan: &Match, duel: &Duel) -> String {
     let Duel { wins, draws, losses, pentanomial, estimate } = duel;
-    let half_width = |width: Option<f64>| width.map_or("undefined".to_owned(), |width| format!("{width:.2}"));
+    // With one occupied cell there is no variance, and a figure from it would be an artefact.
+    let measured = |value: f64, half_width: Option<f64>| match half_width {
+        Some(half_width) => format!("{value:.2} +- {half_width:.2} (95%)"),
+        None => "undefined: every pair ended alike".to_owned(),
+    };
     let mut setups: Vec<String> = plan.players.iter().map(setup).collect();
     setups.dedup();
     let mut lines = vec![
-        format!("Elo   | {:.2} +- {} (95%)", estimate.elo, half_width(estimate.elo95)),
-        format!("nElo  | {:.2} +- {} (95%)", estimate.nelo, half_width(estimate.nelo95)),
+        format!("Elo   | {}", measured(estimate.elo, estimate.elo95)),
+        format!("nElo  | {}", measured(estimate.nelo, estimate.nelo95)),
         format!("{} | {}", if plan.sprt.is_some() { "SPRT " } else { "Conf " }, setups.join(" vs ")),
     ];
     if let Some(sprt) = plan.sprt {

@@ -60,6 +60,10 @@ impl Plan {
         if let Plan::Match(plan) = self { plan.sprt } else { None }
     }
 
+    pub(crate) fn learns(&self) -> bool {
+        matches!(self, Plan::Evolve(_))
+    }
+
     pub(crate) fn seconds(&self) -> Option<u64> {
         if let Plan::Evolve(plan) = self { plan.seconds } else { None }
     }

@@ -1,9 +1,6 @@
 //! The running sums of each kind of campaign.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::AddAssign,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use evobook_game::{
     Rng,
@@ -122,7 +119,7 @@ impl Tally {
             (Tally::Evolve { half_points: sum }, _) => *sum += half_points,
             (Tally::Match { by_pairing, history, is_decided }, Plan::Match(plan)) => {
                 let pairing = index as usize % by_pairing.len();
-                by_pairing[pairing] += counted;
+                by_pairing[pairing].add(counted);
                 let [Score { pairs, .. }] = by_pairing[..] else { return };
                 let llr = plan.sprt.map(|sprt| sprt.llr(&pairs));
                 *is_decided =
@@ -178,16 +175,14 @@ impl Counted {
 }
 
 impl Score {
+    fn add(&mut self, counted: &Counted) {
+        self.pairs += counted.pentanomial();
+        counted.half_points.iter().for_each(|&half_points| self.games[usize::from(2 - half_points)] += 1);
+    }
+
     pub fn duel(&self) -> Duel {
         let [wins, draws, losses] = self.games;
         Duel { wins, draws, losses, pentanomial: self.pairs, estimate: self.pairs.estimate() }
-    }
-}
-
-impl AddAssign<&Counted> for Score {
-    fn add_assign(&mut self, counted: &Counted) {
-        self.pairs += counted.pentanomial();
-        counted.half_points.iter().for_each(|&half_points| self.games[usize::from(2 - half_points)] += 1);
     }
 }
 

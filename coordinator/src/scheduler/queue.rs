@@ -18,6 +18,7 @@ const STRAGGLER_SEARCH: usize = 64;
 /// A test's pair holds up all later ones, so it is issued again this long after it was due even
 /// when there is fresh work.
 const TEST_PATIENCE_MILLIS: u64 = 15_000;
+const LEAD_GAMES: u64 = 16;
 /// The longest that a campaign whose games are played waits for its searches.
 const SEARCH_PATIENCE_MILLIS: u64 = 10_000;
 
@@ -145,7 +146,10 @@ impl Queue {
             self.searches_out.insert(index, wish.key);
             return Some(Pick::Search(index, wish));
         }
-        if self.lingers_until.is_some() && campaign.is_complete(self.job_count) {
+        // A young book changes with every result, so games leased far ahead would play a stale one.
+        let is_far_ahead =
+            campaign.spec.plan.learns() && !is_idle && self.due.len() as u64 > LEAD_GAMES + done.len() / 2;
+        if is_far_ahead || (self.lingers_until.is_some() && campaign.is_complete(self.job_count)) {
             return None;
         }
         while let Some(index) = self.returned.pop_first() {

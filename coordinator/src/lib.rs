@@ -20,6 +20,8 @@ mod restore;
 mod scheduler;
 mod server;
 mod service;
+#[cfg(test)]
+mod simulation;
 pub mod stats;
 mod web;
 

@@ -15,6 +15,7 @@ mod hash;
 pub mod job;
 mod limit;
 mod lines;
+pub mod mimic;
 #[cfg(feature = "names")]
 pub mod names;
 pub mod notation;

@@ -16,5 +16,8 @@ mod interruptions;
 mod mistakes;
 #[cfg(target_os = "linux")]
 mod network;
+#[cfg(unix)]
+mod ordeal;
 mod peers;
+mod strangers;
 mod support;

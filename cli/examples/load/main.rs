@@ -1,0 +1,145 @@
+//! Drives a real coordinator process with trusted simulated workers, each on its own connection,
+//! then kills it and counts what it kept.
+//!
+//! `cargo run --release -p evobook --example load -- --workers 10000 --seconds 60`
+
+mod fleet;
+mod process;
+mod queries;
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, atomic::Ordering},
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use clap::Parser;
+use evobook_book_store::{Training, learning::Rule};
+use evobook_coordinator::api::{
+    BookStats, CampaignChange, CampaignView, ClusterView, ContributorChange, ContributorList, DEFAULT_BOOK,
+    Evolve, Plan, Request, Role, Spec, TokenView,
+};
+use evobook_game::{
+    Limit, Opening,
+    job::{Engine, EngineId},
+};
+use fleet::{CALL_INTERVAL, Fleet};
+use process::Process;
+
+const CONTRIBUTORS: usize = 100;
+
+#[derive(Parser)]
+struct Flags {
+    #[arg(long, default_value_t = 10_000)]
+    workers: usize,
+    #[arg(long, default_value_t = 60)]
+    seconds: u64,
+    /// Jobs that each worker takes with each call, one every 3 seconds.
+    #[arg(long, default_value_t = 6)]
+    jobs: u32,
+    /// Adds to this data folder, and keeps it.
+    #[arg(long)]
+    data: Option<PathBuf>,
+    /// Be the coordinator.
+    #[arg(long, hide = true)]
+    serve: bool,
+}
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    let flags = Flags::parse();
+    let scratch = tempfile::tempdir()?;
+    let data = flags.data.clone().unwrap_or_else(|| scratch.path().to_owned());
+    if flags.serve {
+        return process::serve(&data).await;
+    }
+    rlimit::increase_nofile_limit(flags.workers as u64 + 1_000)?;
+    let mut coordinator = Process::start(&data)?;
+    let book = || Request::Book(DEFAULT_BOOK.into());
+    let before: BookStats = coordinator.call(book()).await?;
+    let tokens = trusted_tokens(&coordinator).await?;
+    let campaign: CampaignView =
+        coordinator.call(Request::StartCampaign(Box::new(endless_evolution(before.games)))).await?;
+
+    let fleet = Arc::new(Fleet::new(&coordinator.url, flags.jobs));
+    let workers: Vec<_> = (0..flags.workers)
+        .map(|index| {
+            let delay = CALL_INTERVAL.mul_f64(index as f64 / flags.workers as f64);
+            tokio::spawn(fleet.clone().work(tokens[index % tokens.len()].clone(), delay))
+        })
+        .collect();
+    // By then every worker has connected and holds its first jobs.
+    tokio::time::sleep(2 * CALL_INTERVAL).await;
+    let (began, first) = (Instant::now(), fleet.counts());
+    let latencies = queries::measure(coordinator.url.clone(), Duration::from_secs(flags.seconds)).await?;
+    let (seconds, last) = (began.elapsed().as_secs_f64(), fleet.counts());
+    let online: ClusterView = coordinator.call(Request::Cluster).await?;
+    fleet.is_over.store(true, Ordering::Relaxed);
+    for worker in workers {
+        worker.await??;
+    }
+
+    let peak_rss_mib = coordinator.peak_rss_mib();
+    drop(coordinator);
+    let killed = Instant::now();
+    coordinator = Process::start(&data)?;
+    let restart_seconds = killed.elapsed().as_secs_f64();
+    coordinator.call::<CampaignView>(Request::ChangeCampaign(campaign.id, CampaignChange::Stop)).await?;
+    let after: BookStats = coordinator.call(book()).await?;
+    let quantile =
+        |share: f64| latencies[((latencies.len() - 1) as f64 * share) as usize].as_secs_f64() * 1e3;
+    let report = serde_json::json!({
+        "workers_online": online.workers,
+        "games_per_second": ((last.games - first.games) as f64 / seconds).round(),
+        "searches_per_second": ((last.searches - first.searches) as f64 / seconds).round(),
+        "plies_per_game": last.plies / last.games.max(1),
+        "lost": (before.games + fleet.counts().games) as i64 - after.games as i64,
+        "peak_rss_mib": peak_rss_mib,
+        "restart_seconds": restart_seconds,
+        "stored_games": after.games - after.imported_games,
+        "positions": after.positions,
+        "query_median_ms": quantile(0.5),
+        "query_p99_ms": quantile(0.99),
+    });
+    println!("{report:#}");
+    Ok(())
+}
+
+async fn trusted_tokens(coordinator: &Process) -> Result<Vec<String>> {
+    let run = uuid::Uuid::new_v4().simple().to_string();
+    let mut tokens = Vec::new();
+    for index in 0..CONTRIBUTORS {
+        let name = format!("load-{run:.6}-{index}");
+        let created: TokenView =
+            coordinator.call(Request::CreateToken { name: name.clone(), role: Role::Worker }).await?;
+        coordinator
+            .call::<ContributorList>(Request::ChangeContributor(name, ContributorChange::Trust))
+            .await?;
+        tokens.extend(created.token);
+    }
+    Ok(tokens)
+}
+
+fn endless_evolution(seed: u64) -> Spec {
+    let engine = Engine::new(EngineId::Builtin(fleet::ENGINE.into()));
+    let training =
+        Training { engine, limit: Limit::Nodes(1_000), rule: Rule::default(), against: Vec::new() };
+    let plan = Plan::Evolve(Evolve {
+        book: DEFAULT_BOOK.into(),
+        games: None,
+        seconds: None,
+        from: Opening::default(),
+        training,
+    });
+    Spec {
+        name: "Load".into(),
+        notes: String::new(),
+        priority: 0,
+        share: 100,
+        seed,
+        allow_untrusted: false,
+        webhook: None,
+        plan,
+    }
+}

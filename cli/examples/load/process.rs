@@ -1,0 +1,73 @@
+//! The coordinator, as a process of its own.
+
+use std::{
+    io::{BufRead, BufReader},
+    net::Ipv4Addr,
+    path::Path,
+    process::{Child, Command, Stdio},
+    sync::Arc,
+};
+
+use anyhow::{Context, Result};
+use evobook_book_store::SledStore;
+use evobook_coordinator::{Config, Coordinator, api::Request};
+use evobook_proto::v1::{Document, control_client::ControlClient};
+use serde::de::DeserializeOwned;
+
+/// Dropping it kills the process without warning.
+pub struct Process {
+    pub url: String,
+    secret: String,
+    child: Child,
+}
+
+/// Ends when its parent closes standard input, however the parent ends.
+pub async fn serve(data: &Path) -> Result<()> {
+    let config = Config::new(
+        Arc::new(SledStore::open(data)?),
+        (Ipv4Addr::LOCALHOST, 0).into(),
+        crate::fleet::ENGINE.into(),
+    );
+    let coordinator = Coordinator::start(config).await?;
+    println!("{} {}", coordinator.url(), coordinator.admin_secret());
+    tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await?;
+    Ok(())
+}
+
+impl Process {
+    /// Returns once it serves.
+    pub fn start(data: &Path) -> Result<Process> {
+        let mut command = Command::new(std::env::current_exe()?);
+        let mut child = command
+            .arg("--serve")
+            .arg("--data")
+            .arg(data)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let mut line = String::new();
+        BufReader::new(child.stdout.take().context("no pipe")?).read_line(&mut line)?;
+        let (url, secret) = line.trim().split_once(' ').context("the coordinator did not start")?;
+        Ok(Process { url: url.into(), secret: secret.into(), child })
+    }
+
+    pub async fn call<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
+        let mut client = ControlClient::new(evobook_proto::connect(&self.url, Some(&self.secret), None)?);
+        Ok(serde_json::from_str(
+            &client.call(Document { json: serde_json::to_string(&request)? }).await?.get_ref().json,
+        )?)
+    }
+
+    /// Known on Linux only.
+    pub fn peak_rss_mib(&self) -> Option<u64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
+        let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
+        Some(kibibytes.trim().parse::<u64>().ok()? / 1_024)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).ok();
+    }
+}

@@ -1,0 +1,142 @@
+use evobook_book_store::{Batch, Space, Summary};
+use evobook_game::job::{Setback, SetbackKind};
+
+use super::*;
+use crate::api::State;
+
+/// Each call may be lost on its way there or back, cut off by a kill before the commit, or come
+/// again much later; workers die with their jobs, or fall silent and come back.
+fn suffer(world: &mut World, worker: &mut Worker, echoes: &mut Vec<Call>) {
+    worker.play(world.rng.below(4) as usize, |_, _| {});
+    match world.rng.below(40) {
+        0..=3 => {}
+        4..=7 => drop(world.cluster.sync(worker.call()).unwrap()),
+        8 => {
+            world.cluster.sync(worker.call()).unwrap();
+            world.restart();
+        }
+        9 => {
+            (worker.id.run, worker.held, worker.unsent) =
+                (Uuid::from_u128(world.rng.next_u64().into()), vec![], vec![]);
+        }
+        10 => (0..50).for_each(|_| world.step()),
+        11..=13 => echoes.push(worker.call()),
+        14..=16 => drop(echoes.pop().map(|echo| world.cluster.sync(echo).unwrap())),
+        _ => worker.sync(world).unwrap(),
+    }
+}
+
+#[test]
+fn lost_late_and_repeated_reports_and_kills_leave_exactly_the_games_asked_for() {
+    for seed in 0..8 {
+        let mut world = World::new(seed);
+        let mut workers = [world.trusted("ann"), world.join("bob", false), world.join("cy", false)];
+        let (book, duel) = (world.start(evolve(120)), world.start(a_match(80)));
+        let mut echoes = Vec::new();
+        while !world.has_ended(book) || !world.has_ended(duel) {
+            workers.iter_mut().for_each(|worker| suffer(&mut world, worker, &mut echoes));
+            world.step();
+            assert!(world.now < 3_600_000, "seed {seed} stalls");
+        }
+        world.restart();
+        assert_eq!(
+            (world.view(book).games, world.book().0, world.view(duel).games),
+            (120, 120, 80),
+            "seed {seed}"
+        );
+        assert_eq!(world.cluster.records.checkpoint.games, 200, "seed {seed}");
+        assert!(world.cluster.records.excluded().is_empty(), "seed {seed}");
+        world.assert_agrees_with_ledger();
+    }
+}
+
+#[test]
+fn what_was_acknowledged_survives_a_kill_and_a_ticket_outlives_it() {
+    let mut world = World::new(1);
+    let mut worker = world.trusted("ann");
+    let id = world.start(evolve(100));
+    (0..6).for_each(|_| worker.work_honestly(&mut world));
+    worker.play(usize::MAX, |_, _| {});
+    world.restart();
+    assert_eq!(world.view(id).games, worker.accepted_games);
+    let (before, waiting) = (worker.accepted, worker.unsent.len() as u64);
+    worker.sync(&mut world).unwrap();
+    assert_eq!((waiting, worker.accepted), (4, before + 4));
+}
+
+#[test]
+fn a_dead_workers_jobs_are_reissued_within_15_seconds() {
+    let mut world = World::new(2);
+    let (mut dead, mut living) = (world.trusted("dead"), world.trusted("living"));
+    world.start(duel(Some(1_000_000), None, Limit::Nodes(1_000_000)));
+    dead.sync(&mut world).unwrap();
+    while !living.held.iter().any(|ticket| ticket.unit == dead.held[0].unit) {
+        living.work_honestly(&mut world);
+        world.step();
+    }
+    assert!((10_000..15_000).contains(&world.now), "{}", world.now);
+}
+
+#[test]
+fn a_slow_worker_does_not_hold_up_the_end() {
+    let mut world = World::new(3);
+    let (mut slow, mut quick) = (world.trusted("slow"), world.trusted("quick"));
+    let id = world.start(a_match(40));
+    while !world.has_ended(id) {
+        slow.sync(&mut world).unwrap();
+        quick.work_honestly(&mut world);
+        world.step();
+        assert!(world.now < 5_000);
+    }
+    slow.sync(&mut world).unwrap();
+    assert_eq!((quick.accepted_games, slow.held.len()), (40, 0));
+}
+
+fn report_broken_engine(world: &mut World, worker: &mut Worker) {
+    worker.sync(world).unwrap();
+    let result = Err(Setback { kind: SetbackKind::EngineBroken, reason: "no option Hsah".into() });
+    worker.unsent.push(Checked { ticket: worker.held.remove(0), elapsed_millis: 1, result });
+    worker.sync(world).unwrap();
+}
+
+#[test]
+fn a_broken_engine_ends_a_campaign_only_on_the_word_of_two() {
+    let mut world = World::new(4);
+    let mut spec = a_match(10);
+    let Plan::Match(plan) = &mut spec.plan else { unreachable!() };
+    plan.players[0].engine.set_option("Hsah", "16".into());
+    let id = world.start(spec);
+    for (name, is_self_registered) in [("stranger", true), ("sock", true), ("ann", false)] {
+        let mut worker = world.join(name, is_self_registered);
+        report_broken_engine(&mut world, &mut worker);
+        assert_eq!(world.view(id).state, State::Preflight);
+        assert!(worker.idle_reason.contains("no option Hsah"), "{}", worker.idle_reason);
+    }
+    let mut second = world.join("bob", false);
+    report_broken_engine(&mut world, &mut second);
+    assert_eq!(
+        (world.view(id).state, world.view(id).failure.as_deref()),
+        (State::Failed, Some("no option Hsah"))
+    );
+}
+
+#[test]
+fn damage_to_a_book_is_found_and_mended() {
+    let mut world = World::new(5);
+    let mut worker = world.trusted("ann");
+    let id = world.start(evolve(60));
+    world.finish(id, &mut [&mut worker]);
+    let whole = world.book();
+    let edition = Summary::load(&*world.store, "main").unwrap().unwrap().edition;
+    let mut batch = Batch::default();
+    batch.delete(
+        Space::Nodes,
+        world.store.scan(Space::Nodes, &edition.to_be_bytes(), &[], 1).unwrap().remove(0).0,
+    );
+    world.store.commit(batch).unwrap();
+    let found = world.cluster.compare(Replay::beside(&world.cluster.records)).unwrap();
+    assert_eq!(found, ["the book main has damaged positions"]);
+    world.cluster.install(Replay::beside(&world.cluster.records)).unwrap();
+    world.assert_agrees_with_ledger();
+    assert_eq!(world.book(), whole);
+}

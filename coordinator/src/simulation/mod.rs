@@ -1,0 +1,248 @@
+//! The cluster on a fake clock, with seeded workers that fail and lie.
+
+mod audits;
+mod error_rates;
+mod faults;
+mod sharing;
+
+use std::sync::Arc;
+
+use evobook_book_store::{MemoryStore, Store, Training, learning::Rule};
+use evobook_game::{
+    Adjudication, Hash, Limit, Opening, Rng,
+    job::{Engine, EngineId, Findings, Side},
+    mimic,
+    slice::Slice,
+};
+use evobook_proto::{Abilities, Receipt};
+use uuid::Uuid;
+
+use crate::{
+    api::{
+        ApiError, CampaignId, CampaignView, Conditions, ContributorChange, Evolve, Match, Plan, Role, Spec,
+    },
+    campaign::Material,
+    cluster::{Call, Caller, Checked, Cluster, SharedBoard},
+    records::{Replay, Ticket},
+    scheduler::WorkerId,
+    stats::Sprt,
+};
+
+const BUILTIN: &str = "mimic";
+const STEP_MILLIS: u64 = 250;
+
+struct World {
+    store: Arc<dyn Store>,
+    cluster: Cluster,
+    now: u64,
+    rng: Rng,
+}
+
+struct Worker {
+    id: WorkerId,
+    abilities: Abilities,
+    held: Vec<Ticket>,
+    /// Done, and not yet acknowledged.
+    unsent: Vec<Checked>,
+    accepted: u64,
+    accepted_games: u64,
+    idle_reason: String,
+}
+
+impl World {
+    fn new(seed: u64) -> World {
+        let store: Arc<dyn Store> = Arc::new(MemoryStore::default());
+        let cluster = Cluster::open(store.clone(), SharedBoard::default(), seed, 0).unwrap();
+        World { store, cluster, now: 0, rng: Rng::new(seed) }
+    }
+
+    /// As after kill -9: all that was not committed is gone.
+    fn restart(&mut self) {
+        self.cluster =
+            Cluster::open(self.store.clone(), SharedBoard::default(), self.rng.next_u64(), self.now).unwrap();
+    }
+
+    fn step(&mut self) {
+        self.now += STEP_MILLIS;
+        self.cluster.tick(self.now).unwrap();
+        self.cluster.commit().unwrap();
+    }
+
+    fn start(&mut self, spec: Spec) -> CampaignId {
+        spec.validate().unwrap();
+        let id = self.cluster.start_campaign("author", spec, Arc::default()).unwrap();
+        self.cluster.commit().unwrap();
+        id
+    }
+
+    fn join(&mut self, name: &str, is_self_registered: bool) -> Worker {
+        let holder = Caller { name: name.into(), role: Role::Worker };
+        self.cluster.create_token(holder, Hash::of(name.as_bytes()), is_self_registered).unwrap();
+        self.cluster.commit().unwrap();
+        let abilities = Abilities {
+            name: name.into(),
+            cores: 4,
+            builtin: BUILTIN.into(),
+            programs: vec![],
+            sources: vec![],
+            tablebase_men: 0,
+        };
+        let id = WorkerId { contributor: name.into(), run: Uuid::nil() };
+        Worker {
+            id,
+            abilities,
+            held: vec![],
+            unsent: vec![],
+            accepted: 0,
+            accepted_games: 0,
+            idle_reason: String::new(),
+        }
+    }
+
+    fn trusted(&mut self, name: &str) -> Worker {
+        let worker = self.join(name, false);
+        self.change(name, ContributorChange::Trust);
+        worker
+    }
+
+    fn change(&mut self, name: &str, change: ContributorChange) {
+        self.cluster.change_contributor("admin", name, change).unwrap();
+        self.recount_if_due();
+    }
+
+    fn recount_if_due(&mut self) {
+        self.cluster.commit().unwrap();
+        if self.cluster.is_recount_due() {
+            self.cluster.install(Replay::beside(&self.cluster.records)).unwrap();
+            self.cluster.commit().unwrap();
+        }
+    }
+
+    fn view(&self, id: CampaignId) -> CampaignView {
+        self.cluster.records.campaigns[&id].view(&Material::default())
+    }
+
+    fn has_ended(&self, id: CampaignId) -> bool {
+        self.cluster.records.campaigns[&id].state.has_ended()
+    }
+
+    fn book(&self) -> (u64, String) {
+        let summary = self.cluster.records.books["main"].summary();
+        (summary.games(), summary.digest())
+    }
+
+    fn assert_agrees_with_ledger(&mut self) {
+        let replay = Replay::beside(&self.cluster.records);
+        assert_eq!(self.cluster.compare(replay).unwrap(), [""; 0]);
+    }
+
+    /// Steps with honest workers until the campaign ends.
+    fn finish(&mut self, id: CampaignId, workers: &mut [&mut Worker]) {
+        for _ in 0..10_000 {
+            if self.has_ended(id) {
+                return;
+            }
+            workers.iter_mut().for_each(|worker| worker.work_honestly(self));
+            self.step();
+        }
+        panic!("campaign {id} does not end");
+    }
+}
+
+impl Worker {
+    fn work_honestly(&mut self, world: &mut World) {
+        self.play(usize::MAX, |_, _| {});
+        self.sync(world).unwrap();
+    }
+
+    /// Does some of its jobs. `tamper` may change what it found.
+    fn play(&mut self, jobs: usize, mut tamper: impl FnMut(&Ticket, &mut Findings)) {
+        for ticket in self.held.drain(..jobs.min(self.held.len())) {
+            let mut findings = mimic::findings(&ticket.task, &Slice::default(), 10).unwrap();
+            tamper(&ticket, &mut findings);
+            findings.verify(&ticket.task).unwrap();
+            self.unsent.push(Checked { ticket, elapsed_millis: 100, result: Ok(findings) });
+        }
+    }
+
+    fn call(&self) -> Call {
+        Call {
+            worker: self.id.clone(),
+            abilities: self.abilities.clone(),
+            reports: self.unsent.clone(),
+            holding: self.held.iter().map(|ticket| ticket.job).collect(),
+            idle_cores: self.abilities.cores.saturating_sub(self.held.len() as u32),
+            wanted_millis: 0,
+            leaving: false,
+        }
+    }
+
+    fn sync(&mut self, world: &mut World) -> Result<(), ApiError> {
+        let answer = world.cluster.sync(self.call())?;
+        world.cluster.commit()?;
+        for (report, _) in
+            self.unsent.drain(..).zip(answer.receipts).filter(|(_, receipt)| *receipt == Receipt::Accepted)
+        {
+            self.accepted += 1;
+            self.accepted_games += report.result.map_or(0, |findings| findings.games().len() as u64);
+        }
+        self.held.retain(|ticket| !answer.cancelled.contains(&ticket.job));
+        self.held.extend(answer.jobs.into_iter().map(|(ticket, _)| ticket));
+        self.idle_reason = answer.idle_reason;
+        Ok(())
+    }
+}
+
+fn side(name: &str, limit: Limit) -> Side {
+    Side {
+        name: name.into(),
+        engine: Engine::new(EngineId::Builtin(BUILTIN.into())),
+        limit,
+        book: None,
+        opener: None,
+    }
+}
+
+fn spec(plan: Plan) -> Spec {
+    Spec {
+        name: String::new(),
+        notes: String::new(),
+        priority: 0,
+        share: 100,
+        seed: 1,
+        allow_untrusted: false,
+        webhook: None,
+        plan,
+    }
+}
+
+fn evolve(games: u64) -> Spec {
+    let Side { engine, limit, .. } = side("learner", Limit::Nodes(1_000));
+    let training = Training { engine, limit, rule: Rule::default(), against: vec![] };
+    spec(Plan::Evolve(Evolve {
+        book: "main".into(),
+        games: Some(games),
+        seconds: None,
+        from: Opening::default(),
+        training,
+    }))
+}
+
+fn duel(games: Option<u64>, sprt: Option<Sprt>, limit: Limit) -> Spec {
+    let conditions = Conditions { adjudication: Adjudication::TRAINING, ..Conditions::default() };
+    let players = vec![side("dev", limit), side("base", limit)];
+    spec(Plan::Match(Match {
+        players,
+        gauntlet: false,
+        games,
+        sprt,
+        then: None,
+        keep_limit: Vec::new(),
+        conditions,
+        into_book: None,
+    }))
+}
+
+fn a_match(games: u64) -> Spec {
+    duel(Some(games), None, Limit::Nodes(1_000))
+}

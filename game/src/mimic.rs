@@ -1,0 +1,75 @@
+//! Findings made without searching, for simulations and the load benchmark.
+//!
+//! They are legal, varied and a function of the task alone, like a real worker's, but the moves
+//! and scores mean nothing.
+
+use shakmaty::{Chess, Position};
+
+use crate::{
+    GameRecord, Move, Ply, PositionKey, Referee, Rng, RuleError, Score,
+    job::{Book, Findings, Game, Line, Probed, Search, Task},
+    slice::Slice,
+};
+
+/// How many moves of a position are ever played out of book.
+const PLAUSIBLE_MOVES: u64 = 6;
+
+/// `slice` is the book that learning sides play from. Games last about `plies`.
+pub fn findings(task: &Task, slice: &Slice, plies: u64) -> Result<Findings, RuleError> {
+    Ok(match task {
+        Task::Games(games) => {
+            Findings::Games(games.iter().map(|game| record(game, slice, plies)).collect::<Result<_, _>>()?)
+        }
+        Task::Search(search) => Findings::Search(lines(search)?),
+        Task::Probe(_) => Findings::Probe(Probed { name: "mimic".into(), bench: None, deterministic: true }),
+    })
+}
+
+fn record(game: &Game, slice: &Slice, about_plies: u64) -> Result<GameRecord, RuleError> {
+    let (mut referee, mut rng) = (Referee::new(&game.opening, game.adjudication)?, Rng::new(game.seed));
+    let decided_at = (about_plies / 2 + rng.below(about_plies)) as usize;
+    let final_score_for_white = [900, 0, -900][rng.below(3) as usize];
+    let (mut plies, mut is_in_book) = (Vec::new(), true);
+    loop {
+        if let Some(verdict) = referee.verdict() {
+            return Ok(GameRecord { plies, verdict, transcript: None });
+        }
+        let position = referee.position();
+        let mut from_book = None;
+        if is_in_book && matches!(game.side(position.turn()).book, Some(Book::Learning { .. })) {
+            from_book = slice
+                .choose(PositionKey::of(position), &mut rng, |played| played.legal_in(position).is_some());
+            is_in_book = from_book.is_some();
+        }
+        let ply = from_book.map(Ply::from_book).unwrap_or_else(|| {
+            let for_white =
+                if plies.len() < decided_at { rng.below(300) as i16 - 150 } else { final_score_for_white };
+            let score = Score::Cp(position.turn().fold_wb(for_white, -for_white));
+            Ply { played: plausible_move(position, &mut rng), score: Some(score), depth: 5, millis: 1 }
+        });
+        referee.play(&ply)?;
+        plies.push(ply);
+    }
+}
+
+/// Favours a few moves of each position, so that games share their first moves as real ones do.
+fn plausible_move(position: &Chess, rng: &mut Rng) -> Move {
+    let moves = position.legal_moves();
+    let rank = rng.below(PLAUSIBLE_MOVES).min(rng.below(PLAUSIBLE_MOVES));
+    moves[Rng::stream(position.board().occupied().into(), rank).below(moves.len() as u64) as usize].into()
+}
+
+fn lines(search: &Search) -> Result<Vec<Line>, RuleError> {
+    let position = search.opening.position()?;
+    let legal = position.legal_moves().into_iter().map(Move::from);
+    let score = |played: Move| {
+        Rng::stream(PositionKey::of(&position).short(), played.0.into()).below(200) as i16 - 170
+    };
+    let mut scored: Vec<_> = legal
+        .filter(|played| search.only.is_empty() || search.only.contains(played))
+        .map(|played| (score(played), played))
+        .collect();
+    scored.sort_by(|one, other| other.cmp(one));
+    let line = |(score, played)| Line { moves: vec![played], score: Some(Score::Cp(score)), depth: 9 };
+    Ok(scored.into_iter().take(search.multipv.into()).map(line).collect())
+}

@@ -95,7 +95,7 @@ fn rule<const N: usize>(text: &str) -> Result<Rule<N>, String> {
     if text == "off" {
         return Ok(Rule(None));
     }
-    let numbers: Option<Vec<u16>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+    let numbers: Option<Vec<u16>> = text.split(',').map(|number| number.trim().parse::<u16>().ok()).collect();
     let numbers = numbers.and_then(|numbers| numbers.try_into().ok());
     numbers.map(|numbers| Rule(Some(numbers))).ok_or(format!("write {N} whole numbers with commas, or `off`"))
 }

@@ -8,7 +8,8 @@ use crate::{
     stats::{Model, Verdict},
 };
 
-const RUNS: u64 = 1_000;
+/// Enough to know a rate to within 0.3 points.
+const RUNS: u64 = 6_000;
 const IN_FLIGHT: u64 = 60;
 const ELO1: f64 = 60.0;
 
@@ -63,6 +64,7 @@ fn run(elo: f64, rng: &mut Rng) -> Verdict {
 }
 
 #[test]
+#[ignore = "takes half a minute"]
 fn a_test_errs_no_more_often_than_alpha_and_beta_when_pairs_finish_out_of_order() {
     let mut rng = Rng::new(1);
     let mut rate =

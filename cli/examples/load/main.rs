@@ -41,6 +41,9 @@ struct Flags {
     /// Adds to this data folder, and keeps it.
     #[arg(long)]
     data: Option<PathBuf>,
+    /// Adds to this PostgreSQL database instead.
+    #[arg(long, value_name = "URL")]
+    store: Option<String>,
     /// Be the coordinator.
     #[arg(long, hide = true)]
     serve: bool,
@@ -52,10 +55,10 @@ async fn main() -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let data = flags.data.clone().unwrap_or_else(|| scratch.path().to_owned());
     if flags.serve {
-        return process::serve(&data).await;
+        return process::serve(&data, flags.store.as_deref()).await;
     }
     rlimit::increase_nofile_limit(flags.workers as u64 + 1_000)?;
-    let mut coordinator = Process::start(&data)?;
+    let mut coordinator = Process::start(&data, flags.store.as_deref())?;
     let book = || Request::Book(DEFAULT_BOOK.into());
     let before: BookStats = coordinator.call(book()).await?;
     let tokens = trusted_tokens(&coordinator).await?;
@@ -83,7 +86,7 @@ async fn main() -> Result<()> {
     let peak_rss_mib = coordinator.peak_rss_mib();
     drop(coordinator);
     let killed = Instant::now();
-    coordinator = Process::start(&data)?;
+    coordinator = Process::start(&data, flags.store.as_deref())?;
     let restart_seconds = killed.elapsed().as_secs_f64();
     coordinator.call::<CampaignView>(Request::ChangeCampaign(campaign.id, CampaignChange::Stop)).await?;
     let after: BookStats = coordinator.call(book()).await?;

@@ -6,10 +6,11 @@ use std::{
     path::Path,
     process::{Child, Command, Stdio},
     sync::Arc,
+    time::Duration,
 };
 
 use anyhow::{Context, Result};
-use evobook_book_store::SledStore;
+use evobook_book_store::{Claim, PostgresStore, SledStore, Store};
 use evobook_coordinator::{Config, Coordinator, api::Request};
 use evobook_proto::v1::{Document, control_client::ControlClient};
 use serde::de::DeserializeOwned;
@@ -22,12 +23,18 @@ pub struct Process {
 }
 
 /// Ends when its parent closes standard input, however the parent ends.
-pub async fn serve(data: &Path) -> Result<()> {
-    let config = Config::new(
-        Arc::new(SledStore::open(data)?),
-        (Ipv4Addr::LOCALHOST, 0).into(),
-        crate::fleet::ENGINE.into(),
-    );
+pub async fn serve(data: &Path, database: Option<&str>) -> Result<()> {
+    let store: Arc<dyn Store> = match database.map(PostgresStore::open).transpose()? {
+        None => Arc::new(SledStore::open(data)?),
+        // The server may not yet have seen the last process go.
+        Some(shared) => loop {
+            match shared.claim()? {
+                Claim::Won(term) => break term,
+                _ => tokio::time::sleep(Duration::from_millis(50)).await,
+            }
+        },
+    };
+    let config = Config::new(store, (Ipv4Addr::LOCALHOST, 0).into(), crate::fleet::ENGINE.into());
     let coordinator = Coordinator::start(config).await?;
     println!("{} {}", coordinator.url(), coordinator.admin_secret());
     tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await?;
@@ -36,12 +43,13 @@ pub async fn serve(data: &Path) -> Result<()> {
 
 impl Process {
     /// Returns once it serves.
-    pub fn start(data: &Path) -> Result<Process> {
+    pub fn start(data: &Path, database: Option<&str>) -> Result<Process> {
         let mut command = Command::new(std::env::current_exe()?);
         let mut child = command
             .arg("--serve")
             .arg("--data")
             .arg(data)
+            .args(database.into_iter().flat_map(|url| ["--store", url]))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;

@@ -50,6 +50,9 @@ pub(crate) fn record_weights(batch: &mut Batch, book: &Summary, position: Positi
     if games < MUCH_PLAYED || games <= node.recorded_at.saturating_add(4 + node.recorded_at / 20) {
         return;
     }
+    if node.candidates().next().is_none() {
+        return;
+    }
     node.recorded_at = games;
     let edges =
         node.edges.iter().zip(book.rule().node_weights(node)).filter(|(edge, _)| edge.prior.is_some());

@@ -19,6 +19,10 @@ use std::{io, process::ExitCode};
 
 use anyhow::Result;
 
+/// A busy coordinator spends a tenth of its time in the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Exit {

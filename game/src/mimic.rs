@@ -3,7 +3,7 @@
 //! They are legal, varied and a function of the task alone, like a real worker's, but the moves
 //! and scores mean nothing.
 
-use shakmaty::{Chess, Position};
+use shakmaty::{Bitboard, Chess, Position, Role};
 
 use crate::{
     GameRecord, Move, Ply, PositionKey, Referee, Rng, RuleError, Score,
@@ -13,6 +13,7 @@ use crate::{
 
 /// How many moves of a position are ever played out of book.
 const PLAUSIBLE_MOVES: u64 = 6;
+const GUESSES: u32 = 6;
 
 /// `slice` is the book that learning sides play from. Games last about `plies`.
 pub fn findings(task: &Task, slice: &Slice, plies: u64) -> Result<Findings, RuleError> {
@@ -54,9 +55,27 @@ fn record(game: &Game, slice: &Slice, about_plies: u64) -> Result<GameRecord, Ru
 
 /// Favours a few moves of each position, so that games share their first moves as real ones do.
 fn plausible_move(position: &Chess, rng: &mut Rng) -> Move {
-    let moves = position.legal_moves();
+    let (board, ours) = (position.board(), position.us());
     let rank = rng.below(PLAUSIBLE_MOVES).min(rng.below(PLAUSIBLE_MOVES));
-    moves[Rng::stream(position.board().occupied().into(), rank).below(moves.len() as u64) as usize].into()
+    let mut rng = Rng::stream(board.occupied().into(), rank);
+    let mut any_of = |squares: Bitboard| squares.into_iter().nth(rng.below(squares.count() as u64) as usize);
+    // Guessing is several times cheaper than listing every move.
+    let guess = |_| {
+        let from = any_of(ours)?;
+        let targets = match board.role_at(from)? {
+            Role::Pawn => {
+                Bitboard::from(from).shift(position.turn().fold_wb(8, -8))
+                    | (board.attacks_from(from) & position.them())
+            }
+            _ => board.attacks_from(from),
+        };
+        let guessed = Move((from as u16) << 6 | any_of(targets & !ours)? as u16);
+        guessed.legal_in(position).map(|_| guessed)
+    };
+    (0..GUESSES).find_map(guess).unwrap_or_else(|| {
+        let moves = position.legal_moves();
+        moves[rng.below(moves.len() as u64) as usize].into()
+    })
 }
 
 fn lines(search: &Search) -> Result<Vec<Line>, RuleError> {

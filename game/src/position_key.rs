@@ -13,6 +13,14 @@ impl PositionKey {
         PositionKey(hash.rotate_left(64).to_be_bytes())
     }
 
+    /// The key after a legal move in `position`, whose key this is; none where only
+    /// [`of`](Self::of) can tell.
+    pub(crate) fn after(self, position: &Chess, legal: shakmaty::Move) -> Option<PositionKey> {
+        let hash = Zobrist128(u128::from_be_bytes(self.0).rotate_left(64));
+        let Zobrist128(hash) = position.update_zobrist_hash(hash, legal, EnPassantMode::Legal)?;
+        Some(PositionKey(hash.rotate_left(64).to_be_bytes()))
+    }
+
     /// The first 64 bits. They equal the Polyglot key, except where a pawn stands ready for an
     /// en passant capture that is illegal.
     pub fn short(self) -> u64 {

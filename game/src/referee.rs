@@ -1,4 +1,4 @@
-use shakmaty::{Chess, Position};
+use shakmaty::{Chess, Position, Role, attacks};
 
 use crate::{
     Adjudication, Ending, GameRecord, Move, Opening, Outcome, Ply, PositionKey, Verdict,
@@ -113,17 +113,18 @@ impl Referee {
     }
 
     fn advance(&mut self, legal: shakmaty::Move) {
+        let key = self.repeatable.last().and_then(|key| key.after(&self.position, legal));
         self.position.play_unchecked(legal);
         if legal.is_zeroing() {
             self.repeatable.clear();
         }
-        self.repeatable.push(PositionKey::of(&self.position));
+        self.repeatable.push(key.unwrap_or_else(|| PositionKey::of(&self.position)));
     }
 
     fn by_the_rules(&self) -> Option<Verdict> {
         let position = &self.position;
         let current = self.repeatable.last();
-        let ending = if position.legal_moves().is_empty() {
+        let ending = if !has_free_pawn(position) && position.legal_moves().is_empty() {
             if position.is_check() {
                 return Some(Verdict {
                     outcome: Outcome::won_by(!position.turn()),
@@ -141,5 +142,37 @@ impl Referee {
             return None;
         };
         Some(Verdict { outcome: Outcome::Draw, ending })
+    }
+}
+
+/// Whether a pawn can certainly advance. That settles most positions without generating their
+/// moves, which is otherwise the larger part of a replay.
+fn has_free_pawn(position: &Chess) -> bool {
+    let (board, mover) = (position.board(), position.turn());
+    let Some(king) = board.king_of(mover) else { return false };
+    let unpinned = position.our(Role::Pawn) & !attacks::queen_attacks(king, board.occupied());
+    (unpinned.shift(mover.fold_wb(8, -8)) & !board.occupied()).any() && !position.is_check()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Rng;
+
+    #[test]
+    fn its_shortcuts_agree_with_shakmaty_in_random_games() {
+        let (mut rng, mut without_moves) = (Rng::new(1), 0);
+        for _ in 0..300 {
+            let mut referee = Referee::new(&Opening::default(), Adjudication::default()).unwrap();
+            while referee.verdict().is_none() {
+                let moves = referee.position().legal_moves();
+                referee.play(&Ply::from_book(moves[rng.below(moves.len() as u64) as usize].into())).unwrap();
+                assert_eq!(referee.repeatable.last(), Some(&PositionKey::of(referee.position())));
+                let is_stuck = referee.position().legal_moves().is_empty();
+                assert!(!(is_stuck && has_free_pawn(referee.position())));
+                without_moves += u32::from(is_stuck);
+            }
+        }
+        assert!(without_moves > 30);
     }
 }

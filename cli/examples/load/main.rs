@@ -29,6 +29,10 @@ use process::Process;
 
 const CONTRIBUTORS: usize = 100;
 
+/// As in the `evobook` program.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Parser)]
 struct Flags {
     #[arg(long, default_value_t = 10_000)]
@@ -36,7 +40,7 @@ struct Flags {
     #[arg(long, default_value_t = 60)]
     seconds: u64,
     /// Jobs that each worker takes with each call, one every 3 seconds.
-    #[arg(long, default_value_t = 6)]
+    #[arg(long, default_value_t = 4)]
     jobs: u32,
     /// Adds to this data folder, and keeps it.
     #[arg(long)]

@@ -19,5 +19,6 @@ mod network;
 #[cfg(unix)]
 mod ordeal;
 mod peers;
+mod stored_data;
 mod strangers;
 mod support;

@@ -175,7 +175,7 @@ class Explorer(PageTest):
 
     def test_a_finger_drags_a_piece(self) -> None:
         self.visit("/book")
-        finger = PointerInput(interaction.POINTER_TOUCH, "finger")
+        finger = PointerInput(interaction.POINTER_TOUCH, "finger")  # type: ignore[no-untyped-call]
         actions = point_at(ActionChains(browser(), duration=50, devices=[finger]), "d2").click_and_hold()
         point_at(point_at(actions, "d3"), "d4").release().perform()
         expect("h1", "Queen's Pawn Game")

@@ -65,14 +65,16 @@ fn run(mut engine: Engine) -> Bench {
 mod tests {
     use super::*;
     use crate::cpu::Path;
+    use crate::eval::network::Kernel;
 
     #[test]
     fn the_identity_holds_the_bench_count_of_every_path() {
-        for path in ["scalar", "popcnt", "avx2"].into_iter().filter_map(Path::named) {
+        for name in ["scalar", "popcnt", "avx2", "avx512"] {
+            let Some(kernel) = Kernel::named(name) else { continue };
             let mut engine = Engine::new();
-            engine.path = path;
+            (engine.path, engine.kernel) = (Path::named(name).unwrap_or(engine.path), kernel);
             let identity = format!("evobook-{}-{}", env!("CARGO_PKG_VERSION"), run(engine).nodes);
-            assert_eq!(crate::IDENTITY, identity, "on the {} path", path.name());
+            assert_eq!(crate::IDENTITY, identity, "on the {name} path");
         }
     }
 }

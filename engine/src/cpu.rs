@@ -40,10 +40,8 @@ pub(crate) use dispatch;
 impl Path {
     /// The fastest path here, or the one that `EVOBOOK_SIMD` names if this processor has it.
     pub fn chosen() -> Path {
-        static CHOSEN: LazyLock<Path> = LazyLock::new(|| {
-            let wanted = std::env::var("EVOBOOK_SIMD").unwrap_or_default().trim().to_ascii_lowercase();
-            Path::named(&wanted).unwrap_or_else(Path::fastest)
-        });
+        static CHOSEN: LazyLock<Path> =
+            LazyLock::new(|| Path::named(wanted_path()).unwrap_or_else(Path::fastest));
         *CHOSEN
     }
 
@@ -77,6 +75,13 @@ impl Path {
         }
         Path::named("popcnt").unwrap_or_else(|| Path::Portable(Portable::new()))
     }
+}
+
+/// What `EVOBOOK_SIMD` asks for.
+pub fn wanted_path() -> &'static str {
+    static WANTED: LazyLock<String> =
+        LazyLock::new(|| std::env::var("EVOBOOK_SIMD").unwrap_or_default().trim().to_ascii_lowercase());
+    &WANTED
 }
 
 /// Starts loading a value into the cache.

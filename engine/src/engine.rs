@@ -6,6 +6,8 @@ use std::time::Instant;
 
 use crate::book;
 use crate::cpu::{Path, dispatch};
+use crate::eval::Evaluator;
+use crate::eval::network::{Accumulators, Kernel, Network};
 use crate::options::{Effect, OptionError, Options};
 use crate::position::Position;
 use crate::search::{self, Deadlines, Limits, Line, Memory, Observer, Score, SearchResult, Table, Task};
@@ -17,6 +19,7 @@ use crate::search::{self, Deadlines, Limits, Line, Memory, Observer, Score, Sear
 pub struct Engine {
     pub(crate) options: Options,
     pub(crate) path: Path,
+    pub(crate) kernel: Kernel,
     table: Table,
     /// One for each thread.
     memories: Vec<Memory>,
@@ -28,13 +31,25 @@ impl Engine {
     /// An engine with the default options. It allocates its tables when it first searches.
     pub fn new() -> Engine {
         let (table, memories) = (Table::default(), Vec::new());
-        Engine { options: Options::new(), path: Path::chosen(), table, memories, fresh: true }
+        Engine {
+            options: Options::new(),
+            path: Path::chosen(),
+            kernel: Kernel::chosen(),
+            table,
+            memories,
+            fresh: true,
+        }
     }
 
     /// Sets a UCI option or a search constant. Case does not matter in the name.
     pub fn set_option(&mut self, name: &str, value: &str) -> Result<(), OptionError> {
-        if self.options.set(name, value)? == Effect::Forget {
-            self.new_game();
+        match self.options.set(name, value)? {
+            Effect::None => {}
+            Effect::Forget => self.new_game(),
+            Effect::NewEvaluation => {
+                self.memories.clear();
+                self.new_game();
+            }
         }
         Ok(())
     }
@@ -59,7 +74,11 @@ impl Engine {
     /// Does the allocation that a search would otherwise begin with.
     pub(crate) fn prepare(&mut self) {
         self.table.resize(self.options.hash_megabytes);
-        self.memories.resize_with(self.options.threads, Memory::new);
+        let Options { threads, use_network, network, .. } = &self.options;
+        self.memories.resize_with(*threads, || {
+            let network = use_network.then(|| network.clone().unwrap_or_else(Network::embedded));
+            Memory::new(Evaluator::new(network.map(|network| Accumulators::new(network, self.kernel))))
+        });
     }
 
     /// A book move, unless several lines or a mate are wanted: that is analysis, not play.
@@ -87,11 +106,23 @@ impl Engine {
         self.table.begin_search();
         self.fresh = false;
         let options = &self.options;
+        let lines = limits.multipv.unwrap_or(options.multipv).max(1);
+        let (mut candidates, mut root_verdict) = (candidates(position, limits), None);
+        if lines == 1 && options.tablebase.covers(position.board()) {
+            if candidates.is_empty() {
+                candidates = dispatch!(self.path, cpu => position.board().legal_moves(cpu)).to_vec();
+            }
+            if let Some((best, verdict)) = options.tablebase.best_moves(position, &candidates) {
+                (candidates, root_verdict) = (best, Some(verdict));
+            }
+        }
         let task = Task {
             position,
             limits,
-            candidates: candidates(position, limits),
-            lines: limits.multipv.unwrap_or(options.multipv).max(1),
+            candidates,
+            lines,
+            tablebase: &options.tablebase,
+            root_verdict,
             table: &self.table,
             params: options.params,
             seed: options.seed,

@@ -17,7 +17,7 @@
 //! ```
 //!
 //! `board` holds the rules, `eval` judges a position, `search` looks ahead, and `cpu` picks the instructions
-//! that all three run on. `engine` joins them to the `options` and the opening `book`.
+//! that all three run on. `engine` joins them to the `options`, the opening `book` and the endgame `tablebase`.
 
 #![warn(missing_docs)]
 
@@ -31,6 +31,9 @@ mod options;
 mod perft;
 mod position;
 mod search;
+mod tablebase;
+#[doc(hidden)]
+pub mod training;
 pub mod uci;
 
 pub use bench::{Bench, bench};
@@ -41,4 +44,4 @@ pub use position::{IllegalMove, Position};
 pub use search::{Clock, Limits, Line, Score, SearchResult};
 
 /// The version and the [`bench()`] count. Engines with equal identities play equal node-limited games.
-pub const IDENTITY: &str = concat!("evobook-", env!("CARGO_PKG_VERSION"), "-866632");
+pub const IDENTITY: &str = concat!("evobook-", env!("CARGO_PKG_VERSION"), "-714121");

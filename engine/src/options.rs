@@ -1,10 +1,15 @@
 //! The engine's options: their names, ranges and values.
 
+use std::fs::File;
+use std::io::{BufReader, Read};
+use std::sync::Arc;
 use std::time::Duration;
 
 use evobook_game::polyglot::{self, Book};
 
+use crate::eval::network::Network;
 use crate::search::{PARAMS, Params, Table};
+use crate::tablebase::Tablebase;
 
 /// Why an option was not set. The option keeps its value.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -35,27 +40,38 @@ pub struct Options {
     pub seed: u64,
     pub own_book: bool,
     pub book: Book,
+    pub use_network: bool,
+    /// In place of the embedded one.
+    pub network: Option<Arc<Network>>,
+    pub tablebase: Tablebase,
     pub perft_megabytes: usize,
     pub params: Params,
 }
 
 /// What the engine must do after an option is set.
-#[derive(PartialEq, Eq)]
 pub enum Effect {
     None,
     Forget,
+    NewEvaluation,
 }
 
 enum Kind {
-    Spin { default: u32, min: u32, max: u32, set: fn(&mut Options, u32) },
+    Spin {
+        default: u32,
+        min: u32,
+        max: u32,
+        set: fn(&mut Options, u32),
+    },
     Check(fn(&mut Options, bool)),
     Seed,
-    BookFile,
+    UseNetwork,
+    /// An empty path stands for none.
+    Path(fn(&mut Options, &str) -> Result<Effect, String>),
     ClearHash,
 }
 
 const HASH: &str = "Hash";
-const OPTIONS: [(&str, Kind); 11] = [
+const OPTIONS: [(&str, Kind); 14] = [
     (HASH, Kind::Spin { default: 16, min: 1, max: 1 << 17, set: |all, n| all.hash_megabytes = n as usize }),
     ("Clear Hash", Kind::ClearHash),
     ("Threads", Kind::Spin { default: 1, min: 1, max: 256, set: |all, n| all.threads = n as usize }),
@@ -73,7 +89,10 @@ const OPTIONS: [(&str, Kind); 11] = [
     ("Ponder", Kind::Check(|_, _| {})),
     ("UCI_Chess960", Kind::Check(|all, on| all.chess960 = on)),
     ("OwnBook", Kind::Check(|all, on| all.own_book = on)),
-    ("BookFile", Kind::BookFile),
+    ("BookFile", Kind::Path(read_book)),
+    ("UseNetwork", Kind::UseNetwork),
+    ("EvalFile", Kind::Path(read_network)),
+    ("SyzygyPath", Kind::Path(open_tablebase)),
     ("Seed", Kind::Seed),
     (
         "Perft Hash",
@@ -83,7 +102,7 @@ const OPTIONS: [(&str, Kind); 11] = [
 
 impl Options {
     pub fn new() -> Options {
-        let mut options = Options::default();
+        let mut options = Options { use_network: true, ..Options::default() };
         for (_, kind) in OPTIONS {
             if let Kind::Spin { default, set, .. } = kind {
                 set(&mut options, default);
@@ -100,7 +119,8 @@ impl Options {
             Kind::Check(_) => (name, "check default false".to_owned()),
             // Many GUIs keep a spin in 32 bits.
             Kind::Seed => (name, spin(0, 0, i32::MAX.into())),
-            Kind::BookFile => (name, "string default <empty>".to_owned()),
+            Kind::UseNetwork => (name, "check default true".to_owned()),
+            Kind::Path(_) => (name, "string default <empty>".to_owned()),
             Kind::ClearHash => (name, "button".to_owned()),
         });
         let constants = PARAMS.iter().filter(|_| tuning);
@@ -136,11 +156,17 @@ impl Options {
                 }
                 set(self, number);
             }
-            Kind::Check(set) => {
-                set(self, value.to_ascii_lowercase().parse().map_err(|_| "it takes true or false")?)
+            Kind::Check(set) => set(self, switch(value)?),
+            Kind::UseNetwork => {
+                self.use_network = switch(value)?;
+                return Ok(Effect::NewEvaluation);
             }
             Kind::Seed => self.seed = number(value, 0, u64::MAX)?,
-            Kind::BookFile => self.book = read_book(value)?,
+            Kind::Path(set) => {
+                // A path copied from a file manager often comes in quotes.
+                let path = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(value);
+                return set(self, if path == "<empty>" { "" } else { path });
+            }
             Kind::ClearHash => return Ok(Effect::Forget),
         }
         Ok(Effect::None)
@@ -156,18 +182,40 @@ fn number<T: std::str::FromStr + PartialOrd + std::fmt::Display>(
     number.ok_or_else(|| format!("it takes a whole number from {min} to {max}"))
 }
 
-fn read_book(path: &str) -> Result<Book, String> {
-    if path.is_empty() || path == "<empty>" {
-        return Ok(Book::default());
+fn switch(value: &str) -> Result<bool, String> {
+    value.to_ascii_lowercase().parse().map_err(|_| "it takes true or false".to_owned())
+}
+
+fn read_book(options: &mut Options, path: &str) -> Result<Effect, String> {
+    let entries = open(path)?.into_iter().flat_map(|file| polyglot::entries(BufReader::new(file)));
+    options.book = entries.collect::<Result<_, _>>().map_err(|error| error.to_string())?;
+    Ok(Effect::None)
+}
+
+fn read_network(options: &mut Options, path: &str) -> Result<Effect, String> {
+    let read = |file: File| {
+        let mut bytes = Vec::new();
+        file.take(Network::MAX_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|error| error.to_string())?;
+        Network::from_bytes(&bytes).map(Arc::new)
+    };
+    options.network = open(path)?.map(read).transpose()?;
+    Ok(Effect::NewEvaluation)
+}
+
+fn open_tablebase(options: &mut Options, folders: &str) -> Result<Effect, String> {
+    options.tablebase = Tablebase::open(folders)?;
+    Ok(Effect::Forget)
+}
+
+fn open(path: &str) -> Result<Option<File>, String> {
+    if path.is_empty() {
+        return Ok(None);
     }
-    // A path copied from a file manager often comes in quotes.
-    let path = path.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(path);
     // A pipe or a device might never end.
     if !std::fs::metadata(path).map_err(|error| error.to_string())?.is_file() {
         return Err("it is not a file".to_owned());
     }
-    let file = std::fs::File::open(path).map_err(|error| error.to_string())?;
-    polyglot::entries(std::io::BufReader::new(file))
-        .collect::<Result<_, _>>()
-        .map_err(|error| error.to_string())
+    File::open(path).map(Some).map_err(|error| error.to_string())
 }

@@ -1,5 +1,7 @@
 //! A position together with as much of its game as the repetition rule needs.
 
+use std::collections::HashSet;
+
 use crate::board::{Board, FenError, Move, START_FEN};
 use crate::cpu::{Path, dispatch};
 
@@ -52,6 +54,12 @@ impl Position {
 
     pub(crate) fn earlier_keys(&self) -> &[u64] {
         &self.earlier
+    }
+
+    /// Whether any position has come twice since the last capture or pawn move.
+    pub(crate) fn has_repeated(&self) -> bool {
+        let mut seen = HashSet::from([self.board.key]);
+        !self.earlier.iter().all(|&key| seen.insert(key))
     }
 
     pub(crate) fn board_after(&self, mv: Move) -> Board {

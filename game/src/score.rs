@@ -12,6 +12,19 @@ pub enum Score {
 }
 
 impl Score {
+    /// Reads the start of a PGN comment such as `+0.21/12 0.5s` or `-M3/9`.
+    pub(crate) fn from_comment(text: &[u8]) -> Option<Score> {
+        let word = text.split(|&byte| byte == b' ' || byte == b'}').next()?;
+        let (score, depth) = str::from_utf8(word).ok()?.split_once('/')?;
+        depth.parse::<u8>().ok()?;
+        if score.contains('M') {
+            return score.replacen('M', "", 1).parse().ok().map(Score::Mate);
+        }
+        // The point tells a score from a fraction such as 1/2.
+        let pawns = score.parse::<f64>().ok().filter(|pawns| pawns.is_finite() && score.contains('.'))?;
+        Some(Score::Cp((pawns * 100.0).round() as i16))
+    }
+
     /// Centipawns on one scale with mates, which lie beyond every other score.
     pub fn centipawns(self) -> i32 {
         match self {

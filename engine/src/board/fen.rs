@@ -2,7 +2,6 @@
 
 use super::{Bitboard, Board, Color, FILE_A, FILE_H, Piece, RANK_1, RANK_8, Role, Square, Squares, zobrist};
 use crate::cpu::Portable;
-use crate::eval::Pair;
 
 pub const START_FEN: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 
@@ -63,21 +62,7 @@ impl Board {
 
     fn read(fen: &str) -> Result<Board, &'static str> {
         let mut fields = fen.split(|c: char| c.is_whitespace() || c == ';').filter(|field| !field.is_empty());
-        let mut board = Board {
-            roles: [0; 8],
-            colors: [0; 2],
-            squares: [Piece::NONE; 64],
-            castling: 0,
-            pinned: 0,
-            checkers: 0,
-            key: 0,
-            pawn_king_key: 0,
-            placement: Pair::ZERO,
-            turn: Color::White,
-            en_passant: None,
-            halfmoves: 0,
-            reversible: 0,
-        };
+        let mut board = Board::EMPTY;
         board.read_men(fields.next().unwrap_or_default())?;
         match fields.next() {
             Some("w") => {}

@@ -50,6 +50,30 @@ pub struct Board {
 }
 
 impl Board {
+    /// What a position is built on.
+    pub const EMPTY: Board = Board {
+        roles: [0; 8],
+        colors: [0; 2],
+        squares: [Piece::NONE; 64],
+        castling: 0,
+        pinned: 0,
+        checkers: 0,
+        key: 0,
+        pawn_king_key: 0,
+        placement: Pair::ZERO,
+        turn: Color::White,
+        en_passant: None,
+        halfmoves: 0,
+        reversible: 0,
+    };
+
+    /// Enough of a position to evaluate.
+    pub fn of_men(men: impl Iterator<Item = (Piece, Square)>, turn: Color) -> Board {
+        let mut board = Board { turn, ..Board::EMPTY };
+        men.for_each(|(piece, square)| board.put(piece.color(), piece, square));
+        board
+    }
+
     #[inline(always)]
     pub fn role(&self, role: Role) -> Bitboard {
         self.roles[role as usize]
@@ -83,6 +107,15 @@ impl Board {
     #[inline(always)]
     pub fn in_check(&self) -> bool {
         self.checkers != 0
+    }
+
+    #[inline(always)]
+    pub fn may_castle(&self) -> bool {
+        self.castling != 0
+    }
+
+    pub fn en_passant_target(&self) -> Option<Square> {
+        self.en_passant
     }
 
     /// Knights, bishops, rooks and queens.

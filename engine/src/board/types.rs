@@ -85,6 +85,15 @@ impl Piece {
         Piece(role as u8 * 2 + color as u8)
     }
 
+    #[inline(always)]
+    pub const fn from_index(index: u8) -> Piece {
+        Piece(index)
+    }
+
+    pub const fn color(self) -> Color {
+        if self.0 & 1 == 0 { Color::White } else { Color::Black }
+    }
+
     /// Below 16, which the mask tells the compiler.
     #[inline(always)]
     pub const fn index(self) -> usize {

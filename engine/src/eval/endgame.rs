@@ -6,9 +6,10 @@ use crate::board::{Board, Color, FILE_A, FILE_H, LIGHT_SQUARES, Role, Square, co
 
 pub const FULL_SCALE: i32 = 64;
 
-/// How much of `leader`'s advantage is real, out of [`FULL_SCALE`].
+/// How much of White's advantage, or Black's if negative, is real, out of [`FULL_SCALE`].
 #[inline(always)]
-pub fn scale(board: &Board, leader: Color) -> i32 {
+pub fn scale(board: &Board, advantage: i32) -> i32 {
+    let leader = if advantage > 0 { Color::White } else { Color::Black };
     let (pawns, officers) = (board.pieces(leader, Role::Pawn), board.officers(leader));
     let (bishops, defenders) = (board.role(Role::Bishop), board.officers(!leader));
     if pawns == 0 {

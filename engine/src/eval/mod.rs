@@ -1,38 +1,97 @@
-//! The tapered evaluation. Its terms only name a weight and a count to a [`Tally`]: the search's tally adds
-//! them up, and one that keeps the counts gives the features needed to fit [`weights`].
+//! The evaluation: tapered hand-written terms, and a [`network`] that corrects them. The terms only name a
+//! weight and a count to a [`Tally`]: the search's tally adds them up, and the trainer's keeps the counts.
 
 mod endgame;
+#[allow(missing_docs, reason = "it is public only to the trainer")]
+pub mod network;
 mod pair;
 mod pawns;
 mod pieces;
 #[cfg(test)]
 mod tests;
-mod weights;
+pub mod weights;
 
 pub use pair::Pair;
-pub use pawns::PawnCache;
 
-use crate::board::{Board, Color, Piece, Role, Square, count};
-use crate::cpu::Cpu;
-use weights::{MATERIAL, PIECE_SQUARE, WEIGHTS};
+use crate::board::{Board, Color, Piece, Role, Square, Squares, count, several};
+use crate::cpu::{Cpu, Portable};
+use network::Accumulators;
+use pawns::PawnCache;
+use weights::{COUNT, MATERIAL, PIECE_SQUARE, WEIGHTS};
 
-/// No evaluation is larger, which keeps them all clear of mate scores.
-pub const LIMIT: i32 = 20_000;
+/// No evaluation is larger, which keeps them all clear of decisive scores.
+pub const LIMIT: i32 = 15_000;
 /// The phase with all pieces on the board; with none it is 0.
 const OPENING: i32 = 24;
 
-/// In centipawns, for the side to move.
+/// What one thread evaluates with. Its caches change no result.
+pub struct Evaluator {
+    pawns: PawnCache,
+    network: Option<Accumulators>,
+}
+
+impl Evaluator {
+    pub fn new(network: Option<Accumulators>) -> Evaluator {
+        Evaluator { pawns: PawnCache::new(), network }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, board: &Board) {
+        self.pawns.prefetch(board);
+    }
+
+    /// In centipawns, for the side to move.
+    #[inline(always)]
+    pub fn evaluate(&mut self, cpu: impl Cpu, board: &Board) -> i32 {
+        cpu.run(
+            #[inline(always)]
+            || {
+                let correction = match &mut self.network {
+                    Some(network) if suits_network(board) => network.evaluate(board),
+                    _ => 0,
+                };
+                let (mut sum, passed) = self.pawns.probe(cpu, board);
+                sum += board.placement;
+                pieces::tally(cpu, board, passed, &mut sum);
+                let sign = if board.turn == Color::White { 1 } else { -1 };
+                let value = taper(board, sum) + sign * correction;
+                sign * (value * endgame::scale(board, value) / endgame::FULL_SCALE).clamp(-LIMIT, LIMIT)
+            },
+        )
+    }
+}
+
+/// Training games are adjudicated before a bare king is hunted down, so there the network would only be noise.
 #[inline(always)]
-pub fn evaluate(cpu: impl Cpu, board: &Board, cache: &mut PawnCache) -> i32 {
-    cpu.run(
-        #[inline(always)]
-        || {
-            let (mut sum, passed) = cache.probe(cpu, board);
-            sum += board.placement;
-            pieces::tally(cpu, board, passed, &mut sum);
-            taper(board, sum)
-        },
-    )
+pub fn suits_network(board: &Board) -> bool {
+    board.role(Role::Pawn) != 0 || (several(board.side(Color::White)) && several(board.side(Color::Black)))
+}
+
+/// How often each weight applies: White's count less Black's.
+pub fn features(board: &Board) -> [i32; COUNT] {
+    let mut counts = [0; COUNT];
+    for color in [Color::White, Color::Black] {
+        for role in Role::ALL {
+            for square in Squares(board.pieces(color, role)) {
+                counts.add(color, MATERIAL + role as usize, 1);
+                counts.add(color, piece_square(role, square.relative(color)), 1);
+            }
+        }
+    }
+    let passed = pawns::tally(board, &mut counts);
+    pieces::tally(Portable::new(), board, passed, &mut counts);
+    counts
+}
+
+/// The middlegame's share of each weight, and the share of their sum that counts.
+pub fn proportions(board: &Board, features: &[i32; COUNT]) -> (f32, f32) {
+    let terms = WEIGHTS.iter().zip(features).map(|(weight, &count)| weight.times(count));
+    (phase(board) as f32 / OPENING as f32, share(board, taper(board, terms.fold(Pair::ZERO, Pair::plus))))
+}
+
+/// The share that counts of White's advantage, or Black's if negative.
+pub fn share(board: &Board, advantage: i32) -> f32 {
+    endgame::scale(board, advantage) as f32 / endgame::FULL_SCALE as f32
 }
 
 /// What a piece on a square adds to [`Board::placement`].
@@ -66,18 +125,24 @@ impl Tally for Pair {
     }
 }
 
+impl Tally for [i32; COUNT] {
+    fn add(&mut self, color: Color, index: usize, count: i32) {
+        self[index] += if color == Color::White { count } else { -count };
+    }
+}
+
 const fn piece_square(role: Role, square: Square) -> usize {
     PIECE_SQUARE + role as usize * 32 + (square.rank() * 4 + square.folded_file()) as usize
 }
 
 #[inline(always)]
-fn taper(board: &Board, sum: Pair) -> i32 {
+fn phase(board: &Board) -> i32 {
     let minors = count(board.role(Role::Knight) | board.role(Role::Bishop));
-    let phase =
-        (minors + 2 * count(board.role(Role::Rook)) + 4 * count(board.role(Role::Queen))).min(OPENING);
-    let blend = sum.middlegame() * phase + sum.endgame() * (OPENING - phase);
-    let leader = if blend > 0 { Color::White } else { Color::Black };
-    let value =
-        (blend * endgame::scale(board, leader) / (OPENING * endgame::FULL_SCALE)).clamp(-LIMIT, LIMIT);
-    if board.turn == Color::White { value } else { -value }
+    (minors + 2 * count(board.role(Role::Rook)) + 4 * count(board.role(Role::Queen))).min(OPENING)
+}
+
+#[inline(always)]
+fn taper(board: &Board, sum: Pair) -> i32 {
+    let phase = phase(board);
+    (sum.middlegame() * phase + sum.endgame() * (OPENING - phase)) / OPENING
 }

@@ -4,7 +4,9 @@ use super::pawns::fill_forward;
 use super::weights::*;
 use super::{Tally, endgame};
 use crate::board::geometry::{king_attacks, knight_attacks};
-use crate::board::{Bitboard, Board, Color, LIGHT_SQUARES, RANK_1, Role, Square, Squares, count, several};
+use crate::board::{
+    Bitboard, Board, Color, LIGHT_SQUARES, RANK_1, RANK_8, Role, Square, Squares, count, several,
+};
 use crate::cpu::Cpu;
 
 const CENTRE: Bitboard = 0x0000_0018_1800_0000;
@@ -40,7 +42,7 @@ fn side(
     posts(board, us, ours, theirs, tally);
     threats(board, us, ours, theirs, tally);
     king_attack(cpu, board, us, ours, theirs, tally);
-    passers(board, us, passed & board.side(us), theirs, tally);
+    passers(board, us, passed & board.side(us), ours, theirs, tally);
     if !several(board.side(!us)) {
         endgame::drive_bare_king(board, us, tally);
     }
@@ -114,6 +116,15 @@ fn threats(board: &Board, us: Color, ours: &Attacks, theirs: &Attacks, tally: &m
     tally.add(us, MINOR_THREAT, count((by_knight | by_bishop) & (queens | board.pieces(!us, Role::Rook))));
     tally.add(us, ROOK_THREAT, count(by_rook & queens));
     tally.add(us, HANGING, count(board.side(!us) & !board.role(Role::King) & ours.all & !theirs.all));
+    let (knights, bishops) = (board.pieces(!us, Role::Knight), board.pieces(!us, Role::Bishop));
+    tally.add(us, MINOR_EXCHANGE, count(by_knight & bishops | by_bishop & knights));
+    let uncovered = !theirs.by_role[0];
+    let weak_pawns = board.pieces(!us, Role::Pawn) & uncovered;
+    tally.add(us, WEAK_PAWN_THREAT, count(weak_pawns & (by_knight | by_bishop | by_rook)));
+    let safe = !board.occupied() & uncovered & (ours.all | !theirs.all) & !us.view(RANK_8);
+    let steps = us.advance(board.pieces(us, Role::Pawn)) & safe;
+    tally.add(us, PAWN_STEP_THREAT, count(us.pawn_attacks(steps) & board.officers(!us)));
+    tally.add(us, CONTESTED, count(ours.all & theirs.all & uncovered));
 }
 
 #[inline(always)]
@@ -131,8 +142,16 @@ fn king_attack(
     tally.add(us, KING_WEAK_SQUARE, count(king_attacks(king) & ours.all & !theirs.without_king));
 
     let safe = !(theirs.all | board.side(us));
-    let diagonal = cpu.bishop_attacks(king, board.occupied()) & safe;
-    let straight = cpu.rook_attacks(king, board.occupied()) & safe;
+    let (diagonal, straight) =
+        (cpu.bishop_attacks(king, board.occupied()), cpu.rook_attacks(king, board.occupied()));
+    let exposure = count((diagonal | straight) & !board.side(!us)) as usize / 2;
+    tally.add(us, KING_EXPOSURE + exposure.min(7), has_queen.into());
+    tally.add(
+        us,
+        KING_RING_ATTACKED + (count(king_attacks(king) & ours.all) as usize).min(5),
+        has_queen.into(),
+    );
+    let (diagonal, straight) = (diagonal & safe, straight & safe);
     tally.add(us, SAFE_CHECK, (ours.by_role[1] & knight_attacks(king) & safe != 0).into());
     tally.add(us, SAFE_CHECK + 1, (ours.by_role[2] & diagonal != 0).into());
     tally.add(us, SAFE_CHECK + 2, (ours.by_role[3] & straight != 0).into());
@@ -140,13 +159,27 @@ fn king_attack(
 }
 
 #[inline(always)]
-fn passers(board: &Board, us: Color, passed: Bitboard, theirs: &Attacks, tally: &mut impl Tally) {
+fn passers(
+    board: &Board,
+    us: Color,
+    passed: Bitboard,
+    ours: &Attacks,
+    theirs: &Attacks,
+    tally: &mut impl Tally,
+) {
     let mut unstoppable = false;
     for pawn in Squares(passed) {
         let (rank, ahead) = (pawn.relative(us).rank(), us.advance(pawn.bit()));
         tally.add(us, PASSER_BLOCKED + usize::from(rank), (ahead & board.occupied() != 0).into());
         tally.add(us, PASSER_FREE + usize::from(rank), (ahead & (board.occupied() | theirs.all) == 0).into());
-        if board.officers(!us) == 0 && fill_forward(us, ahead) & board.occupied() == 0 {
+        let path = fill_forward(us, ahead);
+        tally.add(
+            us,
+            PASSER_CLEAR_PATH + usize::from(rank),
+            (path & (board.side(!us) | theirs.all) == 0).into(),
+        );
+        tally.add(us, PASSER_ESCORTED + usize::from(rank), (ahead & ours.all != 0).into());
+        if board.officers(!us) == 0 && path & board.occupied() == 0 {
             // The rule of the square. A pawn at home saves a move by its double step.
             let pawn_moves = (7 - rank).min(5);
             let king_moves = board.king(!us).distance(Square::at(pawn.file(), 7).relative(us));

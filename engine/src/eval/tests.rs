@@ -1,46 +1,30 @@
+use super::network::{Kernel, Network};
 use super::weights::*;
 use super::*;
-use crate::board::Squares;
 use crate::board::tests::random_positions;
-use crate::cpu::Portable;
 
-/// How often each weight applies: White's count less Black's.
-impl Tally for [i32; COUNT] {
-    fn add(&mut self, color: Color, index: usize, count: i32) {
-        self[index] += if color == Color::White { count } else { -count };
-    }
-}
-
-fn features(board: &Board) -> [i32; COUNT] {
-    let mut counts = [0; COUNT];
-    for color in [Color::White, Color::Black] {
-        for role in Role::ALL {
-            for square in Squares(board.pieces(color, role)) {
-                counts.add(color, MATERIAL + role as usize, 1);
-                counts.add(color, piece_square(role, square.relative(color)), 1);
-            }
-        }
-    }
-    let passed = pawns::tally(board, &mut counts);
-    pieces::tally(Portable::new(), board, passed, &mut counts);
-    counts
+fn with_network() -> Evaluator {
+    Evaluator::new(Some(Accumulators::new(Network::embedded(), Kernel::chosen())))
 }
 
 #[test]
-fn the_evaluation_is_weights_times_features() {
-    let mut cache = PawnCache::new();
+fn the_hand_written_evaluation_is_weights_times_features() {
+    let mut evaluator = Evaluator::new(None);
     random_positions(70, |board, _| {
-        let terms = WEIGHTS.iter().zip(features(board)).map(|(weight, count)| weight.times(count));
-        assert_eq!(
-            evaluate(Portable::new(), board, &mut cache),
-            taper(board, terms.fold(Pair::ZERO, Pair::plus))
-        );
+        let features = features(board);
+        let (phase, scale) = proportions(board, &features);
+        let blend =
+            |weight: &Pair| weight.middlegame() as f32 * phase + weight.endgame() as f32 * (1.0 - phase);
+        let sum: f32 = WEIGHTS.iter().zip(features).map(|(weight, count)| blend(weight) * count as f32).sum();
+        let expected = if board.turn == Color::White { sum * scale } else { -sum * scale };
+        let value = evaluator.evaluate(Portable::new(), board);
+        assert!((value as f32 - expected).abs() < 2.0, "{}: {value} and {expected}", board.to_fen());
     });
 }
 
 #[test]
 fn colour_does_not_matter() {
-    let mut cache = PawnCache::new();
+    let mut evaluator = with_network();
     random_positions(70, |board, _| {
         let swap_case = |c: char| if c.is_ascii_alphabetic() { (c as u8 ^ 32) as char } else { c };
         let fen = board.to_fen();
@@ -50,8 +34,8 @@ fn colour_does_not_matter() {
             Board::from_fen(&format!("{men} {}", if board.turn == Color::White { 'b' } else { 'w' }))
                 .unwrap();
         assert_eq!(
-            evaluate(Portable::new(), board, &mut cache),
-            evaluate(Portable::new(), &mirror, &mut cache),
+            evaluator.evaluate(Portable::new(), board),
+            evaluator.evaluate(Portable::new(), &mirror),
             "{fen}"
         );
     });
@@ -82,7 +66,7 @@ fn terms_apply_where_they_should() {
 #[test]
 fn endings_that_cannot_be_won_are_nearly_level() {
     for fen in ["4k3/8/8/8/8/8/8/1N2K1N1 w", "k7/8/8/P7/8/8/8/2B1K3 w", "4k3/8/8/8/8/8/8/1R2K1b1 w"] {
-        let value = evaluate(Portable::new(), &Board::from_fen(fen).unwrap(), &mut PawnCache::new());
+        let value = with_network().evaluate(Portable::new(), &Board::from_fen(fen).unwrap());
         assert!(value.abs() < 80, "{fen}: {value}");
     }
 }

@@ -93,6 +93,9 @@ weights! {
     /// The square ahead is occupied; or it is empty and not attacked. By rank.
     PASSER_BLOCKED = [(0, 0), (0, 0), (-2, -2), (-4, -8), (-6, -16), (-10, -32), (-20, -55), (0, 0)];
     PASSER_FREE = [(0, 0), (0, 0), (0, 2), (0, 6), (4, 15), (10, 36), (25, 70), (0, 0)];
+    /// No enemy man stands on or attacks any square ahead; we defend the next square. By rank.
+    PASSER_CLEAR_PATH = [(0, 0), (0, 0), (0, 0), (0, 4), (0, 10), (0, 25), (0, 0), (0, 0)];
+    PASSER_ESCORTED = [(0, 0), (0, 0), (0, 0), (2, 4), (4, 8), (8, 16), (12, 24), (0, 0)];
     /// The enemy has only pawns, and its king is outside the square of a passed pawn. Counted once.
     PASSER_UNSTOPPABLE = [(0, 380)];
 
@@ -115,6 +118,13 @@ weights! {
     ROOK_THREAT = [(42, 16)];
     /// Enemy men attacked and not defended.
     HANGING = [(14, 16)];
+    /// Minor pieces attacked by one of the other kind; pawns that no pawn defends, attacked by a piece.
+    MINOR_EXCHANGE = [(15, 15)];
+    WEAK_PAWN_THREAT = [(2, 10)];
+    /// Enemy pieces that a pawn could attack by a safe step.
+    PAWN_STEP_THREAT = [(15, 12)];
+    /// Squares that the enemy attacks, though not with a pawn, and that we attack too.
+    CONTESTED = [(3, 1)];
 
     /// On each of the three files at the king, by ranks up to the nearest own pawn: 0, 1, 2, more, none.
     KING_SHELTER = [(4, 0), (12, 0), (4, 0), (-8, 0), (-20, 0)];
@@ -128,6 +138,10 @@ weights! {
     KING_WEAK_SQUARE = [(11, 0)];
     /// A check from an undefended square is available to a knight, bishop, rook or queen.
     SAFE_CHECK = [(48, 4), (20, 12), (52, 8), (30, 16)];
+    /// With a queen on the board, by half the number of squares from which the lines to the enemy king are open.
+    KING_EXPOSURE = [(-10, 0), (-5, 0), (0, 0), (6, 0), (12, 0), (20, 0), (30, 0), (40, 0)];
+    /// With a queen on the board, by the number of squares next to the enemy king that we attack.
+    KING_RING_ATTACKED = [(0, 0), (0, 0), (2, 0), (6, 0), (14, 0), (26, 0)];
 
     /// Against a bare king: its steps from the centre, the steps between the kings, and, with bishop and
     /// knight, how far it is from the long diagonal that the bishop cannot reach.

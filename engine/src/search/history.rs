@@ -1,12 +1,9 @@
-//! What a thread has learned in this game: which moves cut off, and where the evaluation errs.
+//! What a thread has learned in this game: which moves cut off.
 
-use crate::board::{Board, Move, Piece, Square};
+use crate::board::{Board, Color, Move, Piece, Square};
 
 /// No entry passes this, so three of them add up within 16 bits.
-const LIMIT: i32 = 8192;
-const CORRECTIONS: usize = 1 << 13;
-/// Corrections are kept in 1/64 centipawn.
-const CORRECTION_GRAIN: i32 = 64;
+pub const LIMIT: i32 = 8192;
 
 /// A piece and the square that it moves to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +24,7 @@ impl Arrival {
     }
 
     #[inline(always)]
-    fn index(self) -> usize {
+    pub fn index(self) -> usize {
         self.0.into()
     }
 }
@@ -39,20 +36,17 @@ pub struct History {
     continuation: Box<[[i16; 12 * 64]; 12 * 64 + 1]>,
     /// By arrival and victim.
     noisy: Box<[[i16; 8]; 12 * 64]>,
-    /// By side and the placement of pawns and kings.
-    correction: Box<[[i16; CORRECTIONS]; 2]>,
 }
 
 impl History {
     pub fn new() -> History {
-        History { quiet: zeroed(), continuation: zeroed(), noisy: zeroed(), correction: zeroed() }
+        History { quiet: zeroed(), continuation: zeroed(), noisy: zeroed() }
     }
 
     pub fn clear(&mut self) {
         self.quiet.as_flattened_mut().fill(0);
         self.continuation.as_flattened_mut().fill(0);
         self.noisy.as_flattened_mut().fill(0);
-        self.correction.as_flattened_mut().fill(0);
     }
 
     /// `recent` holds the last two moves.
@@ -84,27 +78,23 @@ impl History {
         }
     }
 
-    /// What searches have tended to add to the evaluation of positions like this.
+    /// Rewards the quiet move that led to a position, for the side that made it.
     #[inline(always)]
-    pub fn correction(&self, board: &Board) -> i32 {
-        i32::from(self.correction[board.turn as usize][board.pawn_king_key as usize % CORRECTIONS])
-            / CORRECTION_GRAIN
-    }
-
-    #[inline(always)]
-    pub fn correct(&mut self, board: &Board, error: i32, depth: i32) {
-        let entry = &mut self.correction[board.turn as usize][board.pawn_king_key as usize % CORRECTIONS];
-        nudge(entry, (error * depth / 2).clamp(-LIMIT / 8, LIMIT / 8));
+    pub fn reward_earlier(&mut self, mover: Color, mv: Move, [arrival, before]: [Arrival; 2], bonus: i32) {
+        nudge(&mut self.quiet[mover as usize][mv.squares()], bonus);
+        if before != Arrival::NONE {
+            nudge(&mut self.continuation[before.index()][arrival.index()], bonus);
+        }
     }
 }
 
 /// Adds less the nearer the entry is to its limit, so that old lessons fade.
 #[inline(always)]
-fn nudge(entry: &mut i16, bonus: i32) {
+pub fn nudge(entry: &mut i16, bonus: i32) {
     *entry += (bonus - i32::from(*entry) * bonus.abs() / LIMIT) as i16;
 }
 
 /// Built on the heap, being too large for a thread's stack.
-fn zeroed<const ROWS: usize, const COLUMNS: usize>() -> Box<[[i16; COLUMNS]; ROWS]> {
+pub fn zeroed<const ROWS: usize, const COLUMNS: usize>() -> Box<[[i16; COLUMNS]; ROWS]> {
     vec![[0; COLUMNS]; ROWS].try_into().expect("the length is ROWS")
 }

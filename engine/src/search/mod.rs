@@ -1,7 +1,10 @@
 //! Alpha-beta search. `root` deepens iteratively, `node` is the principal variation search, `selective`
 //! decides what it skips, reduces and extends, and `quiescence` settles the captures at its leaves.
+//! `lessons` passes what a node found to the `table`, the move `history` and the evaluation's `correction`.
 
+mod correction;
 mod history;
+mod lessons;
 mod limits;
 mod node;
 mod params;
@@ -26,6 +29,7 @@ pub use table::Table;
 use crate::board::Move;
 use crate::cpu::Cpu;
 use crate::position::Position;
+use crate::tablebase::{Tablebase, Verdict};
 use searcher::Searcher;
 
 /// What a search found.
@@ -65,6 +69,9 @@ pub struct Task<'a> {
     pub candidates: Vec<Move>,
     pub lines: usize,
     pub table: &'a Table,
+    pub tablebase: &'a Tablebase,
+    /// Set if the tables chose `candidates`. They are then asked no more, so that the search aims for mate.
+    pub root_verdict: Option<Verdict>,
     pub params: Params,
     pub seed: u64,
     pub chess960: bool,

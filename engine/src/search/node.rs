@@ -2,9 +2,8 @@
 
 use arrayvec::ArrayVec;
 
-use super::history::Arrival;
 use super::picker::{Picker, Ranked};
-use super::score::{DRAW, INFINITE, MATE_BOUND, MAX_PLY, NO_EVAL, is_mate, mated_at};
+use super::score::{DECISIVE, DRAW, INFINITE, MATE_BOUND, MAX_PLY, NO_EVAL, mated_at, of_verdict};
 use super::searcher::Searcher;
 use super::selective::Singular;
 use super::table::{EXACT, Entry, LOWER, UPPER};
@@ -68,7 +67,7 @@ impl<C: Cpu> Searcher<'_, C> {
             return DRAW;
         }
         if ply >= MAX_PLY {
-            return self.evaluate(board, None).1;
+            return self.evaluate(board, ply, None).1;
         }
         let (alpha, beta) = (window.0.max(mated_at(ply)), window.1.min(-mated_at(ply + 1)));
         if alpha >= beta {
@@ -87,21 +86,33 @@ impl<C: Cpu> Searcher<'_, C> {
             return entry.score;
         }
 
-        // 3. The evaluation.
+        // 3. The endgame tables, which know the result just after a capture or a pawn move.
+        if board.halfmoves == 0
+            && self.task.tablebase.covers(board)
+            && excluded == Move::NONE
+            && let Some(score) = self.probe_tablebase(board, depth, ply, (alpha, beta))
+        {
+            return score;
+        }
+
+        // 4. The evaluation.
         let (raw_eval, eval) = if board.in_check() || excluded != Move::NONE {
             (NO_EVAL, if board.in_check() { NO_EVAL } else { self.frame(ply).eval })
         } else {
-            self.evaluate(board, entry)
+            self.evaluate(board, ply, entry)
         };
         self.frame(ply).eval = eval;
         self.frame(ply + 1).killer = Move::NONE;
+        self.frame(ply + 2).cutoffs = 0;
         let improving = eval > self.frame_before(ply, 2).eval;
         let was_pv = PV || entry.is_some_and(|entry| entry.was_pv);
-        let depth = depth.min(MAX_PLY as i32);
+        let hindsight =
+            if excluded == Move::NONE { self.judge_last_move(board, ply, depth, eval) } else { 0 };
+        let depth = (depth + hindsight).min(MAX_PLY as i32);
         let mut node =
             Node { board, ply, depth, alpha, beta, cut, entry, excluded, was_pv, raw_eval, eval, improving };
 
-        // 4. Cutoffs that need no move.
+        // 5. Cutoffs that need no move.
         if !PV
             && !board.in_check()
             && excluded == Move::NONE
@@ -110,12 +121,30 @@ impl<C: Cpu> Searcher<'_, C> {
             return score;
         }
 
-        // 5. Internal iterative reduction: without a hash move, the ordering is too poor for a full search.
+        // 6. Internal iterative reduction: without a hash move, the ordering is too poor for a full search.
         let unordered = excluded == Move::NONE && entry.is_none_or(|entry| entry.mv == Move::NONE);
         if unordered && (PV || cut) && depth >= self.params.internal_reduction_depth {
             node.depth -= 1;
         }
         self.search_moves::<PV>(node)
+    }
+
+    /// A win is only a bound, since there may be a mate: the search goes on if that could matter.
+    #[cold]
+    fn probe_tablebase(&mut self, board: &Board, depth: i32, ply: usize, window: (i32, i32)) -> Option<i32> {
+        if self.task.root_verdict.is_some() {
+            return None;
+        }
+        let score = of_verdict(self.task.tablebase.probe(board)?, ply);
+        let bound = match score {
+            DRAW => EXACT,
+            1.. if window.0 < MATE_BOUND => LOWER,
+            ..0 if window.1 > -MATE_BOUND => UPPER,
+            _ => return None,
+        };
+        let entry = Entry { mv: Move::NONE, score, eval: NO_EVAL, depth: depth + 6, bound, was_pv: false };
+        self.table.store(board.key, ply, entry);
+        Some(score)
     }
 
     #[inline(always)]
@@ -130,7 +159,7 @@ impl<C: Cpu> Searcher<'_, C> {
 
         loop {
             // Nothing is pruned until some move is known to escape mate.
-            let may_prune = best_score > -MATE_BOUND && board.officers(board.turn) != 0;
+            let may_prune = best_score > -DECISIVE && board.officers(board.turn) != 0;
             if may_prune && self.prune_quiets(&node, number + 1) {
                 picker.only_quiet_checks();
             }
@@ -160,15 +189,15 @@ impl<C: Cpu> Searcher<'_, C> {
             }
             let mut next = *board;
             next.play(self.cpu, mv);
-            self.descend(ply, Arrival::of(board, mv), &next);
+            self.descend(ply, board, mv, &next);
             if next.in_check() && extension == 0 && self.extends_check(&node, mv) {
                 extension = 1;
             }
             self.frame(ply + 1).double_extensions =
                 self.frame(ply).double_extensions + u8::from(extension > 1);
             let reduction = self.reduction::<PV>(&node, &next, noisy, number, history);
-            let score =
-                self.search_child::<PV>(&node, &next, node.depth - 1 + extension, reduction, number == 1);
+            let depth = node.depth - 1 + extension;
+            let score = self.search_child::<PV>(&node, &next, depth, reduction, number == 1, best_score);
             if self.stopped {
                 return DRAW;
             }
@@ -203,57 +232,28 @@ impl<C: Cpu> Searcher<'_, C> {
         &mut self,
         node: &Node,
         next: &Board,
-        depth: i32,
+        mut depth: i32,
         reduction: i32,
         first: bool,
+        best_score: i32,
     ) -> i32 {
         let (alpha, ply) = (node.alpha, node.ply + 1);
         let mut score = INFINITE;
         if !(PV && first) {
             let reduced = (depth - reduction).max(depth.min(1));
+            self.frame(node.ply).reduction = depth - reduced;
             score =
                 -self.search::<false>(next, -alpha - 1, -alpha, reduced, ply, reduced < depth || !node.cut);
+            self.frame(node.ply).reduction = 0;
             if score > alpha && reduced < depth && !self.stopped {
-                score = -self.search::<false>(next, -alpha - 1, -alpha, depth, ply, !node.cut);
+                depth += self.surprise(score - best_score, node.ply, depth);
+                if reduced < depth {
+                    score = -self.search::<false>(next, -alpha - 1, -alpha, depth, ply, !node.cut);
+                }
             }
         }
         if PV && score > alpha && !self.stopped {
             score = -self.search::<true>(next, -node.beta, -alpha, depth, ply, false);
-        }
-        score
-    }
-
-    #[inline(always)]
-    fn learn_from_cutoff(&mut self, node: &Node, winner: Move, failures: &[Move]) {
-        let (board, recent) = (node.board, self.recent_moves(node.ply));
-        let bonus =
-            (self.params.history_bonus * (2 * node.depth - 1) / 2).min(self.params.history_bonus_limit);
-        let quiet = !board.is_noisy(winner);
-        if quiet {
-            self.frame(node.ply).killer = winner;
-        }
-        self.history.reward(board, recent, winner, bonus);
-        for &failure in failures {
-            // A capture's success says nothing against the quiet moves.
-            if quiet || board.is_noisy(failure) {
-                self.history.reward(board, recent, failure, -bonus);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn remember(&mut self, node: &Node, mv: Move, score: i32) -> i32 {
-        let Node { board, depth, was_pv, .. } = *node;
-        let bound = match mv {
-            Move::NONE => UPPER,
-            _ if score >= node.beta => LOWER,
-            _ => EXACT,
-        };
-        let entry = Entry { mv, score, eval: node.raw_eval, depth, bound, was_pv };
-        self.table.store(board.key, node.ply, entry);
-        let positional = !board.in_check() && !is_mate(score) && (mv == Move::NONE || !board.is_noisy(mv));
-        if positional && entry.settles(node.eval) {
-            self.history.correct(board, score - node.eval, depth);
         }
         score
     }

@@ -39,6 +39,9 @@ params! {
     null_move_depth "NullMoveDepth" = 290 in 0..=700;
     /// The lead over beta that earns one more ply of reduction.
     null_move_lead "NullMoveLead" = 190 in 50..=600;
+    probcut_depth "ProbcutDepth" = 5 in 5..=120;
+    probcut_margin "ProbcutMargin" = 150 in 50..=500;
+    hindsight_margin "HindsightMargin" = 90 in 0..=1000;
     internal_reduction_depth "InternalReductionDepth" = 4 in 2..=12;
     late_move_base "LateMoveBase" = 4 in 1..=16;
     futility_base "FutilityBase" = 90 in 0..=400;
@@ -49,6 +52,7 @@ params! {
     quiet_exchange_margin "QuietExchangeMargin" = 55 in 5..=200;
     noisy_exchange_margin "NoisyExchangeMargin" = 95 in 10..=300;
     delta_margin "DeltaMargin" = 150 in 0..=600;
+    check_depth "CheckDepth" = 1 in 1..=20;
     singular_depth "SingularDepth" = 7 in 4..=16;
     /// In 1/16 centipawn.
     singular_margin "SingularMargin" = 24 in 4..=96;
@@ -62,10 +66,19 @@ params! {
     reduction_worsening "ReductionWorsening" = 600 in 0..=2048;
     reduction_check "ReductionCheck" = 1024 in 0..=2048;
     reduction_noisy "ReductionNoisy" = 1200 in 0..=3072;
+    reduction_noisy_rival "ReductionNoisyRival" = 800 in 0..=2048;
+    reduction_cutoffs "ReductionCutoffs" = 800 in 0..=2048;
+    deeper_margin "DeeperMargin" = 40 in 0..=1000;
+    shallower_margin "ShallowerMargin" = 6 in 0..=40;
     /// For each 1,024 points of history.
     reduction_history "ReductionHistory" = 140 in 0..=500;
     history_bonus "HistoryBonus" = 170 in 20..=600;
     history_bonus_limit "HistoryBonusLimit" = 1500 in 200..=4000;
+    /// A percentage of the history bonus.
+    unrefuted_bonus "UnrefutedBonus" = 100 in 0..=200;
+    /// History for each centipawn that a quiet move gains, after allowing for the turn that it hands over.
+    evaluation_bonus "EvaluationBonus" = 4 in 0..=20;
+    evaluation_tempo "EvaluationTempo" = 30 in 0..=100;
     /// How many more moves the clock is shared among when the time control does not say.
     time_horizon "TimeHorizon" = 28 in 8..=60;
     /// The rest are percentages of a move's share of the clock.

@@ -1,8 +1,7 @@
 //! Plays out captures, promotions and answers to check until the evaluation can be trusted.
 
-use super::history::Arrival;
 use super::picker::{Picker, Ranked};
-use super::score::{DRAW, MATE_BOUND, MAX_PLY, NO_EVAL, is_mate, mated_at};
+use super::score::{DECISIVE, DRAW, MAX_PLY, NO_EVAL, is_decisive, mated_at};
 use super::searcher::Searcher;
 use super::table::{Entry, LOWER, UPPER};
 use crate::board::{Board, Move, worth};
@@ -26,10 +25,8 @@ impl<C: Cpu> Searcher<'_, C> {
             return DRAW;
         }
         if ply >= MAX_PLY {
-            return self.evaluate(board, None).1;
+            return self.evaluate(board, ply, None).1;
         }
-        // Evaluating first, even if needlessly, fills the wait for the table's memory.
-        let (raw_eval, eval) = if board.in_check() { (NO_EVAL, NO_EVAL) } else { self.evaluate(board, None) };
         let entry = self.table.probe(board.key, ply);
         if let Some(entry) = entry
             && !PV
@@ -39,6 +36,8 @@ impl<C: Cpu> Searcher<'_, C> {
             return entry.score;
         }
 
+        let (raw_eval, eval) =
+            if board.in_check() { (NO_EVAL, NO_EVAL) } else { self.evaluate(board, ply, entry) };
         let was_pv = entry.is_some_and(|entry| entry.was_pv);
         let mut result =
             Entry { mv: Move::NONE, score: mated_at(ply), eval: raw_eval, depth: 0, bound: UPPER, was_pv };
@@ -46,8 +45,7 @@ impl<C: Cpu> Searcher<'_, C> {
 
         if !board.in_check() {
             // The side to move may stand pat.
-
-            let better = entry.filter(|entry| entry.settles(eval) && !is_mate(entry.score));
+            let better = entry.filter(|entry| entry.settles(eval) && !is_decisive(entry.score));
             result.score = better.map_or(eval, |entry| entry.score);
             if result.score >= beta {
                 if entry.is_none() {
@@ -65,7 +63,7 @@ impl<C: Cpu> Searcher<'_, C> {
         let mut picker = Picker::new(&mut list, hash_move, Move::NONE, self.recent_moves(ply));
         loop {
             // In check, any move will do until one is seen to escape mate.
-            if result.score > -MATE_BOUND {
+            if result.score > -DECISIVE {
                 picker.only_good_noisy();
             }
             let Some(mv) = picker.next(self.cpu, board, self.history) else { break };
@@ -83,7 +81,7 @@ impl<C: Cpu> Searcher<'_, C> {
             }
             let mut next = *board;
             next.play(self.cpu, mv);
-            self.descend(ply, Arrival::of(board, mv), &next);
+            self.descend(ply, board, mv, &next);
             let score = -self.quiesce::<PV>(&next, -beta, -alpha, ply + 1);
             if self.stopped {
                 return DRAW;

@@ -7,9 +7,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::history::Arrival;
 use super::picker::{Picker, Ranked};
-use super::score::{INFINITE, MATE, MAX_PLY, NO_EVAL, is_mate};
+use super::score::{INFINITE, MATE, MAX_PLY, NO_EVAL, is_decisive, is_mate, of_verdict};
 use super::searcher::Searcher;
-use super::{Line, Observer, Progress, Score, SearchResult};
+use super::{Line, Observer, Progress, Score, SearchResult, Task};
 use crate::board::{Board, Move, worth};
 use crate::cpu::Cpu;
 
@@ -35,7 +35,7 @@ impl<C: Cpu> Searcher<'_, C> {
         if leaders == 0 {
             return Vec::new();
         }
-        self.frame(0).eval = if board.in_check() { NO_EVAL } else { self.evaluate(board, None).1 };
+        self.frame(0).eval = if board.in_check() { NO_EVAL } else { self.evaluate(board, 0, None).1 };
 
         let mut stability = 0;
         loop {
@@ -56,7 +56,7 @@ impl<C: Cpu> Searcher<'_, C> {
                 continue;
             }
             self.guess_unsearched(board, &mut moves[..leaders]);
-            let lines = moves[..leaders].iter().map(|leader| leader.line(task.chess960)).collect();
+            let lines = moves[..leaders].iter().map(|leader| leader.line(task)).collect();
             let result = SearchResult { lines, nodes: self.team_nodes() };
             if let Some(observer) = &mut observer {
                 let (deepest_ply, table_fullness) = (self.deepest_ply, self.table.fullness());
@@ -95,7 +95,7 @@ impl<C: Cpu> Searcher<'_, C> {
                 #[inline(always)]
                 || board.after(self.cpu, mv),
             );
-            self.descend(0, Arrival::of(board, mv), &next);
+            self.descend(0, board, mv, &next);
             let found = if index < leaders {
                 self.score_leader(&next, &mut moves[index]);
                 false
@@ -121,19 +121,23 @@ impl<C: Cpu> Searcher<'_, C> {
 
     fn score_leader(&mut self, next: &Board, leader: &mut RootMove) {
         let mut width = self.params.aspiration_window;
-        let narrow = self.root_depth >= ASPIRATION_DEPTH && !is_mate(leader.score);
+        let narrow = self.root_depth >= ASPIRATION_DEPTH && !is_decisive(leader.score);
         let (mut alpha, mut beta) =
             if narrow { (leader.score - width, leader.score + width) } else { (-INFINITE, INFINITE) };
+        // A move that is better than expected is confirmed more cheaply each time.
+        let mut surprises = 0;
         loop {
-            let score = -self.search::<true>(next, -beta, -alpha, self.root_depth - 1, 1, false);
+            let score = -self.search::<true>(next, -beta, -alpha, self.root_depth - 1 - surprises, 1, false);
             if self.stopped {
                 return;
             }
             width *= 2;
             if score <= alpha {
-                alpha = (score - width).max(-INFINITE);
+                (alpha, surprises) = ((score - width).max(-INFINITE), 0);
             } else if score >= beta {
                 beta = (score + width).min(INFINITE);
+                surprises =
+                    if is_decisive(score) { 0 } else { (surprises + 1).min(self.root_depth / 4).min(2) };
             } else {
                 return self.record(leader, score);
             }
@@ -180,7 +184,7 @@ impl<C: Cpu> Searcher<'_, C> {
             let mv = leader.mv;
             let loss =
                 if board.exchange_reaches(self.cpu, mv, 0) { 0 } else { worth(board.piece_on(mv.from())) };
-            leader.score = ceiling.min(-self.evaluate(&board.after(self.cpu, mv), None).1 - loss);
+            leader.score = ceiling.min(-self.evaluate(&board.after(self.cpu, mv), 0, None).1 - loss);
             leader.variation = vec![mv];
         }
         leaders[searched..].sort_by_key(|leader| Reverse(leader.score));
@@ -214,10 +218,11 @@ impl<C: Cpu> Searcher<'_, C> {
 }
 
 impl RootMove {
-    fn line(&self, chess960: bool) -> Line {
+    fn line(&self, task: &Task) -> Line {
+        let known = task.root_verdict.filter(|_| !is_mate(self.score)).map(|verdict| of_verdict(verdict, 0));
         Line {
-            moves: self.variation.iter().map(|mv| mv.to_uci(chess960)).collect(),
-            score: Score::from_internal(self.score),
+            moves: self.variation.iter().map(|mv| mv.to_uci(task.chess960)).collect(),
+            score: Score::from_internal(known.unwrap_or(self.score)),
             depth: self.depth.unsigned_abs(),
         }
     }

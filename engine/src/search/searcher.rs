@@ -2,36 +2,44 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::correction::Corrections;
 use super::history::{Arrival, History};
 use super::score::{MAX_PLY, NO_EVAL};
 use super::table::{Entry, Table};
 use super::{Params, Task, Team};
 use crate::board::{Board, Move, zobrist};
 use crate::cpu::Cpu;
-use crate::eval::{self, PawnCache};
+use crate::eval::Evaluator;
 
 /// Nodes between looks at the clock and the stop flag.
 const POLL_INTERVAL: u64 = 1024;
 /// Frames before the root's, so that a node can always look two plies back.
 const LOOK_BACK: usize = 2;
-/// A power of two above `MAX_PLY + LOOK_BACK + 1`.
+/// A power of two above `MAX_PLY + LOOK_BACK + 2`.
 const FRAMES: usize = 128;
 
 /// What a thread keeps from one search to the next.
 pub struct Memory {
     history: History,
-    pawns: PawnCache,
+    corrections: Corrections,
+    evaluator: Evaluator,
     /// The best line from each ply.
     variations: Vec<Vec<Move>>,
 }
 
 impl Memory {
-    pub fn new() -> Memory {
-        Memory { history: History::new(), pawns: PawnCache::new(), variations: vec![Vec::new(); MAX_PLY + 2] }
+    pub fn new(evaluator: Evaluator) -> Memory {
+        Memory {
+            history: History::new(),
+            corrections: Corrections::new(),
+            evaluator,
+            variations: vec![Vec::new(); MAX_PLY + 2],
+        }
     }
 
     pub fn clear(&mut self) {
         self.history.clear();
+        self.corrections.clear();
     }
 }
 
@@ -41,6 +49,12 @@ pub(super) struct Frame {
     pub eval: i32,
     /// The move being searched.
     pub arrival: Arrival,
+    /// That move if it is quiet.
+    pub quiet: Move,
+    /// How many plies its search is reduced by.
+    pub reduction: i32,
+    /// How many nodes at this ply have cut off since their grandparent began.
+    pub cutoffs: u8,
     /// The last quiet move that cut off at this ply.
     pub killer: Move,
     /// Left out while testing whether it is the only good move.
@@ -55,6 +69,7 @@ pub(super) struct Searcher<'a, C> {
     pub table: &'a Table,
     pub params: Params,
     pub history: &'a mut History,
+    pub corrections: &'a mut Corrections,
     pub is_main: bool,
     pub nodes: u64,
     pub stopped: bool,
@@ -63,7 +78,7 @@ pub(super) struct Searcher<'a, C> {
     /// No null move is tried nearer the root than this.
     pub null_move_ply: usize,
     team: &'a Team,
-    pawns: &'a mut PawnCache,
+    evaluator: &'a mut Evaluator,
     variations: &'a mut [Vec<Move>],
     frames: [Frame; FRAMES],
     /// The keys of the game's positions before the root, and then of each ply.
@@ -80,13 +95,23 @@ impl<'a, C: Cpu> Searcher<'a, C> {
         let mut keys = Vec::with_capacity(earlier.len() + FRAMES);
         keys.extend_from_slice(earlier);
         keys.resize(earlier.len() + FRAMES, task.position.board().key);
-        let (killer, excluded) = (Move::NONE, Move::NONE);
+        let frame = Frame {
+            eval: NO_EVAL,
+            arrival: Arrival::NONE,
+            quiet: Move::NONE,
+            reduction: 0,
+            cutoffs: 0,
+            killer: Move::NONE,
+            excluded: Move::NONE,
+            double_extensions: 0,
+        };
         Searcher {
             cpu,
             task,
             table: task.table,
             params: task.params,
             history: &mut memory.history,
+            corrections: &mut memory.corrections,
             is_main,
             nodes: 0,
             stopped: false,
@@ -94,10 +119,9 @@ impl<'a, C: Cpu> Searcher<'a, C> {
             deepest_ply: 0,
             null_move_ply: if task.limits.mate.is_some() { MAX_PLY } else { 0 },
             team,
-            pawns: &mut memory.pawns,
+            evaluator: &mut memory.evaluator,
             variations: &mut memory.variations,
-            frames: [Frame { eval: NO_EVAL, arrival: Arrival::NONE, killer, excluded, double_extensions: 0 };
-                FRAMES],
+            frames: [frame; FRAMES],
             keys,
             root_index: earlier.len(),
             noise: (task.seed != 0).then(|| zobrist::mix(task.seed)),
@@ -130,13 +154,15 @@ impl<'a, C: Cpu> Searcher<'a, C> {
         self.stopped
     }
 
-    /// Counts the node `next`, which `arrival` reaches from `ply`.
+    /// Counts the node `next`, which `mv` reaches from `board` at `ply`. No move is the null move.
     #[inline(always)]
-    pub fn descend(&mut self, ply: usize, arrival: Arrival, next: &Board) {
+    pub fn descend(&mut self, ply: usize, board: &Board, mv: Move, next: &Board) {
         self.table.prefetch(next.key);
-        self.pawns.prefetch(next);
+        self.evaluator.prefetch(next);
         self.nodes += 1;
-        self.frame(ply).arrival = arrival;
+        let frame = self.frame(ply);
+        frame.arrival = if mv == Move::NONE { Arrival::NONE } else { Arrival::of(board, mv) };
+        frame.quiet = if board.is_noisy(mv) { Move::NONE } else { mv };
         self.keys[self.root_index + ply + 1] = next.key;
     }
 
@@ -163,14 +189,15 @@ impl<'a, C: Cpu> Searcher<'a, C> {
     /// The evaluation as the table keeps it, and as the search uses it: with the learned correction and the
     /// seed's noise, and fading as the fifty-move rule nears.
     #[inline(always)]
-    pub fn evaluate(&mut self, board: &Board, entry: Option<Entry>) -> (i32, i32) {
+    pub fn evaluate(&mut self, board: &Board, ply: usize, entry: Option<Entry>) -> (i32, i32) {
         let raw = match entry {
             Some(entry) if entry.eval != NO_EVAL => entry.eval,
-            _ => eval::evaluate(self.cpu, board, self.pawns),
+            _ => self.evaluator.evaluate(self.cpu, board),
         };
         let noise =
             self.noise.map_or(0, |seed| (((zobrist::mix(board.key ^ seed) >> 32) * 11) >> 32) as i32 - 5);
-        (raw, raw * (256 - i32::from(board.halfmoves)) / 256 + self.history.correction(board) + noise)
+        let correction = self.corrections.get(board, self.recent_moves(ply));
+        (raw, raw * (256 - i32::from(board.halfmoves)) / 256 + correction + noise)
     }
 
     #[inline(always)]

@@ -2,10 +2,10 @@
 
 use super::history::Arrival;
 use super::node::Node;
-use super::picker::Picker;
-use super::score::{MATE_BOUND, is_mate};
+use super::picker::{Picker, Ranked};
+use super::score::{DECISIVE, is_decisive};
 use super::searcher::Searcher;
-use super::table::LOWER;
+use super::table::{Entry, LOWER};
 use crate::board::{Board, Move, Role};
 use crate::cpu::Cpu;
 
@@ -40,7 +40,7 @@ impl<C: Cpu> Searcher<'_, C> {
         let Node { board, ply, depth, alpha, beta, .. } = *node;
         let estimate =
             node.entry.filter(|entry| entry.settles(node.eval)).map_or(node.eval, |entry| entry.score);
-        if is_mate(beta) || is_mate(estimate) {
+        if is_decisive(beta) || is_decisive(estimate) {
             return None;
         }
 
@@ -58,7 +58,13 @@ impl<C: Cpu> Searcher<'_, C> {
             }
         }
 
-        // The null move. With only pawns, zugzwang is too common to try it.
+        self.try_null_move(node, estimate).or_else(|| self.try_good_captures(node, estimate))
+    }
+
+    /// With only pawns, zugzwang is too common to try it.
+    #[inline(always)]
+    fn try_null_move(&mut self, node: &Node, estimate: i32) -> Option<i32> {
+        let Node { board, ply, depth, alpha, beta, .. } = *node;
         let may_pass = ply >= self.null_move_ply && self.frame_before(ply, 1).arrival != Arrival::NONE;
         if depth < 3 || estimate < beta || !may_pass || board.officers(board.turn) == 0 || self.must_stop() {
             return None;
@@ -66,7 +72,7 @@ impl<C: Cpu> Searcher<'_, C> {
         let lead = ((estimate - beta) / self.params.null_move_lead).min(3);
         let reduced = depth - lead - (self.params.null_move_base + self.params.null_move_depth * depth) / PLY;
         let next = board.after_null_move();
-        self.descend(ply, Arrival::NONE, &next);
+        self.descend(ply, board, Move::NONE, &next);
         self.frame(ply + 1).double_extensions = self.frame(ply).double_extensions;
         let score = -self.search::<false>(&next, -beta, -alpha, reduced, ply + 1, !node.cut);
         if score < beta {
@@ -80,7 +86,43 @@ impl<C: Cpu> Searcher<'_, C> {
                 return None;
             }
         }
-        Some(if score >= MATE_BOUND { beta } else { score })
+        Some(if score >= DECISIVE { beta } else { score })
+    }
+
+    /// ProbCut: a capture that beats beta by a margin in a shallow search would surely do so in a full one.
+    #[inline(always)]
+    fn try_good_captures(&mut self, node: &Node, estimate: i32) -> Option<i32> {
+        let Node { board, ply, depth, .. } = *node;
+        let bar = node.beta + self.params.probcut_margin;
+        if depth < self.params.probcut_depth || is_decisive(bar) || (estimate != node.eval && estimate < bar)
+        {
+            return None;
+        }
+        let mut list = Ranked::default();
+        let mut picker = Picker::new(&mut list, Move::NONE, Move::NONE, self.recent_moves(ply));
+        picker.only_good_noisy();
+        while let Some(mv) = picker.next(self.cpu, board, self.history) {
+            if !board.exchange_reaches(self.cpu, mv, bar - node.eval) || self.must_stop() {
+                continue;
+            }
+            let next = board.after(self.cpu, mv);
+            self.descend(ply, board, mv, &next);
+            self.frame(ply + 1).double_extensions = self.frame(ply).double_extensions;
+            let mut score = -self.quiesce::<false>(&next, -bar, 1 - bar, ply + 1);
+            if score >= bar {
+                score = -self.search::<false>(&next, -bar, 1 - bar, depth - 4, ply + 1, !node.cut);
+            }
+            if score >= bar && !self.stopped {
+                let Node { raw_eval: eval, was_pv, .. } = *node;
+                self.table.store(
+                    board.key,
+                    ply,
+                    Entry { mv, score, eval, depth: depth - 3, bound: LOWER, was_pv },
+                );
+                return Some(if is_decisive(score) { score } else { score - self.params.probcut_margin });
+            }
+        }
+        None
     }
 
     /// Whether quiet moves from the `number`th on are too late, or too far below alpha (futility), to try
@@ -121,7 +163,7 @@ impl<C: Cpu> Searcher<'_, C> {
             depth >= self.params.singular_depth
                 && entry.bound & LOWER != 0
                 && entry.depth >= depth - 3
-                && !is_mate(entry.score)
+                && !is_decisive(entry.score)
                 && self.may_extend(ply)
         });
         let Some(entry) = trusted else { return Singular::Extend(0) };
@@ -142,7 +184,9 @@ impl<C: Cpu> Searcher<'_, C> {
     /// A check is extended unless it gives material away.
     #[inline(always)]
     pub fn extends_check(&self, node: &Node, mv: Move) -> bool {
-        self.may_extend(node.ply) && node.board.exchange_reaches(self.cpu, mv, 0)
+        node.depth >= self.params.check_depth
+            && self.may_extend(node.ply)
+            && node.board.exchange_reaches(self.cpu, mv, 0)
     }
 
     /// The late move reduction, in plies.
@@ -159,14 +203,25 @@ impl<C: Cpu> Searcher<'_, C> {
             return 0;
         }
         let params = &self.params;
+        let noisy_rival =
+            node.entry.is_some_and(|entry| entry.mv != Move::NONE && node.board.is_noisy(entry.mv));
         let total = self.base_reduction(node.depth, number)
             + params.reduction_cut_node * i32::from(node.cut)
             + params.reduction_worsening * i32::from(!node.improving)
+            + params.reduction_noisy_rival * i32::from(noisy_rival)
+            + params.reduction_cutoffs * i32::from(self.frame_before(node.ply + 1, 0).cutoffs > 2)
             - params.reduction_pv * i32::from(node.was_pv)
             - params.reduction_check * i32::from(next.in_check())
             - params.reduction_noisy * i32::from(noisy)
             - params.reduction_history * history / 1024;
         total.max(0) / PLY
+    }
+
+    /// The plies to add when a reduced move is searched again, after it beat the best score by `lead`.
+    #[inline(always)]
+    pub fn surprise(&self, lead: i32, ply: usize, depth: i32) -> i32 {
+        i32::from(lead > self.params.deeper_margin + 2 * depth && self.may_extend(ply))
+            - i32::from(lead < self.params.shallower_margin)
     }
 
     pub fn root_reduction(&self, board: &Board, next: &Board, mv: Move, number: usize) -> i32 {

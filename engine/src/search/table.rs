@@ -4,7 +4,7 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::score::is_mate;
+use super::score::is_decisive;
 use crate::board::Move;
 use crate::cpu::prefetch;
 
@@ -166,7 +166,7 @@ fn depth_of(bits: u64) -> i32 {
 /// The table counts a mate from its position, the search from the root.
 #[inline(always)]
 fn shift_mate(score: i32, plies: i32) -> i32 {
-    if is_mate(score) { score + plies * score.signum() } else { score }
+    if is_decisive(score) { score + plies * score.signum() } else { score }
 }
 
 /// With small pages, nearly every probe would also miss the processor's address cache.

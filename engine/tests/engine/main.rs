@@ -7,6 +7,7 @@ mod search;
 mod suites;
 #[path = "../../examples/support/mod.rs"]
 mod support;
+mod tablebase;
 
 use std::process::Command;
 use std::sync::atomic::AtomicBool;

@@ -177,6 +177,8 @@ fn a_bad_option_or_move_is_named() {
         ("OwnBook", "maybe", "true or false"),
         ("RazorMargin", "-1", "from 50 to 1000"),
         ("BookFile", ".", "not a file"),
+        ("EvalFile", "Cargo.toml", "not a network"),
+        ("SyzygyPath", "src", "src holds no .rtbw"),
     ] {
         let message = Engine::new().set_option(name, value).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");

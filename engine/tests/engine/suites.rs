@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::support::{check_perft, read, solves};
 use crate::{nodes, program};
 
-fn data(name: &str) -> PathBuf {
+pub fn data(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data").join(name)
 }
 

@@ -3,9 +3,9 @@
 use shakmaty::{CastlingMode, Chess, Move, Position};
 
 use super::{BadGame, Game, MAX_LINE, MAX_NESTING, MAX_PLIES, MAX_TAGS, Tags, tags::RawTag};
-use crate::Outcome;
 use crate::notation::word::{Word, Written, split_number};
 use crate::notation::{MoveError, excerpt, parse_fen};
+use crate::{Outcome, Score};
 
 /// The tags that decide how moves are read and counted.
 const DECISIVE_TAGS: [&str; 3] = ["FEN", "Variant", "Result"];
@@ -22,6 +22,7 @@ pub(super) struct Draft {
     chess960: bool,
     position: Chess,
     moves: Vec<Move>,
+    scores: Vec<Option<Score>>,
     /// Plies in the main line, played or not.
     plies: usize,
     has_null_move: bool,
@@ -50,6 +51,19 @@ impl Draft {
 
     pub(super) fn brace_in_comment(&mut self) {
         self.may_have_lost_moves = true;
+    }
+
+    /// Only the first text after a move can be its score.
+    pub(super) fn comment(&mut self, text: &[u8]) {
+        let text = text.trim_ascii_start();
+        if self.depth == 0
+            && self.plies == self.moves.len()
+            && self.scores.len() < self.plies
+            && !text.is_empty()
+        {
+            self.scores.resize(self.plies - 1, None);
+            self.scores.push(Score::from_comment(text));
+        }
     }
 
     /// Whether this tag belongs to the next game.
@@ -144,8 +158,11 @@ impl Draft {
             self.fail(line, "the result after the moves contradicts the Result tag");
         }
         let outcome = tagged.or(self.marker.map(|(marked, _)| marked));
-        let Draft { fault, tags, start, chess960, moves, has_null_move, .. } = self;
-        Some(fault.map_or(Ok(Game { line, tags, start, chess960, moves, has_null_move, outcome }), Err))
+        let Draft { fault, tags, start, chess960, moves, scores, has_null_move, .. } = self;
+        Some(
+            fault
+                .map_or(Ok(Game { line, tags, start, chess960, moves, scores, has_null_move, outcome }), Err),
+        )
     }
 
     fn begin_movetext(&mut self, line: u64) {

@@ -16,8 +16,8 @@ mod writer;
 
 use shakmaty::{Chess, Move};
 
-use crate::Outcome;
 pub use crate::lines::MAX_LINE;
+use crate::{Outcome, Score};
 pub use reader::Reader;
 pub use tags::Tags;
 pub use writer::{Movetext, write_game, write_tag};
@@ -39,6 +39,8 @@ pub struct Game {
     pub chess960: bool,
     /// Legal moves from `start`, up to the reader's ply cap or the first null move.
     pub moves: Vec<Move>,
+    /// With [`Reader::with_scores`], the score in the comment after each move, up to the last comment.
+    pub scores: Vec<Option<Score>>,
     pub has_null_move: bool,
     /// `None` for an unfinished game.
     pub outcome: Option<Outcome>,

@@ -16,6 +16,7 @@ pub struct Reader<R> {
     column: usize,
     comment: Option<OpenComment>,
     ply_cap: usize,
+    keeps_scores: bool,
     ended: bool,
 }
 
@@ -27,12 +28,24 @@ struct OpenComment {
 
 impl<R: Read> Reader<R> {
     pub fn new(input: R) -> Self {
-        Reader { lines: Lines::new(input), column: 0, comment: None, ply_cap: usize::MAX, ended: false }
+        Reader {
+            lines: Lines::new(input),
+            column: 0,
+            comment: None,
+            ply_cap: usize::MAX,
+            keeps_scores: false,
+            ended: false,
+        }
     }
 
     /// Plays only so many plies of each game. Later words must still look like moves.
     pub fn first_plies(self, ply_cap: usize) -> Self {
         Reader { ply_cap, ..self }
+    }
+
+    /// Also reads engines' comments, such as `{+0.21/12 0.5s}`.
+    pub fn with_scores(self) -> Self {
+        Reader { keeps_scores: true, ..self }
     }
 
     fn read_game(&mut self) -> io::Result<Option<Result<Game, BadGame>>> {
@@ -70,6 +83,9 @@ impl<R: Read> Reader<R> {
         let mut opens_line = self.column == 0;
         while let Some(rest @ [first, ..]) = line.get(self.column..) {
             if self.comment.is_some() {
+                if self.keeps_scores {
+                    draft.comment(rest);
+                }
                 let brace = memchr::memchr2(b'{', b'}', rest);
                 match brace.map(|at| rest[at]) {
                     Some(b'}') => self.comment = None,

@@ -155,3 +155,13 @@ fn written_games_are_wrapped_and_read_back() {
     assert!(text.split(|&byte| byte == b'\n').all(|line| line.len() < 80));
     assert!(Reader::new(&text[..]).map(|game| game.unwrap().unwrap().moves).eq(games));
 }
+
+#[test]
+fn scores_are_read_from_the_comment_after_their_move() {
+    use evobook_game::Score::{Cp, Mate};
+    let text = "{+9.00/1} 1. e4 {book} e5 {-0.29/12 0.5s} {+5.00/1} 2. Nf3 (2. f4 {+1.00/3}) Nc6 {\n+M3/9}\n\
+                3. Bb5 {1/2 of games} a6 $1 {-M2/40} 4. Ba4 {0.00/7} Nf6 *";
+    let game =
+        evobook_game::pgn::Reader::new(text.as_bytes()).with_scores().next().unwrap().unwrap().unwrap();
+    assert_eq!(game.scores, [None, Some(Cp(-29)), None, Some(Mate(3)), None, Some(Mate(-2)), Some(Cp(0))]);
+}

@@ -1,0 +1,71 @@
+//! The hidden sums, kept up to date by the difference between two boards.
+//!
+//! Each view remembers the last board that it saw. Successive evaluations in a search differ by a few men, so
+//! no stack follows the moves, and a result depends on its position alone.
+
+use std::sync::Arc;
+
+use super::{BIAS_ROW, CENTIPAWNS, HIDDEN_ONE, Kernel, Network, OUTPUT_ONE, ROWS, Row, View, output_row};
+use crate::board::{Bitboard, Board, Role, Squares};
+
+pub struct Accumulators {
+    kernel: Kernel,
+    network: Arc<Network>,
+    seen: [Board; 4],
+    /// By tile, then by view.
+    sums: Vec<[Row; 4]>,
+}
+
+/// The rows to subtract from a sum, or to add to it.
+#[derive(Clone, Copy)]
+pub(super) struct Men<'a> {
+    tile: &'a [Row; ROWS],
+    view: View,
+    board: &'a Board,
+    squares: Bitboard,
+}
+
+impl Accumulators {
+    pub fn new(network: Arc<Network>, kernel: Kernel) -> Accumulators {
+        let sums = network.tiles().iter().map(|tile| [tile[BIAS_ROW]; 4]).collect();
+        Accumulators { kernel, network, seen: [Board::EMPTY; 4], sums }
+    }
+
+    /// In centipawns, for the side to move.
+    #[inline(always)]
+    pub fn evaluate(&mut self, board: &Board) -> i32 {
+        const ONE: i64 = HIDDEN_ONE as i64 * HIDDEN_ONE as i64 * OUTPUT_ONE as i64;
+        (i64::from(self.kernel.run(self, board)) * i64::from(CENTIPAWNS) / ONE) as i32
+    }
+
+    /// `step` updates a sum by the men gone and come, and returns its activations times the output weights.
+    #[inline(always)]
+    pub(super) fn advance(&mut self, board: &Board, step: impl Fn(&mut Row, Men, Men, &Row) -> i32) -> i32 {
+        let mut total = 0i32;
+        for (side, output) in [board.turn, !board.turn].into_iter().zip(output_row(board.occupied())..) {
+            let view = View::new(side, board.king(side));
+            let seen = &mut self.seen[view.index()];
+            let changed = Role::ALL.into_iter().fold(seen.side(side) ^ board.side(side), |changed, role| {
+                changed | seen.role(role) ^ board.role(role)
+            });
+            for (tile, sums) in self.network.tiles().iter().zip(&mut self.sums) {
+                let men = |board| Men { tile, view, board, squares: changed & Board::occupied(board) };
+                total =
+                    total.wrapping_add(step(&mut sums[view.index()], men(seen), men(board), &tile[output]));
+            }
+            *seen = *board;
+        }
+        total
+    }
+}
+
+impl<'a> Iterator for Men<'a> {
+    type Item = &'a Row;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'a Row> {
+        let square = Squares(self.squares).next()?;
+        self.squares &= self.squares - 1;
+        Some(&self.tile[self.view.row(self.board.piece_on(square), square)])
+    }
+}

@@ -1,0 +1,107 @@
+//! The network's arithmetic for each instruction set. It wraps on overflow, so all agree on any weights.
+
+use super::{Accumulators, HIDDEN_ONE, Row};
+use crate::board::Board;
+use crate::cpu::wanted_path;
+
+/// Proof that this processor can run the function.
+#[derive(Clone, Copy)]
+pub struct Kernel(unsafe fn(&mut Accumulators, &Board) -> i32);
+
+impl Kernel {
+    /// The widest here, unless `EVOBOOK_SIMD` names another that this processor has.
+    pub fn chosen() -> Kernel {
+        [wanted_path(), "avx512", "avx2"].into_iter().find_map(Kernel::named).unwrap_or(Kernel(scalar))
+    }
+
+    pub fn named(name: &str) -> Option<Kernel> {
+        match name {
+            "scalar" | "popcnt" => Some(Kernel(scalar)),
+            #[cfg(target_arch = "x86_64")]
+            "avx2" if x86::has_avx2() => Some(Kernel(x86::avx2)),
+            #[cfg(target_arch = "x86_64")]
+            "avx512" if x86::has_avx2() && is_x86_feature_detected!("avx512bw") => Some(Kernel(x86::avx512)),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub(super) fn run(self, accumulators: &mut Accumulators, board: &Board) -> i32 {
+        // SAFETY: the function is safe but for its target features, which `named` saw.
+        unsafe { self.0(accumulators, board) }
+    }
+}
+
+fn scalar(accumulators: &mut Accumulators, board: &Board) -> i32 {
+    accumulators.advance(board, |Row(sum), gone, come, Row(weights)| {
+        for Row(row) in gone {
+            sum.iter_mut().zip(row).for_each(|(unit, weight)| *unit = unit.wrapping_sub(*weight));
+        }
+        for Row(row) in come {
+            sum.iter_mut().zip(row).for_each(|(unit, weight)| *unit = unit.wrapping_add(*weight));
+        }
+        sum.iter().zip(weights).fold(0, |total: i32, (&unit, &weight)| {
+            let clipped = unit.clamp(0, HIDDEN_ONE);
+            total.wrapping_add(i32::from(clipped.wrapping_mul(weight)) * i32::from(clipped))
+        })
+    })
+}
+
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod x86 {
+    use std::arch::x86_64::*;
+    use std::mem::transmute;
+
+    use super::{Accumulators, Board, HIDDEN_ONE, Row};
+
+    pub fn has_avx2() -> bool {
+        is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("popcnt")
+    }
+
+    macro_rules! kernel {
+        (
+            $name:ident, $features:literal, [$vector:ty; $count:literal],
+            $splat:ident $sub:ident $add:ident $max:ident $min:ident $mul:ident $pair_products:ident $add_wide:ident
+        ) => {
+            #[target_feature(enable = $features)]
+            pub fn $name(accumulators: &mut Accumulators, board: &Board) -> i32 {
+                // SAFETY: both are plain integers, of equal size.
+                let load = |row: &Row| unsafe { transmute::<Row, [$vector; $count]>(*row) };
+                accumulators.advance(board, |stored, gone, come, weights| {
+                    let mut sum = load(stored);
+                    for row in gone {
+                        sum.iter_mut().zip(load(row)).for_each(|(units, row)| *units = $sub(*units, row));
+                    }
+                    for row in come {
+                        sum.iter_mut().zip(load(row)).for_each(|(units, row)| *units = $add(*units, row));
+                    }
+                    // SAFETY: as for `load`.
+                    *stored = unsafe { transmute::<[$vector; $count], Row>(sum) };
+                    let mut total = $splat(0);
+                    for (units, weights) in sum.into_iter().zip(load(weights)) {
+                        let clipped = $min($max(units, $splat(0)), $splat(HIDDEN_ONE));
+                        total = $add_wide(total, $pair_products($mul(clipped, weights), clipped));
+                    }
+                    // SAFETY: as for `load`.
+                    let lanes = unsafe { transmute::<$vector, [i32; size_of::<$vector>() / 4]>(total) };
+                    lanes.into_iter().fold(0, i32::wrapping_add)
+                })
+            }
+        };
+    }
+
+    kernel!(
+        avx2, "avx2,bmi1,popcnt", [__m256i; 8],
+        _mm256_set1_epi16 _mm256_sub_epi16 _mm256_add_epi16 _mm256_max_epi16 _mm256_min_epi16
+        _mm256_mullo_epi16 _mm256_madd_epi16 _mm256_add_epi32
+    );
+    kernel!(
+        avx512, "avx512bw,avx2,bmi1,popcnt", [__m512i; 4],
+        _mm512_set1_epi16 _mm512_sub_epi16 _mm512_add_epi16 _mm512_max_epi16 _mm512_min_epi16
+        _mm512_mullo_epi16 _mm512_madd_epi16 _mm512_add_epi32
+    );
+}

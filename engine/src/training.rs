@@ -1,0 +1,116 @@
+//! What `evobook-trainer` needs of the evaluation. No other program should use it: any release may change it.
+
+pub use crate::eval::network::{
+    BIAS_ROW, CENTIPAWNS, HIDDEN_ONE, LANES, MAX_TILES, Network, OUTPUT_ONE, OUTPUT_ROWS, ROWS, Row,
+};
+
+use crate::board::{Bitboard, Board, Color, Piece, Role, Square, Squares};
+use crate::cpu::Portable;
+use crate::eval::network::{Accumulators, Kernel, View, output_row};
+use crate::eval::{self, Evaluator, weights};
+
+/// The number of hand-written weights.
+pub const WEIGHTS: usize = weights::COUNT;
+
+/// The men and the side to move, packed so that memory holds many millions.
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+pub struct Diagram {
+    occupied: Bitboard,
+    /// Four bits for each occupied square, in order.
+    pieces: u128,
+    kings: [Square; 2],
+    turn: Color,
+}
+
+/// The hand-written evaluation, for the side to move, is `scale` times the sum of each count times its
+/// weight. A weight is `phase` parts its middlegame value and the rest its endgame value.
+pub struct Terms {
+    pub counts: [i32; WEIGHTS],
+    pub phase: f32,
+    pub scale: f32,
+}
+
+/// The rows that a network uses for a position: the side to move's first.
+pub struct Inputs {
+    pub rows: [[u16; 32]; 2],
+    pub men: usize,
+    pub output_row: usize,
+}
+
+/// Evaluates diagrams as the search does, in centipawns for the side to move.
+pub struct Judge(Evaluator);
+
+impl Diagram {
+    /// `None` with more than 32 men.
+    pub fn new(position: &impl shakmaty::Position) -> Option<Diagram> {
+        let board = position.board();
+        let color = |color: shakmaty::Color| color.fold_wb(Color::White, Color::Black);
+        let king = |color| board.king_of(color).map(|square| Square::new(square as u8));
+        let pieces = board.occupied().into_iter().rev().filter_map(|square| board.piece_at(square));
+        let code =
+            |piece: shakmaty::Piece| Piece::new(color(piece.color), Role::ALL[piece.role as usize - 1]);
+        (board.occupied().count() <= 32).then_some(Diagram {
+            occupied: board.occupied().into(),
+            pieces: pieces.fold(0, |bits, piece| bits << 4 | code(piece).index() as u128),
+            kings: [king(shakmaty::Color::White)?, king(shakmaty::Color::Black)?],
+            turn: color(position.turn()),
+        })
+    }
+
+    #[inline(always)]
+    pub fn inputs(&self) -> Inputs {
+        let views = [self.turn, !self.turn].map(|side| View::new(side, self.kings[side as usize]));
+        let mut rows = [[0; 32]; 2];
+        for (at, (piece, square)) in self.men().enumerate() {
+            (rows[0][at], rows[1][at]) =
+                (views[0].row(piece, square) as u16, views[1].row(piece, square) as u16);
+        }
+        Inputs { rows, men: self.occupied.count_ones() as usize, output_row: output_row(self.occupied) }
+    }
+
+    pub fn terms(&self) -> Terms {
+        let board = self.board();
+        let sign = if board.turn == Color::White { 1 } else { -1 };
+        let counts = eval::features(&board);
+        let (phase, scale) = eval::proportions(&board, &counts);
+        Terms { counts: counts.map(|count| count * sign), phase, scale }
+    }
+
+    /// How much of the network's output counts here, with `value` for the side to move; `None` if the
+    /// engine does not ask the network.
+    pub fn network_share(&self, value: i32) -> Option<f32> {
+        let board = self.board();
+        let for_white = if board.turn == Color::White { value } else { -value };
+        eval::suits_network(&board).then(|| eval::share(&board, for_white))
+    }
+
+    #[inline(always)]
+    fn men(&self) -> impl Iterator<Item = (Piece, Square)> {
+        let mut pieces = self.pieces;
+        Squares(self.occupied).map(move |square| {
+            let piece = Piece::from_index(pieces as u8 & 15);
+            pieces >>= 4;
+            (piece, square)
+        })
+    }
+
+    fn board(&self) -> Board {
+        Board::of_men(self.men(), self.turn)
+    }
+}
+
+impl Judge {
+    pub fn new(network: Option<Network>) -> Judge {
+        Judge(Evaluator::new(network.map(|network| Accumulators::new(network.into(), Kernel::chosen()))))
+    }
+
+    pub fn evaluate(&mut self, diagram: &Diagram) -> i32 {
+        self.0.evaluate(Portable::new(), &diagram.board())
+    }
+}
+
+/// The hand-written weights that this engine was built with, as (middlegame, endgame).
+pub fn current_weights() -> [[i32; 2]; WEIGHTS] {
+    weights::WEIGHTS.map(|weight| [weight.middlegame(), weight.endgame()])
+}

@@ -1,0 +1,172 @@
+//! Quiet positions from scored games, each with the expected score that it should evaluate to.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use evobook_engine::training::{CENTIPAWNS, Diagram};
+use evobook_game::{Rng, Score, pgn};
+use shakmaty::{Color, Position};
+
+/// One game in so many is held out. Whole games, since a game's positions resemble each other.
+const HELD_OUT: u64 = 40;
+/// Beyond this score the game is decided, and a position teaches nothing.
+const DECIDED: i32 = 1500;
+
+#[derive(Args)]
+pub struct Games {
+    /// PGN with a score after each move; a name that ends in .zst is compressed
+    #[arg(value_name = "GAMES", required = true)]
+    files: Vec<PathBuf>,
+    /// How far the target looks along the game: 0 is the position's own score, 1 the result
+    #[arg(long, default_value_t = 0.85, value_parser = fraction)]
+    lambda: f32,
+    /// The result's own share of the target
+    #[arg(long, default_value_t = 0.05, value_parser = fraction)]
+    result_weight: f32,
+}
+
+pub struct Split<T> {
+    pub training: Vec<T>,
+    pub validation: Vec<T>,
+}
+
+impl Games {
+    /// `keep` gets each position with its target, from 0 to 1 for the side to move.
+    pub fn read<T>(&self, mut keep: impl FnMut(Diagram, f32) -> Option<T>) -> Result<Split<T>> {
+        let mut split = Split { training: Vec::new(), validation: Vec::new() };
+        for path in &self.files {
+            let before = split.training.len() + split.validation.len();
+            let games =
+                self.read_file(path, &mut split, &mut keep).with_context(|| path.display().to_string())?;
+            let positions = split.training.len() + split.validation.len() - before;
+            ensure!(
+                positions > 0,
+                "{} has no finished game with scores such as {{+0.21/9}}: make some with `evobook selfplay`",
+                path.display()
+            );
+            eprintln!("{}: {positions} quiet positions from {games} games", path.display());
+        }
+        ensure!(
+            !split.training.is_empty() && !split.validation.is_empty(),
+            "these are too few games to hold out one in {HELD_OUT}: play more"
+        );
+        Ok(split)
+    }
+
+    fn read_file<T>(
+        &self,
+        path: &Path,
+        split: &mut Split<T>,
+        keep: &mut impl FnMut(Diagram, f32) -> Option<T>,
+    ) -> Result<u64> {
+        let file = File::open(path)?;
+        let bar = crate::progress_bar(file.metadata()?.len(), format!("Reading {}", path.display()));
+        let mut input: Box<dyn Read> = Box::new(bar.wrap_read(file));
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zst")) {
+            input = Box::new(zstd::Decoder::new(input)?);
+        }
+        let mut games = 0;
+        for game in pgn::Reader::new(input).with_scores() {
+            match game? {
+                Ok(game) => {
+                    let into = if is_held_out(&game) { &mut split.validation } else { &mut split.training };
+                    into.extend(self.positions(&game).filter_map(|(diagram, target)| keep(diagram, target)));
+                    games += 1;
+                }
+                Err(bad) => bar.suspend(|| eprintln!("{}: skipped a game: {bad}", path.display())),
+            }
+        }
+        bar.finish_and_clear();
+        Ok(games)
+    }
+
+    fn positions(&self, game: &pgn::Game) -> impl Iterator<Item = (Diagram, f32)> {
+        let mut position = game.start.clone();
+        let plies = game.moves.iter().zip(&game.scores).zip(self.targets(game));
+        plies.filter_map(move |((&played, score), target)| {
+            let is_quiet = !(played.is_capture() || played.is_promotion() || position.is_check());
+            let is_open = score.is_some_and(|score| score.centipawns().abs() < DECIDED);
+            let diagram = if is_quiet && is_open { Diagram::new(&position) } else { None };
+            position.play_unchecked(played);
+            Some((diagram?, target))
+        })
+    }
+
+    /// The λ-return of each ply, for its mover. None for a game that did not end on the board's merits.
+    fn targets(&self, game: &pgn::Game) -> Vec<f32> {
+        let forfeited =
+            matches!(game.tags.get("Termination"), Some("time forfeit" | "abandoned" | "rules infraction"));
+        let Some(outcome) = game.outcome.filter(|_| !forfeited && !game.has_null_move) else {
+            return Vec::new();
+        };
+        let result = f32::from(outcome.half_points(Color::White)) / 2.0;
+        let mut targets = vec![0.0; game.scores.len()];
+        let mut later = result;
+        for (ply, score) in game.scores.iter().enumerate().rev() {
+            let is_white = game.start.turn().is_white() == (ply % 2 == 0);
+            let turned = |value: f32| if is_white { value } else { 1.0 - value };
+            if let Some(score) = score {
+                later += (1.0 - self.lambda) * (turned(expected(*score)) - later);
+            }
+            targets[ply] = turned(later + self.result_weight * (result - later));
+        }
+        targets
+    }
+}
+
+/// The expected score at an evaluation in units of [`CENTIPAWNS`].
+#[inline(always)]
+pub fn logistic(value: f32) -> f32 {
+    1.0 / (1.0 + (-value).exp())
+}
+
+pub fn fraction(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|number| (0.0..=1.0).contains(number)).ok_or("give a number from 0 to 1")
+}
+
+fn expected(score: Score) -> f32 {
+    logistic(score.centipawns() as f32 / CENTIPAWNS as f32)
+}
+
+/// By its moves, so that a game is held out of every run, in whichever file it comes.
+fn is_held_out(game: &pgn::Game) -> bool {
+    let hash = game.moves.iter().fold(0, |hash, played| Rng::new(hash ^ played.to() as u64).next_u64());
+    hash % HELD_OUT == 0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const GAME: &str = "1. e4 {book} d5 {+0.00/5} 2. exd5 {+1.60/5 0.1s} Qxd5 {-1.60/5} 3. Nc3 {+M9/9} 0-1";
+
+    fn read(text: &str) -> pgn::Game {
+        pgn::Reader::new(text.as_bytes()).with_scores().next().unwrap().unwrap().unwrap()
+    }
+
+    #[test]
+    fn a_target_blends_later_scores_and_the_result() {
+        let one = logistic(1.0);
+        for (lambda, result_weight, expected) in [
+            (0.0, 0.0, [0.5, 0.5, one, 1.0 - one, 1.0]),
+            (1.0, 0.0, [0.0, 1.0, 0.0, 1.0, 0.0]),
+            (0.0, 0.5, [0.25, 0.75, one / 2.0, 1.0 - one / 2.0, 0.5]),
+            (0.5, 0.0, [0.5866, 0.4134, 0.6733, 0.3845, 0.5]),
+        ] {
+            let targets = Games { files: Vec::new(), lambda, result_weight }.targets(&read(GAME));
+            assert_eq!(targets.len(), 5);
+            assert!(targets.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-3), "{lambda}: {targets:?}");
+        }
+    }
+
+    #[test]
+    fn only_quiet_scored_positions_of_fairly_ended_games_are_kept() {
+        let games = Games { files: Vec::new(), lambda: 0.0, result_weight: 0.0 };
+        assert_eq!(games.positions(&read(GAME)).map(|(_, target)| target).collect::<Vec<_>>(), [0.5]);
+        assert_eq!(games.positions(&read(&format!("[Termination \"time forfeit\"]\n\n{GAME}"))).count(), 0);
+        assert_eq!(games.positions(&read(&GAME.replace("0-1", "*"))).count(), 0);
+    }
+}

@@ -1,0 +1,279 @@
+//! The network in floating point, laid out as the engine's, and its gradient.
+
+use evobook_engine::training::{
+    BIAS_ROW, CENTIPAWNS, Diagram, HIDDEN_ONE, Judge, LANES, MAX_TILES, Network, OUTPUT_ONE, OUTPUT_ROWS,
+    ROWS, Row,
+};
+use evobook_game::Rng;
+use serde::{Deserialize, Serialize};
+
+use crate::games::logistic;
+
+/// With 32 men and the bias, a hidden sum then stays within 16 bits.
+const HIDDEN_LIMIT: f32 = 3.8;
+const OUTPUT_LIMIT: f32 = 1.0;
+/// Floats in a cache line. Rows that straddle lines make training much slower.
+const LINE: usize = 16;
+
+type Tile = [[f32; LANES]; ROWS];
+
+#[derive(Clone, Copy)]
+pub struct Sample {
+    pub diagram: Diagram,
+    /// The share of the network's output that counts, out of 255.
+    scale: u8,
+    pub hand_written: i16,
+    pub target: u16,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(from = "Vec<f32>", into = "Vec<f32>")]
+pub struct Model {
+    /// The weights, after as many spare floats as align them.
+    padded: Vec<f32>,
+}
+
+impl Sample {
+    pub fn new(diagram: Diagram, target: f32, hand_written: &mut Judge) -> Option<Sample> {
+        let value = hand_written.evaluate(&diagram);
+        Some(Sample {
+            scale: (diagram.network_share(value)? * 255.0).round() as u8,
+            hand_written: value as i16,
+            target: (target * f32::from(u16::MAX)).round() as u16,
+            diagram,
+        })
+    }
+
+    #[inline(always)]
+    pub fn target(&self) -> f32 {
+        f32::from(self.target) / f32::from(u16::MAX)
+    }
+}
+
+impl Model {
+    pub fn random(tiles: usize, seed: u64) -> Model {
+        let mut rng = Rng::new(seed);
+        let weight = |index: usize| match index / LANES % ROWS {
+            BIAS_ROW => 0.25,
+            row => (if row < BIAS_ROW { 0.03 } else { 0.02 }) * rng.normal() as f32 / 65_536.0,
+        };
+        (0..tiles * ROWS * LANES).map(weight).collect::<Vec<_>>().into()
+    }
+
+    pub fn from_network(network: &Network) -> Model {
+        let rows = network.rows.iter().enumerate();
+        rows.flat_map(|(index, row)| row.0.map(|weight| f32::from(weight) / one(index)))
+            .collect::<Vec<_>>()
+            .into()
+    }
+
+    pub fn to_network(&self) -> Network {
+        let rows = self.tiles().as_flattened().iter().enumerate();
+        Network {
+            rows: rows
+                .map(|(index, row)| Row(row.map(|weight| (weight * one(index)).round() as i16)))
+                .collect(),
+        }
+    }
+
+    pub fn zeroed(&self) -> Model {
+        Model { padded: vec![0.0; self.padded.len()] }
+    }
+
+    #[inline(always)]
+    pub fn weights(&self) -> &[f32] {
+        &self.padded[self.span()]
+    }
+
+    #[inline(always)]
+    pub fn weights_mut(&mut self) -> &mut [f32] {
+        let span = self.span();
+        &mut self.padded[span]
+    }
+
+    /// Adds another gradient to this one, and leaves it zero.
+    #[inline(always)]
+    pub fn absorb(&mut self, other: &mut Model) {
+        for (total, part) in self.weights_mut().iter_mut().zip(other.weights_mut()) {
+            *total += std::mem::take(part);
+        }
+    }
+
+    /// Keeps the weights within what the engine's integers hold.
+    #[inline(always)]
+    pub fn clip(&mut self) {
+        for tile in self.tiles_mut() {
+            let (hidden, output) = tile.split_at_mut(OUTPUT_ROWS);
+            for (rows, limit) in [(hidden, HIDDEN_LIMIT), (output, OUTPUT_LIMIT)] {
+                rows.as_flattened_mut().iter_mut().for_each(|weight| *weight = weight.clamp(-limit, limit));
+            }
+        }
+    }
+
+    /// Adds the gradient of half the samples' squared errors, and returns the sum of those squares.
+    #[inline(always)]
+    pub fn add_gradient(&self, samples: &[Sample], gradient: &mut Model) -> f32 {
+        let (tiles, gradient) = (self.tiles(), gradient.tiles_mut());
+        let mut activations = [[[0.0; LANES]; 2]; MAX_TILES];
+        let mut loss = 0.0;
+        for sample in samples {
+            let inputs = sample.diagram.inputs();
+            let mut output = [0.0; LINE];
+            for (tile, activations) in tiles.iter().zip(&mut activations) {
+                for (side, clipped) in activations.iter_mut().enumerate() {
+                    *clipped = activate(tile, &inputs.rows[side][..inputs.men]);
+                    let weights = &tile[inputs.output_row + side];
+                    for (units, weights) in
+                        clipped.as_chunks::<LINE>().0.iter().zip(weights.as_chunks::<LINE>().0)
+                    {
+                        output = std::array::from_fn(|lane| {
+                            output[lane] + units[lane] * units[lane] * weights[lane]
+                        });
+                    }
+                }
+            }
+            let scale = f32::from(sample.scale) / 255.0;
+            let hand_written = f32::from(sample.hand_written) / CENTIPAWNS as f32;
+            let expected = logistic(hand_written + scale * output.iter().sum::<f32>());
+            let error = expected - sample.target();
+            loss += error * error;
+            let slope = error * expected * (1.0 - expected) * scale;
+            for ((tile, gradient), activations) in tiles.iter().zip(&mut *gradient).zip(&activations) {
+                for (side, clipped) in activations.iter().enumerate() {
+                    let rows = &inputs.rows[side][..inputs.men];
+                    propagate(slope, clipped, tile, inputs.output_row + side, rows, gradient);
+                }
+            }
+        }
+        loss
+    }
+
+    #[inline(always)]
+    fn span(&self) -> std::ops::Range<usize> {
+        let start = self.padded.as_ptr().align_offset(LINE * size_of::<f32>()).min(LINE);
+        start..start + self.padded.len() - LINE
+    }
+
+    #[inline(always)]
+    fn tiles(&self) -> &[Tile] {
+        self.weights().as_chunks().0.as_chunks().0
+    }
+
+    #[inline(always)]
+    fn tiles_mut(&mut self) -> &mut [Tile] {
+        self.weights_mut().as_chunks_mut().0.as_chunks_mut().0
+    }
+}
+
+impl From<Vec<f32>> for Model {
+    fn from(weights: Vec<f32>) -> Model {
+        let mut model = Model { padded: vec![0.0; weights.len() + LINE] };
+        model.weights_mut().copy_from_slice(&weights);
+        model
+    }
+}
+
+impl From<Model> for Vec<f32> {
+    fn from(model: Model) -> Vec<f32> {
+        model.weights().to_vec()
+    }
+}
+
+/// A plain copy might be aligned differently.
+impl Clone for Model {
+    fn clone(&self) -> Model {
+        self.weights().to_vec().into()
+    }
+}
+
+/// One side's hidden units, clipped but not yet squared.
+#[inline(always)]
+fn activate(tile: &Tile, rows: &[u16]) -> [f32; LANES] {
+    let mut sum = tile[BIAS_ROW];
+    for &row in rows {
+        add(&mut sum, &tile[usize::from(row)]);
+    }
+    for unit in &mut sum {
+        *unit = unit.clamp(0.0, 1.0);
+    }
+    sum
+}
+
+#[inline(always)]
+fn propagate(
+    slope: f32,
+    clipped: &[f32; LANES],
+    tile: &Tile,
+    output_row: usize,
+    rows: &[u16],
+    gradient: &mut Tile,
+) {
+    let mut hidden = [0.0; LANES];
+    for lane in 0..LANES {
+        let unit = clipped[lane];
+        gradient[output_row][lane] += slope * unit * unit;
+        hidden[lane] = 2.0 * slope * tile[output_row][lane] * if unit < 1.0 { unit } else { 0.0 };
+    }
+    add(&mut gradient[BIAS_ROW], &hidden);
+    for &row in rows {
+        add(&mut gradient[usize::from(row)], &hidden);
+    }
+}
+
+#[inline(always)]
+fn add(sum: &mut [f32; LANES], row: &[f32; LANES]) {
+    for lane in 0..LANES {
+        sum[lane] += row[lane];
+    }
+}
+
+/// The integer that stands for 1 in a row.
+fn one(row: usize) -> f32 {
+    f32::from(if row % ROWS < OUTPUT_ROWS { HIDDEN_ONE } else { OUTPUT_ONE })
+}
+
+#[cfg(test)]
+mod tests {
+    use evobook_game::notation::parse_fen;
+
+    use super::*;
+
+    fn sample(target: f32) -> Sample {
+        let position = parse_fen("3r2k1/p4ppp/1p2b3/2p1P3/2P2P2/1PN3P1/P6P/1K2R3 b - - 1 27").unwrap();
+        Sample::new(Diagram::new(&position).unwrap(), target, &mut Judge::new(None)).unwrap()
+    }
+
+    fn loud_model() -> Model {
+        Model::random(2, 3).weights().iter().map(|weight| 2.5 * weight).collect::<Vec<_>>().into()
+    }
+
+    #[test]
+    fn the_gradient_matches_finite_differences() {
+        let (mut model, samples) = (loud_model(), [sample(0.9)]);
+        let (mut gradient, mut unused) = (model.zeroed(), model.zeroed());
+        model.add_gradient(&samples, &mut gradient);
+        let steep = gradient.weights().iter().enumerate().filter(|(_, slope)| slope.abs() > 1e-3);
+        let mut checked = 0;
+        for (index, slope) in steep.step_by(23) {
+            let mut loss_after = |change: f32| {
+                model.weights_mut()[index] += change;
+                model.add_gradient(&samples, &mut unused) / 2.0
+            };
+            let measured = (loss_after(0.002) - loss_after(-0.004)) / 0.004;
+            loss_after(0.002);
+            assert!((measured / slope - 1.0).abs() < 0.1, "weight {index}: {measured} and {slope}");
+            checked += 1;
+        }
+        assert!(checked > 50, "{checked}");
+    }
+
+    #[test]
+    fn the_engine_computes_what_the_trainer_does() {
+        let (model, sample) = (Model::from_network(&loud_model().to_network()), sample(0.0));
+        let expected = model.add_gradient(&[sample], &mut model.zeroed()).sqrt();
+        let centipawns = CENTIPAWNS as f32 * (expected / (1.0 - expected)).ln();
+        let engines = Judge::new(Some(model.to_network())).evaluate(&sample.diagram);
+        assert!((engines as f32 - centipawns).abs() < 1.5, "{engines} and {centipawns}");
+        assert!((engines - i32::from(sample.hand_written)).abs() > 10, "the network adds too little to tell");
+    }
+}

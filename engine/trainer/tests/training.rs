@@ -1,0 +1,142 @@
+//! The trainer as its user runs it, on games whose scores follow a rule that the engine does not know.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::atomic::AtomicBool;
+
+use evobook_engine::training::{Diagram, Judge};
+use evobook_engine::{Engine, Limits};
+use evobook_game::{Ending, GameRecord, Opening, Outcome, Ply, Rng, Score, Verdict, pgn};
+use shakmaty::{Chess, Position};
+
+const TABLE: &str = include_str!("../../src/eval/weights.rs");
+/// What the games' scores add for each knight.
+const KNIGHT_BONUS: i32 = 120;
+
+fn folder_with_games() -> tempfile::TempDir {
+    let (mut text, mut rng, mut judge) = (Vec::new(), Rng::new(1), Judge::new(None));
+    for _ in 0..300 {
+        let (mut position, mut plies) = (Chess::default(), Vec::new());
+        while plies.len() < 80 && !position.is_game_over() {
+            let knights = |side| (position.board().knights() & side).count() as i32;
+            let bonus = KNIGHT_BONUS * (knights(position.us()) - knights(position.them()));
+            let score = Score::Cp((judge.evaluate(&Diagram::new(&position).unwrap()) + bonus) as i16);
+            let moves = position.legal_moves();
+            let played = moves[rng.below(moves.len() as u64) as usize];
+            plies.push(Ply { played: played.into(), score: Some(score), depth: 1, millis: 1 });
+            position.play_unchecked(played);
+        }
+        let verdict = Verdict { outcome: Outcome::Draw, ending: Ending::MoveCap };
+        pgn::write_game(
+            &mut text,
+            &[],
+            &Opening::default(),
+            &GameRecord { plies, verdict, transcript: None },
+        )
+        .unwrap();
+    }
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("games.pgn.zst"), zstd::encode_all(&text[..], 1).unwrap()).unwrap();
+    folder
+}
+
+fn trainer(folder: &Path, words: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_evobook-trainer"));
+    command.current_dir(folder).args(words.split(' ')).args(["--lambda", "0", "--result-weight", "0"]);
+    command
+}
+
+fn run(folder: &Path, words: &str, status: i32) -> String {
+    let output = trainer(folder, words).output().unwrap();
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(status), "{log}");
+    log
+}
+
+/// The last validation loss as a share of the first.
+fn loss_left(log: &str) -> f64 {
+    let losses = log.split("validation loss ").skip(1).map(|rest| rest[..8].parse::<f64>().unwrap());
+    let losses: Vec<_> = losses.collect();
+    losses[losses.len() - 1] / losses[0]
+}
+
+#[test]
+fn fitted_weights_find_the_rule_and_only_numbers_change() {
+    let folder = folder_with_games();
+    let table = folder.path().join("weights.rs");
+    std::fs::write(&table, TABLE).unwrap();
+    let log = run(folder.path(), "weights games.pgn.zst --table weights.rs --epochs 40", 0);
+    assert!(loss_left(&log) < 0.2, "{log}");
+    let fitted = std::fs::read_to_string(table).unwrap();
+    let words = |text: &str| text.replace(|c: char| c.is_ascii_digit() || c == '-', "");
+    assert_eq!(words(&fitted), words(TABLE));
+    let knight = |text: &str| -> i32 {
+        let material = text.split_once("MATERIAL = [").unwrap().1;
+        material.split('(').nth(2).unwrap().split(',').next().unwrap().parse().unwrap()
+    };
+    assert!(knight(&fitted) > knight(TABLE) + 10);
+}
+
+#[test]
+fn a_network_learns_the_rule_and_the_engine_plays_with_it() {
+    let folder = folder_with_games();
+    let log = run(
+        folder.path(),
+        "network games.pgn.zst --out n.nnue --epochs 30 --rate 0.01 --hidden 256 --threads 2",
+        0,
+    );
+    assert!(loss_left(&log) < 0.2, "{log}");
+
+    let knight_up = "r1bqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+    let score = |name, value: &str| {
+        let (mut engine, mut limits) = (Engine::new(), Limits::default());
+        limits.depth = Some(2);
+        engine.set_option(name, value).unwrap();
+        let position = evobook_engine::Position::from_fen(knight_up).unwrap();
+        match engine.search(&position, &limits, &AtomicBool::new(false)).lines[0].score {
+            evobook_engine::Score::Centipawns(score) => score,
+            mate => panic!("{mate:?}"),
+        }
+    };
+    let gain =
+        score("EvalFile", folder.path().join("n.nnue").to_str().unwrap()) - score("UseNetwork", "false");
+    assert!((KNIGHT_BONUS / 2..KNIGHT_BONUS * 3 / 2).contains(&gain), "{gain}");
+}
+
+#[test]
+fn a_killed_run_resumes_to_the_same_network() {
+    let folder = folder_with_games();
+    let folder = folder.path();
+    run(folder, "network games.pgn.zst --out whole.nnue --epochs 60", 0);
+    let words = "network games.pgn.zst --out resumed.nnue --epochs 60";
+    let mut child = trainer(folder, words).stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(log.any(|line| line.unwrap().starts_with("epoch 1 ")));
+    child.kill().unwrap();
+    child.wait().unwrap();
+
+    assert!(run(folder, &format!("{words} --seed 2"), 2).contains("other games or settings"));
+    assert!(run(folder, words, 0).contains("Resuming after epoch"));
+    let read = |name| std::fs::read(folder.join(name)).ok();
+    assert!(read("whole.nnue").is_some() && read("resumed.nnue") == read("whole.nnue"));
+    assert_eq!(read("resumed.nnue.checkpoint"), None);
+}
+
+#[test]
+fn unusable_input_is_named_and_nothing_is_written() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("plain.pgn"), "1. e4 e5 2. Nf3 1-0\n\n1. e4 Ke3 0-1\n").unwrap();
+    for (words, cause) in [
+        ("network plain.pgn --out n.nnue", "plain.pgn has no finished game with scores"),
+        ("network plain.pgn --out n.nnue", "skipped a game: line 3"),
+        ("network absent.pgn --out n.nnue", "absent.pgn"),
+        ("network plain.pgn --out n.nnue --hidden 100", "a multiple of 128"),
+        ("network plain.pgn --out n.nnue --from plain.pgn", "not a network"),
+        ("weights plain.pgn --table plain.pgn", "no `weights! {` table"),
+    ] {
+        let log = run(folder.path(), words, 2);
+        assert!(log.contains(cause), "{log}");
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}

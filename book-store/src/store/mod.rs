@@ -27,6 +27,7 @@ pub trait Store: Send + Sync {
     fn scan(&self, space: Space, prefix: &[u8], from: &[u8], limit: usize) -> Result<Vec<Pair>, StoreError>;
 
     /// Applies all of the batch or none. On return it is on disk, with everything staged before it.
+    /// Meanwhile a reader may see its positions before the rest.
     fn commit(&self, batch: Batch) -> Result<(), StoreError>;
 
     /// Writes bulk data that nothing refers to yet. Any part may be lost until the next commit.

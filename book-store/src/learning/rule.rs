@@ -52,11 +52,11 @@ impl Default for Rule {
     fn default() -> Rule {
         Rule {
             result_weight: 0.5,
-            exploration: 0.7,
+            exploration: 0.3,
             variety: 0.01,
             search_factor: 20,
             deepen_at: 8,
-            cover: 0,
+            cover: 5,
             plies: 20,
         }
     }

@@ -21,10 +21,10 @@ pub struct Games {
     #[arg(value_name = "GAMES", required = true)]
     files: Vec<PathBuf>,
     /// How far the target looks along the game: 0 is the position's own score, 1 the result
-    #[arg(long, default_value_t = 0.85, value_parser = fraction)]
+    #[arg(long, default_value_t = 0.6, value_parser = fraction)]
     lambda: f32,
     /// The result's own share of the target
-    #[arg(long, default_value_t = 0.05, value_parser = fraction)]
+    #[arg(long, default_value_t = 0.0, value_parser = fraction)]
     result_weight: f32,
 }
 

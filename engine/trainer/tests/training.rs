@@ -16,9 +16,9 @@ const KNIGHT_BONUS: i32 = 120;
 
 fn folder_with_games() -> tempfile::TempDir {
     let (mut text, mut rng, mut judge) = (Vec::new(), Rng::new(1), Judge::new(None));
-    for _ in 0..300 {
+    for _ in 0..1000 {
         let (mut position, mut plies) = (Chess::default(), Vec::new());
-        while plies.len() < 80 && !position.is_game_over() {
+        while plies.len() < 60 && !position.is_game_over() {
             let knights = |side| (position.board().knights() & side).count() as i32;
             let bonus = KNIGHT_BONUS * (knights(position.us()) - knights(position.them()));
             let score = Score::Cp((judge.evaluate(&Diagram::new(&position).unwrap()) + bonus) as i16);
@@ -66,7 +66,7 @@ fn fitted_weights_find_the_rule_and_only_numbers_change() {
     let folder = folder_with_games();
     let table = folder.path().join("weights.rs");
     std::fs::write(&table, TABLE).unwrap();
-    let log = run(folder.path(), "weights games.pgn.zst --table weights.rs --epochs 40", 0);
+    let log = run(folder.path(), "weights games.pgn.zst --table weights.rs --epochs 20", 0);
     assert!(loss_left(&log) < 0.2, "{log}");
     let fitted = std::fs::read_to_string(table).unwrap();
     let words = |text: &str| text.replace(|c: char| c.is_ascii_digit() || c == '-', "");
@@ -83,7 +83,7 @@ fn a_network_learns_the_rule_and_the_engine_plays_with_it() {
     let folder = folder_with_games();
     let log = run(
         folder.path(),
-        "network games.pgn.zst --out n.nnue --epochs 30 --rate 0.01 --hidden 256 --threads 2",
+        "network games.pgn.zst --out n.nnue --epochs 20 --rate 0.01 --decay 1 --hidden 256 --threads 2",
         0,
     );
     assert!(loss_left(&log) < 0.2, "{log}");
@@ -108,8 +108,8 @@ fn a_network_learns_the_rule_and_the_engine_plays_with_it() {
 fn a_killed_run_resumes_to_the_same_network() {
     let folder = folder_with_games();
     let folder = folder.path();
-    run(folder, "network games.pgn.zst --out whole.nnue --epochs 60", 0);
-    let words = "network games.pgn.zst --out resumed.nnue --epochs 60";
+    run(folder, "network games.pgn.zst --out whole.nnue --epochs 25", 0);
+    let words = "network games.pgn.zst --out resumed.nnue --epochs 25";
     let mut child = trainer(folder, words).stderr(Stdio::piped()).spawn().unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
     assert!(log.any(|line| line.unwrap().starts_with("epoch 1 ")));

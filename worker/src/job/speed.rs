@@ -1,7 +1,7 @@
 use std::time::{Duration, Instant};
 
 /// The built-in engine's bench speed on the machine whose clocks are not scaled.
-const REFERENCE_NPS: f64 = 2_700_000.0;
+const REFERENCE_NPS: f64 = 2_000_000.0;
 /// A speed is measured again when it is older, since the machine's load changes.
 const SHELF_LIFE: Duration = Duration::from_secs(600);
 

@@ -35,14 +35,17 @@ pub struct Command {
     #[arg(long, value_name = "FILE", conflicts_with = "hidden")]
     from: Option<PathBuf>,
     /// Passes over the positions
-    #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..))]
     epochs: u32,
     /// The first learning rate, which falls to a hundredth of itself
-    #[arg(long, default_value_t = 0.002, value_parser = fraction)]
+    #[arg(long, default_value_t = 0.004, value_parser = fraction)]
     rate: f32,
-    /// Weight decay: the fewer the games, the more they need
+    /// Weight decay
     #[arg(long, default_value_t = 0.1, value_parser = fraction)]
     decay: f32,
+    /// How hard a piece's weights on neighbouring squares are drawn together; few games need more
+    #[arg(long, default_value_t = 1.0, value_parser = strength)]
+    smoothing: f32,
     /// Fixes the first weights and the shuffling
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
@@ -61,7 +64,8 @@ impl Command {
         };
         let mut hand_written = Judge::new(None);
         let data = self.games.read(|diagram, target| Sample::new(diagram, target, &mut hand_written))?;
-        let settings = (self.epochs, self.rate.to_bits(), self.decay.to_bits(), self.seed);
+        let settings =
+            (self.epochs, self.rate.to_bits(), self.decay.to_bits(), self.smoothing.to_bits(), self.seed);
         let run = checkpoint::fingerprint(settings, &start, &data.training);
         let saved = self.out.with_added_extension("checkpoint");
         let mut state = match Checkpoint::load(&saved, run)? {
@@ -117,6 +121,7 @@ impl Command {
                         self.rate * annealed(done),
                         self.decay,
                     );
+                    model.smooth((self.rate * annealed(done) * self.smoothing).min(0.25));
                     model.clip();
                 },
             );
@@ -155,6 +160,10 @@ fn validation_loss(mut judge: Judge, samples: &[Sample]) -> f64 {
 
 fn read_network(path: &Path) -> Result<Network> {
     Network::from_bytes(&std::fs::read(path)?).map_err(|cause| anyhow!(cause))
+}
+
+fn strength(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|number| (0.0..=100.0).contains(number)).ok_or("give a number from 0 to 100")
 }
 
 fn width(text: &str) -> Result<usize, String> {

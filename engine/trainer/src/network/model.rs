@@ -99,6 +99,23 @@ impl Model {
         }
     }
 
+    /// Draws the rows of a piece on neighbouring squares together, so that each learns from the other's games.
+    #[inline(always)]
+    pub fn smooth(&mut self, share: f32) {
+        for tile in self.tiles_mut() {
+            for squares in tile[..BIAS_ROW].as_chunks_mut::<64>().0 {
+                let beside = (0..64).filter(|square| square % 8 < 7).map(|square| [square, square + 1]);
+                for pair in beside.chain((0..56).map(|square| [square, square + 8])) {
+                    let [first, second] = squares.get_disjoint_mut(pair).expect("they are two squares");
+                    for (first, second) in first.iter_mut().zip(second) {
+                        let flow = share * (*first - *second);
+                        (*first, *second) = (*first - flow, *second + flow);
+                    }
+                }
+            }
+        }
+    }
+
     /// Keeps the weights within what the engine's integers hold.
     #[inline(always)]
     pub fn clip(&mut self) {

@@ -8,7 +8,6 @@ mod stopwatch;
 use std::{
     fmt::Write,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
-    thread,
     time::Duration,
 };
 
@@ -44,8 +43,6 @@ pub(super) struct Uci {
     written: usize,
     /// The last answer, which some engines give twice.
     echo: Option<String>,
-    /// How long the last search took.
-    pace: Duration,
 }
 
 impl Player for Uci {
@@ -80,11 +77,6 @@ impl Player for Uci {
         let command = self.command(question);
         let mut watch = self.stopwatch(question.go.is_timed());
         self.process.send(&command);
-        if !question.go.is_timed() {
-            // Each early `info` line would wake us, and take the core from an engine. Sleeping through
-            // them costs nothing as long as this search lasts half as long as the last one.
-            watch.waiting((self.pace / 2).min(Duration::from_millis(5)), thread::sleep);
-        }
         let (mut progress, mut echo, mut has_overrun) = (Progress::default(), self.echo.take(), false);
         let allowed =
             question.allowed.unwrap_or_else(|| self.patience.saturating_add(longest_search(question.go)));
@@ -103,7 +95,7 @@ impl Player for Uci {
             has_overrun = question.is_strict && overruns(question.go, &progress);
             has_overrun.then(Default::default)
         });
-        self.pace = watch.elapsed();
+        let elapsed = watch.elapsed();
         let (text, best) = reply?;
         if has_overrun {
             let (depth, nodes) = (progress.depth, progress.nodes.unwrap_or(0));
@@ -117,14 +109,9 @@ impl Player for Uci {
         };
         self.echo = Some(text);
         // Only a late or a long answer makes a stall matter.
-        let matters = self.pace > allowed.min(Duration::from_secs(1));
+        let matters = elapsed > allowed.min(Duration::from_secs(1));
         let stall = if matters { watch.stall() } else { Duration::ZERO };
-        Ok(Answer {
-            nodes: progress.nodes,
-            lines: progress.into_lines(best, question),
-            elapsed: self.pace,
-            stall,
-        })
+        Ok(Answer { nodes: progress.nodes, lines: progress.into_lines(best, question), elapsed, stall })
     }
 }
 

@@ -43,7 +43,6 @@ impl Uci {
             position: String::new(),
             written: 0,
             echo: None,
-            pace: Duration::ZERO,
         };
         uci.process.send("uci\n");
         let (mut name, mut declared) = (None, Vec::new());

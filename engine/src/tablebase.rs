@@ -93,5 +93,6 @@ fn to_shakmaty(board: &Board) -> Option<Chess> {
         ep_square: board.en_passant_target().map(|square| shakmaty::Square::new(square.index() as u32)),
         ..Setup::empty()
     };
-    Chess::from_setup(setup, CastlingMode::Standard).or_else(|error| error.ignore_impossible_check()).ok()
+    Chess::from_setup(setup, CastlingMode::Standard)
+        .map_or_else(|error| error.ignore_impossible_check().ok(), Some)
 }

@@ -285,6 +285,17 @@ mod tests {
     }
 
     #[test]
+    fn smoothing_spreads_a_weight_to_its_neighbours_and_not_round_the_edge() {
+        let mut model = Model::random(1, 0).zeroed();
+        let [g8, h7, h8, next_pieces_a1, a8] = [62, 55, 63, 64, 56];
+        model.tiles_mut()[0][h8][0] = 1.0;
+        model.smooth(0.1);
+        let reached = [g8, h7, next_pieces_a1, a8].map(|row| model.tiles()[0][row][0] > 0.0);
+        assert_eq!(reached, [true, true, false, false]);
+        assert!((model.weights().iter().sum::<f32>() - 1.0).abs() < 1e-6);
+    }
+
+    #[test]
     fn the_engine_computes_what_the_trainer_does() {
         let (model, sample) = (Model::from_network(&loud_model().to_network()), sample(0.0));
         let expected = model.add_gradient(&[sample], &mut model.zeroed()).sqrt();

@@ -78,9 +78,10 @@ async fn main() -> Result<()> {
         .collect();
     // By then every worker has connected and holds its first jobs.
     tokio::time::sleep(2 * CALL_INTERVAL).await;
-    let (began, first) = (Instant::now(), fleet.counts());
+    let (began, first, first_cpu) = (Instant::now(), fleet.counts(), coordinator.cpu_seconds());
     let latencies = queries::measure(coordinator.url.clone(), Duration::from_secs(flags.seconds)).await?;
     let (seconds, last) = (began.elapsed().as_secs_f64(), fleet.counts());
+    let cpu_seconds = coordinator.cpu_seconds().zip(first_cpu).map(|(last, first)| last - first);
     let online: ClusterView = coordinator.call(Request::Cluster).await?;
     fleet.is_over.store(true, Ordering::Relaxed);
     for worker in workers {
@@ -103,6 +104,7 @@ async fn main() -> Result<()> {
         "plies_per_game": last.plies / last.games.max(1),
         "lost": (before.games + fleet.counts().games) as i64 - after.games as i64,
         "peak_rss_mib": peak_rss_mib,
+        "cores_used": cpu_seconds.map(|cpu| cpu / seconds),
         "restart_seconds": restart_seconds,
         "stored_games": after.games - after.imported_games,
         "positions": after.positions,

@@ -66,6 +66,13 @@ impl Process {
         )?)
     }
 
+    /// Known on Linux only, which counts it in hundredths of a second.
+    pub fn cpu_seconds(&self) -> Option<f64> {
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.child.id())).ok()?;
+        let user_and_system = stat.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
+        user_and_system.map(|ticks| Some(ticks.parse::<f64>().ok()? / 100.0)).sum()
+    }
+
     /// Known on Linux only.
     pub fn peak_rss_mib(&self) -> Option<u64> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;

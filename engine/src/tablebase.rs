@@ -57,14 +57,13 @@ impl Tablebase {
         let root = position.board();
         let outlooks: Vec<_> =
             moves.iter().map(|&mv| self.outlook(&position.board_after(mv))).collect::<Option<_>>()?;
-        let theirs = outlooks.iter().map(|outlook| outlook.0).min()?;
         let spare = if position.has_repeated() { 0 } else { SAFE_PLIES - i32::from(root.halfmoves) };
         let cost = |&(result, plies): &(AmbiguousWdl, i32)| {
             (result, if result < AmbiguousWdl::Draw { plies.max(spare) } else { -plies })
         };
         let least = outlooks.iter().map(cost).min()?;
         let best = moves.iter().zip(&outlooks).filter(|(_, outlook)| cost(outlook) == least);
-        let verdict = match theirs {
+        let verdict = match least.0 {
             AmbiguousWdl::Loss | AmbiguousWdl::MaybeLoss => Verdict::Win,
             AmbiguousWdl::Win | AmbiguousWdl::MaybeWin => Verdict::Loss,
             _ => Verdict::Draw,

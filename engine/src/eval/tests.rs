@@ -18,6 +18,10 @@ fn the_hand_written_evaluation_is_weights_times_features() {
         let sum: f32 = WEIGHTS.iter().zip(features).map(|(weight, count)| blend(weight) * count as f32).sum();
         let expected = if board.turn == Color::White { sum * scale } else { -sum * scale };
         let value = evaluator.evaluate(Portable::new(), board);
+        let terms = WEIGHTS.iter().zip(features).map(|(weight, count)| weight.times(count));
+        let tapered = taper(board, terms.fold(Pair::ZERO, Pair::plus));
+        let exact = tapered * endgame::scale(board, tapered) / endgame::FULL_SCALE;
+        assert_eq!(value, if board.turn == Color::White { exact } else { -exact }, "{}", board.to_fen());
         assert!((value as f32 - expected).abs() < 2.0, "{}: {value} and {expected}", board.to_fen());
     });
 }

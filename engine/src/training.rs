@@ -1,7 +1,8 @@
 //! What `evobook-trainer` needs of the evaluation. No other program should use it: any release may change it.
 
 pub use crate::eval::network::{
-    BIAS_ROW, CENTIPAWNS, HIDDEN_ONE, LANES, MAX_TILES, Network, OUTPUT_ONE, OUTPUT_ROWS, ROWS, Row,
+    BIAS_ROW, CENTIPAWNS, Cues, GRID_ROWS, HIDDEN_ONE, LANES, MAX_TILES, MEN_ROWS, Network, OUTPUT_ONE,
+    OUTPUT_ROWS, ROWS, Row,
 };
 
 use crate::board::{Bitboard, Board, Color, Piece, Role, Square, Squares};
@@ -31,7 +32,7 @@ pub struct Terms {
     pub scale: f32,
 }
 
-/// The rows that a network uses for a position: the side to move's first.
+/// The rows that a network uses for a position's men: the side to move's first.
 pub struct Inputs {
     pub rows: [[u16; 32]; 2],
     pub men: usize,
@@ -69,20 +70,22 @@ impl Diagram {
         Inputs { rows, men: self.occupied.count_ones() as usize, output_row: output_row(self.occupied) }
     }
 
+    pub fn cues(&self) -> Cues {
+        eval::cues_of(&self.board())
+    }
+
     pub fn terms(&self) -> Terms {
         let board = self.board();
-        let sign = if board.turn == Color::White { 1 } else { -1 };
         let counts = eval::features(&board);
         let (phase, scale) = eval::proportions(&board, &counts);
-        Terms { counts: counts.map(|count| count * sign), phase, scale }
+        Terms { counts: counts.map(|count| count * eval::sign(&board)), phase, scale }
     }
 
     /// How much of the network's output counts here, with `value` for the side to move; `None` if the
     /// engine does not ask the network.
     pub fn network_share(&self, value: i32) -> Option<f32> {
         let board = self.board();
-        let for_white = if board.turn == Color::White { value } else { -value };
-        eval::suits_network(&board).then(|| eval::share(&board, for_white))
+        eval::suits_network(&board).then(|| eval::share(&board, eval::sign(&board) * value))
     }
 
     #[inline(always)]

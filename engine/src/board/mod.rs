@@ -10,6 +10,7 @@ mod play;
 pub mod sliders;
 #[cfg(test)]
 pub mod tests;
+mod threats;
 mod types;
 pub mod zobrist;
 
@@ -17,6 +18,7 @@ pub use exchange::worth;
 pub use fen::{FenError, START_FEN};
 pub use generate::{MAX_MOVES, Sink};
 pub use moves::Move;
+pub use threats::Threats;
 pub use types::*;
 
 use crate::cpu::Cpu;

@@ -15,7 +15,7 @@ pub use pair::Pair;
 
 use crate::board::{Board, Color, Piece, Role, Square, Squares, count, several};
 use crate::cpu::{Cpu, Portable};
-use network::Accumulators;
+use network::{Accumulators, Cues, cues};
 use pawns::PawnCache;
 use weights::{COUNT, MATERIAL, PIECE_SQUARE, WEIGHTS};
 
@@ -46,15 +46,17 @@ impl Evaluator {
         cpu.run(
             #[inline(always)]
             || {
-                let correction = match &mut self.network {
-                    Some(network) if suits_network(board) => network.evaluate(board),
-                    _ => 0,
-                };
                 let (mut sum, passed) = self.pawns.probe(cpu, board);
                 sum += board.placement;
-                pieces::tally(cpu, board, passed, &mut sum);
-                let sign = if board.turn == Color::White { 1 } else { -1 };
-                let value = taper(board, sum) + sign * correction;
+                let attacks = pieces::tally(cpu, board, passed, &mut sum);
+                let (mut value, sign) = (taper(board, sum), sign(board));
+                if let Some(network) = &mut self.network
+                    && suits_network(board)
+                {
+                    let mut cues = Cues::new();
+                    cues::gather(cpu, board, &attacks, passed, sign * value, &mut cues);
+                    value += sign * network.evaluate(board, &cues);
+                }
                 sign * (value * endgame::scale(board, value) / endgame::FULL_SCALE).clamp(-LIMIT, LIMIT)
             },
         )
@@ -65,6 +67,15 @@ impl Evaluator {
 #[inline(always)]
 pub fn suits_network(board: &Board) -> bool {
     board.role(Role::Pawn) != 0 || (several(board.side(Color::White)) && several(board.side(Color::Black)))
+}
+
+/// The cues that [`Evaluator::evaluate`] gives the network.
+pub fn cues_of(board: &Board) -> Cues {
+    let (cpu, mut sum, mut cues) = (Portable::new(), board.placement, Cues::new());
+    let passed = pawns::tally(board, &mut sum);
+    let attacks = pieces::tally(cpu, board, passed, &mut sum);
+    cues::gather(cpu, board, &attacks, passed, sign(board) * taper(board, sum), &mut cues);
+    cues
 }
 
 /// How often each weight applies: White's count less Black's.
@@ -133,6 +144,12 @@ impl Tally for [i32; COUNT] {
 
 const fn piece_square(role: Role, square: Square) -> usize {
     PIECE_SQUARE + role as usize * 32 + (square.rank() * 4 + square.folded_file()) as usize
+}
+
+/// Turns White's advantage into the mover's, and back.
+#[inline(always)]
+pub fn sign(board: &Board) -> i32 {
+    if board.turn == Color::White { 1 } else { -1 }
 }
 
 #[inline(always)]

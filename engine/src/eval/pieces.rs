@@ -13,21 +13,22 @@ const CENTRE: Bitboard = 0x0000_0018_1800_0000;
 const RANKS_4_TO_6: Bitboard = 0x0000_ffff_ff00_0000;
 
 /// The squares that one side attacks.
-struct Attacks {
+pub(super) struct Attacks {
     /// Pawns to queens.
-    by_role: [Bitboard; 5],
-    without_king: Bitboard,
-    all: Bitboard,
-    king_attackers: usize,
+    pub by_role: [Bitboard; 5],
+    pub without_king: Bitboard,
+    pub all: Bitboard,
+    pub king_attackers: usize,
 }
 
 #[inline(always)]
-pub(super) fn tally(cpu: impl Cpu, board: &Board, passed: Bitboard, tally: &mut impl Tally) {
+pub(super) fn tally(cpu: impl Cpu, board: &Board, passed: Bitboard, tally: &mut impl Tally) -> [Attacks; 2] {
     tally.add(board.turn, TEMPO, 1);
     let white = activity(cpu, board, Color::White, tally);
     let black = activity(cpu, board, Color::Black, tally);
     side(cpu, board, Color::White, (&white, &black), passed, tally);
     side(cpu, board, Color::Black, (&black, &white), passed, tally);
+    [white, black]
 }
 
 #[inline(always)]

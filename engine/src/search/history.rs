@@ -1,9 +1,10 @@
 //! What a thread has learned in this game: which moves cut off.
 
-use crate::board::{Board, Color, Move, Piece, Square};
+use crate::board::{Board, Move, Piece, Square, Threats};
 
-/// No entry passes this, so three of them add up within 16 bits.
+/// No entry passes this.
 pub const LIMIT: i32 = 8192;
+const JOURNEYS: usize = 8 << 12;
 
 /// A piece and the square that it moves to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,9 +30,34 @@ impl Arrival {
     }
 }
 
+/// What a quiet move's history depends on, besides the move.
+#[derive(Clone, Copy)]
+pub struct Setting {
+    /// The moves one, two and four plies ago.
+    pub recent: [Arrival; 3],
+    pub threats: Threats,
+}
+
+/// A quiet move's side, origin and target, and whether each of those squares is attacked.
+#[derive(Clone, Copy)]
+pub struct Journey(u16);
+
+impl Journey {
+    #[inline(always)]
+    pub fn of(board: &Board, threats: &Threats, mv: Move) -> Journey {
+        let attacked = |square: Square| (threats.all >> square.index() & 1) as usize;
+        let kind = 4 * board.turn as usize + 2 * attacked(mv.from()) + attacked(mv.to());
+        Journey((kind << 12 | mv.squares()) as u16)
+    }
+
+    #[inline(always)]
+    fn index(self) -> usize {
+        usize::from(self.0) % JOURNEYS
+    }
+}
+
 pub struct History {
-    /// By side, origin and target.
-    quiet: Box<[[i16; 4096]; 2]>,
+    quiet: Box<[[i16; JOURNEYS]; 1]>,
     /// By an earlier move's arrival, then this one's.
     continuation: Box<[[i16; 12 * 64]; 12 * 64 + 1]>,
     /// By arrival and victim.
@@ -49,13 +75,14 @@ impl History {
         self.noisy.as_flattened_mut().fill(0);
     }
 
-    /// `recent` holds the last two moves.
     #[inline(always)]
-    pub fn quiet(&self, board: &Board, recent: [Arrival; 2], mv: Move) -> i32 {
+    pub fn quiet(&self, board: &Board, setting: &Setting, mv: Move) -> i32 {
         let arrival = Arrival::of(board, mv).index();
-        i32::from(self.quiet[board.turn as usize][mv.squares()])
-            + i32::from(self.continuation[recent[0].index()][arrival])
-            + i32::from(self.continuation[recent[1].index()][arrival])
+        let after = |back: usize| i32::from(self.continuation[setting.recent[back].index()][arrival]);
+        i32::from(self.quiet[0][Journey::of(board, &setting.threats, mv).index()])
+            + after(0)
+            + after(1)
+            + after(2) / 2
     }
 
     #[inline(always)]
@@ -64,14 +91,14 @@ impl History {
     }
 
     #[inline(always)]
-    pub fn reward(&mut self, board: &Board, recent: [Arrival; 2], mv: Move, bonus: i32) {
+    pub fn reward(&mut self, board: &Board, setting: &Setting, mv: Move, bonus: i32) {
         let arrival = Arrival::of(board, mv).index();
         if board.is_noisy(mv) {
             nudge(&mut self.noisy[arrival][board.piece_on(mv.to()).role_index()], bonus);
             return;
         }
-        nudge(&mut self.quiet[board.turn as usize][mv.squares()], bonus);
-        for earlier in recent {
+        nudge(&mut self.quiet[0][Journey::of(board, &setting.threats, mv).index()], bonus);
+        for earlier in setting.recent {
             if earlier != Arrival::NONE {
                 nudge(&mut self.continuation[earlier.index()][arrival], bonus);
             }
@@ -80,8 +107,8 @@ impl History {
 
     /// Rewards the quiet move that led to a position, for the side that made it.
     #[inline(always)]
-    pub fn reward_earlier(&mut self, mover: Color, mv: Move, [arrival, before]: [Arrival; 2], bonus: i32) {
-        nudge(&mut self.quiet[mover as usize][mv.squares()], bonus);
+    pub fn reward_earlier(&mut self, journey: Journey, [arrival, before]: [Arrival; 2], bonus: i32) {
+        nudge(&mut self.quiet[0][journey.index()], bonus);
         if before != Arrival::NONE {
             nudge(&mut self.continuation[before.index()][arrival.index()], bonus);
         }

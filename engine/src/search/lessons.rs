@@ -1,42 +1,43 @@
 //! What a node's outcome teaches the table and the histories.
 
+use super::history::Setting;
 use super::node::Node;
 use super::score::{NO_EVAL, is_decisive};
 use super::searcher::Searcher;
 use super::table::{EXACT, Entry, LOWER, UPPER};
-use crate::board::{Board, Move};
+use crate::board::Move;
 use crate::cpu::Cpu;
 
 impl<C: Cpu> Searcher<'_, C> {
     /// Rewards the last move by what it did to the evaluation. If it was reduced, returns the plies that
     /// hindsight adds: one back if it did well, and one fewer if it did badly.
     #[inline(always)]
-    pub fn judge_last_move(&mut self, board: &Board, ply: usize, depth: i32, eval: i32) -> i32 {
+    pub fn judge_last_move(&mut self, ply: usize, depth: i32, eval: i32) -> i32 {
         let last = *self.frame_before(ply, 1);
         if eval == NO_EVAL || last.eval == NO_EVAL {
             return 0;
         }
         let gain = -eval - last.eval;
         let bonus = (self.params.evaluation_bonus * (gain + self.params.evaluation_tempo)).clamp(-400, 400);
-        self.reward_last_move(board, ply, bonus);
+        self.reward_last_move(ply, bonus);
         i32::from(last.reduction >= 3 && gain > 0)
             - i32::from(last.reduction >= 1 && depth >= 2 && gain < -self.params.hindsight_margin)
     }
 
     #[inline(always)]
-    pub fn learn_from_cutoff(&mut self, node: &Node, winner: Move, failures: &[Move]) {
-        let (board, recent) = (node.board, self.recent_moves(node.ply));
+    pub fn learn_from_cutoff(&mut self, node: &Node, setting: &Setting, winner: Move, failures: &[Move]) {
+        let board = node.board;
         let bonus = self.history_bonus(node.depth);
         self.frame(node.ply).cutoffs = self.frame(node.ply).cutoffs.saturating_add(1);
         let quiet = !board.is_noisy(winner);
         if quiet {
             self.frame(node.ply).killer = winner;
         }
-        self.history.reward(board, recent, winner, bonus);
+        self.history.reward(board, setting, winner, bonus);
         for &failure in failures {
             // A capture's success says nothing against the quiet moves.
             if quiet || board.is_noisy(failure) {
-                self.history.reward(board, recent, failure, -bonus);
+                self.history.reward(board, setting, failure, -bonus);
             }
         }
     }
@@ -58,20 +59,15 @@ impl<C: Cpu> Searcher<'_, C> {
         }
         // The last move was expected to be refuted, and was not.
         if bound == UPPER && node.cut {
-            self.reward_last_move(
-                board,
-                node.ply,
-                self.history_bonus(depth) * self.params.unrefuted_bonus / 100,
-            );
+            self.reward_last_move(node.ply, self.history_bonus(depth) * self.params.unrefuted_bonus / 100);
         }
         score
     }
 
     #[inline(always)]
-    fn reward_last_move(&mut self, board: &Board, ply: usize, bonus: i32) {
-        let mv = self.frame_before(ply, 1).quiet;
-        if mv != Move::NONE {
-            self.history.reward_earlier(!board.turn, mv, self.recent_moves(ply), bonus);
+    fn reward_last_move(&mut self, ply: usize, bonus: i32) {
+        if let Some(journey) = self.frame_before(ply, 1).quiet {
+            self.history.reward_earlier(journey, self.recent_moves(ply), bonus);
         }
     }
 

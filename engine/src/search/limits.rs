@@ -57,7 +57,7 @@ impl Deadlines {
         let moves = clock.moves_to_go.filter(|&moves| moves > 0).map_or(horizon, |moves| moves.min(horizon));
         // The last iteration runs past the share, so only part of the increment is counted; and each move to come
         // will cost the overhead again.
-        let share = (usable / moves + clock.increment.min(YEAR) * 3 / 5).saturating_sub(overhead);
+        let share = (usable / moves + clock.increment.min(YEAR) * 3 / 4).saturating_sub(overhead);
         let share = share.max(usable / (4 * moves));
         let most = if moves == 1 { usable * 4 / 5 } else { usable / 3 };
         let hard = (share * params.time_maximum.unsigned_abs() / 100).min(most);

@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayVec;
 
+use super::history::Journey;
 use super::picker::{Picker, Ranked};
 use super::score::{DECISIVE, DRAW, INFINITE, MATE_BOUND, MAX_PLY, NO_EVAL, mated_at, of_verdict};
 use super::searcher::Searcher;
@@ -27,6 +28,14 @@ pub(super) struct Node<'a> {
     pub eval: i32,
     /// The evaluation is better than at our last turn.
     pub improving: bool,
+}
+
+impl Node<'_> {
+    /// How far the evaluation was corrected. Where it has been wrong before, it is less fit to prune by.
+    #[inline(always)]
+    pub fn doubt(&self) -> i32 {
+        if self.raw_eval == NO_EVAL { 0 } else { (self.eval - self.raw_eval).abs() }
+    }
 }
 
 impl<C: Cpu> Searcher<'_, C> {
@@ -101,13 +110,16 @@ impl<C: Cpu> Searcher<'_, C> {
         } else {
             self.evaluate(board, ply, entry)
         };
+        if entry.is_none() && raw_eval != NO_EVAL {
+            let entry = Entry { mv: Move::NONE, score: 0, eval: raw_eval, depth: 0, bound: 0, was_pv: PV };
+            self.table.store(board.key, ply, entry);
+        }
         self.frame(ply).eval = eval;
         self.frame(ply + 1).killer = Move::NONE;
         self.frame(ply + 2).cutoffs = 0;
         let improving = eval > self.frame_before(ply, 2).eval;
         let was_pv = PV || entry.is_some_and(|entry| entry.was_pv);
-        let hindsight =
-            if excluded == Move::NONE { self.judge_last_move(board, ply, depth, eval) } else { 0 };
+        let hindsight = if excluded == Move::NONE { self.judge_last_move(ply, depth, eval) } else { 0 };
         let depth = (depth + hindsight).min(MAX_PLY as i32);
         let mut node =
             Node { board, ply, depth, alpha, beta, cut, entry, excluded, was_pv, raw_eval, eval, improving };
@@ -151,9 +163,9 @@ impl<C: Cpu> Searcher<'_, C> {
     fn search_moves<const PV: bool>(&mut self, mut node: Node) -> i32 {
         let Node { board, ply, beta, excluded, .. } = node;
         let hash_move = node.entry.map_or(Move::NONE, |entry| entry.mv);
-        let recent = self.recent_moves(ply);
+        let setting = self.setting(ply, board.threats(self.cpu));
         let mut list = Ranked::default();
-        let mut picker = Picker::new(&mut list, hash_move, self.frame(ply).killer, recent);
+        let mut picker = Picker::new(&mut list, hash_move, self.frame(ply).killer, &setting);
         let mut failures = ArrayVec::<Move, 32>::new();
         let (mut best_score, mut best_move, mut number) = (-INFINITE, Move::NONE, 0);
 
@@ -171,7 +183,7 @@ impl<C: Cpu> Searcher<'_, C> {
             number += 1;
             let noisy = board.is_noisy(mv);
             let history =
-                if noisy { self.history.noisy(board, mv) } else { self.history.quiet(board, recent, mv) };
+                if noisy { self.history.noisy(board, mv) } else { self.history.quiet(board, &setting, mv) };
 
             if may_prune && self.prune_move(&node, &picker, mv, number, history) {
                 continue;
@@ -190,6 +202,7 @@ impl<C: Cpu> Searcher<'_, C> {
             let mut next = *board;
             next.play(self.cpu, mv);
             self.descend(ply, board, mv, &next);
+            self.frame(ply).quiet = (!noisy).then(|| Journey::of(board, &setting.threats, mv));
             if next.in_check() && extension == 0 && self.extends_check(&node, mv) {
                 extension = 1;
             }
@@ -209,7 +222,7 @@ impl<C: Cpu> Searcher<'_, C> {
                     self.extend_variation(ply, mv);
                 }
                 if score >= beta {
-                    self.learn_from_cutoff(&node, mv, &failures);
+                    self.learn_from_cutoff(&node, &setting, mv, &failures);
                     break;
                 }
             } else if !failures.is_full() {

@@ -32,10 +32,12 @@ macro_rules! params {
 params! {
     aspiration_window "AspirationWindow" = 18 in 4..=100;
     reverse_futility_depth "ReverseFutilityDepth" = 8 in 0..=16;
-    reverse_futility_margin "ReverseFutilityMargin" = 75 in 20..=300;
-    razor_depth "RazorDepth" = 1 in 0..=6;
+    reverse_futility_margin "ReverseFutilityMargin" = 65 in 20..=300;
+    /// In 1/128 of the correction to the evaluation.
+    reverse_futility_doubt "ReverseFutilityDoubt" = 64 in 0..=256;
+    razor_depth "RazorDepth" = 3 in 0..=6;
     razor_margin "RazorMargin" = 260 in 50..=1000;
-    null_move_base "NullMoveBase" = 3300 in 1024..=6144;
+    null_move_base "NullMoveBase" = 3900 in 1024..=6144;
     null_move_depth "NullMoveDepth" = 290 in 0..=700;
     /// The lead over beta that earns one more ply of reduction.
     null_move_lead "NullMoveLead" = 190 in 50..=600;
@@ -44,30 +46,34 @@ params! {
     hindsight_margin "HindsightMargin" = 90 in 0..=1000;
     internal_reduction_depth "InternalReductionDepth" = 4 in 2..=12;
     late_move_base "LateMoveBase" = 4 in 1..=16;
-    futility_base "FutilityBase" = 90 in 0..=400;
-    futility_margin "FutilityMargin" = 95 in 20..=300;
+    futility_base "FutilityBase" = 80 in 0..=400;
+    futility_margin "FutilityMargin" = 80 in 20..=300;
     history_pruning "HistoryPruning" = 2200 in 200..=12000;
     /// From this depth, a check is searched whatever it gives away.
     sacrifice_depth "SacrificeDepth" = 2 in 1..=20;
     quiet_exchange_margin "QuietExchangeMargin" = 55 in 5..=200;
     noisy_exchange_margin "NoisyExchangeMargin" = 95 in 10..=300;
-    delta_margin "DeltaMargin" = 150 in 0..=600;
+    delta_margin "DeltaMargin" = 110 in 0..=600;
+    quiescence_moves "QuiescenceMoves" = 3 in 1..=32;
     check_depth "CheckDepth" = 1 in 1..=20;
-    singular_depth "SingularDepth" = 7 in 4..=16;
+    singular_depth "SingularDepth" = 6 in 4..=16;
     /// In 1/16 centipawn.
-    singular_margin "SingularMargin" = 24 in 4..=96;
-    double_extension_margin "DoubleExtensionMargin" = 22 in 0..=200;
-    reduction_depth "ReductionDepth" = 3 in 2..=6;
+    singular_margin "SingularMargin" = 15 in 4..=96;
+    double_extension_margin "DoubleExtensionMargin" = 14 in 0..=200;
+    triple_extension_margin "TripleExtensionMargin" = 70 in 0..=1000;
+    reduction_depth "ReductionDepth" = 2 in 2..=6;
     reduction_base "ReductionBase" = 750 in 0..=2048;
     /// Times the logarithms of depth and move number.
     reduction_scale "ReductionScale" = 430 in 100..=1000;
     reduction_pv "ReductionPv" = 1024 in 0..=2048;
-    reduction_cut_node "ReductionCutNode" = 1024 in 0..=3072;
+    reduction_cut_node "ReductionCutNode" = 1500 in 0..=3072;
     reduction_worsening "ReductionWorsening" = 600 in 0..=2048;
     reduction_check "ReductionCheck" = 1024 in 0..=2048;
     reduction_noisy "ReductionNoisy" = 1200 in 0..=3072;
     reduction_noisy_rival "ReductionNoisyRival" = 800 in 0..=2048;
     reduction_cutoffs "ReductionCutoffs" = 800 in 0..=2048;
+    /// For each centipawn of correction to the evaluation.
+    reduction_doubt "ReductionDoubt" = 8 in 0..=40;
     deeper_margin "DeeperMargin" = 40 in 0..=1000;
     shallower_margin "ShallowerMargin" = 6 in 0..=40;
     /// For each 1,024 points of history.
@@ -80,7 +86,7 @@ params! {
     evaluation_bonus "EvaluationBonus" = 4 in 0..=20;
     evaluation_tempo "EvaluationTempo" = 30 in 0..=100;
     /// How many more moves the clock is shared among when the time control does not say.
-    time_horizon "TimeHorizon" = 28 in 8..=60;
+    time_horizon "TimeHorizon" = 20 in 8..=60;
     /// The rest are percentages of a move's share of the clock.
     time_unstable "TimeUnstable" = 135 in 100..=250;
     time_stability_step "TimeStabilityStep" = 9 in 0..=15;

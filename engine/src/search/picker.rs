@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::history::{Arrival, History};
+use super::history::{History, Setting};
 use crate::board::{Bitboard, Board, MAX_MOVES, Move, Role, Sink, Square, worth};
 use crate::cpu::Cpu;
 
@@ -56,7 +56,7 @@ pub struct Picker<'a> {
     stage: Stage,
     hash_move: Move,
     killer: Move,
-    recent: [Arrival; 2],
+    setting: &'a Setting,
     list: &'a mut Ranked,
     /// Entries before this have been handed out, except for the first `losers`: captures put off until last.
     cursor: usize,
@@ -68,13 +68,13 @@ pub struct Picker<'a> {
 impl<'a> Picker<'a> {
     /// Every legal move, once. `hash_move` and `killer` need not be legal.
     #[inline(always)]
-    pub fn new(list: &'a mut Ranked, hash_move: Move, killer: Move, recent: [Arrival; 2]) -> Picker<'a> {
+    pub fn new(list: &'a mut Ranked, hash_move: Move, killer: Move, setting: &'a Setting) -> Picker<'a> {
         let stage = Stage::HashMove;
         Picker {
             stage,
             hash_move,
             killer,
-            recent,
+            setting,
             list,
             cursor: 0,
             losers: 0,
@@ -169,7 +169,7 @@ impl<'a> Picker<'a> {
         Some(Move(self.list.0[self.cursor - 1] as u16))
     }
 
-    /// Besides history, a piece likes to leave a pawn's attack and not to enter one, which matters most in
+    /// Besides history, a piece likes to leave a cheaper man's attack and not to enter one, which matters most in
     /// searches too short to learn much.
     #[inline(always)]
     fn generate_quiets(&mut self, cpu: impl Cpu, board: &Board, history: &History) {
@@ -180,14 +180,17 @@ impl<'a> Picker<'a> {
         } else {
             board.generate::<false, true>(cpu, self.list);
         }
-        let (recent, officers) = (self.recent, board.officers(board.turn));
-        let guarded = (!board.turn).pawn_attacks(board.pieces(!board.turn, Role::Pawn));
-        self.rank(|mv| {
-            let has = |set: u64, at: usize| (set >> at & 1) as i32;
-            let (from, to) = (mv.from().index(), mv.to().index());
-            let escape = has(officers, from) * (has(guarded, from) - has(guarded, to));
-            history.quiet(board, recent, mv) + 6000 * escape
-        });
+        let setting = self.setting;
+        self.rank(
+            #[inline(always)]
+            |mv| {
+                let danger = setting.threats.by_cheaper[board.piece_on(mv.from()).role_index()];
+                let escape =
+                    (danger >> mv.from().index() & 1) as i32 - (danger >> mv.to().index() & 1) as i32;
+                // Halved, to fit in 16 bits.
+                history.quiet(board, setting, mv) / 2 + 4000 * escape
+            },
+        );
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use super::picker::{Picker, Ranked};
 use super::score::{DECISIVE, DRAW, MAX_PLY, NO_EVAL, is_decisive, mated_at};
 use super::searcher::Searcher;
 use super::table::{Entry, LOWER, UPPER};
-use crate::board::{Board, Move, worth};
+use crate::board::{Board, Move, Threats, worth};
 use crate::cpu::Cpu;
 
 impl<C: Cpu> Searcher<'_, C> {
@@ -51,7 +51,7 @@ impl<C: Cpu> Searcher<'_, C> {
                 if entry.is_none() {
                     self.table.store(board.key, ply, Entry { bound: LOWER, ..result });
                 }
-                return result.score;
+                return softened(result.score, beta);
             }
             alpha = alpha.max(result.score);
             if !board.is_noisy(hash_move) {
@@ -60,7 +60,9 @@ impl<C: Cpu> Searcher<'_, C> {
         }
 
         let mut list = Ranked::default();
-        let mut picker = Picker::new(&mut list, hash_move, Move::NONE, self.recent_moves(ply));
+        let setting = self.setting(ply, Threats::default());
+        let mut picker = Picker::new(&mut list, hash_move, Move::NONE, &setting);
+        let mut tried = 0;
         loop {
             // In check, any move will do until one is seen to escape mate.
             if result.score > -DECISIVE {
@@ -70,12 +72,24 @@ impl<C: Cpu> Searcher<'_, C> {
 
             self.table.prefetch(board.likely_key_after(mv));
 
-            // Delta pruning, which spares a check because it may be mate.
-            let hope = eval + worth(board.piece_on(mv.to())) + self.params.delta_margin;
-            if hope <= alpha && !board.in_check() && mv.is_plain() && !board.checks_directly(self.cpu, mv) {
-                result.score = result.score.max(hope);
-                continue;
+            // A check is spared, because it may be mate.
+            if !board.in_check() && mv.is_plain() && !board.checks_directly(self.cpu, mv) {
+                // Delta pruning: the victim is not enough, or would have to be had for nothing.
+                let base = eval + self.params.delta_margin;
+                let hope = base + worth(board.piece_on(mv.to()));
+                if hope <= alpha {
+                    result.score = result.score.max(hope);
+                    continue;
+                }
+                if base <= alpha && !board.exchange_reaches(self.cpu, mv, 1) {
+                    result.score = result.score.max(base);
+                    continue;
+                }
+                if tried >= self.params.quiescence_moves {
+                    continue;
+                }
             }
+            tried += 1;
             if self.must_stop() {
                 return DRAW;
             }
@@ -93,7 +107,7 @@ impl<C: Cpu> Searcher<'_, C> {
                     self.extend_variation(ply, mv);
                 }
                 if score >= beta {
-                    result.bound = LOWER;
+                    (result.bound, result.score) = (LOWER, softened(score, beta));
                     break;
                 }
             }
@@ -101,4 +115,10 @@ impl<C: Cpu> Searcher<'_, C> {
         self.table.store(board.key, ply, result);
         result.score
     }
+}
+
+/// A score above beta from so little search is likely to be too high.
+#[inline(always)]
+fn softened(score: i32, beta: i32) -> i32 {
+    if is_decisive(score) || is_decisive(beta) { score } else { (score + beta) >> 1 }
 }

@@ -5,7 +5,6 @@
 use std::cmp::Reverse;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::history::Arrival;
 use super::picker::{Picker, Ranked};
 use super::score::{INFINITE, MATE, MAX_PLY, NO_EVAL, is_decisive, is_mate, of_verdict};
 use super::searcher::Searcher;
@@ -73,7 +72,8 @@ impl<C: Cpu> Searcher<'_, C> {
     fn root_moves(&self, board: &Board) -> Vec<RootMove> {
         let hash_move = self.table.probe(board.key, 0).map_or(Move::NONE, |entry| entry.mv);
         let mut list = Ranked::default();
-        let mut picker = Picker::new(&mut list, hash_move, Move::NONE, [Arrival::NONE; 2]);
+        let setting = self.setting(0, board.threats(self.cpu));
+        let mut picker = Picker::new(&mut list, hash_move, Move::NONE, &setting);
         let mut moves = Vec::with_capacity(64);
         while let Some(mv) = picker.next(self.cpu, board, self.history) {
             if self.task.candidates.is_empty() || self.task.candidates.contains(&mv) {

@@ -3,18 +3,18 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::correction::Corrections;
-use super::history::{Arrival, History};
+use super::history::{Arrival, History, Journey, Setting};
 use super::score::{MAX_PLY, NO_EVAL};
 use super::table::{Entry, Table};
 use super::{Params, Task, Team};
-use crate::board::{Board, Move, zobrist};
+use crate::board::{Board, Move, Threats, zobrist};
 use crate::cpu::Cpu;
 use crate::eval::Evaluator;
 
 /// Nodes between looks at the clock and the stop flag.
 const POLL_INTERVAL: u64 = 1024;
-/// Frames before the root's, so that a node can always look two plies back.
-const LOOK_BACK: usize = 2;
+/// Frames before the root's, so that a node can always look four plies back.
+const LOOK_BACK: usize = 4;
 /// A power of two above `MAX_PLY + LOOK_BACK + 2`.
 const FRAMES: usize = 128;
 
@@ -49,8 +49,8 @@ pub(super) struct Frame {
     pub eval: i32,
     /// The move being searched.
     pub arrival: Arrival,
-    /// That move if it is quiet.
-    pub quiet: Move,
+    /// That move if it is quiet, and its history is to learn from what follows.
+    pub quiet: Option<Journey>,
     /// How many plies its search is reduced by.
     pub reduction: i32,
     /// How many nodes at this ply have cut off since their grandparent began.
@@ -98,7 +98,7 @@ impl<'a, C: Cpu> Searcher<'a, C> {
         let frame = Frame {
             eval: NO_EVAL,
             arrival: Arrival::NONE,
-            quiet: Move::NONE,
+            quiet: None,
             reduction: 0,
             cutoffs: 0,
             killer: Move::NONE,
@@ -145,6 +145,11 @@ impl<'a, C: Cpu> Searcher<'a, C> {
         [self.frame_before(ply, 1).arrival, self.frame_before(ply, 2).arrival]
     }
 
+    #[inline(always)]
+    pub fn setting(&self, ply: usize, threats: Threats) -> Setting {
+        Setting { recent: [1, 2, 4].map(|back| self.frame_before(ply, back).arrival), threats }
+    }
+
     /// Asked before each move is made. Once it is true, scores mean nothing and every node just returns.
     #[inline(always)]
     pub fn must_stop(&mut self) -> bool {
@@ -162,7 +167,7 @@ impl<'a, C: Cpu> Searcher<'a, C> {
         self.nodes += 1;
         let frame = self.frame(ply);
         frame.arrival = if mv == Move::NONE { Arrival::NONE } else { Arrival::of(board, mv) };
-        frame.quiet = if board.is_noisy(mv) { Move::NONE } else { mv };
+        frame.quiet = None;
         self.keys[self.root_index + ply + 1] = next.key;
     }
 

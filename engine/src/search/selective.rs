@@ -6,7 +6,7 @@ use super::picker::{Picker, Ranked};
 use super::score::{DECISIVE, is_decisive};
 use super::searcher::Searcher;
 use super::table::{Entry, LOWER};
-use crate::board::{Board, Move, Role};
+use crate::board::{Board, Move, Role, Threats};
 use crate::cpu::Cpu;
 
 /// Reductions are summed in fractions of a ply.
@@ -45,7 +45,8 @@ impl<C: Cpu> Searcher<'_, C> {
         }
 
         // Reverse futility.
-        let margin = self.params.reverse_futility_margin * (2 * depth - i32::from(node.improving)) / 2;
+        let margin = self.params.reverse_futility_margin * (3 * depth - 2 * i32::from(node.improving)) / 3
+            + self.params.reverse_futility_doubt * node.doubt() / 128;
         if depth <= self.params.reverse_futility_depth && estimate - margin >= beta {
             return Some((estimate + beta) / 2);
         }
@@ -99,7 +100,8 @@ impl<C: Cpu> Searcher<'_, C> {
             return None;
         }
         let mut list = Ranked::default();
-        let mut picker = Picker::new(&mut list, Move::NONE, Move::NONE, self.recent_moves(ply));
+        let setting = self.setting(ply, Threats::default());
+        let mut picker = Picker::new(&mut list, Move::NONE, Move::NONE, &setting);
         picker.only_good_noisy();
         while let Some(mv) = picker.next(self.cpu, board, self.history) {
             if !board.exchange_reaches(self.cpu, mv, bar - node.eval) || self.must_stop() {
@@ -147,7 +149,7 @@ impl<C: Cpu> Searcher<'_, C> {
             let loss = params.noisy_exchange_margin * depth;
             return !picker.was_good_noisy() && !board.exchange_reaches(self.cpu, mv, -loss);
         }
-        let likely_depth = (depth - self.base_reduction(depth, number) / PLY).max(0);
+        let likely_depth = (depth - self.base_reduction(depth, number) / PLY + history / 6000).max(0);
         // The king never enters an exchange.
         (depth <= 4 && history < -params.history_pruning * depth)
             || (!board.piece_on(mv.from()).is(Role::King)
@@ -172,12 +174,13 @@ impl<C: Cpu> Searcher<'_, C> {
         let rival = self.search::<false>(board, bar - 1, bar, (depth - 1) / 2, ply, node.cut);
         self.frame(ply).excluded = Move::NONE;
         if rival < bar {
-            let by_far = !PV && rival < bar - self.params.double_extension_margin;
-            Singular::Extend(1 + i32::from(by_far && self.frame(ply).double_extensions < 5))
-        } else if !PV && bar >= node.beta {
-            Singular::Cutoff(bar)
+            let lead = if PV || self.frame(ply).double_extensions >= 7 { 0 } else { bar - rival };
+            let by_far = lead > self.params.triple_extension_margin && !board.is_noisy(entry.mv);
+            Singular::Extend(1 + i32::from(lead > self.params.double_extension_margin) + i32::from(by_far))
+        } else if !PV && rival >= node.beta && !is_decisive(rival) {
+            Singular::Cutoff(rival)
         } else {
-            Singular::Extend(-i32::from(entry.score >= node.beta || node.cut))
+            Singular::Extend(-2 * i32::from(entry.score >= node.beta || node.cut))
         }
     }
 
@@ -213,6 +216,7 @@ impl<C: Cpu> Searcher<'_, C> {
             - params.reduction_pv * i32::from(node.was_pv)
             - params.reduction_check * i32::from(next.in_check())
             - params.reduction_noisy * i32::from(noisy)
+            - params.reduction_doubt * node.doubt()
             - params.reduction_history * history / 1024;
         total.max(0) / PLY
     }

@@ -16,6 +16,15 @@ pub struct Accumulators {
     sums: Vec<[Row; 4]>,
 }
 
+/// The work on one sum of one tile.
+pub(super) struct Step<'a> {
+    pub gone: Men<'a>,
+    pub come: Men<'a>,
+    pub tile: &'a [Row; ROWS],
+    pub cues: &'a [u16],
+    pub output: &'a Row,
+}
+
 /// The rows to subtract from a sum, or to add to it.
 #[derive(Clone, Copy)]
 pub(super) struct Men<'a> {
@@ -33,16 +42,23 @@ impl Accumulators {
 
     /// In centipawns, for the side to move.
     #[inline(always)]
-    pub fn evaluate(&mut self, board: &Board) -> i32 {
+    pub fn evaluate(&mut self, board: &Board, cues: &[u16]) -> i32 {
         const ONE: i64 = HIDDEN_ONE as i64 * HIDDEN_ONE as i64 * OUTPUT_ONE as i64;
-        (i64::from(self.kernel.run(self, board)) * i64::from(CENTIPAWNS) / ONE) as i32
+        (i64::from(self.kernel.run(self, board, cues)) * i64::from(CENTIPAWNS) / ONE) as i32
     }
 
-    /// `step` updates a sum by the men gone and come, and returns its activations times the output weights.
+    /// `step` updates a sum by the men gone and come. It then adds the cues to a copy, and returns that copy's
+    /// activations times the output weights.
     #[inline(always)]
-    pub(super) fn advance(&mut self, board: &Board, step: impl Fn(&mut Row, Men, Men, &Row) -> i32) -> i32 {
+    pub(super) fn advance(
+        &mut self,
+        board: &Board,
+        cues: &[u16],
+        step: impl Fn(&mut Row, Step) -> i32,
+    ) -> i32 {
         let mut total = 0i32;
-        for (side, output) in [board.turn, !board.turn].into_iter().zip(output_row(board.occupied())..) {
+        let output = output_row(board.occupied());
+        for (side, cues, output) in [(board.turn, cues, output), (!board.turn, &[], output + 1)] {
             let view = View::new(side, board.king(side));
             let seen = &mut self.seen[view.index()];
             let changed = Role::ALL.into_iter().fold(seen.side(side) ^ board.side(side), |changed, role| {
@@ -50,8 +66,8 @@ impl Accumulators {
             });
             for (tile, sums) in self.network.tiles().iter().zip(&mut self.sums) {
                 let men = |board| Men { tile, view, board, squares: changed & Board::occupied(board) };
-                total =
-                    total.wrapping_add(step(&mut sums[view.index()], men(seen), men(board), &tile[output]));
+                let work = Step { gone: men(seen), come: men(board), tile, cues, output: &tile[output] };
+                total = total.wrapping_add(step(&mut sums[view.index()], work));
             }
             *seen = *board;
         }

@@ -1,12 +1,12 @@
 //! The network's arithmetic for each instruction set. It wraps on overflow, so all agree on any weights.
 
-use super::{Accumulators, HIDDEN_ONE, Row};
+use super::{Accumulators, HIDDEN_ONE, LANES, Row};
 use crate::board::Board;
 use crate::cpu::wanted_path;
 
 /// Proof that this processor can run the function.
 #[derive(Clone, Copy)]
-pub struct Kernel(unsafe fn(&mut Accumulators, &Board) -> i32);
+pub struct Kernel(unsafe fn(&mut Accumulators, &Board, &[u16]) -> i32);
 
 impl Kernel {
     /// The widest here, unless `EVOBOOK_SIMD` names another that this processor has.
@@ -27,21 +27,24 @@ impl Kernel {
 
     #[inline(always)]
     #[allow(unsafe_code)]
-    pub(super) fn run(self, accumulators: &mut Accumulators, board: &Board) -> i32 {
+    pub(super) fn run(self, accumulators: &mut Accumulators, board: &Board, cues: &[u16]) -> i32 {
         // SAFETY: the function is safe but for its target features, which `named` saw.
-        unsafe { self.0(accumulators, board) }
+        unsafe { self.0(accumulators, board, cues) }
     }
 }
 
-fn scalar(accumulators: &mut Accumulators, board: &Board) -> i32 {
-    accumulators.advance(board, |Row(sum), gone, come, Row(weights)| {
-        for Row(row) in gone {
-            sum.iter_mut().zip(row).for_each(|(unit, weight)| *unit = unit.wrapping_sub(*weight));
+fn scalar(accumulators: &mut Accumulators, board: &Board, cues: &[u16]) -> i32 {
+    let add = |sum: &mut [i16; LANES], Row(row): &Row| {
+        sum.iter_mut().zip(row).for_each(|(unit, weight)| *unit = unit.wrapping_add(*weight));
+    };
+    accumulators.advance(board, cues, |Row(stored), step| {
+        for Row(row) in step.gone {
+            stored.iter_mut().zip(row).for_each(|(unit, weight)| *unit = unit.wrapping_sub(*weight));
         }
-        for Row(row) in come {
-            sum.iter_mut().zip(row).for_each(|(unit, weight)| *unit = unit.wrapping_add(*weight));
-        }
-        sum.iter().zip(weights).fold(0, |total: i32, (&unit, &weight)| {
+        step.come.for_each(|row| add(stored, row));
+        let mut sum = *stored;
+        step.cues.iter().for_each(|&cue| add(&mut sum, &step.tile[usize::from(cue)]));
+        sum.iter().zip(&step.output.0).fold(0, |total: i32, (&unit, &weight)| {
             let clipped = unit.clamp(0, HIDDEN_ONE);
             total.wrapping_add(i32::from(clipped.wrapping_mul(weight)) * i32::from(clipped))
         })
@@ -68,21 +71,25 @@ mod x86 {
             $splat:ident $sub:ident $add:ident $max:ident $min:ident $mul:ident $pair_products:ident $add_wide:ident
         ) => {
             #[target_feature(enable = $features)]
-            pub fn $name(accumulators: &mut Accumulators, board: &Board) -> i32 {
+            pub fn $name(accumulators: &mut Accumulators, board: &Board, cues: &[u16]) -> i32 {
                 // SAFETY: both are plain integers, of equal size.
                 let load = |row: &Row| unsafe { transmute::<Row, [$vector; $count]>(*row) };
-                accumulators.advance(board, |stored, gone, come, weights| {
+                accumulators.advance(board, cues, |stored, step| {
                     let mut sum = load(stored);
-                    for row in gone {
+                    for row in step.gone {
                         sum.iter_mut().zip(load(row)).for_each(|(units, row)| *units = $sub(*units, row));
                     }
-                    for row in come {
+                    for row in step.come {
                         sum.iter_mut().zip(load(row)).for_each(|(units, row)| *units = $add(*units, row));
                     }
                     // SAFETY: as for `load`.
                     *stored = unsafe { transmute::<[$vector; $count], Row>(sum) };
+                    for &cue in step.cues {
+                        let row = load(&step.tile[usize::from(cue)]);
+                        sum.iter_mut().zip(row).for_each(|(units, row)| *units = $add(*units, row));
+                    }
                     let mut total = $splat(0);
-                    for (units, weights) in sum.into_iter().zip(load(weights)) {
+                    for (units, weights) in sum.into_iter().zip(load(step.output)) {
                         let clipped = $min($max(units, $splat(0)), $splat(HIDDEN_ONE));
                         total = $add_wide(total, $pair_products($mul(clipped, weights), clipped));
                     }

@@ -1,11 +1,12 @@
 //! An efficiently updatable neural network, whose output corrects the hand-written evaluation.
 //!
 //! Each side sees the board from its own end, mirrored so that its king is on files a to d. The men that it
-//! sees add their rows to a sum of hidden units. Both sums pass through a squared clipped ReLU, and then one of
-//! several output layers, chosen by the number of men. The hidden units come in independent tiles, each of
-//! which fits in a processor's registers.
+//! sees add their rows to a sum of hidden units, and `cues` add more to the mover's. Both sums pass through a
+//! squared clipped ReLU, and then one of several output layers, chosen by the number of men. The hidden units
+//! come in independent tiles, each of which fits in a processor's registers.
 
 mod accumulators;
+pub(super) mod cues;
 mod kernel;
 #[cfg(test)]
 mod tests;
@@ -13,17 +14,18 @@ mod tests;
 use std::sync::{Arc, LazyLock};
 
 pub use accumulators::Accumulators;
+pub use cues::{Cues, GRID_ROWS};
 pub use kernel::Kernel;
 
 use crate::board::{Bitboard, Color, Piece, Square};
 
 /// Hidden units in a tile.
 pub const LANES: usize = 128;
-/// Keeps a network under 2 MB.
-pub const MAX_TILES: usize = 9;
-/// A tile's rows: one for each piece on each square, the bias, and two for each output layer.
+pub const MAX_TILES: usize = 8;
+/// A tile's rows: one for each piece on each square, the cues, the bias, and two for each output layer.
 pub const ROWS: usize = OUTPUT_ROWS + 2 * OUTPUT_LAYERS;
-pub const BIAS_ROW: usize = 12 * 64;
+pub const MEN_ROWS: usize = 12 * 64;
+pub const BIAS_ROW: usize = cues::INPUT_ROWS;
 pub const OUTPUT_ROWS: usize = BIAS_ROW + 1;
 const OUTPUT_LAYERS: usize = 8;
 

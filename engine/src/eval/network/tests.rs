@@ -3,6 +3,7 @@ use evobook_game::Rng;
 use super::*;
 use crate::board::Board;
 use crate::board::tests::random_positions;
+use crate::eval::cues_of;
 
 /// Its weights span all 16 bits, so every kind of overflow happens.
 fn wild_network() -> Arc<Network> {
@@ -18,9 +19,9 @@ fn every_kernel_updates_to_what_a_fresh_scalar_one_gives() {
         let mut running: Vec<_> =
             ["scalar", "avx2", "avx512"].into_iter().filter_map(Kernel::named).map(start).collect();
         random_positions(30, |board, _| {
-            let fresh = start(Kernel::named("scalar").unwrap()).evaluate(board);
+            let fresh = start(Kernel::named("scalar").unwrap()).evaluate(board, &cues_of(board));
             for accumulators in &mut running {
-                assert_eq!(accumulators.evaluate(board), fresh, "{}", board.to_fen());
+                assert_eq!(accumulators.evaluate(board, &cues_of(board)), fresh, "{}", board.to_fen());
             }
         });
     }
@@ -35,7 +36,8 @@ fn colour_and_wing_do_not_matter() {
         "1k6/2p4q/1p1p4/p2Pp3/P1Q1P3/1P6/2P3K1/8 w",
         "6k1/q4p2/4p1p1/3pP2p/3P1Q1P/6P1/1K3P2/8 b",
     ]
-    .map(|fen| accumulators.evaluate(&Board::from_fen(fen).unwrap()));
+    .map(|fen| Board::from_fen(fen).unwrap())
+    .map(|board| accumulators.evaluate(&board, &cues_of(&board)));
     assert_eq!([other_colour, other_wing], [original; 2]);
     assert_ne!(other_turn, original);
 }
@@ -49,4 +51,9 @@ fn a_file_is_read_whole_or_refused() {
     {
         assert!(Network::from_bytes(damaged).is_err());
     }
+}
+
+#[test]
+fn the_embedded_network_is_at_most_2_mb() {
+    assert!(Network::embedded().to_bytes().len() <= 2_000_000);
 }

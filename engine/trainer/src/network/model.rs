@@ -1,19 +1,22 @@
 //! The network in floating point, laid out as the engine's, and its gradient.
 
 use evobook_engine::training::{
-    BIAS_ROW, CENTIPAWNS, Diagram, HIDDEN_ONE, Judge, LANES, MAX_TILES, Network, OUTPUT_ONE, OUTPUT_ROWS,
-    ROWS, Row,
+    BIAS_ROW, CENTIPAWNS, Diagram, GRID_ROWS, HIDDEN_ONE, Judge, LANES, MAX_TILES, MEN_ROWS, Network,
+    OUTPUT_ONE, OUTPUT_ROWS, ROWS, Row,
 };
 use evobook_game::Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::games::logistic;
 
-/// With 32 men and the bias, a hidden sum then stays within 16 bits.
+/// Some 32 rows would all have to be this large, and alike in sign, for a hidden sum to pass 16 bits.
 const HIDDEN_LIMIT: f32 = 3.8;
 const OUTPUT_LIMIT: f32 = 1.0;
 /// Floats in a cache line. Rows that straddle lines make training much slower.
 const LINE: usize = 16;
+
+/// A quiet position with more is very rare, and is left out so that samples stay small.
+const MAX_CUES: usize = 47;
 
 type Tile = [[f32; LANES]; ROWS];
 
@@ -24,6 +27,9 @@ pub struct Sample {
     scale: u8,
     pub hand_written: i16,
     pub target: u16,
+    /// Kept, since they take longer to work out than to learn from.
+    cues: [u16; MAX_CUES],
+    cue_count: u8,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,7 +42,11 @@ pub struct Model {
 impl Sample {
     pub fn new(diagram: Diagram, target: f32, hand_written: &mut Judge) -> Option<Sample> {
         let value = hand_written.evaluate(&diagram);
+        let (found, mut cues) = (diagram.cues(), [0; MAX_CUES]);
+        cues.get_mut(..found.len())?.copy_from_slice(&found);
         Some(Sample {
+            cues,
+            cue_count: found.len() as u8,
             scale: (diagram.network_share(value)? * 255.0).round() as u8,
             hand_written: value as i16,
             target: (target * f32::from(u16::MAX)).round() as u16,
@@ -55,6 +65,7 @@ impl Model {
         let mut rng = Rng::new(seed);
         let weight = |index: usize| match index / LANES % ROWS {
             BIAS_ROW => 0.25,
+            MEN_ROWS..BIAS_ROW => 0.0,
             row => (if row < BIAS_ROW { 0.03 } else { 0.02 }) * rng.normal() as f32 / 65_536.0,
         };
         (0..tiles * ROWS * LANES).map(weight).collect::<Vec<_>>().into()
@@ -99,11 +110,11 @@ impl Model {
         }
     }
 
-    /// Draws the rows of a piece on neighbouring squares together, so that each learns from the other's games.
+    /// Draws neighbouring rows of a grid, such as a piece's squares, together, so that each learns from the other's games.
     #[inline(always)]
     pub fn smooth(&mut self, share: f32) {
         for tile in self.tiles_mut() {
-            for squares in tile[..BIAS_ROW].as_chunks_mut::<64>().0 {
+            for squares in tile[..GRID_ROWS].as_chunks_mut::<64>().0 {
                 let beside = (0..64).filter(|square| square % 8 < 7).map(|square| [square, square + 1]);
                 for pair in beside.chain((0..56).map(|square| [square, square + 8])) {
                     let [first, second] = squares.get_disjoint_mut(pair).expect("they are two squares");
@@ -135,10 +146,12 @@ impl Model {
         let mut loss = 0.0;
         for sample in samples {
             let inputs = sample.diagram.inputs();
+            let cues = [&sample.cues[..sample.cue_count.into()], &[]];
+            let rows = |side: usize| [&inputs.rows[side][..inputs.men], cues[side]];
             let mut output = [0.0; LINE];
             for (tile, activations) in tiles.iter().zip(&mut activations) {
                 for (side, clipped) in activations.iter_mut().enumerate() {
-                    *clipped = activate(tile, &inputs.rows[side][..inputs.men]);
+                    *clipped = activate(tile, rows(side));
                     let weights = &tile[inputs.output_row + side];
                     for (units, weights) in
                         clipped.as_chunks::<LINE>().0.iter().zip(weights.as_chunks::<LINE>().0)
@@ -157,8 +170,7 @@ impl Model {
             let slope = error * expected * (1.0 - expected) * scale;
             for ((tile, gradient), activations) in tiles.iter().zip(&mut *gradient).zip(&activations) {
                 for (side, clipped) in activations.iter().enumerate() {
-                    let rows = &inputs.rows[side][..inputs.men];
-                    propagate(slope, clipped, tile, inputs.output_row + side, rows, gradient);
+                    propagate(slope, clipped, tile, inputs.output_row + side, rows(side), gradient);
                 }
             }
         }
@@ -205,10 +217,12 @@ impl Clone for Model {
 
 /// One side's hidden units, clipped but not yet squared.
 #[inline(always)]
-fn activate(tile: &Tile, rows: &[u16]) -> [f32; LANES] {
+fn activate(tile: &Tile, rows: [&[u16]; 2]) -> [f32; LANES] {
     let mut sum = tile[BIAS_ROW];
-    for &row in rows {
-        add(&mut sum, &tile[usize::from(row)]);
+    for rows in rows {
+        for &row in rows {
+            add(&mut sum, &tile[usize::from(row)]);
+        }
     }
     for unit in &mut sum {
         *unit = unit.clamp(0.0, 1.0);
@@ -222,7 +236,7 @@ fn propagate(
     clipped: &[f32; LANES],
     tile: &Tile,
     output_row: usize,
-    rows: &[u16],
+    rows: [&[u16]; 2],
     gradient: &mut Tile,
 ) {
     let mut hidden = [0.0; LANES];
@@ -232,8 +246,10 @@ fn propagate(
         hidden[lane] = 2.0 * slope * tile[output_row][lane] * if unit < 1.0 { unit } else { 0.0 };
     }
     add(&mut gradient[BIAS_ROW], &hidden);
-    for &row in rows {
-        add(&mut gradient[usize::from(row)], &hidden);
+    for rows in rows {
+        for &row in rows {
+            add(&mut gradient[usize::from(row)], &hidden);
+        }
     }
 }
 

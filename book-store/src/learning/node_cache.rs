@@ -5,8 +5,8 @@ use evobook_game::PositionKey;
 use super::{Node, Role, Rule};
 use crate::{Store, StoreError};
 
-/// About 120 MB. Past it, the least visited nodes are forgotten at the end of a generation.
-const CAPACITY: usize = 300_000;
+/// About 300 MB. Past it, the least visited nodes are forgotten at the end of a generation.
+const CAPACITY: usize = 750_000;
 
 /// The nodes of one edition that are in use, and which of them differ from the store.
 pub(super) struct NodeCache {

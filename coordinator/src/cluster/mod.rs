@@ -29,6 +29,9 @@ use crate::{
 /// A generation ends, and a checkpoint is written, after this many entries and this long...
 const GENERATION_ENTRIES: u64 = 200;
 const GENERATION_LEAST_MILLIS: u64 = 1_000;
+/// ...or this long in a flood of entries, where it saves writing the same positions again and again...
+const FLOOD_ENTRIES: u64 = 3_000;
+const FLOOD_LEAST_MILLIS: u64 = 3_000;
 /// ...or after this long with any.
 const GENERATION_MOST_MILLIS: u64 = 5_000;
 /// The scheduler's clock skips any longer pause: workers could not have called during it.
@@ -114,7 +117,8 @@ impl Cluster {
     /// Puts all that has happened on disk. After an error this value must be dropped.
     pub fn commit(&mut self) -> Result<(), StoreError> {
         let (entries, millis) = (self.ledger.last() - self.saved.0, self.clock - self.saved.1);
-        let is_due = (entries >= GENERATION_ENTRIES && millis >= GENERATION_LEAST_MILLIS)
+        let least = if entries >= FLOOD_ENTRIES { FLOOD_LEAST_MILLIS } else { GENERATION_LEAST_MILLIS };
+        let is_due = (entries >= GENERATION_ENTRIES && millis >= least)
             || (millis >= GENERATION_MOST_MILLIS && self.records.has_unsaved());
         if self.has_event || is_due {
             return self.checkpoint();

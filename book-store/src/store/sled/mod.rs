@@ -1,39 +1,36 @@
 mod journal;
+mod tree;
 mod values;
 
 use std::{
+    collections::BTreeMap,
     fs::{self, File, TryLockError},
     io::{ErrorKind, Write as _},
-    path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard, PoisonError},
+    path::Path,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use super::{Batch, DATA_FORMAT, Pair, Space, Store, StoreError, flat_key};
-use journal::Journal;
+use journal::{Journal, Positions};
+use tree::{Tree, Write};
 use values::Values;
 
-/// sled counts serialized bytes against this, and holds several times as much.
-const CACHE_BYTES: u64 = 128 << 20;
-/// A sled batch stalls every reader, so a commit with more writes to positions than this uses the journal.
+/// A sled batch stalls every reader, so a commit that puts more positions than this uses the journal.
 const MOST_BATCHED_POSITIONS: usize = 16;
-/// Present while the journal's commit is unfinished. It is in no [`Space`].
-const JOURNAL_MARK: &[u8] = &[u8::MAX];
 const VALUES_FILE: &str = "values";
 const JOURNAL_FILE: &str = "journal";
-
-/// A flat key, and a value to put or none to delete.
-type Write = (Vec<u8>, Option<Vec<u8>>);
 
 /// The store in a data folder. An exclusive file lock makes its holder the only writer.
 ///
 /// All spaces share one tree, since a sled batch is atomic only within a tree.
 pub struct SledStore {
-    tree: sled::Db,
-    log: File,
+    tree: Arc<Tree>,
     values: Values,
     /// Whoever writes holds this lock.
     journal: Mutex<Journal>,
-    overflow_folder: PathBuf,
+    /// What readers must prefer to sled, which may not have it yet.
+    journalled: Mutex<Arc<Positions>>,
+    /// Last, so that it outlasts the journal's thread.
     _lock: File,
 }
 
@@ -52,25 +49,10 @@ impl SledStore {
         if !is_marked {
             create(folder, &path, &format_file)?;
         }
-        remove_unfinished_snapshots(&path)?;
-        let tree = open_tree(&path)?;
-        let log = File::options().append(true).open(path.join("db"))?;
-        let (values, journal) =
-            (Values::open(&path.join(VALUES_FILE))?, Journal::open(&path.join(JOURNAL_FILE))?);
-        let store = SledStore {
-            tree,
-            log,
-            values,
-            journal: journal.into(),
-            overflow_folder: path.join("blobs"),
-            _lock: lock,
-        };
-        if store.tree.contains_key(JOURNAL_MARK)? {
-            let writes = store.writer().load()?;
-            store.finish_journalled(writes)?;
-            store.sync()?;
-        }
-        Ok(store)
+        let tree = Arc::new(Tree::open(&path)?);
+        let values = Values::open(&path.join(VALUES_FILE))?;
+        let journal = Journal::open(&path.join(JOURNAL_FILE), &tree)?.into();
+        Ok(SledStore { tree, values, journal, journalled: Mutex::default(), _lock: lock })
     }
 
     /// Refuses a folder from a newer version, without touching it.
@@ -78,114 +60,88 @@ impl SledStore {
         check_format(&folder.join("format")).map(drop)
     }
 
-    fn writer(&self) -> MutexGuard<'_, Journal> {
-        self.journal.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// The batch as sled will hold it. The caller holds the writer's lock.
-    fn flatten(&self, batch: Batch) -> Result<Vec<Write>, StoreError> {
+    /// The batch as sled will hold it. A write to a position first waits for the journal, which would undo it.
+    fn prepare(&self, batch: Batch, journal: &mut Journal) -> Result<Vec<Write>, StoreError> {
         let mut writes: Vec<_> = batch.into_writes().collect();
         let outside = writes.iter_mut().filter(|write| is_kept_outside(write.0));
         self.values.append(outside.filter_map(|write| write.2.as_mut()))?;
-        Ok(writes.into_iter().map(|(space, key, value)| (flat_key(space, &key), value)).collect())
+        let writes: Vec<_> =
+            writes.into_iter().map(|(space, key, value)| (flat_key(space, &key), value)).collect();
+        if writes.iter().any(is_of_a_position) {
+            journal.settle()?;
+            *locked(&self.journalled) = Arc::default();
+        }
+        Ok(writes)
+    }
+
+    /// Leaves the positions for the caller to transfer.
+    fn commit_journalled(
+        &self,
+        writes: Vec<Write>,
+        journal: &mut Journal,
+    ) -> Result<Arc<Positions>, StoreError> {
+        let (puts, mut rest): (Vec<_>, Vec<_>) = writes.into_iter().partition(is_of_a_position);
+        let mut positions = Positions::new();
+        positions.extend(puts.into_iter().filter_map(|(key, value)| Some((key, value?))));
+        journal.save(&positions)?;
+        let positions = Arc::new(positions);
+        *locked(&self.journalled) = positions.clone();
+        rest.push((journal::MARK.to_vec(), Some(Vec::new())));
+        self.tree.apply_together(rest)?;
+        Ok(positions)
     }
 
     fn value(&self, space: Space, held: &[u8]) -> Result<Vec<u8>, StoreError> {
         if is_kept_outside(space) { self.values.read(held) } else { Ok(held.to_vec()) }
     }
-
-    fn apply_singly(&self, writes: Vec<Write>) -> Result<(), StoreError> {
-        for (key, value) in writes {
-            match value {
-                Some(value) => self.tree.insert(key, value)?,
-                None => self.tree.remove(key)?,
-            };
-        }
-        Ok(())
-    }
-
-    fn apply_together(&self, writes: Vec<Write>) -> Result<(), StoreError> {
-        let mut batch = sled::Batch::default();
-        for (key, value) in writes {
-            match value {
-                Some(value) => batch.insert(key, value),
-                None => batch.remove(key),
-            }
-        }
-        Ok(self.tree.apply_batch(batch)?)
-    }
-
-    /// sled recovers a prefix of its writes, so any that survives a crash has the mark before it.
-    fn finish_journalled(&self, writes: Vec<Write>) -> Result<(), StoreError> {
-        let (positions, mut rest): (Vec<_>, Vec<_>) = writes.into_iter().partition(is_of_a_position);
-        self.apply_singly(positions)?;
-        rest.push((JOURNAL_MARK.to_vec(), None));
-        self.apply_together(rest)
-    }
-
-    /// sled's own flush only starts the write-back, and never covers its overflow files.
-    fn sync(&self) -> Result<(), StoreError> {
-        self.tree.flush()?;
-        for entry in fs::read_dir(&self.overflow_folder)? {
-            match File::options().append(true).open(entry?.path()) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                opened => opened?.sync_all()?,
-            }
-        }
-        Ok(self.log.sync_data()?)
-    }
 }
 
 impl Store for SledStore {
     fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        self.tree.get(flat_key(space, key))?.map(|held| self.value(space, &held)).transpose()
+        let key = flat_key(space, key);
+        if let Some(value) = locked(&self.journalled).get(&key) {
+            return Ok(Some(value.clone()));
+        }
+        self.tree.db.get(key)?.map(|held| self.value(space, &held)).transpose()
     }
 
     fn scan(&self, space: Space, prefix: &[u8], from: &[u8], limit: usize) -> Result<Vec<Pair>, StoreError> {
-        let wanted = flat_key(space, prefix);
-        let mut pairs = Vec::new();
-        for pair in self.tree.range(flat_key(space, from.max(prefix))..).take(limit) {
+        let (wanted, first) = (flat_key(space, prefix), flat_key(space, from.max(prefix)));
+        let journalled = locked(&self.journalled).clone();
+        let mut pairs = BTreeMap::new();
+        for pair in self.tree.db.range(first.as_slice()..).take(limit) {
             let (key, value) = pair?;
             if !key.starts_with(&wanted) {
                 break;
             }
-            pairs.push((key[1..].to_vec(), self.value(space, &value)?));
+            pairs.insert(key[1..].to_vec(), self.value(space, &value)?);
         }
-        Ok(pairs)
+        let newer = journalled.range(first..).take(limit).take_while(|(key, _)| key.starts_with(&wanted));
+        pairs.extend(newer.map(|(key, value)| (key[1..].to_vec(), value.clone())));
+        Ok(pairs.into_iter().take(limit).collect())
     }
 
     fn commit(&self, batch: Batch) -> Result<(), StoreError> {
-        let mut journal = self.writer();
-        let writes = self.flatten(batch)?;
-        if writes.iter().filter(|write| is_of_a_position(write)).count() > MOST_BATCHED_POSITIONS {
-            journal.save(&writes)?;
-            self.tree.insert(JOURNAL_MARK, &[])?;
-            self.finish_journalled(writes)?;
+        let mut journal = locked(&self.journal);
+        let writes = self.prepare(batch, &mut journal)?;
+        let positions = || writes.iter().filter(|write| is_of_a_position(write));
+        if positions().count() > MOST_BATCHED_POSITIONS && positions().all(|(_, value)| value.is_some()) {
+            let positions = self.commit_journalled(writes, &mut journal)?;
+            journal.begin_transfer(positions, self.tree.clone())?;
         } else {
-            self.apply_together(writes)?;
+            self.tree.apply_together(writes)?;
         }
-        self.sync()
+        self.tree.sync()
     }
 
     fn stage(&self, batch: Batch) -> Result<(), StoreError> {
-        let writes = {
-            let _writing = self.writer();
-            self.flatten(batch)?
-        };
-        self.apply_singly(writes)
+        let writes = self.prepare(batch, &mut locked(&self.journal))?;
+        self.tree.apply_singly(writes)
     }
 }
 
-impl From<sled::Error> for StoreError {
-    fn from(error: sled::Error) -> StoreError {
-        match error {
-            sled::Error::Io(error) => error.into(),
-            sled::Error::Corruption { .. } => {
-                StoreError::Damaged("sled cannot read its files; restore a backup".into())
-            }
-            other => StoreError::Io(other.to_string()),
-        }
-    }
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// These are most of the data, and are never rewritten or deleted.
@@ -195,10 +151,6 @@ fn is_kept_outside(space: Space) -> bool {
 
 fn is_of_a_position((key, _): &Write) -> bool {
     key[0] == Space::Nodes as u8 || key[0] == Space::History as u8
-}
-
-fn open_tree(path: &Path) -> Result<sled::Db, StoreError> {
-    Ok(sled::Config::new().path(path).cache_capacity(CACHE_BYTES).open()?)
 }
 
 /// Whether the folder is marked with a format that this release reads. Touches nothing.
@@ -218,7 +170,7 @@ fn check_format(format_file: &Path) -> Result<bool, StoreError> {
 fn create(folder: &Path, path: &Path, format_file: &Path) -> Result<(), StoreError> {
     if !path.exists() {
         let scratch = tempfile::Builder::new().prefix("sled.").tempdir_in(folder)?;
-        open_tree(scratch.path())?.flush()?;
+        Tree::open(scratch.path())?.db.flush()?;
         for name in [VALUES_FILE, JOURNAL_FILE] {
             File::create(scratch.path().join(name))?.sync_all()?;
         }
@@ -231,24 +183,13 @@ fn create(folder: &Path, path: &Path, format_file: &Path) -> Result<(), StoreErr
     Ok(())
 }
 
-/// A kill or a full disk during an open leaves one, and sled then calls the whole store corrupt.
-fn remove_unfinished_snapshots(path: &Path) -> Result<(), StoreError> {
-    for entry in fs::read_dir(path)? {
-        let path = entry?.path();
-        if path.extension().is_some_and(|extension| extension == "generating") {
-            fs::remove_file(path)?;
-        }
-    }
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     /// Opens a copy of the files, as a kill would leave them.
     fn after_a_kill(store: &SledStore, folder: &Path) -> (SledStore, tempfile::TempDir) {
-        store.sync().unwrap();
+        store.tree.sync().unwrap();
         let copy = tempfile::tempdir().unwrap();
         fs::create_dir(copy.path().join("sled")).unwrap();
         for name in ["format", "sled/conf", "sled/db", "sled/values", "sled/journal"] {
@@ -274,15 +215,48 @@ mod tests {
                 .map(|(space, key)| store.get(space, &[key]).unwrap().unwrap()[0])
         };
         store.commit(generation(1, 200)).unwrap();
-        let writes = store.flatten(generation(2, 40)).unwrap();
-        store.writer().save(&writes).unwrap();
+        let mut journal = locked(&store.journal);
+        let writes = store.prepare(generation(2, 40), &mut journal).unwrap();
+        journal.save(&[(flat_key(Space::Nodes, &[0]), vec![2])].into()).unwrap();
         assert_eq!(generations_seen(), [1; 3]);
-        store.tree.insert(JOURNAL_MARK, &[]).unwrap();
-        store.apply_singly(writes[..20].to_vec()).unwrap();
+        let positions = store.commit_journalled(writes, &mut journal).unwrap();
         assert_eq!(generations_seen(), [2; 3]);
-        store.finish_journalled(writes).unwrap();
+        store.tree.db.insert(flat_key(Space::Nodes, &[0]), &[2]).unwrap();
+        assert_eq!(generations_seen(), [2; 3]);
+        journal.begin_transfer(positions, store.tree.clone()).unwrap();
+        drop(journal);
         store.commit(generation(3, 1)).unwrap();
         assert_eq!(generations_seen(), [3, 2, 3]);
+    }
+
+    #[test]
+    fn readers_see_positions_that_only_the_journal_has() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = SledStore::open(folder.path()).unwrap();
+        let mut earlier = generation(1, 2);
+        earlier.put(Space::Nodes, [30], [1]);
+        store.commit(earlier).unwrap();
+        let mut journal = locked(&store.journal);
+        let writes = store.prepare(generation(2, 20), &mut journal).unwrap();
+        store.commit_journalled(writes, &mut journal).unwrap();
+        assert_eq!(store.get(Space::Nodes, &[1]).unwrap(), Some(vec![2]));
+        let two_from = |key| {
+            let pairs = store.scan(Space::Nodes, &[], &[key], 2).unwrap();
+            pairs.into_iter().map(|(key, value)| (key[0], value[0])).collect::<Vec<_>>()
+        };
+        assert_eq!([two_from(1), two_from(19)], [[(1, 2), (2, 2)], [(19, 2), (30, 1)]]);
+        assert_eq!(store.scan(Space::Books, &[], &[], 9).unwrap(), []);
+    }
+
+    #[test]
+    fn a_start_waits_for_the_threads_of_the_last_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let straggler = SledStore::open(folder.path()).unwrap().tree.clone();
+        std::thread::spawn(move || {
+            std::thread::sleep(std::time::Duration::from_millis(200));
+            drop(straggler);
+        });
+        assert_eq!(SledStore::open(folder.path()).unwrap().get(Space::Nodes, &[0]).unwrap(), None);
     }
 
     #[test]

@@ -1,8 +1,12 @@
 //! Opens a file to import: undoes its compression, tells its format, and hashes its content.
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{self, Read};
 
-use evobook_game::{Hash, polyglot::Book};
+use evobook_game::{
+    Hash,
+    packing::{peek, unpacked},
+    polyglot::Book,
+};
 use sha2::{Digest, Sha256};
 
 use super::row::Kind;
@@ -17,16 +21,8 @@ pub struct Input<'a> {
 impl<'a> Input<'a> {
     pub fn open(name: &str, file: impl Read + 'a) -> io::Result<Input<'a>> {
         let name = name.to_ascii_lowercase();
-        let (head, file) = peek(file)?;
-        let content: Box<dyn Read + 'a> = match head[..] {
-            // A Polyglot book starts with a hash, which can look like any signature.
-            _ if name.ends_with(".bin") => Box::new(file),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                Box::new(zstd::Decoder::new(file)?)
-            }
-            [0x1f, 0x8b, 0x08, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(BufReader::new(file))),
-            _ => Box::new(file),
-        };
+        // A Polyglot book starts with a hash, which can look like any signature.
+        let content = if name.ends_with(".bin") { Box::new(file) } else { unpacked(file)? };
         let (head, content) = peek(content)?;
         let name = name.trim_end_matches(".zst").trim_end_matches(".gz");
         Ok(Input { kind: kind_of(name, &head)?, content: Box::new(content), hasher: Sha256::new() })
@@ -60,11 +56,4 @@ fn kind_of(name: &str, head: &[u8]) -> io::Result<Kind> {
     } else {
         refuse("this is neither PGN text nor a Polyglot book")
     }
-}
-
-/// The first bytes of a stream, and the whole stream.
-fn peek<R: Read>(mut stream: R) -> io::Result<(Vec<u8>, impl Read + use<R>)> {
-    let mut head = Vec::new();
-    stream.by_ref().take(4096).read_to_end(&mut head)?;
-    Ok((head.clone(), Cursor::new(head).chain(stream)))
 }

@@ -1,13 +1,12 @@
 //! Quiet positions from scored games, each with the expected score that it should evaluate to.
 
 use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use evobook_engine::training::{CENTIPAWNS, Diagram};
-use evobook_game::{Rng, Score, pgn};
+use evobook_game::{Rng, Score, packing, pgn};
 use shakmaty::{Color, Position};
 
 /// One game in so many is held out. Whole games, since a game's positions resemble each other.
@@ -17,7 +16,7 @@ const DECIDED: i32 = 1500;
 
 #[derive(Args)]
 pub struct Games {
-    /// PGN with a score after each move; a name that ends in .zst is compressed
+    /// PGN with a score after each move: plain, .zst or .gz
     #[arg(value_name = "GAMES", required = true)]
     files: Vec<PathBuf>,
     /// How far the target looks along the game: 0 is the position's own score, 1 the result
@@ -64,10 +63,7 @@ impl Games {
     ) -> Result<u64> {
         let file = File::open(path)?;
         let bar = crate::progress_bar(file.metadata()?.len(), format!("Reading {}", path.display()));
-        let mut input: Box<dyn Read> = Box::new(bar.wrap_read(file));
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zst")) {
-            input = Box::new(zstd::Decoder::new(input)?);
-        }
+        let input = packing::unpacked(bar.wrap_read(file))?;
         let mut games = 0;
         for game in pgn::Reader::new(input).with_scores() {
             match game? {

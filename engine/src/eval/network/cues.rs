@@ -104,7 +104,7 @@ fn summaries(
     let king_pins = sliders(lines(king, [diagonal, straight]), board.pieces(us, Role::Queen));
 
     let (mut harassment, mut queen_pins) = (0, 0);
-    if queens != 0 {
+    if count(queens) == 1 {
         let queen = Square::first(queens);
         let [diagonal, straight] = lines(queen, [0; 2]);
         let posts = knight_attacks(queen) & by_knight | diagonal & by_bishop | straight & by_rook;

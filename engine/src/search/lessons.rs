@@ -27,7 +27,7 @@ impl<C: Cpu> Searcher<'_, C> {
     #[inline(always)]
     pub fn learn_from_cutoff(&mut self, node: &Node, setting: &Setting, winner: Move, failures: &[Move]) {
         let board = node.board;
-        let bonus = self.history_bonus(node.depth);
+        let bonus = self.history_bonus(node.depth + i32::from(node.eval <= node.alpha));
         self.frame(node.ply).cutoffs = self.frame(node.ply).cutoffs.saturating_add(1);
         let quiet = !board.is_noisy(winner);
         if quiet {
@@ -37,7 +37,7 @@ impl<C: Cpu> Searcher<'_, C> {
         for &failure in failures {
             // A capture's success says nothing against the quiet moves.
             if quiet || board.is_noisy(failure) {
-                self.history.reward(board, setting, failure, -bonus);
+                self.history.reward(board, setting, failure, -bonus * self.params.history_malus / 100);
             }
         }
     }

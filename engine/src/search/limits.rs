@@ -44,6 +44,17 @@ pub struct Deadlines {
     pub hard: Option<Duration>,
 }
 
+/// What the iterations so far say of how much more thought a move needs.
+#[derive(Clone, Copy, Default)]
+pub struct Course {
+    /// How many the best move has stood for.
+    pub stability: i32,
+    /// Its share of the nodes, which is large if its rivals were easy to refute.
+    pub node_percent: i32,
+    /// How far its score lies below the average of the earlier ones.
+    pub fall: i32,
+}
+
 impl Deadlines {
     pub fn new(limits: &Limits, overhead: Duration, params: &Params) -> Deadlines {
         let movetime = limits.movetime.map(|time| time - overhead.min(time / 2));
@@ -64,12 +75,12 @@ impl Deadlines {
         Deadlines { share: Some(share.min(hard)), hard: Some(hard.min(movetime.unwrap_or(hard))) }
     }
 
-    /// When to start no further iteration: sooner if the best move has stood for `stability` iterations, and if
-    /// it took most of the nodes, which means that its rivals were easy to refute.
-    pub fn soft(&self, stability: i32, node_percent: i32, params: &Params) -> Option<Duration> {
-        let by_stability = params.time_unstable - params.time_stability_step * stability.min(6);
-        let by_nodes = params.time_node_share - node_percent;
-        self.share.map(|share| share * (by_stability * by_nodes).unsigned_abs() / 10_000)
+    /// When to start no further iteration.
+    pub fn soft(&self, course: Course, params: &Params) -> Option<Duration> {
+        let by_stability = params.time_unstable - params.time_stability_step * course.stability.min(6);
+        let by_nodes = params.time_node_share - course.node_percent;
+        let by_score = 100 + (params.time_falling * course.fall / 10).clamp(-15, 60);
+        self.share.map(|share| share * (by_stability * by_nodes * by_score / 100).unsigned_abs() / 10_000)
     }
 }
 
@@ -92,8 +103,10 @@ mod tests {
                     let hard = deadlines.hard.unwrap();
                     assert!(hard <= remaining.saturating_sub(overhead), "{limits:?}");
                     assert_eq!(hard.is_zero(), remaining <= overhead, "{limits:?}");
-                    let soft = |stability, share| deadlines.soft(stability, share, &Params::default());
-                    assert!(soft(9, 100) <= soft(0, 20));
+                    let soft = |stability, node_percent, fall| {
+                        deadlines.soft(Course { stability, node_percent, fall }, &Params::default())
+                    };
+                    assert!(soft(9, 100, 0) <= soft(0, 20, 0) && soft(0, 20, 0) <= soft(0, 20, 50));
                 }
             }
         }

@@ -30,7 +30,7 @@ macro_rules! params {
 
 // Margins are in centipawns, and for each ply of depth unless they are a base. Reductions are in 1/1024 ply.
 params! {
-    aspiration_window "AspirationWindow" = 18 in 4..=100;
+    aspiration_window "AspirationWindow" = 13 in 4..=100;
     reverse_futility_depth "ReverseFutilityDepth" = 8 in 0..=16;
     reverse_futility_margin "ReverseFutilityMargin" = 65 in 20..=300;
     /// In 1/128 of the correction to the evaluation.
@@ -39,6 +39,8 @@ params! {
     razor_margin "RazorMargin" = 260 in 50..=1000;
     null_move_base "NullMoveBase" = 3900 in 1024..=6144;
     null_move_depth "NullMoveDepth" = 290 in 0..=700;
+    /// The lead over beta that a null move needs at no depth. It falls by a twelfth for each ply.
+    null_move_margin "NullMoveMargin" = 60 in 0..=240;
     /// The lead over beta that earns one more ply of reduction.
     null_move_lead "NullMoveLead" = 190 in 50..=600;
     probcut_depth "ProbcutDepth" = 5 in 5..=120;
@@ -48,6 +50,7 @@ params! {
     late_move_base "LateMoveBase" = 4 in 1..=16;
     futility_base "FutilityBase" = 80 in 0..=400;
     futility_margin "FutilityMargin" = 80 in 20..=300;
+    noisy_futility_margin "NoisyFutilityMargin" = 170 in 40..=600;
     history_pruning "HistoryPruning" = 2200 in 200..=12000;
     /// From this depth, a check is searched whatever it gives away.
     sacrifice_depth "SacrificeDepth" = 2 in 1..=20;
@@ -80,7 +83,8 @@ params! {
     reduction_history "ReductionHistory" = 140 in 0..=500;
     history_bonus "HistoryBonus" = 170 in 20..=600;
     history_bonus_limit "HistoryBonusLimit" = 1500 in 200..=4000;
-    /// A percentage of the history bonus.
+    /// These two are percentages of the history bonus.
+    history_malus "HistoryMalus" = 100 in 30..=180;
     unrefuted_bonus "UnrefutedBonus" = 100 in 0..=200;
     /// History for each centipawn that a quiet move gains, after allowing for the turn that it hands over.
     evaluation_bonus "EvaluationBonus" = 4 in 0..=20;
@@ -91,5 +95,7 @@ params! {
     time_unstable "TimeUnstable" = 135 in 100..=250;
     time_stability_step "TimeStabilityStep" = 9 in 0..=15;
     time_node_share "TimeNodeShare" = 150 in 110..=250;
+    /// For each centipawn that the score has lately fallen, in tenths.
+    time_falling "TimeFalling" = 12 in 0..=40;
     time_maximum "TimeMaximum" = 450 in 100..=1000;
 }

@@ -5,6 +5,7 @@
 use std::cmp::Reverse;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::limits::Course;
 use super::picker::{Picker, Ranked};
 use super::score::{INFINITE, MATE, MAX_PLY, NO_EVAL, is_decisive, is_mate, of_verdict};
 use super::searcher::Searcher;
@@ -36,7 +37,7 @@ impl<C: Cpu> Searcher<'_, C> {
         }
         self.frame(0).eval = if board.in_check() { NO_EVAL } else { self.evaluate(board, 0, None).1 };
 
-        let mut stability = 0;
+        let (mut course, mut average) = (Course::default(), None);
         loop {
             self.root_depth += 1;
             let previous_best = moves[0].mv;
@@ -48,9 +49,15 @@ impl<C: Cpu> Searcher<'_, C> {
             {
                 moves[..leaders].clone_from_slice(&finished);
             }
-            stability = if moves[0].mv == previous_best { stability + 1 } else { 0 };
+            let (best, earlier) = (&moves[0], average.unwrap_or(moves[0].score));
+            average = Some((2 * earlier + best.score) / 3);
+            course = Course {
+                stability: if best.mv == previous_best { course.stability + 1 } else { 0 },
+                node_percent: (best.nodes * 100 / self.nodes.max(1)) as i32,
+                fall: earlier - best.score,
+            };
             let done =
-                self.stopped || self.root_depth == MAX_DEPTH || self.has_enough(&moves, leaders, stability);
+                self.stopped || self.root_depth == MAX_DEPTH || self.has_enough(&moves, leaders, course);
             if !done && observer.is_none() {
                 continue;
             }
@@ -191,7 +198,7 @@ impl<C: Cpu> Searcher<'_, C> {
     }
 
     /// Whether to stop after a whole iteration. Helpers go on until the main thread is done.
-    fn has_enough(&self, moves: &[RootMove], leaders: usize, stability: i32) -> bool {
+    fn has_enough(&self, moves: &[RootMove], leaders: usize, course: Course) -> bool {
         if !self.is_main {
             return false;
         }
@@ -205,9 +212,7 @@ impl<C: Cpu> Searcher<'_, C> {
                 return true;
             }
         }
-        let Some(soft) =
-            task.deadlines.soft(stability, (best.nodes * 100 / self.nodes.max(1)) as i32, &self.params)
-        else {
+        let Some(soft) = task.deadlines.soft(course, &self.params) else {
             return false;
         };
         let forced = moves.len() == 1 && depth >= 4;

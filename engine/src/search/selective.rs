@@ -6,7 +6,7 @@ use super::picker::{Picker, Ranked};
 use super::score::{DECISIVE, is_decisive};
 use super::searcher::Searcher;
 use super::table::{Entry, LOWER};
-use crate::board::{Board, Move, Role, Threats};
+use crate::board::{Board, Move, Role, Threats, worth};
 use crate::cpu::Cpu;
 
 /// Reductions are summed in fractions of a ply.
@@ -67,7 +67,8 @@ impl<C: Cpu> Searcher<'_, C> {
     fn try_null_move(&mut self, node: &Node, estimate: i32) -> Option<i32> {
         let Node { board, ply, depth, alpha, beta, .. } = *node;
         let may_pass = ply >= self.null_move_ply && self.frame_before(ply, 1).arrival != Arrival::NONE;
-        if depth < 3 || estimate < beta || !may_pass || board.officers(board.turn) == 0 || self.must_stop() {
+        let bar = beta + self.params.null_move_margin * (12 - depth).max(0) / 12;
+        if depth < 3 || estimate < bar || !may_pass || board.officers(board.turn) == 0 || self.must_stop() {
             return None;
         }
         let lead = ((estimate - beta) / self.params.null_move_lead).min(3);
@@ -132,7 +133,7 @@ impl<C: Cpu> Searcher<'_, C> {
     #[inline(always)]
     pub fn prune_quiets(&self, node: &Node, number: usize) -> bool {
         let (params, depth) = (&self.params, node.depth);
-        let likely_depth = (depth - self.base_reduction(depth, number) / PLY).max(0);
+        let likely_depth = self.likely_depth(depth, number, 0);
         let late = number as i32 > (params.late_move_base + depth * depth) >> i32::from(!node.improving);
         let hope = node.eval + params.futility_base + params.futility_margin * likely_depth;
         !node.board.in_check() && (late || (likely_depth <= 7 && hope <= node.alpha))
@@ -145,11 +146,16 @@ impl<C: Cpu> Searcher<'_, C> {
         if depth >= params.sacrifice_depth && board.checks_directly(self.cpu, mv) {
             return false;
         }
+        let likely_depth = self.likely_depth(depth, number, history);
         if board.is_noisy(mv) {
-            let loss = params.noisy_exchange_margin * depth;
-            return !picker.was_good_noisy() && !board.exchange_reaches(self.cpu, mv, -loss);
+            let hope = node.eval
+                + worth(board.piece_on(mv.to()))
+                + params.noisy_futility_margin * (likely_depth + 1);
+            let futile = likely_depth <= 6 && hope <= node.alpha && mv.is_plain() && !board.in_check();
+            let loss = params.noisy_exchange_margin * depth + history / 64;
+            return (futile && !board.checks_directly(self.cpu, mv))
+                || (!picker.was_good_noisy() && !board.exchange_reaches(self.cpu, mv, -loss.max(0)));
         }
-        let likely_depth = (depth - self.base_reduction(depth, number) / PLY + history / 6000).max(0);
         // The king never enters an exchange.
         (depth <= 4 && history < -params.history_pruning * depth)
             || (!board.piece_on(mv.from()).is(Role::King)
@@ -234,6 +240,12 @@ impl<C: Cpu> Searcher<'_, C> {
         }
         let total = self.base_reduction(self.root_depth, number) - self.params.reduction_pv;
         (total / PLY).clamp(0, self.root_depth - 2)
+    }
+
+    /// About how deep the `number`th move would be searched.
+    #[inline(always)]
+    fn likely_depth(&self, depth: i32, number: usize, history: i32) -> i32 {
+        (depth - self.base_reduction(depth, number) / PLY + history / 6000).max(0)
     }
 
     #[inline(always)]

@@ -30,33 +30,33 @@ macro_rules! params {
 
 // Margins are in centipawns, and for each ply of depth unless they are a base. Reductions are in 1/1024 ply.
 params! {
-    aspiration_window "AspirationWindow" = 13 in 4..=100;
+    aspiration_window "AspirationWindow" = 10 in 4..=100;
     reverse_futility_depth "ReverseFutilityDepth" = 8 in 0..=16;
-    reverse_futility_margin "ReverseFutilityMargin" = 65 in 20..=300;
+    reverse_futility_margin "ReverseFutilityMargin" = 49 in 20..=300;
     /// In 1/128 of the correction to the evaluation.
     reverse_futility_doubt "ReverseFutilityDoubt" = 64 in 0..=256;
     razor_depth "RazorDepth" = 3 in 0..=6;
-    razor_margin "RazorMargin" = 260 in 50..=1000;
-    null_move_base "NullMoveBase" = 3900 in 1024..=6144;
+    razor_margin "RazorMargin" = 280 in 50..=1000;
+    null_move_base "NullMoveBase" = 4205 in 1024..=6144;
     null_move_depth "NullMoveDepth" = 290 in 0..=700;
     /// The lead over beta that a null move needs at no depth. It falls by a twelfth for each ply.
-    null_move_margin "NullMoveMargin" = 60 in 0..=240;
+    null_move_margin "NullMoveMargin" = 53 in 0..=240;
     /// The lead over beta that earns one more ply of reduction.
     null_move_lead "NullMoveLead" = 190 in 50..=600;
     probcut_depth "ProbcutDepth" = 5 in 5..=120;
     probcut_margin "ProbcutMargin" = 150 in 50..=500;
-    hindsight_margin "HindsightMargin" = 90 in 0..=1000;
+    hindsight_margin "HindsightMargin" = 75 in 0..=1000;
     internal_reduction_depth "InternalReductionDepth" = 4 in 2..=12;
-    late_move_base "LateMoveBase" = 4 in 1..=16;
-    futility_base "FutilityBase" = 80 in 0..=400;
-    futility_margin "FutilityMargin" = 80 in 20..=300;
-    noisy_futility_margin "NoisyFutilityMargin" = 170 in 40..=600;
-    history_pruning "HistoryPruning" = 2200 in 200..=12000;
+    late_move_base "LateMoveBase" = 7 in 1..=16;
+    futility_base "FutilityBase" = 59 in 0..=400;
+    futility_margin "FutilityMargin" = 91 in 20..=300;
+    noisy_futility_margin "NoisyFutilityMargin" = 180 in 40..=600;
+    history_pruning "HistoryPruning" = 2170 in 200..=12000;
     /// From this depth, a check is searched whatever it gives away.
     sacrifice_depth "SacrificeDepth" = 2 in 1..=20;
-    quiet_exchange_margin "QuietExchangeMargin" = 55 in 5..=200;
-    noisy_exchange_margin "NoisyExchangeMargin" = 95 in 10..=300;
-    delta_margin "DeltaMargin" = 110 in 0..=600;
+    quiet_exchange_margin "QuietExchangeMargin" = 74 in 5..=200;
+    noisy_exchange_margin "NoisyExchangeMargin" = 121 in 10..=300;
+    delta_margin "DeltaMargin" = 129 in 0..=600;
     quiescence_moves "QuiescenceMoves" = 3 in 1..=32;
     check_depth "CheckDepth" = 1 in 1..=20;
     singular_depth "SingularDepth" = 6 in 4..=16;
@@ -65,14 +65,14 @@ params! {
     double_extension_margin "DoubleExtensionMargin" = 14 in 0..=200;
     triple_extension_margin "TripleExtensionMargin" = 70 in 0..=1000;
     reduction_depth "ReductionDepth" = 2 in 2..=6;
-    reduction_base "ReductionBase" = 750 in 0..=2048;
+    reduction_base "ReductionBase" = 1459 in 0..=2048;
     /// Times the logarithms of depth and move number.
     reduction_scale "ReductionScale" = 430 in 100..=1000;
-    reduction_pv "ReductionPv" = 1024 in 0..=2048;
-    reduction_cut_node "ReductionCutNode" = 1500 in 0..=3072;
+    reduction_pv "ReductionPv" = 357 in 0..=2048;
+    reduction_cut_node "ReductionCutNode" = 1074 in 0..=3072;
     reduction_worsening "ReductionWorsening" = 600 in 0..=2048;
     reduction_check "ReductionCheck" = 1024 in 0..=2048;
-    reduction_noisy "ReductionNoisy" = 1200 in 0..=3072;
+    reduction_noisy "ReductionNoisy" = 1504 in 0..=3072;
     reduction_noisy_rival "ReductionNoisyRival" = 800 in 0..=2048;
     reduction_cutoffs "ReductionCutoffs" = 800 in 0..=2048;
     /// For each centipawn of correction to the evaluation.
@@ -80,14 +80,14 @@ params! {
     deeper_margin "DeeperMargin" = 40 in 0..=1000;
     shallower_margin "ShallowerMargin" = 6 in 0..=40;
     /// For each 1,024 points of history.
-    reduction_history "ReductionHistory" = 140 in 0..=500;
-    history_bonus "HistoryBonus" = 170 in 20..=600;
+    reduction_history "ReductionHistory" = 194 in 0..=500;
+    history_bonus "HistoryBonus" = 258 in 20..=600;
     history_bonus_limit "HistoryBonusLimit" = 1500 in 200..=4000;
     /// These two are percentages of the history bonus.
-    history_malus "HistoryMalus" = 100 in 30..=180;
+    history_malus "HistoryMalus" = 121 in 30..=180;
     unrefuted_bonus "UnrefutedBonus" = 100 in 0..=200;
     /// History for each centipawn that a quiet move gains, after allowing for the turn that it hands over.
-    evaluation_bonus "EvaluationBonus" = 4 in 0..=20;
+    evaluation_bonus "EvaluationBonus" = 5 in 0..=20;
     evaluation_tempo "EvaluationTempo" = 30 in 0..=100;
     /// How many more moves the clock is shared among when the time control does not say.
     time_horizon "TimeHorizon" = 20 in 8..=60;

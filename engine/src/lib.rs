@@ -44,4 +44,4 @@ pub use position::{IllegalMove, Position};
 pub use search::{Clock, Limits, Line, Score, SearchResult};
 
 /// The version and the [`bench()`] count. Engines with equal identities play equal node-limited games.
-pub const IDENTITY: &str = concat!("evobook-", env!("CARGO_PKG_VERSION"), "-327829");
+pub const IDENTITY: &str = concat!("evobook-", env!("CARGO_PKG_VERSION"), "-345021");

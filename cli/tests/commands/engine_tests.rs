@@ -36,6 +36,10 @@ fn tournaments_pair_the_right_engines() {
     assert_eq!(games("--gauntlet --into-book played"), [12, 6, 6]);
     assert_eq!(user.json("book stats --book played")["games"], 12);
     assert!(user.text("campaign show 1").contains("vs 3"));
+
+    let few = "match builtin,name=a builtin,name=b builtin,name=c --nodes 20 --games 4";
+    user.is_refused(few, "ask for 6 or more");
+    assert_eq!(user.json(&format!("{few} --gauntlet"))["games"], 4);
 }
 
 #[test]

@@ -88,8 +88,13 @@ fn check_match(plan: &Match) -> Result<(), ApiError> {
     within("the number of engines", plan.players.len(), 2..=if plan.sprt.is_some() { 2 } else { 64 })?;
     plan.then.map(check_limit).transpose()?;
     plan.sprt.map(|sprt| sprt.validate()).transpose().map_err(ApiError::invalid)?;
+    let pairings = plan.pairings().len() as u64;
     match (plan.games, plan.sprt) {
         (_, None) if plan.then.is_some() => Err(ApiError::invalid("only a test can go on to a second limit")),
+        (Some(games), _) if pairings > 1 && games.div_ceil(2) < pairings => Err(ApiError::invalid(format!(
+            "the number of games is the total, and {pairings} pairings need a pair each: ask for {} or more",
+            2 * pairings
+        ))),
         (Some(games), _) => within("the number of games", games, GAMES),
         (None, Some(_)) => Ok(()),
         (None, None) => Err(ApiError::invalid("a match needs a number of games")),

@@ -57,7 +57,7 @@ impl Default for Rule {
             search_factor: 20,
             deepen_at: 8,
             cover: 5,
-            plies: 20,
+            plies: 32,
         }
     }
 }

@@ -9,10 +9,10 @@ use shakmaty::{Chess, Color, Position};
 use super::{Rule, SearchRequest, node_cache::NodeCache, opponent::Replies, search_request::Need, weights};
 use crate::{Store, StoreError, Summary};
 
-/// Each kind of walker, by the side that the book plays, with its share. Where people play both sides, the book
-/// gains answers to the openings that are not in its own repertoire.
-const WALKERS: [(Option<Color>, f64); 3] =
-    [(Some(Color::White), 0.35), (Some(Color::Black), 0.35), (None, 0.3)];
+/// Where people play both sides, the book gains answers to the openings that are not in its own repertoire. That is
+/// the share of such walkers in a new book and in a large one. It has halved at so many positions.
+const BOTH_SIDES: (f64, f64) = (0.3, 0.1);
+const BOTH_SIDES_HALF_POSITIONS: f64 = 50_000.0;
 const WALKERS_A_PLAN: f64 = 512.0;
 /// The reach beyond a position that is yet to be searched is a guess, which counts for this much.
 const GUESSED: f64 = 0.5;
@@ -43,7 +43,12 @@ impl Walk<'_> {
     pub fn plan(mut self) -> Result<Vec<SearchRequest>, StoreError> {
         let root = self.from.position().map_err(|error| StoreError::damaged("the line to grow", error))?;
         let mut trail = Trail::default();
-        for (side, share) in WALKERS {
+        let both = (BOTH_SIDES.0 / (1.0 + self.summary.learned_positions as f64 / BOTH_SIDES_HALF_POSITIONS))
+            .max(BOTH_SIDES.1);
+        // Each kind of walker, by the side that the book plays, with its share.
+        for (side, share) in
+            [(Some(Color::White), (1.0 - both) / 2.0), (Some(Color::Black), (1.0 - both) / 2.0), (None, both)]
+        {
             trail.side = side;
             self.visit(&mut trail, &root, share, (share * WALKERS_A_PLAN).round())?;
         }

@@ -5,8 +5,8 @@ use evobook_game::{
     slice::{Layer, MAX_LAYERS, MAX_ROWS, Row, Slice},
 };
 
-use super::{Mover, Node, Rule, Weighed, weights::training_shares};
-use crate::{Batch, Store, StoreError};
+use super::{Mover, Node, Weighed, weights::training_shares};
+use crate::{Batch, Store, StoreError, Summary};
 
 /// The size of a bottom layer, which leaves as much again for the layers above it.
 const BOTTOM_ROWS: usize = MAX_ROWS / 2;
@@ -57,7 +57,13 @@ impl Publisher {
 ///
 /// A worker takes the row that is highest after normal noise. With the logarithms of the shares as values, and
 /// the spread of Gumbel's distribution, that comes close to drawing by share.
-pub(super) fn add_rows(rows: &mut Vec<Row>, rule: &Rule, key: PositionKey, node: &Node, moves: &[Weighed]) {
+pub(super) fn add_rows(
+    rows: &mut Vec<Row>,
+    summary: &Summary,
+    key: PositionKey,
+    node: &Node,
+    moves: &[Weighed],
+) {
     const SCALE: f64 = 4_000.0;
     const SPREAD: u16 = (1.28 * SCALE) as u16;
     const LEAST_SHARE: f64 = 1e-4;
@@ -69,7 +75,8 @@ pub(super) fn add_rows(rows: &mut Vec<Row>, rule: &Rule, key: PositionKey, node:
         let value = (f64::from(u16::MAX) + SCALE * libm::log(share)) as u16;
         Row { key: key.short(), candidate, value, spread: SPREAD, visits }
     };
-    let (before, shares) = (rows.len(), moves.iter().zip(training_shares(rule, node, moves)));
+    let (before, shares) =
+        (rows.len(), moves.iter().zip(training_shares(&summary.rule(), summary.learned_games, node, moves)));
     rows.extend(
         shares.filter(|&(_, share)| share > LEAST_SHARE).map(|(found, share)| row(found.played, share)),
     );

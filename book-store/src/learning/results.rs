@@ -28,11 +28,11 @@ impl Results {
     pub const NONE: Results =
         Results { games: 0.0, surplus: 0.0, share: 1.0, deviation: 0.5, half_games: 300.0 };
 
-    /// The search scores that the move's games have led to, against its own.
+    /// The search scores that the move's games have led to, against its own. They are far steadier than results.
     pub fn of_searches_below(edge: &Edge, value: f64) -> Results {
         let stats = edge.stats(Mover::Chosen);
         let surplus = stats.backed.map_or(value, from_fixed) - value;
-        Results { games: stats.games.into(), surplus, deviation: 0.25, half_games: 150.0, ..Results::NONE }
+        Results { games: stats.games.into(), surplus, deviation: 0.12, half_games: 12.0, ..Results::NONE }
     }
 
     /// Its training games, against those scores. The engines' own scores steady each result.

@@ -19,13 +19,17 @@ const IMPORT_FITNESS: f64 = 20.0;
 const LEAST_POPULARITY: f64 = 0.03;
 /// The power of a candidate's popularity in its prior.
 const POPULARITY_POWER: f64 = 1.5;
-/// So many training games double a prior: the book knows more of what follows a move that it plays.
+/// A prior grows by this power of the move's training games, in units of so many. The book knows more of what follows a
+/// move that it plays, and each move that shares the weight needs as much preparation again.
+const PREPARED_POWER: f64 = 2.0;
 const PREPARED_GAMES: f64 = 4.0;
 /// Smaller weights, as shares of the greatest, become 0. Each further candidate needs its own preparation.
 const LEAST_SEARCHED: f64 = 0.1;
 const LEAST_IMPORTED: f64 = 0.005;
-/// Exploration has half its share once a position has had this many games.
-const EXPLORATION_HALF_GAMES: f64 = 32.0;
+/// Exploration has half its share in a position with this part of the book's games, kept between these numbers of them.
+/// With its whole share at each move, few games would be left to reach the lines that the book plays.
+const EXPLORED_REACH: f64 = 0.125;
+const EXPLORATION_HALF_GAMES: (f64, f64) = (32.0, 1_000.0);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Weighed {
@@ -58,10 +62,12 @@ pub(crate) fn weigh(rule: &Rule, key: PositionKey, node: &Node, imported: &[Move
 }
 
 /// How often training games make each move: by weight, but for a share that goes to the most promising.
-pub(crate) fn training_shares(rule: &Rule, node: &Node, moves: &[Weighed]) -> Vec<f64> {
+pub(crate) fn training_shares(rule: &Rule, book_games: u64, node: &Node, moves: &[Weighed]) -> Vec<f64> {
     const TEMPERATURE: f64 = 0.03;
     let games = f64::from(node.games(Mover::Chosen));
-    let explored = (rule.exploration * games / (games + EXPLORATION_HALF_GAMES)).min(1.0);
+    let half_games =
+        (EXPLORED_REACH * book_games as f64).clamp(EXPLORATION_HALF_GAMES.0, EXPLORATION_HALF_GAMES.1);
+    let explored = (rule.exploration * games / (games + half_games)).min(1.0);
     let promise = |found: &Weighed| libm::exp(found.promise / TEMPERATURE);
     let total = moves.iter().map(promise).sum::<f64>().max(f64::MIN_POSITIVE);
     moves.iter().map(|found| (1.0 - explored) * found.weight + explored * promise(found) / total).collect()
@@ -133,7 +139,7 @@ fn searched(
         let share = popular.iter().find(|(played, _)| *played == edge.played).map(|&(_, share)| share);
         let prior = SEARCH_FITNESS * value
             + POPULARITY_POWER * libm::log(share.unwrap_or(0.0) + LEAST_POPULARITY)
-            + libm::log1p(own.games / PREPARED_GAMES);
+            + PREPARED_POWER * libm::log1p(own.games / PREPARED_GAMES);
         let reason = match best - centipawns {
             _ if is_refuted(index) => Reason::Refuted,
             loss if loss > rule.risk.into() => Reason::Unsound(loss),

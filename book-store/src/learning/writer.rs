@@ -239,7 +239,7 @@ impl BookWriter {
             history::record_weights(batch, summary, key, node, &weighed);
             batch.put(Space::Nodes, Node::key(summary.edition, key), node.encode());
             if is_live {
-                add_rows(&mut rows, &rule, key, node, &weighed);
+                add_rows(&mut rows, summary, key, node, &weighed);
             }
             Ok::<(), StoreError>(())
         })?;
@@ -264,7 +264,7 @@ impl BookWriter {
         for node in Node::all(&*self.store, self.summary.edition) {
             let (key, node) = node?;
             let imported = self.summary.archive.tallies(&*self.store, key)?;
-            add_rows(&mut rows, &rule, key, &node, &weigh(&rule, key, &node, &imported));
+            add_rows(&mut rows, &self.summary, key, &node, &weigh(&rule, key, &node, &imported));
         }
         self.summary.slice = self.publisher.insert(Publisher::default()).publish(rows, batch);
         self.summary.save(batch);

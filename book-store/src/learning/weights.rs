@@ -163,6 +163,7 @@ fn unsearched(rule: &Rule, imported: &[MoveCounts]) -> Vec<(Weighed, f64)> {
     let played: Vec<_> = imported.iter().map(|counts| Results::of_import(counts, 0.5).scaled(rule)).collect();
     let (games, surplus) = Results::sum(&played);
     let most_games = played.iter().map(|results| results.games).fold(0.0, f64::max);
+    let has_way_out = played.iter().any(|results| !results.refutes(&played));
     let weigh = |(counts, results): (&MoveCounts, &Results)| {
         let advantage = results.against(&played).advantage();
         let fitness = IMPORT_FITNESS * advantage;
@@ -174,7 +175,10 @@ fn unsearched(rule: &Rule, imported: &[MoveCounts]) -> Vec<(Weighed, f64)> {
             reason: Reason::of_results(fitness).unwrap_or(usual),
             promise: 0.0,
         };
-        (found, libm::log(results.games) + fitness)
+        match has_way_out && results.refutes(&played) {
+            true => (Weighed { reason: Reason::Refuted, ..found }, f64::NEG_INFINITY),
+            false => (found, libm::log(results.games) + fitness),
+        }
     };
     imported.iter().zip(&played).map(weigh).collect()
 }

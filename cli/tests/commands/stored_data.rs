@@ -161,7 +161,8 @@ fn assert_holds(found: &Value, expected: &Value, place: &str) {
             // Its weights followed luck. Every count and search score stays.
             let is_corrected = |name: &str| {
                 name == "block" && found["measurable"] == false
-                    || place.starts_with("book query") && ["weight", "value", "main_line"].contains(&name)
+                    || place.starts_with("book query")
+                        && ["weight", "why", "value", "main_line"].contains(&name)
             };
             for (name, field) in fields.iter().filter(|(name, _)| !is_corrected(name)) {
                 assert_holds(&found[name], field, &format!("{place}.{name}"));

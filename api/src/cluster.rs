@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Worker,
+    /// Its campaigns wait for an author's approval.
+    Submitter,
     Author,
     Admin,
 }
@@ -103,6 +105,16 @@ pub struct CheckReport {
     pub entries: u64,
     pub games: u64,
     pub damage: Vec<String>,
+}
+
+impl Role {
+    pub fn highest_priority(self) -> i32 {
+        match self {
+            Role::Worker | Role::Submitter => 0,
+            Role::Author => 1_000,
+            Role::Admin => i32::MAX,
+        }
+    }
 }
 
 impl Trust {

@@ -5,7 +5,7 @@ use evobook_game::{
 };
 use shakmaty::{ByColor, Chess, Position};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct GameView {
     pub at: GameRef,
     pub campaign: CampaignId,

@@ -6,6 +6,7 @@
 
 mod book;
 mod cluster;
+mod engine;
 mod error;
 mod game;
 mod request;
@@ -13,6 +14,7 @@ mod source;
 
 pub use book::*;
 pub use cluster::*;
+pub use engine::*;
 pub use error::ApiError;
 pub use game::GameView;
 pub use request::*;

@@ -1,10 +1,11 @@
 use evobook_book_store::archive::{FilterText, Manifest, RunId};
 use evobook_campaigns::{CampaignId, CampaignView, GameRef, Spec, kinds::review::Extent};
+use evobook_game::{Hash, training_data};
 use serde::{Deserialize, Serialize};
 
-use crate::{BookChange, PositionQuery, RepertoireQuery, Role};
+use crate::{BookChange, NamedFile, PositionQuery, Profile, RepertoireQuery, Role};
 
-/// The most bytes in one uploaded blob.
+/// The most bytes in a blob that is held whole. A larger file comes in pieces.
 pub const MAX_BLOB_BYTES: usize = 64 << 20;
 
 /// The argument of `Control.Call`. Each variant names its answer.
@@ -25,6 +26,28 @@ pub enum Request {
     ChangeCampaign(CampaignId, CampaignChange),
     /// The last lines of the engine that lost a game by a fault, or `null`.
     Transcript(GameRef),
+    /// [`GameView`](crate::GameView)
+    Game(GameRef),
+    /// [`EngineList`](crate::EngineList)
+    Engines,
+    /// [`EngineView`](crate::EngineView)
+    Engine { name: String, with_stopped: bool },
+    /// `null`, once the form offers it.
+    PublishEngine(Box<Profile>),
+    /// Whether the caller's role allows that.
+    MayPublish,
+    /// The pieces that are yet to be sent by `PutBlob`.
+    BeginFile { hash: Hash, bytes: u64, pieces: Vec<Hash> },
+    /// `null`, once its pieces have been found to make the file.
+    EndFile(Hash),
+    /// Whether the file is there.
+    HasFile(Hash),
+    /// [`FileList`](crate::FileList)
+    Files,
+    /// [`NamedFile`]
+    NameFile(NamedFile),
+    /// [`FileList`](crate::FileList) of those that remain.
+    DeleteFile(String),
     /// [`PositionView`](crate::PositionView)
     Position(PositionQuery),
     /// [`BookStats`](crate::BookStats). The default book always exists.
@@ -93,6 +116,11 @@ pub enum Request {
 pub enum Download {
     /// The games that count, as PGN.
     Games(CampaignId),
+    TrainingData {
+        id: CampaignId,
+        format: training_data::Format,
+        filter: training_data::Filter,
+    },
     Book {
         book: String,
         format: BookFormat,
@@ -118,6 +146,8 @@ pub enum CampaignChange {
     Pause,
     Resume,
     Stop,
+    Approve,
+    Priority(i32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

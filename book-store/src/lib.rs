@@ -2,6 +2,7 @@
 //!
 //! - [`store`]: the interface through which everything is stored, on sled, on PostgreSQL or in memory.
 //! - [`ledger`]: the append-only record, and [`backup`]s of it.
+//! - [`catalog`]: what authors have named. [`StoredFile`]: their networks and opening sets, of any size.
 //! - A book is a [`Summary`] over two layers, [`learning`] and the imported [`archive`].
 //!   [`BookView`] reads them as one, [`history`] shows how they changed, and [`export`] writes them out.
 //! - [`people`] is what people play, and [`coverage`] how far a book answers it.
@@ -12,8 +13,10 @@
 pub mod archive;
 pub mod backup;
 pub mod bot;
+pub mod catalog;
 pub mod coverage;
 pub mod export;
+mod file;
 pub mod history;
 pub mod learning;
 pub mod ledger;
@@ -23,6 +26,7 @@ pub mod store;
 mod summary;
 mod view;
 
+pub use file::{PIECE_BYTES, StoredFile};
 pub use store::{
     Batch, LockAttempt, MemoryStore, PostgresStore, SledStore, Space, Store, StoreError, WriteLock,
 };

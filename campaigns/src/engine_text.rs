@@ -7,6 +7,8 @@ use evobook_game::Limit;
 /// How many moves an opener picks unless it is told.
 pub const OPENER_MOVES: u16 = 10;
 
+pub const BENCH_NEEDS_GIT: &str = "bench= checks a build, so it goes with git:URL@REF or a branch only";
+
 /// An engine with its settings. Nothing in it is yet known to exist.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct EngineText {
@@ -22,6 +24,11 @@ pub struct EngineText {
     /// Another engine, which picks this one's first moves.
     pub opener: Option<EngineSource>,
     pub opener_moves: Option<u16>,
+    pub arguments: Option<Vec<String>>,
+    /// Where its program runs.
+    pub dir: Option<String>,
+    pub time_margin: Option<u32>,
+    pub restarts: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -37,7 +44,7 @@ pub enum EngineSource {
     },
 }
 
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 15] = [
     "name",
     "nodes",
     "depth",
@@ -49,6 +56,10 @@ const KEYS: [&str; 11] = [
     "bench",
     "opener",
     "opener-moves",
+    "args",
+    "dir",
+    "timemargin",
+    "restart",
 ];
 
 /// Reads one of the settings `nodes`, `depth`, `movetime` and `tc`.
@@ -98,6 +109,34 @@ pub fn distinct_labels(engines: &[EngineText]) -> Vec<String> {
 }
 
 impl EngineText {
+    /// Reads settings without an engine, such as `hash=16,threads=2`.
+    pub fn settings(text: &str) -> Result<EngineText, String> {
+        let settings: EngineText = format!("builtin,{text}").parse()?;
+        if settings.name.is_some() { Err("name= is for one engine alone".into()) } else { Ok(settings) }
+    }
+
+    /// With each of these settings that it does not have itself.
+    pub fn or(mut self, usual: &EngineText) -> EngineText {
+        let usual = usual.clone();
+        let options: Vec<_> =
+            usual.options.into_iter().filter(|(name, _)| self.require_unset(name).is_ok()).collect();
+        let files: Vec<_> =
+            usual.files.into_iter().filter(|(name, _)| self.require_unset(name).is_ok()).collect();
+        self.options.splice(..0, options);
+        self.files.splice(..0, files);
+        EngineText {
+            limit: self.limit.or(usual.limit),
+            book: self.book.or(usual.book),
+            opener: self.opener.or(usual.opener),
+            opener_moves: self.opener_moves.or(usual.opener_moves),
+            arguments: self.arguments.or(usual.arguments),
+            dir: self.dir.or(usual.dir),
+            time_margin: self.time_margin.or(usual.time_margin),
+            restarts: self.restarts.or(usual.restarts),
+            ..self
+        }
+    }
+
     /// Its given name, or a short one for its source.
     pub fn label(&self) -> String {
         self.name.clone().unwrap_or_else(|| self.source.label())
@@ -114,7 +153,8 @@ impl EngineText {
         let opener = self.opener.iter().map(|opener| format!("opened by {}", opener.label()));
         let options = self.options.iter().map(|(name, value)| format!("{name}={value}"));
         let files = self.files.iter().map(|(_, path)| last_part(path).to_owned());
-        limit.chain(book).chain(opener).chain(options).chain(files).collect()
+        let arguments = self.arguments.iter().map(|words| words.join(" "));
+        limit.chain(book).chain(opener).chain(options).chain(files).chain(arguments).collect()
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
@@ -132,6 +172,17 @@ impl EngineText {
             ("bench", "") => once(&mut self.bench, parse_count(value)?),
             ("opener", "") => once(&mut self.opener, value.parse()?),
             ("opener-moves", "") => once(&mut self.opener_moves, parse_count(value)?),
+            ("args", "") => once(&mut self.arguments, shlex::split(value).ok_or("a quote is not closed")?),
+            ("dir", "") => once(&mut self.dir, value.to_owned()),
+            ("timemargin", "") => {
+                once(&mut self.time_margin, value.parse().map_err(|_| "give whole milliseconds")?)
+            }
+            ("restart", "") => match &*value.to_ascii_lowercase() {
+                switch @ ("on" | "true" | "off" | "false") => {
+                    once(&mut self.restarts, matches!(switch, "on" | "true"))
+                }
+                _ => Err("write on or off".into()),
+            },
             ("threads", "") => self.set_option("Threads", &parse_count::<u32>(value)?.to_string()),
             ("hash", "") if value.ends_with(char::is_alphabetic) => Err("give a number of MiB".into()),
             ("hash", "") => self.set_option("Hash", &parse_count::<u32>(value)?.to_string()),
@@ -171,8 +222,8 @@ impl FromStr for EngineText {
             })?;
             engine.set(key.trim(), value.trim()).map_err(|cause| format!("{setting}: {cause}"))?;
         }
-        if engine.bench.is_some() && !matches!(engine.source, EngineSource::Git { .. }) {
-            return Err("bench= checks a build, so it goes with git:URL@REF only".into());
+        if engine.bench.is_some() && engine.source == EngineSource::Builtin {
+            return Err(BENCH_NEEDS_GIT.into());
         }
         if engine.opener_moves.is_some() && engine.opener.is_none() {
             return Err("opener-moves= needs opener=ENGINE".into());
@@ -268,7 +319,7 @@ mod tests {
         assert_eq!(
             read(
                 "git:git@host:a/b.git@fix/lmr, name=dev,nodes=5k,book=main,option.Move Overhead=a=b,Threads=2,\
-                 file.EvalFile=nets/a.nnue,bench=123,opener=./sf,opener-moves=8,"
+                 file.EvalFile=nets/a.nnue,bench=123,opener=./sf,opener-moves=8,args=-x 'a b',dir=here,timemargin=0,restart=on,"
             ),
             EngineText {
                 source: EngineSource::Git { url: "git@host:a/b.git".into(), reference: "fix/lmr".into() },
@@ -280,6 +331,10 @@ mod tests {
                 bench: Some(123),
                 opener: Some(EngineSource::Path("./sf".into())),
                 opener_moves: Some(8),
+                arguments: Some(vec!["-x".into(), "a b".into()]),
+                dir: Some("here".into()),
+                time_margin: Some(0),
+                restarts: Some(true),
             }
         );
         assert_eq!(read("sf").source, EngineSource::Name("sf".into()));

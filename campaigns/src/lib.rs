@@ -4,6 +4,7 @@
 //! - [`kinds`]: a folder for each kind, and the one list of them.
 //! - [`Campaign`]: what every kind has, from its preflight to its end.
 //! - [`section`] and [`numbers`]: results as both the terminal and the pages draw them.
+//! - [`rating_list`]: an engine's commits, rated from all its campaigns.
 //! - [`stats`]: the mathematics of engine testing. [`engine_text`]: engines as users type them.
 //!
 //! This crate is a part of the `evobook` program, not a library for other programs.
@@ -13,6 +14,7 @@ pub mod engine_text;
 pub mod kind;
 pub mod kinds;
 pub mod numbers;
+pub mod rating_list;
 pub mod section;
 pub mod stats;
 

@@ -41,6 +41,8 @@ pub struct Table {
 pub struct Chart {
     pub title: &'static str,
     pub note: &'static str,
+    /// What it runs across, if not games.
+    pub across: Option<&'static str>,
     /// Each with its name, which one line alone needs not have.
     pub lines: Vec<(String, Vec<(f64, f64)>)>,
     /// A low and a high value at each number of games.
@@ -82,7 +84,7 @@ pub enum Link {
         moves: String,
         is_black: bool,
     },
-    /// An address from a game's tags.
+    /// An address from a game's tags, or of a repository.
     Site(String),
 }
 
@@ -93,7 +95,33 @@ impl Table {
     }
 }
 
+impl Chart {
+    /// Each point is a name, its Elo, and the half-width of its interval.
+    pub fn by_commit<'a>(points: impl Iterator<Item = (&'a str, f64, Option<f64>)>) -> Chart {
+        let mut chart = Chart {
+            title: "Elo by commit",
+            note: "over the first, with 95% intervals",
+            across: Some("Commits"),
+            lines: vec![Default::default()],
+            levels: vec![(0.0, String::new(), Tone::Plain)],
+            ..Chart::default()
+        };
+        for (place, (name, elo, width)) in points.enumerate() {
+            let (place, half) = (place as f64, width.unwrap_or(0.0));
+            chart.lines[0].1.push((place, elo));
+            chart.band.push((place, elo - half, elo + half));
+            chart.tips.push((place, format!("{name}: {} Elo", Cell::rating(elo, width))));
+        }
+        chart
+    }
+}
+
 impl Cell {
+    /// In a list whose first entry is 0 by definition.
+    pub fn rating(elo: f64, half_width: Option<f64>) -> Cell {
+        if elo == 0.0 && half_width.is_none() { "0".into() } else { Cell::elo(elo, half_width) }
+    }
+
     pub fn noted(text: impl Into<String>, note: impl Into<String>) -> Cell {
         Cell { text: text.into(), note: note.into(), ..Cell::default() }
     }

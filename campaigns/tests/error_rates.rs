@@ -44,6 +44,7 @@ fn run(elo: f64, rng: &mut Rng) -> Verdict {
                 verdict: GameVerdict { outcome, ending: Ending::Resignation },
                 transcript: None,
                 clock_percent: None,
+                nodes: Vec::new(),
             };
             let unit = Unit { campaign: campaign.id, kind: UnitKind::Main, index };
             let (task, result) = (&task, &TaskResult::Games(outcomes.into_iter().map(record).collect()));

@@ -4,6 +4,7 @@
 //! - [`client`]: the way to a coordinator, be it remote, running on the data folder, or our own.
 //! - [`campaign`]: starting a campaign, lending it cores and following it.
 //! - [`sources`]: games from files, folders and sites. [`bot`]: a UCI engine that plays from a book.
+//! - [`project`]: an engine's repository, and its `evobook.toml`.
 //! - [`report`] and [`output`]: what is shown, and how.
 
 mod bot;
@@ -15,6 +16,7 @@ mod flags;
 mod global;
 mod interrupts;
 mod output;
+mod project;
 mod report;
 mod sources;
 

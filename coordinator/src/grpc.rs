@@ -79,7 +79,8 @@ impl Work for Grpc {
 
     async fn fetch_blob(&self, request: Request<v1::FetchBlobRequest>) -> Reply<ChunkStream> {
         self.0.access.allow_worker(&self.visitor(&request))?;
-        let chunks = self.0.blobs.fetch(hash_from_wire(&request.get_ref().hash)?).await?;
+        let chunks =
+            self.0.blobs.fetch(hash_from_wire(&request.get_ref().hash)?, request.get_ref().offset).await?;
         Ok(Response::new(Box::pin(chunks.map(|data| Ok(v1::Chunk { data: data? })))))
     }
 
@@ -110,11 +111,14 @@ impl Control for Grpc {
 
     async fn put_blob(&self, request: Request<Streaming<v1::Chunk>>) -> Reply<v1::PutBlobReply> {
         self.0.leadership.catch_up().await?;
-        self.visitor(&request).with_role(Role::Author)?;
+        self.visitor(&request).with_role(Role::Submitter)?;
         let (mut chunks, mut content) = (request.into_inner(), Vec::with_capacity(CHUNK_BYTES));
         while let Some(chunk) = chunks.message().await? {
             if content.len() + chunk.data.len() > MAX_BLOB_BYTES {
-                return Err(ApiError::invalid("a file for a campaign may have at most 64 MiB").into());
+                return Err(ApiError::invalid(
+                    "a file above 64 MiB comes in pieces: upgrade the evobook command",
+                )
+                .into());
             }
             content.extend(chunk.data);
         }

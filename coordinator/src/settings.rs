@@ -6,6 +6,7 @@ use std::{
 };
 
 use evobook_book_store::Store;
+use evobook_game::job::Commit;
 use tokio_rustls::rustls::crypto::CryptoProvider;
 
 #[non_exhaustive]
@@ -25,7 +26,13 @@ pub struct Config {
     pub private: bool,
     /// The addresses under which an author's webhook may lie.
     pub webhook_prefixes: Vec<String>,
+    /// Those under which an author's repository may be asked for its branches.
+    pub source_prefixes: Vec<String>,
+    pub find_commit: FindCommit,
 }
+
+/// Takes a repository's URL and a branch. It blocks.
+pub type FindCommit = fn(&str, &str) -> Result<Commit, String>;
 
 /// Both in PEM.
 #[derive(Clone)]
@@ -51,6 +58,8 @@ impl Config {
             allow_requests: false,
             private: false,
             webhook_prefixes,
+            source_prefixes: Vec::new(),
+            find_commit: |_, _| Err("this coordinator runs no git".into()),
         }
     }
 }

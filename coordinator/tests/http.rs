@@ -311,7 +311,8 @@ fn the_form_takes_only_pinned_engines() {
     let start = |dev: &str| site.as_admin("POST", "/campaigns/new", &[("dev", dev), ("base", "builtin")]);
     for (dev, cause) in [
         ("./engine", "only from the command line"),
-        ("builtin,file.Net=a.nnue", "need the command line"),
+        ("builtin,file.Net=a.nnue", "no uploaded file is named"),
+        ("builtin,args=x", "need the command line"),
         ("stockfish", "no worker online offers"),
         ("git:https://host.invalid/a@main", "full hash"),
         (&format!("git:/srv/a@{commit}"), "begins with https://"),

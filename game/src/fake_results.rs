@@ -35,7 +35,13 @@ fn record(game: &Game, slice: &Slice, about_plies: u64) -> Result<GameRecord, Ru
     let (mut plies, mut is_in_book) = (Vec::new(), true);
     loop {
         if let Some(verdict) = referee.verdict() {
-            return Ok(GameRecord { plies, verdict, transcript: None, clock_percent: None });
+            return Ok(GameRecord {
+                plies,
+                verdict,
+                transcript: None,
+                clock_percent: None,
+                nodes: Vec::new(),
+            });
         }
         let position = referee.position();
         let mut from_book = None;

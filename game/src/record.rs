@@ -15,6 +15,9 @@ pub struct GameRecord {
     /// release's workers, which did not say.
     #[serde(default)]
     pub clock_percent: Option<u16>,
+    /// For each ply where the game asked for them, and 0 where the engine gave none.
+    #[serde(default)]
+    pub nodes: Vec<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

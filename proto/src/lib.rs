@@ -41,7 +41,7 @@ pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
 /// The size of the pieces in which files travel.
 pub const CHUNK_BYTES: usize = 256 << 10;
 /// The largest blob that a worker fetches.
-pub const MAX_BLOB_BYTES: u64 = 1 << 30;
+pub const MAX_BLOB_BYTES: u64 = 2 << 30;
 /// The most reports in one call.
 pub const MAX_REPORTS: usize = 512;
 /// The most jobs that one worker holds.

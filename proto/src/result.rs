@@ -76,7 +76,7 @@ impl TryFrom<v1::Findings> for TaskResult {
 }
 
 impl From<GameRecord> for v1::GameRecord {
-    fn from(GameRecord { plies, verdict, transcript, clock_percent }: GameRecord) -> v1::GameRecord {
+    fn from(GameRecord { plies, verdict, transcript, clock_percent, nodes }: GameRecord) -> v1::GameRecord {
         v1::GameRecord {
             moves: plies.iter().map(|ply| ply.played.0.into()).collect(),
             scores: plies.iter().map(|ply| score_to_wire(ply.score)).collect(),
@@ -86,6 +86,7 @@ impl From<GameRecord> for v1::GameRecord {
             ending: code_of(&ENDINGS, verdict.ending),
             transcript,
             clock_percent: clock_percent.map(Into::into),
+            nodes,
         }
     }
 }
@@ -115,7 +116,7 @@ impl TryFrom<v1::GameRecord> for GameRecord {
         let transcript = wire.transcript.map(|text| printable(&text, TaskResult::MAX_TRANSCRIPT));
         let clock_percent =
             wire.clock_percent.map(|percent| narrow(percent, "a clock's scale")).transpose()?;
-        Ok(GameRecord { plies, verdict, transcript, clock_percent })
+        Ok(GameRecord { plies, verdict, transcript, clock_percent, nodes: wire.nodes })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use evobook_game::{
     Adjudication, DrawRule, Limit, Opening, ResignRule, TimeControl,
-    job::{Book, Engine, EngineId, Game, Opener, Probe, Search, Side, Task},
+    job::{Book, Engine, EngineId, Game, Opener, Probe, Recipe, Search, Side, Task},
 };
 
 use crate::{
@@ -65,6 +65,7 @@ impl From<Game> for v1::Game {
             vary: game.vary,
             adjudication: Some(game.adjudication.into()),
             unscaled_clocks: game.unscaled_clocks,
+            counts_nodes: game.counts_nodes,
         }
     }
 }
@@ -82,6 +83,7 @@ impl TryFrom<v1::Game> for Game {
             vary: wire.vary,
             adjudication: required(wire.adjudication, "the adjudication")?,
             unscaled_clocks: wire.unscaled_clocks,
+            counts_nodes: wire.counts_nodes,
         })
     }
 }
@@ -159,7 +161,20 @@ impl From<Engine> for v1::Engine {
         };
         let options = engine.options.into_iter().map(|(name, value)| v1::EngineOption { name, value });
         let files = engine.files.into_iter().map(|(name, hash)| v1::EngineFile { name, hash: hash.0.into() });
-        v1::Engine { id: Some(id), options: options.collect(), files: files.collect() }
+        let recipe = Some(engine.recipe).filter(|recipe| !recipe.is_usual());
+        v1::Engine {
+            id: Some(id),
+            options: options.collect(),
+            files: files.collect(),
+            recipe: recipe.map(|Recipe { dir, target, compilers, cpu }| v1::Recipe {
+                dir,
+                target,
+                compilers,
+                cpu,
+            }),
+            time_margin_millis: engine.time_margin,
+            restarts: engine.restarts,
+        }
     }
 }
 
@@ -174,7 +189,15 @@ impl TryFrom<v1::Engine> for Engine {
         };
         let options = wire.options.into_iter().map(|option| (option.name, option.value)).collect();
         let files = wire.files.into_iter().map(|file| Ok((file.name, hash_from_wire(&file.hash)?)));
-        Ok(Engine { id, options, files: files.collect::<Result<_, _>>()? })
+        let v1::Recipe { dir, target, compilers, cpu } = wire.recipe.unwrap_or_default();
+        Ok(Engine {
+            id,
+            options,
+            files: files.collect::<Result<_, _>>()?,
+            recipe: Recipe { dir, target, compilers, cpu },
+            time_margin: wire.time_margin_millis,
+            restarts: wire.restarts,
+        })
     }
 }
 

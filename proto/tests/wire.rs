@@ -22,6 +22,7 @@ fn request() -> SyncRequest {
             verdict,
             transcript: Some("> go\n< é".into()),
             clock_percent: Some(280),
+            nodes: vec![0, u64::MAX],
         }])),
         Ok(TaskResult::Search(vec![Line {
             moves: vec![Move(1), Move(2)],
@@ -56,6 +57,14 @@ fn reply() -> SyncReply {
         id: git,
         options: vec![("Hash".into(), "8".into())],
         files: vec![("EvalFile".into(), Hash([3; 32]))],
+        recipe: evobook_game::job::Recipe {
+            dir: "src".into(),
+            target: "pgo".into(),
+            compilers: vec!["gcc".into()],
+            cpu: vec!["avx2".into()],
+        },
+        time_margin: Some(0),
+        restarts: true,
     };
     let opener = Opener {
         engine: Some(engine.clone()),
@@ -83,6 +92,7 @@ fn reply() -> SyncReply {
         white_is_subject: true,
         vary: false,
         unscaled_clocks: true,
+        counts_nodes: true,
         adjudication,
     };
     let tasks = [

@@ -182,6 +182,7 @@ fn drive(program: &Path, folder: &Path) -> Outcome {
         white_is_subject: true,
         vary: false,
         unscaled_clocks: false,
+        counts_nodes: false,
         adjudication: Adjudication { max_plies: Some(4), ..Adjudication::default() },
     };
     Standalone::new(Config { scale_clocks: false, ..config })?.run(&Task::Games(vec![game]))?;

@@ -56,6 +56,7 @@ fn wandering_game(seed: u64) -> Task {
         white_is_subject: true,
         vary: true,
         unscaled_clocks: false,
+        counts_nodes: false,
         adjudication: Adjudication { max_plies: Some(PLIES.into()), ..Adjudication::default() },
     }])
 }

@@ -192,7 +192,7 @@ impl Client {
     }
 }
 
-fn dial(url: &str, config: &Config) -> Result<WorkClient<Connection>, WorkerError> {
+pub(crate) fn dial(url: &str, config: &Config) -> Result<WorkClient<Connection>, WorkerError> {
     let client = WorkClient::new(connect(url, config.token.as_deref(), config.ca.as_deref())?);
     Ok(client.max_decoding_message_size(MAX_MESSAGE_BYTES))
 }

@@ -1,6 +1,7 @@
 use std::{num::NonZero, path::PathBuf, thread, time::Duration};
 
-use evobook_game::Hash;
+use evobook_game::{Hash, notation::program::id_by_invocation};
+use serde::{Deserialize, Serialize};
 
 /// What a worker's owner decides. It has no `Debug`, so that the token reaches no log.
 #[derive(Clone)]
@@ -16,13 +17,17 @@ pub struct Config {
     /// UCI programs on offer, by name.
     pub programs: Vec<(String, PathBuf)>,
     /// UCI programs that play under this id and no other, since it is the one that a campaign gave them.
-    pub programs_by_id: Vec<(Hash, PathBuf)>,
+    pub programs_by_id: Vec<(Hash, Invocation)>,
     /// Prefixes of the git URLs that may be built.
     pub allowed_sources: Vec<String>,
     /// Holds fetched files and built engines. Several workers may share it.
     pub cache_dir: PathBuf,
     pub syzygy: Option<PathBuf>,
     pub low_priority: bool,
+    /// Each core keeps to one processor, with its engines of one thread.
+    pub affinity: bool,
+    /// Every line to and from a UCI program is appended to this file.
+    pub uci_log: Option<PathBuf>,
     /// Runs code from git sources even where it cannot be confined.
     pub allow_unconfined: bool,
     /// The jobs' author owns this worker: options may name files, and the two ceilings below are off.
@@ -56,6 +61,8 @@ impl Config {
             cache_dir: cache_dir.into(),
             syzygy: None,
             low_priority: true,
+            affinity: false,
+            uci_log: None,
             allow_unconfined: false,
             authors_own: false,
             max_hash_mib: 1_024,
@@ -65,5 +72,29 @@ impl Config {
             ready_patience: Duration::from_secs(120),
             patience: Duration::from_secs(20),
         }
+    }
+}
+
+/// A program as its owner starts it. A job names it by its id, and so carries no command.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Invocation {
+    pub place: PathBuf,
+    pub arguments: Vec<String>,
+    /// The program's own when absent, since engines look for their networks beside themselves.
+    pub folder: Option<PathBuf>,
+}
+
+impl Invocation {
+    pub fn plain(place: PathBuf) -> Invocation {
+        Invocation { place, ..Invocation::default() }
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.arguments.is_empty() && self.folder.is_none()
+    }
+
+    /// `file` is its [`program_id`](crate::program_id).
+    pub fn id(&self, file: Hash) -> Hash {
+        id_by_invocation(file, &self.place, &self.arguments, self.folder.as_deref())
     }
 }

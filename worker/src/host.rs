@@ -5,7 +5,10 @@ use std::{
 };
 
 use evobook_engine::Syzygy;
-use evobook_game::{Outcome, job::TaskFailure};
+use evobook_game::{
+    Outcome,
+    job::{TaskFailure, features},
+};
 use evobook_proto::{Abilities, v1};
 use shakmaty::{Chess, Position};
 use shakmaty_syzygy::{Tablebase, Wdl};
@@ -16,6 +19,7 @@ use crate::{
     error::{declined, unreadable},
     git::Builds,
     machine,
+    process::Log,
     programs::Programs,
 };
 
@@ -26,6 +30,7 @@ pub(crate) struct Host {
     pub blobs: Blobs,
     pub builds: Builds,
     pub programs: Programs,
+    pub uci_log: Option<Log>,
     tablebase: Tablebase<Chess>,
     search_nanos: AtomicU64,
 }
@@ -49,13 +54,23 @@ impl Host {
             programs: programs.offers(),
             sources: config.allowed_sources.clone(),
             tablebase_men,
-            features: evobook_game::job::features::ALL.map(String::from).into(),
+            features: features::ALL.into_iter().chain(features::of_this_cpu()).map(String::from).collect(),
         };
         let abilities = Abilities::try_from(v1::Abilities::from(abilities))
             .map_err(|error| WorkerError::Settings(error.to_string()))?;
         let cache = absolute(&config.cache_dir)?;
         let (blobs, builds) = (Blobs::new(cache.join("blobs")), Builds::new(cache.join("builds")));
-        Ok(Host { config, abilities, blobs, builds, programs, tablebase, search_nanos: AtomicU64::new(0) })
+        let uci_log = config.uci_log.as_deref().map(Log::open).transpose()?;
+        Ok(Host {
+            config,
+            abilities,
+            blobs,
+            builds,
+            programs,
+            uci_log,
+            tablebase,
+            search_nanos: AtomicU64::new(0),
+        })
     }
 
     /// The result of a position whose fifty-move count is zero.

@@ -26,10 +26,10 @@ mod state;
 mod worker;
 
 pub use client::{Registration, register};
-pub use config::Config;
+pub use config::{Config, Invocation};
 pub use error::WorkerError;
-pub use git::{resolve_git, stated_bench};
-pub use job::Standalone;
+pub use git::{commits_between, describe_commit, resolve_git, top_and_origin};
+pub use job::{Check, Health, Standalone};
 pub use programs::{place_of, program_id};
 pub use state::{State, Status};
 pub use worker::Worker;

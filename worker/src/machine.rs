@@ -59,3 +59,40 @@ pub(crate) fn lower_priority() {
     #[cfg(unix)]
     let _ = rustix::process::setpriority_process(None, 10);
 }
+
+/// The processors that a core's thread may use. Its engines inherit that.
+pub(crate) struct Affinity {
+    #[cfg(target_os = "linux")]
+    sets: Option<[rustix::thread::CpuSet; 2]>,
+}
+
+#[cfg(target_os = "linux")]
+impl Affinity {
+    pub fn of_core(index: usize) -> Affinity {
+        use rustix::thread::{CpuSet, sched_getaffinity};
+        let sets = sched_getaffinity(None).ok().and_then(|all| {
+            let mut own = CpuSet::new();
+            own.set((0..CpuSet::MAX_CPU).filter(|&cpu| all.is_set(cpu)).cycle().nth(index)?);
+            Some([own, all])
+        });
+        Affinity { sets }
+    }
+
+    pub fn suit(&self, threads: u32) {
+        if let Some(sets) = &self.sets
+            && let Err(error) = rustix::thread::sched_setaffinity(None, &sets[usize::from(threads > 1)])
+        {
+            tracing::warn!("cannot keep a core to one processor: {error}");
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+impl Affinity {
+    pub fn of_core(_: usize) -> Affinity {
+        tracing::warn!("--affinity works only on Linux");
+        Affinity {}
+    }
+
+    pub fn suit(&self, _: u32) {}
+}

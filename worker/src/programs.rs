@@ -2,6 +2,7 @@
 
 use std::{
     path::{self, Path, PathBuf},
+    process::Command,
     time::SystemTime,
 };
 
@@ -13,7 +14,7 @@ use evobook_game::{
 use evobook_proto::MAX_OFFERS;
 
 use crate::{
-    Config, WorkerError,
+    Config, Invocation, WorkerError,
     error::{declined, unreadable},
     files::{hash_file, modified},
 };
@@ -39,25 +40,25 @@ pub(crate) struct Programs(Vec<(String, Hash, Program)>);
 #[derive(Clone)]
 struct Program {
     file: Hash,
-    place: PathBuf,
+    invocation: Invocation,
     modified: Option<SystemTime>,
 }
 
 impl Programs {
     pub fn new(config: &Config) -> Result<Programs, WorkerError> {
         let (mut offers, mut others) = (Vec::new(), Vec::new());
-        for (id, path) in &config.programs_by_id {
-            offers.push((UNNAMED.to_owned(), *id, Program::at(path)?));
+        for (id, invocation) in &config.programs_by_id {
+            offers.push((UNNAMED.to_owned(), *id, Program::of(invocation.clone())?));
         }
         for (name, path) in &config.programs {
-            let program = Program::at(path)?;
+            let program = Program::of(Invocation::plain(path.clone()))?;
             let id = id_by_name(program.file, name);
-            if offers.iter().any(|(_, taken, other)| *taken == id && other.place != program.place) {
+            if offers.iter().any(|(_, taken, other)| *taken == id && other.invocation != program.invocation) {
                 return Err(WorkerError::Settings(format!(
                     "two programs are offered as {name:?}: give each its own name"
                 )));
             }
-            let ids = [program.file, id_by_place(program.file, &program.place)];
+            let ids = [program.file, id_by_place(program.file, &program.invocation.place)];
             others.extend(ids.map(|id| (UNNAMED.to_owned(), id, program.clone())));
             offers.push((name.clone(), id, program));
         }
@@ -71,20 +72,29 @@ impl Programs {
     }
 
     /// The program with this id, unless its file has changed. Authors rebuild their engine while a test runs.
-    pub fn path(&self, id: Hash) -> Result<&Path, TaskFailure> {
+    pub fn command(&self, id: Hash) -> Result<Command, TaskFailure> {
         let found = self.0.iter().find(|(_, offered, program)| *offered == id && program.is_unchanged());
-        found.map(|(_, _, program)| program.place.as_path()).ok_or_else(|| {
+        found.map(|(_, _, program)| program.command()).ok_or_else(|| {
             declined(format!("the file of program {} has changed since the worker started", id.abbreviated()))
         })
     }
 }
 
 impl Program {
-    fn at(path: &Path) -> Result<Program, WorkerError> {
-        Ok(Program { modified: modified(path), file: program_id(path)?, place: place_of(path)? })
+    fn of(invocation: Invocation) -> Result<Program, WorkerError> {
+        let (file, place) = (program_id(&invocation.place)?, place_of(&invocation.place)?);
+        Ok(Program { modified: modified(&place), file, invocation: Invocation { place, ..invocation } })
+    }
+
+    fn command(&self) -> Command {
+        let Invocation { place, arguments, folder } = &self.invocation;
+        let mut command = Command::new(place);
+        command.args(arguments).current_dir(folder.as_deref().or(place.parent()).unwrap_or(place));
+        command
     }
 
     fn is_unchanged(&self) -> bool {
-        modified(&self.place) == self.modified || hash_file(&self.place).ok() == Some(self.file)
+        let place = &self.invocation.place;
+        modified(place) == self.modified || hash_file(place).ok() == Some(self.file)
     }
 }

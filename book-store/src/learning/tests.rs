@@ -60,6 +60,7 @@ impl Fixture {
             white_is_subject: true,
             vary: false,
             unscaled_clocks: false,
+            counts_nodes: false,
             adjudication,
         };
         let plies = line(text).moves.into_iter().map(Ply::from_book).collect();
@@ -68,6 +69,7 @@ impl Fixture {
             verdict: Verdict { outcome, ending: Ending::Resignation },
             transcript: None,
             clock_percent: None,
+            nodes: Vec::new(),
         };
         self.learner.learn_game(1, &game, &record).unwrap()
     }

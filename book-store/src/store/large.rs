@@ -93,24 +93,19 @@ impl dyn Store + '_ {
         })
     }
 
-    /// Up to `most_bytes` of a blob from the place `from`, which is 0 at first, and the next place.
-    /// None at its end.
-    pub fn blob_part(
-        &self,
-        hash: Hash,
-        from: usize,
-        most_bytes: usize,
-    ) -> Result<Option<(Vec<u8>, usize)>, StoreError> {
-        let chunks = self.scan(Space::Blobs, &hash.0, &chunk_key(&hash.0, from), most_bytes / CHUNK_BYTES)?;
-        let next = from + chunks.len();
-        let bytes =
-            chunks.into_iter().flat_map(|(_, chunk)| chunk).skip(if from == 0 { LENGTH_BYTES } else { 0 });
-        Ok((next > from).then(|| (bytes.collect(), next)))
+    /// Up to `most_bytes` of a blob from a byte on. Empty at its end.
+    pub fn blob_range(&self, hash: Hash, offset: usize, most_bytes: usize) -> Result<Vec<u8>, StoreError> {
+        let (first, skipped) = ((offset + LENGTH_BYTES) / CHUNK_BYTES, (offset + LENGTH_BYTES) % CHUNK_BYTES);
+        let count = (skipped + most_bytes).div_ceil(CHUNK_BYTES);
+        let chunks = self.scan(Space::Blobs, &hash.0, &chunk_key(&hash.0, first), count)?;
+        let mut bytes = Vec::from_iter(chunks.into_iter().map(|(_, chunk)| chunk)).concat();
+        bytes.truncate(skipped + most_bytes);
+        Ok(bytes.split_off(skipped.min(bytes.len())))
     }
 
     /// The first few kilobytes of a blob.
     pub fn blob_start(&self, hash: Hash) -> Result<Option<Vec<u8>>, StoreError> {
-        Ok(self.blob_part(hash, 0, CHUNK_BYTES)?.map(|(start, _)| start))
+        Ok(Some(self.blob_range(hash, 0, CHUNK_BYTES - LENGTH_BYTES)?).filter(|start| !start.is_empty()))
     }
 
     pub fn has_blob(&self, hash: Hash) -> Result<bool, StoreError> {

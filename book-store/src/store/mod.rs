@@ -103,6 +103,8 @@ pub enum Space {
     Games = 12,
     /// What each learner has drilled.
     Drills = 13,
+    /// Names of files and engines, and the pieces of large files.
+    Catalog = 14,
 }
 
 /// Writes that take effect together, in order.
@@ -128,7 +130,7 @@ pub enum StoreError {
 }
 
 impl Space {
-    pub const ALL: [Space; 14] = {
+    pub const ALL: [Space; 15] = {
         use Space::*;
         [
             Meta,
@@ -145,6 +147,7 @@ impl Space {
             Snapshots,
             Games,
             Drills,
+            Catalog,
         ]
     };
 
@@ -155,7 +158,7 @@ impl Space {
     pub fn is_backed_up(self) -> bool {
         use Space::*;
         match self {
-            Ledger | Blobs | Tokens | Runs | Snapshots | Games | Drills => true,
+            Ledger | Blobs | Tokens | Runs | Snapshots | Games | Drills | Catalog => true,
             Meta | Books | Nodes | History | Campaigns | Contributors | Audits => false,
         }
     }

@@ -97,14 +97,11 @@ fn serves_blobs_whole_and_in_parts(store: &dyn Store) {
     store.commit(batch).unwrap();
     assert!(store.has_blob(hash).unwrap() && store.blob(hash).unwrap() == Some(content.clone()));
 
-    let (mut joined, mut place) = (Vec::new(), 0);
-    while let Some((part, next)) = store.blob_part(hash, place, 65_536).unwrap() {
-        assert!(part.len() <= 65_536);
-        joined.extend(part);
-        place = next;
+    for (offset, length) in [(0, 65_536), (3_995, 2), (3_996, 4_000), (250_000, 65_536), (300_001, 1)] {
+        let expected = &content[offset..content.len().min(offset + length)];
+        assert!(store.blob_range(hash, offset, length).unwrap() == expected, "{offset}");
     }
-    assert!(joined == content);
-    assert_eq!(store.blob_part(Hash::of(b"other"), 0, 65_536).unwrap(), None);
+    assert!(store.blob_range(Hash::of(b"other"), 0, 65_536).unwrap().is_empty());
 
     let mut batch = Batch::default();
     batch.put_large(Space::Blobs, &hash.0, b"other");

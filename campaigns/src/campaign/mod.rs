@@ -2,6 +2,7 @@
 
 mod done;
 mod ids;
+mod origin;
 mod preflight;
 mod spec;
 mod view;
@@ -14,6 +15,7 @@ use evobook_game::{
     job::{EngineId, Probe, Probed, Task, TaskResult},
 };
 pub use ids::{CampaignId, GameRef, Unit, UnitKind};
+pub use origin::Origin;
 pub use preflight::Witness;
 use serde::{Deserialize, Serialize};
 use shakmaty::Position;
@@ -39,6 +41,9 @@ pub struct Campaign {
     pub previous: Option<CampaignId>,
     pub next: Option<CampaignId>,
     pub notices: Vec<String>,
+    /// No worker gets its jobs meanwhile.
+    #[serde(default)]
+    pub awaits_approval: bool,
     pub ran_millis: u64,
     /// As much of `ran_millis` as the ledger holds.
     #[serde(default)]
@@ -117,6 +122,7 @@ impl Campaign {
             previous: None,
             next: None,
             notices: Vec::new(),
+            awaits_approval: false,
             ran_millis: 0,
             recorded_millis: 0,
             entries: (entry, entry),
@@ -240,7 +246,7 @@ impl Campaign {
                 let points =
                     Points { entry, contributor: contributor.to_owned(), half_points: half_points.collect() };
                 if self.spec.plan.sprt().is_none() {
-                    return self.count(index, points, Some(result));
+                    return self.count(index, points, Some((task, result)));
                 }
                 self.early.insert(index, points);
                 while !self.is_decided()
@@ -316,13 +322,14 @@ impl Campaign {
         &mut self,
         index: u64,
         Points { entry, contributor, half_points }: Points,
-        result: Option<&TaskResult>,
+        job: Option<(&Task, &TaskResult)>,
     ) {
         let games = half_points.len() as u64;
         self.totals.games += games;
         self.totals.checksum = self.totals.checksum.wrapping_add(entry);
         let (seed, total_games) = (self.spec.seed, self.totals.games);
-        let counted = Counted { index, seed, total_games, half_points: &half_points, result };
+        let (task, result) = job.unzip();
+        let counted = Counted { index, seed, total_games, half_points: &half_points, result, task };
         self.spec.plan.count(&mut self.kind, &counted);
         let share = self.shares.entry(contributor).or_default();
         share.games += games;

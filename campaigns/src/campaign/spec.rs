@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use super::Origin;
 use crate::{
     kind::{Invalid, Kind, check_book_name, check_text, within},
     kinds::Plan,
@@ -25,6 +26,9 @@ pub struct Spec {
     /// Only its author and admins see it. So it is for all that uses a private book.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub private: bool,
+    /// Where its engines are commits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
     pub plan: Plan,
 }
 
@@ -41,6 +45,7 @@ impl Spec {
             allow_untrusted: false,
             webhook: None,
             private: false,
+            origin: None,
             plan,
         }
     }
@@ -52,6 +57,7 @@ impl Spec {
         let bytes = serde_json::to_vec(self).map_or(0, |json| json.len());
         within("the campaign's size in bytes", bytes, 0..=MOST_BYTES)?;
         self.plan.book().map(|book| check_book_name(book.name)).transpose()?;
+        self.origin.iter().try_for_each(Origin::check)?;
         self.plan.needs().check()?;
         self.plan.check()
     }

@@ -2,11 +2,14 @@
 
 use std::{cmp::Reverse, fmt};
 
-use evobook_game::{Ending, job::EngineId};
+use evobook_game::{
+    Ending,
+    job::{Engine, EngineId},
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Campaign, CampaignId, GameRef, Spec};
+use super::{Campaign, CampaignId, GameRef, Origin, Spec};
 use crate::{
     kind::{Inputs, Kind},
     kinds::Results,
@@ -48,6 +51,11 @@ pub struct CampaignView {
     pub seconds_left: Option<f64>,
     /// Why no worker is on it, when none is.
     pub waiting: Option<String>,
+    #[serde(default)]
+    pub awaits_approval: bool,
+    /// The address of the change that a test is about.
+    #[serde(default)]
+    pub diff: Option<String>,
     /// What its author should know. The list only grows.
     pub notices: Vec<String>,
     #[serde(flatten)]
@@ -105,6 +113,8 @@ impl Campaign {
             games_per_second: 0.0,
             seconds_left: None,
             waiting: None,
+            awaits_approval: self.awaits_approval && !self.state.has_ended(),
+            diff: self.diff(),
             notices: self.notices.clone(),
             results,
             original: recounted.map(|end| Box::new(end.results.clone())),
@@ -134,6 +144,15 @@ impl Campaign {
             .map(|progress| progress.clamp(0.0, 1.0))
     }
 
+    fn diff(&self) -> Option<String> {
+        let [dev, base] = self.spec.plan.needs().sides[..] else { return None };
+        self.spec
+            .origin
+            .as_ref()
+            .filter(|_| self.spec.plan.name() != "regression")?
+            .diff(&base.engine.id, &dev.engine.id)
+    }
+
     fn contributions(&self) -> Vec<Contribution> {
         let mut shares: Vec<_> = self.shares.iter().collect();
         shares.sort_by_key(|(_, share)| Reverse(share.games));
@@ -161,6 +180,16 @@ impl CampaignView {
         self.spec.plan.name()
     }
 
+    /// The name of the engine whose commits it plays.
+    pub fn engine(&self) -> Option<String> {
+        let by_url = |(engine, _): (&Engine, _)| match &engine.id {
+            EngineId::Git { url, .. } => Some(Origin::of_url(url).engine),
+            _ => None,
+        };
+        let named = self.spec.origin.as_ref().map(|origin| origin.engine.clone());
+        named.or_else(|| self.spec.plan.needs().engines().into_iter().find_map(by_url))
+    }
+
     pub fn summary(&self) -> Cell {
         self.spec.plan.summary(&self.results)
     }
@@ -172,6 +201,10 @@ impl CampaignView {
     /// Its results, and who contributed them where that is more than one.
     pub fn sections(&self) -> Vec<Section> {
         let mut sections = self.spec.plan.show(&self.results);
+        // A regression's own table has them.
+        if let Some(origin) = self.spec.origin.as_ref().filter(|_| self.kind() != "regression") {
+            sections.extend(origin.sections(self.diff.clone()));
+        }
         sections.extend(self.original.iter().map(|original| {
             let then = self.spec.plan.summary(original);
             Section::Warning(format!(

@@ -20,12 +20,15 @@ pub struct Conditions {
     /// Workers play the clocks as given, whatever their speed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unscaled_clocks: bool,
+    /// Each move's nodes are kept for the PGN.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub counts_nodes: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OpeningSet {
     pub name: String,
-    /// A blob of [`Opening`]s as a JSON array.
+    /// A file of [`Opening`]s, as a JSON array or from an [`OpeningPacker`](super::OpeningPacker).
     pub blob: Hash,
 }
 

@@ -1,39 +1,51 @@
-use evobook_book_store::{Store, StoreError};
+use std::sync::{Arc, OnceLock};
+
+use evobook_book_store::{Store, StoreError, StoredFile};
 use evobook_game::{Adjudication, Hash, Move, Opening, Referee, Rng};
 use serde::de::DeserializeOwned;
 use shakmaty::Position;
 
-use super::{Conditions, Invalid, Needs, Problem};
+use super::{Conditions, Invalid, Needs, Problem, packed_openings::PackedOpenings};
 
 /// Eight plies each, chosen and judged sound by the built-in engine.
 const BUILT_IN_OPENINGS: &[u8] = include_bytes!("../../assets/openings.bin");
 const BUILT_IN_BYTES: usize = 16;
 /// Random first moves that make each of the 960 starts many openings.
 const CHESS960_PLIES: u8 = 2;
+const MOST_JSON_BYTES: u64 = 64 << 20;
 pub const MOST_PROBLEMS: usize = 10_000;
 
 /// The content of the blobs that a coordinator itself needs to make a campaign's jobs.
 #[derive(Debug, Default)]
 pub struct Inputs {
-    /// Empty for the built-in set.
+    /// Empty for the built-in set, and for a packed one.
     openings: Vec<Opening>,
+    packed: Option<PackedOpenings>,
+    failure: OnceLock<String>,
     pub problems: Vec<Problem>,
 }
 
 impl Inputs {
-    pub fn load(store: &dyn Store, needs: &Needs) -> Result<Inputs, StoreError> {
-        let openings = read(store, needs.opening_set())?;
-        Ok(Inputs { openings, problems: read(store, needs.problems)? })
+    pub fn load(store: &Arc<dyn Store>, needs: &Needs) -> Result<Inputs, StoreError> {
+        let file = needs.opening_set().map(|hash| StoredFile::open(&**store, hash)).transpose()?.flatten();
+        let packed = file.map(|file| PackedOpenings::open(store, &file)).transpose()?.flatten();
+        let openings = read(&**store, needs.opening_set().filter(|_| packed.is_none()))?;
+        Ok(Inputs { openings, packed, ..Inputs::load_for_results(&**store, needs)? })
+    }
+
+    /// Why an opening could not be given. No job that was made since may go out.
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.get().map(String::as_str)
     }
 
     /// What its results need, which is no openings.
     pub fn load_for_results(store: &dyn Store, needs: &Needs) -> Result<Inputs, StoreError> {
-        Ok(Inputs { openings: Vec::new(), problems: read(store, needs.problems)? })
+        Ok(Inputs { problems: read(store, needs.problems)?, ..Inputs::default() })
     }
 
     /// For a plan that an author has just sent.
     pub fn check(&self, needs: &Needs) -> Result<(), Invalid> {
-        if needs.opening_set().is_some() && self.openings.is_empty() {
+        if needs.opening_set().is_some() && !self.has_set() {
             return Err("the opening set is empty".into());
         }
         if needs.problems.is_some() && !(1..=MOST_PROBLEMS).contains(&self.problems.len()) {
@@ -49,15 +61,17 @@ impl Inputs {
     }
 
     pub fn has_chess960(&self) -> bool {
-        self.openings
-            .iter()
-            .chain(self.problems.iter().map(|problem| &problem.position))
-            .any(|opening| opening.chess960)
+        self.packed.as_ref().is_some_and(|packed| packed.chess960)
+            || self
+                .openings
+                .iter()
+                .chain(self.problems.iter().map(|problem| &problem.position))
+                .any(|opening| opening.chess960)
     }
 
     /// The warning that is due once more rounds have been played than there are openings.
     pub fn repeat_notice(&self, conditions: &Conditions, rounds: u64) -> Option<String> {
-        let is_endless = conditions.random_plies > 0 || (conditions.chess960 && self.openings.is_empty());
+        let is_endless = conditions.random_plies > 0 || (conditions.chess960 && !self.has_set());
         let openings = self.len();
         (!is_endless && !conditions.vary && rounds > openings).then(|| {
             format!("All {openings} openings have been played and now come again, so games may repeat: use a larger set, or --vary.")
@@ -70,8 +84,8 @@ impl Inputs {
             if conditions.in_order { round % self.len() } else { shuffled(seed, round, self.len()) } as usize;
         let mut rng = Rng::stream(!seed, round);
         let mut random_plies = conditions.random_plies;
-        let mut opening = match self.openings.get(place) {
-            Some(given) => given.clone(),
+        let mut opening = match self.given(place) {
+            Some(given) => given,
             None if conditions.chess960 => {
                 random_plies = random_plies.max(CHESS960_PLIES);
                 Opening { fen: Some(chess960_start(&mut rng)), ..Opening::default() }
@@ -94,12 +108,24 @@ impl Inputs {
         opening
     }
 
+    fn has_set(&self) -> bool {
+        self.packed.is_some() || !self.openings.is_empty()
+    }
+
+    /// A packed set is too long to check before its first game.
+    fn given(&self, place: usize) -> Option<Opening> {
+        let Some(packed) = &self.packed else { return self.openings.get(place).cloned() };
+        let read = packed.get(place as u64).map_err(|error| error.to_string());
+        let checked = read.and_then(|opening| check_playable(&opening).map(|()| opening));
+        checked.map_err(|cause| self.failure.set(format!("opening {}: {cause}", place + 1))).ok()
+    }
+
     fn len(&self) -> u64 {
-        (if self.openings.is_empty() {
-            BUILT_IN_OPENINGS.len() / BUILT_IN_BYTES
-        } else {
-            self.openings.len()
-        }) as u64
+        match &self.packed {
+            Some(packed) => packed.count,
+            None if self.openings.is_empty() => (BUILT_IN_OPENINGS.len() / BUILT_IN_BYTES) as u64,
+            None => self.openings.len() as u64,
+        }
     }
 }
 
@@ -117,7 +143,12 @@ pub fn check_playable(opening: &Opening) -> Result<(), String> {
 fn read<T: DeserializeOwned>(store: &dyn Store, blob: Option<Hash>) -> Result<Vec<T>, StoreError> {
     let Some(hash) = blob else { return Ok(Vec::new()) };
     let what = format!("the list of positions {}", hash.abbreviated());
-    let bytes = store.blob(hash)?.ok_or_else(|| StoreError::damaged(&what, "it is missing"))?;
+    let file = StoredFile::open(store, hash)?.filter(|file| file.bytes <= MOST_JSON_BYTES);
+    let file = file.ok_or_else(|| StoreError::damaged(&what, "it is missing"))?;
+    let bytes = file.read(store, 0, file.bytes as usize)?;
+    if Hash::of(&bytes) != hash {
+        return Err(StoreError::damaged(&what, "it has other content"));
+    }
     serde_json::from_slice(&bytes).map_err(|error| StoreError::damaged(&what, error))
 }
 

@@ -32,6 +32,7 @@ pub struct Counted<'a> {
     /// The subject's, in each game: 2 for a win.
     pub half_points: &'a [u8],
     pub(crate) result: Option<&'a TaskResult>,
+    pub(crate) task: Option<&'a Task>,
 }
 
 impl Job<'_> {
@@ -39,14 +40,20 @@ impl Job<'_> {
     pub fn game(&mut self, conditions: &Conditions, round: u64, white: Side, black: Side) -> Game {
         let opening = self.inputs.opening(self.seed, conditions, round);
         let game = training_game(opening, white, black, self.rng.next_u64());
-        let Conditions { vary, adjudication, unscaled_clocks, .. } = *conditions;
-        Game { vary, adjudication, unscaled_clocks, ..game }
+        let Conditions { vary, adjudication, unscaled_clocks, counts_nodes, .. } = *conditions;
+        Game { vary, adjudication, unscaled_clocks, counts_nodes, ..game }
     }
 }
 
 impl Counted<'_> {
     pub fn games(&self) -> &[GameRecord] {
         self.result.map_or(&[], TaskResult::games)
+    }
+
+    /// The names of the subject and of its opponent.
+    pub fn players(&self) -> Option<[&str; 2]> {
+        let game = self.task?.games().first()?;
+        Some([game.subject(), !game.subject()].map(|color| game.side(color).name.as_str()))
     }
 
     /// A search's lines, best first.
@@ -81,6 +88,7 @@ pub fn training_game(opening: Opening, white: Side, black: Side, seed: u64) -> G
         vary: true,
         adjudication,
         unscaled_clocks: false,
+        counts_nodes: false,
     }
 }
 

@@ -24,6 +24,10 @@ pub fn check_book_name(name: &str) -> Result<(), Invalid> {
     check_identifier("book", name, "_-.")
 }
 
+pub fn check_engine_name(name: &str) -> Result<(), Invalid> {
+    check_identifier("repository's engine", name, "_-")
+}
+
 pub fn check_identifier(what: &str, name: &str, punctuation: &str) -> Result<(), Invalid> {
     let is_allowed = |letter: char| letter.is_alphanumeric() || punctuation.contains(letter);
     if (1..=64).contains(&name.len()) && name.chars().all(is_allowed) && name.trim() == name {

@@ -6,6 +6,8 @@ mod inputs;
 mod job;
 mod limits;
 mod needs;
+mod packed_openings;
+mod settings;
 
 use std::fmt::Debug;
 
@@ -14,13 +16,17 @@ use evobook_game::job::Task;
 pub use history::History;
 pub use inputs::{Inputs, MOST_PROBLEMS, check_playable};
 pub use job::{Counted, Job, pair, reversed, training_game};
-pub use limits::{GAMES, Invalid, check_book_name, check_identifier, check_limit, check_text, within};
+pub use limits::{
+    GAMES, Invalid, check_book_name, check_engine_name, check_identifier, check_limit, check_text, within,
+};
 pub use needs::{BookUse, Needs};
+pub use packed_openings::OpeningPacker;
 use serde::{Serialize, de::DeserializeOwned};
+pub use settings::Settings;
 
 use crate::{
     section::{Cell, Section},
-    stats::{Pentanomial, Sprt, Verdict},
+    stats::{Pairing, Pentanomial, Sprt, Verdict},
 };
 
 /// Implemented by a kind's plan: the campaign as its author asks for it, with every engine and file
@@ -99,6 +105,11 @@ pub trait Kind: Sized {
         None
     }
 
+    /// Who has met whom, by their places among the sides of [`needs`](Self::needs), for an engine's rating list.
+    fn pairings(&self, _: &Self::Results) -> Vec<Pairing> {
+        Vec::new()
+    }
+
     /// With a test, results count in the order of issue and without their moves, up to its verdict.
     fn sprt(&self) -> Option<Sprt> {
         None
@@ -111,11 +122,6 @@ pub trait Kind: Sized {
 
     /// A test's verdict, and the share of the way to it that is behind.
     fn verdict(&self, _: &Self::Results) -> Option<(Verdict, f64)> {
-        None
-    }
-
-    /// The stage that starts when this one has finished.
-    fn next(&self, _: &Self::Results) -> Option<Self> {
         None
     }
 }

@@ -20,6 +20,8 @@ pub struct Needs<'a> {
     pub problems: Option<Hash>,
     /// Any other blob that its jobs name.
     pub blob: Option<Hash>,
+    /// Those that its next stage will need.
+    pub later_blobs: Vec<Hash>,
 }
 
 #[derive(Clone, Copy)]
@@ -61,7 +63,7 @@ impl<'a> Needs<'a> {
             Book::Learning { slice: hash, .. } | Book::Polyglot(hash) => hash,
         });
         let files = self.engines().into_iter().flat_map(|(engine, _)| &engine.files).map(|(_, hash)| *hash);
-        books.chain(files).chain(self.blob).collect()
+        books.chain(files).chain(self.blob).chain(self.later_blobs.iter().copied()).collect()
     }
 
     /// The blobs that the coordinator itself reads.
@@ -96,6 +98,8 @@ impl<'a> Needs<'a> {
         self.sides.iter().try_for_each(|side| check_text("an engine's name", &side.name))?;
         for (engine, limit) in self.engines() {
             check_limit(limit)?;
+            engine.recipe.check()?;
+            within("the time margin in milliseconds", engine.time_margin.unwrap_or(0), 0..=600_000)?;
             if let EngineId::Git { url, .. } = &engine.id {
                 check_git_url(url).map_err(|error| error.to_string())?;
             }

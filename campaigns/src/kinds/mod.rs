@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     kind::{BookUse, Counted, Inputs, Invalid, Job, Kind, Needs, SoFar},
     section::{Cell, Section},
-    stats::{Pentanomial, Sprt, Verdict},
+    stats::{Pairing, Pentanomial, Sprt, Verdict},
 };
 
 /// Hands the list of kinds to another macro. A line is `folder: Plan`, and the program takes its commands
@@ -24,6 +24,7 @@ macro_rules! with_kinds {
             commands {
                 evolve: Evolve,
                 analyse: Analyse,
+                regression: Regression,
                 selfplay: Selfplay,
                 tune: Tune,
                 // Its results name their own kind, `match` or `test`. serde wants such a one last.
@@ -164,6 +165,10 @@ impl Kind for Plan {
         dispatch!((self, state), |plan, KindState::Same(state)| plan.pairs(state))
     }
 
+    fn pairings(&self, results: &Results) -> Vec<Pairing> {
+        dispatch!((self, results), |plan, Results::Same(results)| plan.pairings(results))
+    }
+
     fn sprt(&self) -> Option<Sprt> {
         dispatch!(self, |plan| plan.sprt())
     }
@@ -175,13 +180,18 @@ impl Kind for Plan {
     fn verdict(&self, results: &Results) -> Option<(Verdict, f64)> {
         dispatch!((self, results), |plan, Results::Same(results)| plan.verdict(results))
     }
-
-    fn next(&self, results: &Results) -> Option<Plan> {
-        dispatch!((self, results), |plan, Results::Same(results)| plan.next(results).map(Plan::from))
-    }
 }
 
 impl Plan {
+    /// The test that starts when this has finished.
+    pub fn next(&self, results: &Results) -> Option<Plan> {
+        match (self, results) {
+            (Plan::Match(plan), Results::Match(results)) => plan.next(results).map(Plan::from),
+            (Plan::Tune(plan), Results::Tune(results)) => plan.next(results).map(Plan::from),
+            _ => None,
+        }
+    }
+
     /// Whether a book learns from its games, and asks for searches.
     pub fn learns(&self) -> bool {
         self.book().is_some_and(|book| book.training.is_some())

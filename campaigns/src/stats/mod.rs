@@ -2,15 +2,17 @@
 //!
 //! They use `libm`, so that every machine reaches the same verdict from the same games.
 
+mod bisection;
 mod figure;
 mod pentanomial;
 mod ratings;
 mod sprt;
 pub mod spsa;
 
+pub use bisection::Bisection;
 pub use figure::Figure;
 pub use pentanomial::{Estimate, Gain, Pentanomial, gain};
-pub use ratings::{Pairing, Rating, ratings};
+pub use ratings::{Pairing, Rating, ratings, ratings_from};
 pub use sprt::{Model, Sprt, SprtError, Verdict};
 
 /// The half-width of a 95% interval, in standard deviations.

@@ -25,6 +25,15 @@ pub struct Rating {
 /// The intervals come from the observed spread of pair scores, so they allow for draws and for the
 /// shared opening. Where a clean sweep would make ratings infinite, it counts one more pair, drawn.
 pub fn ratings(players: usize, pairings: &[Pairing]) -> Vec<Rating> {
+    fit(players, pairings, None)
+}
+
+/// The same as differences from one player, to whom all the others are linked by games.
+pub fn ratings_from(anchor: usize, players: usize, pairings: &[Pairing]) -> Vec<Rating> {
+    fit(players, pairings, Some(anchor))
+}
+
+fn fit(players: usize, pairings: &[Pairing], anchor: Option<usize>) -> Vec<Rating> {
     let mut pairings: Vec<Pairing> = pairings.iter().filter(|p| p.counts.pairs() > 0).copied().collect();
     let scored_against = closure(players, &pairings);
     for pairing in &mut pairings {
@@ -51,7 +60,11 @@ pub fn ratings(players: usize, pairings: &[Pairing]) -> Vec<Rating> {
 
     let spreads: Vec<f64> = pairings.iter().map(|pairing| squared_residuals(pairing, &elos)).collect();
     let rate = |(&elo, row): (&f64, &Vec<f64>)| {
-        let leverage = |pairing: &Pairing| row[pairing.first] - row[pairing.second];
+        let on = |row: &[f64], pairing: &Pairing| row[pairing.first] - row[pairing.second];
+        let leverage = |pairing: &Pairing| {
+            on(row, pairing) - anchor.map_or(0.0, |anchor| on(&covariance[anchor], pairing))
+        };
+        let elo = elo - anchor.map_or(0.0, |anchor| elos[anchor]);
         let variance: f64 =
             pairings.iter().zip(&spreads).map(|(p, spread)| leverage(p) * leverage(p) * spread).sum();
         Rating { elo, elo95: (variance > 1e-18).then(|| Z95 * ELO_SCALE * variance.sqrt()) }

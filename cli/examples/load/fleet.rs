@@ -117,7 +117,10 @@ impl Fleet {
         let (mut new_names, mut layers, mut next) = (Vec::new(), Vec::new(), Some(top));
         while let Some(hash) = next.filter(|hash| !names.contains(hash)) {
             let (mut chunks, mut bytes) = (
-                client.fetch_blob(v1::FetchBlobRequest { hash: hash.0.into() }).await?.into_inner(),
+                client
+                    .fetch_blob(v1::FetchBlobRequest { offset: 0, hash: hash.0.into() })
+                    .await?
+                    .into_inner(),
                 Vec::new(),
             );
             while let Some(chunk) = chunks.message().await? {

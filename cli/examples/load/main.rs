@@ -149,6 +149,7 @@ fn endless_evolution(seed: u64) -> Spec {
         allow_untrusted: false,
         webhook: None,
         private: false,
+        origin: None,
         plan,
     }
 }

@@ -124,7 +124,7 @@ impl Link<'_> {
             let mut worker = LocalWorker::new(
                 self.client,
                 &view.spec.plan,
-                &FollowFlags { cores, pgn: None, allow_unconfined: false },
+                &FollowFlags { cores, ..FollowFlags::default() },
                 false,
             );
             worker.low_priority = true;

@@ -4,21 +4,23 @@ use std::{
     collections::{BTreeSet, HashMap},
     env, fs,
     path::{Path, PathBuf},
+    rc::Rc,
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use evobook_api::{BookList, BookStats, CampaignList, ClusterView, Request};
 use evobook_campaigns::{
-    engine_text::{EngineSource, EngineText, OPENER_MOVES, distinct_labels},
+    Origin,
+    engine_text::{BENCH_NEEDS_GIT, EngineSource, EngineText, OPENER_MOVES, distinct_labels},
     kind::Kind,
 };
 use evobook_game::{
     Hash, Limit,
     job::{Book, Engine, EngineId, Opener, Side},
-    notation::program::{Meaning, Offer, UNNAMED, id_by_name, id_by_place, meanings},
+    notation::program::{Meaning, Offer, UNNAMED, id_by_name, meanings},
     polyglot,
 };
-use evobook_worker::{place_of, program_id};
+use evobook_worker::{Invocation, place_of, program_id};
 
 use crate::{
     client::Client,
@@ -26,6 +28,7 @@ use crate::{
         self,
         files::{self, expand_home},
     },
+    project::Project,
 };
 
 pub struct Engines<'a> {
@@ -33,6 +36,9 @@ pub struct Engines<'a> {
     /// Whether some program is one of this machine's.
     pub names_a_path: bool,
     pub has_private_book: bool,
+    /// The commits among them.
+    pub origin: Option<Origin>,
+    pub(super) project: Option<Rc<Project>>,
     offers: ClusterView,
     /// The name or place that each id has been given to. A file's hash alone can stand for only one.
     given: HashMap<Hash, String>,
@@ -59,6 +65,8 @@ impl Engines<'_> {
             has_private_book: false,
             given: HashMap::new(),
             doubtful: None,
+            origin: None,
+            project: None,
         })
     }
 
@@ -91,9 +99,19 @@ impl Engines<'_> {
         }
     }
 
+    /// For engines that must run on this machine.
+    pub fn forget_workers(&mut self) {
+        self.offers.programs.clear();
+    }
+
+    pub(super) fn is_offered(&self, name: &str) -> bool {
+        self.offers.programs.iter().any(|program| program.name == name)
+    }
+
     pub async fn sides(&mut self, texts: &[EngineText], limit: Option<Limit>) -> Result<Vec<Side>> {
-        let mut sides = Vec::new();
-        for (text, name) in texts.iter().zip(distinct_labels(texts)) {
+        let (texts, mut sides) =
+            (texts.iter().map(|text| self.as_branch(text)).collect::<Result<Vec<_>>>()?, Vec::new());
+        for (text, name) in texts.iter().zip(distinct_labels(&texts)) {
             sides.push(Side { name, ..self.side(text, limit).await? });
         }
         Ok(sides)
@@ -104,22 +122,26 @@ impl Engines<'_> {
         let limit = text.limit.or(limit).with_context(|| {
             format!("{} has no limit: give --nodes N, --depth N, --movetime MS or --tc 10+0.1", text.label())
         })?;
-        let mut engine = Engine::new(self.identify(&text.source, text.bench).await?);
-        engine.options.clone_from(&text.options);
-        for (option, path) in &text.files {
-            let blob = self.client.put_blob(path, files::read(&expand_home(path))?).await?;
-            engine.files.push((option.clone(), blob));
-        }
+        let text = &self.as_branch(text)?;
+        let engine = Engine {
+            options: text.options.clone(),
+            time_margin: text.time_margin,
+            restarts: text.restarts.unwrap_or(false),
+            ..self.identify(text).await?
+        };
+        let engine = Engine { files: self.client.files(text).await?, ..engine };
         let book = match &text.book {
             Some(book) => Some(Book::Polyglot(self.book(book).await?)),
             None => None,
         };
         let opener = match &text.opener {
-            Some(source) => Some(self.identify(source, None).await?),
+            Some(source) => {
+                Some(self.identify(&EngineText { source: source.clone(), ..EngineText::default() }).await?)
+            }
             None => None,
         };
-        let opener = opener.map(|id| Opener {
-            engine: Some(Engine::new(id)),
+        let opener = opener.map(|engine| Opener {
+            engine: Some(engine),
             limit: limit.for_one_move(),
             wander_centipawns: 0,
             moves: Some(text.opener_moves.unwrap_or(OPENER_MOVES)),
@@ -134,38 +156,47 @@ impl Engines<'_> {
         Ok((side.engine, side.limit))
     }
 
-    async fn identify(&mut self, source: &EngineSource, bench: Option<u64>) -> Result<EngineId> {
-        match source {
-            EngineSource::Builtin => Ok(self.builtin()),
-            EngineSource::Path(path) => self.program(&expand_home(path)).await,
-            EngineSource::Name(name) => self.named(name).await,
-            EngineSource::Git { url, reference } => {
-                evobook_game::notation::check_git_url(url)?;
-                let url =
-                    fs::canonicalize(expand_home(url)).map_or(url.clone(), |path| path.display().to_string());
-                let mut id = evobook_worker::resolve_git(&url, reference)?;
-                if let EngineId::Git { url, commit, bench: expected } = &mut id {
-                    self.client.folder().remember_source(url)?;
-                    *expected = bench.or(*expected);
-                    if expected.is_none() {
-                        warn_if_unchecked(url, commit);
-                    }
-                }
-                Ok(id)
+    async fn identify(&mut self, text: &EngineText) -> Result<Engine> {
+        let is_plain = text.arguments.is_none() && text.dir.is_none();
+        let path = match &text.source {
+            EngineSource::Git { url, reference } if is_plain => {
+                return self.commit(url, reference, text.bench);
             }
-        }
+            _ if text.bench.is_some() && is_plain => bail!(BENCH_NEEDS_GIT),
+            EngineSource::Builtin if is_plain => return Ok(Engine::new(self.builtin())),
+            EngineSource::Name(name) if is_plain => return self.named(name).await.map(Engine::new),
+            EngineSource::Name(path) | EngineSource::Path(path) => path,
+            _ => bail!("args= and dir= go with a program on this machine, since no job may carry a command"),
+        };
+        let folder = text
+            .dir
+            .as_ref()
+            .map(|dir| expand_home(dir).canonicalize().with_context(|| format!("there is no folder {dir}")));
+        let folder = folder.transpose()?;
+        let places = folder
+            .iter()
+            .map(|folder| folder.join(path))
+            .chain([expand_home(path)])
+            .chain(find_program(path));
+        let place = places.into_iter().find(|place| place.is_file()).unwrap_or_else(|| expand_home(path));
+        self.program(Invocation { place, arguments: text.arguments.clone().unwrap_or_default(), folder })
+            .await
+            .map(Engine::new)
     }
 
-    async fn program(&mut self, path: &Path) -> Result<EngineId> {
+    async fn program(&mut self, invocation: Invocation) -> Result<EngineId> {
+        let path = &invocation.place;
         ensure!(path.exists(), "there is no program at {}", path.display());
         ensure!(is_program(path), "{} is not a program that can be run", path.display());
         let (file, place) = (program_id(path)?, place_of(path)?);
-        let known_at = self.client.folder().program(file).and_then(|known| place_of(&known).ok());
-        let keeps_its_id = known_at.is_none_or(|known| known == place)
+        let known_at = self.client.folder().program(file).and_then(|known| place_of(&known.place).ok());
+        let keeps_its_id = invocation.is_plain()
+            && known_at.is_none_or(|known| known == place)
             && self.is_stored(file).await?
             && self.give(file, &place.display().to_string());
-        let id = if keeps_its_id { file } else { id_by_place(file, &place) };
-        self.client.folder().remember_program(id, &place)?;
+        let invocation = Invocation { place, ..invocation };
+        let id = if keeps_its_id { file } else { invocation.id(file) };
+        self.client.folder().remember_program(id, &invocation)?;
         self.names_a_path = true;
         Ok(EngineId::Program(id))
     }
@@ -185,7 +216,7 @@ impl Engines<'_> {
                 meanings.retain(|meaning| meaning.file == file);
                 if meanings.is_empty() {
                     output::note(format!("Using {} for {name}.", path.display()));
-                    return self.program(&path).await;
+                    return self.program(Invocation::plain(path)).await;
                 }
             }
             None => self.doubtful = Some(name.to_owned()),
@@ -267,20 +298,6 @@ impl Engines<'_> {
             Some(_) => bail!("the book {text:?} is empty: evolve or import it first"),
             None => bail!("{text:?} is neither a file nor a book with any moves: see `evobook book list`"),
         }
-    }
-}
-
-fn warn_if_unchecked(url: &str, commit: &str) {
-    match evobook_worker::stated_bench(url, commit) {
-        Ok(Some(_)) => {}
-        Ok(None) => output::warn(format!(
-            "commit {commit:.12} states no bench count, so its build runs unchecked: \
-             end its message with `Bench: COUNT`, or add ,bench=COUNT to the engine"
-        )),
-        // The workers may reach a repository that this machine cannot.
-        Err(cause) => output::warn(format!(
-            "unless its message states a bench count, commit {commit:.12} runs unchecked; {cause}"
-        )),
     }
 }
 

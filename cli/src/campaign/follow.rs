@@ -5,7 +5,12 @@ use std::{
 
 use anyhow::Result;
 use evobook_api::{BookProgress, CampaignChange, ClusterView, PositionQuery, Request};
-use evobook_campaigns::{CampaignView, State, kind::Kind, stats::Verdict};
+use evobook_campaigns::{
+    CampaignView, State,
+    kind::Kind,
+    kinds::{Plan, Results},
+    stats::Verdict,
+};
 use evobook_game::notation;
 
 use super::local_worker::LocalWorker;
@@ -61,6 +66,10 @@ pub async fn follow(
 }
 
 impl Followed {
+    fn is_open_bisection(&self) -> bool {
+        matches!((&self.view.spec.plan, &self.view.results), (Plan::Regression(plan), Results::Regression(results)) if plan.bisects && !results.decided)
+    }
+
     pub fn exit(&self) -> Exit {
         match (self.view.state, self.view.verdict()) {
             (State::Failed, _) => Exit::Error,
@@ -69,6 +78,7 @@ impl Followed {
                 Verdict::Fail => Exit::Failed,
                 Verdict::Undecided => Exit::Undecided,
             },
+            (State::Finished, _) if self.is_open_bisection() => Exit::Undecided,
             (State::Finished | State::Stopped, _) => Exit::Done,
             (State::Preflight | State::Running | State::Paused, _) => Exit::Error,
         }
@@ -107,8 +117,11 @@ impl Follower<'_> {
             }
             match &self.view.waiting {
                 Some(reason) if served_at.elapsed() > WAIT_WORTH_TELLING => {
-                    let hint =
-                        if self.local_worker.is_lending() { "" } else { " (--cores N lends this machine's)" };
+                    let hint = if self.local_worker.is_lending() || self.view.awaits_approval {
+                        ""
+                    } else {
+                        " (--cores N lends this machine's)"
+                    };
                     self.tell_once(format!("Waiting: {reason}{hint}"));
                 }
                 Some(_) => {}

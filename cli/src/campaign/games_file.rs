@@ -8,37 +8,70 @@ use std::{
 
 use anyhow::{Context, Result};
 use evobook_api::Download;
-use evobook_game::packing::{inner_extension, unpacked};
+use evobook_campaigns::CampaignId;
+use evobook_game::{
+    packing::{inner_extension, unpacked},
+    training_data::{Filter, Format},
+};
 
 use crate::{
     client::Client,
     output::{self, files},
 };
 
-/// Says, before any game is played, what might surprise afterwards.
-pub fn check(path: &Path) -> Result<()> {
-    files::check_writable(path)?;
-    if files::is_stream(path) {
-        return Ok(());
-    }
-    let (shown, extension) = (path.display(), files::extension(path));
-    if matches!(&*extension, "gz" | "zip")
-        || !matches!(&*inner_extension(&files::name(path)), "" | "pgn" | "txt")
-    {
-        output::warn(format!(
-            "{shown} will hold PGN, whatever its name says: games are saved only as .pgn or .pgn.zst"
-        ));
-    }
-    if let Some((_, spare)) = occupied(path) {
-        output::warn(format!(
-            "{shown} exists: any other games in it will be kept as {}",
-            files::name(&spare)
-        ));
-    }
-    Ok(())
+#[derive(Clone, Copy)]
+pub struct GamesFile<'a> {
+    pub path: &'a Path,
+    /// None for PGN.
+    pub data: Option<(Format, Filter)>,
 }
 
-pub async fn save(client: &mut Client, stages: &[Download], path: &Path) -> Result<()> {
+impl GamesFile<'_> {
+    /// Says, before any game is played, what might surprise afterwards.
+    pub fn check(&self) -> Result<()> {
+        let path = self.path;
+        files::check_writable(path)?;
+        if files::is_stream(path) {
+            return Ok(());
+        }
+        let (shown, is_packed) = (path.display(), matches!(&*files::extension(path), "gz" | "zip"));
+        let extension = inner_extension(&files::name(path));
+        if self.data.is_none() && (is_packed || !matches!(&*extension, "" | "pgn" | "txt")) {
+            output::warn(format!(
+                "{shown} will hold PGN, whatever its name says: games are saved as .pgn or .pgn.zst, and selfplay's also by --format"
+            ));
+        } else if self.data.is_some() && (is_packed || extension == "pgn") {
+            output::warn(format!(
+                "{shown} will hold what --format says, whatever its name; only .zst is compressed"
+            ));
+        }
+        if let Some((_, spare)) = occupied(path) {
+            output::warn(format!(
+                "{shown} exists: any other games in it will be kept as {}",
+                files::name(&spare)
+            ));
+        }
+        Ok(())
+    }
+
+    pub async fn save(&self, client: &mut Client, stages: &[CampaignId]) -> Result<()> {
+        let download = |&id| {
+            self.data.map_or(Download::Games(id), |(format, filter)| Download::TrainingData {
+                id,
+                format,
+                filter,
+            })
+        };
+        save(client, &Vec::from_iter(stages.iter().map(download)), self.path).await?;
+        if self.data.is_some() && fs::metadata(self.path).is_ok_and(|file| file.is_file() && file.len() == 0)
+        {
+            output::warn("no position was written: none has a score and passes the filters");
+        }
+        Ok(())
+    }
+}
+
+async fn save(client: &mut Client, stages: &[Download], path: &Path) -> Result<()> {
     let Some((earlier, spare)) = occupied(path) else {
         return client.save(stages, path, files::Readers::Anyone).await.map(drop);
     };

@@ -1,27 +1,32 @@
 //! Starting a campaign, lending it cores and following it to its end.
 
+mod commits;
 mod engines;
 mod follow;
 mod games_file;
 mod local_worker;
+mod publish;
 mod resume_file;
 mod training;
 
-use std::{path::Path, time::Duration};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
+pub use commits::find_commit;
 pub use engines::{Engines, find_program};
-use evobook_api::{CampaignChange, CampaignList, Download, Request};
-use evobook_campaigns::{CampaignView, Spec, State, kinds::Plan, numbers::counted};
+use evobook_api::{CampaignChange, CampaignList, Request};
+use evobook_campaigns::{CampaignView, Origin, Spec, State, kinds::Plan, numbers::counted};
 pub use follow::{Followed, follow};
+pub use games_file::GamesFile;
 pub use local_worker::{LocalWorker, own_worker, stop_worker};
+pub use publish::publish;
 use resume_file::ResumeFile;
 use serde_json::json;
 
 use crate::{
     client::{Client, Unreachable},
     exit::Exit,
-    flags::{CampaignFlags, FollowFlags},
+    flags::{CampaignFlags, FollowFlags, GameFlags},
     output, report,
 };
 
@@ -32,12 +37,20 @@ pub struct Launch<'a> {
     pub flags: &'a CampaignFlags,
     pub json: bool,
     /// A file for its games, besides that of `--pgn`.
-    pub out: Option<&'a Path>,
+    pub out: Option<GamesFile<'a>>,
+    pub preset: Option<&'a str>,
+    pub usual_priority: i32,
+    /// The campaign that it runs again, whose settings hold where no flag is given.
+    pub earlier: Option<&'a CampaignView>,
 }
 
 impl<'a> Launch<'a> {
     pub fn new(flags: &'a CampaignFlags, json: bool) -> Launch<'a> {
-        Launch { flags, json, out: None }
+        Launch { flags, json, out: None, preset: None, usual_priority: 0, earlier: None }
+    }
+
+    pub fn of_games(flags: &'a GameFlags, json: bool) -> Launch<'a> {
+        Launch { preset: flags.preset.as_deref(), ..Launch::new(&flags.campaign, json) }
     }
 
     /// Starts the campaign, or picks up its unfinished self, and follows it.
@@ -54,7 +67,8 @@ impl<'a> Launch<'a> {
              or name an engine that workers offer"
         );
         let outputs = outputs(&flags.follow, self.out, self.json)?;
-        let resume_file = ResumeFile::take(client, &spec, flags.seed)?;
+        let resume_file =
+            ResumeFile::take(client, &spec, flags.seed, self.earlier.map(|earlier| earlier.id))?;
         let view = match pick_up(client, &resume_file).await? {
             Some(view) => view,
             None => start(client, spec).await?,
@@ -86,37 +100,57 @@ impl<'a> Launch<'a> {
     }
 
     fn spec(&self, engines: &Engines, plan: Plan) -> Spec {
+        let usual = match self.earlier {
+            Some(earlier) => earlier.spec.clone(),
+            None => Spec {
+                priority: self.usual_priority,
+                origin: engines.origin.clone(),
+                ..Spec::new(plan.clone(), 0)
+            },
+        };
         let flags = self.flags;
         Spec {
-            name: flags.name.clone().unwrap_or_default(),
-            notes: flags.notes.clone().unwrap_or_default(),
-            priority: flags.priority,
-            share: flags.share,
-            // Small enough to type again, and to survive JSON readers that have only floats.
-            seed: flags.seed.unwrap_or_else(|| uuid::Uuid::new_v4().as_fields().0.into()),
-            allow_untrusted: flags.allow_untrusted,
+            name: flags.name.clone().unwrap_or(usual.name),
+            notes: flags.notes.clone().unwrap_or(usual.notes),
+            priority: flags.priority.unwrap_or(usual.priority),
+            share: flags.share.unwrap_or(usual.share),
+            seed: flags.seed.unwrap_or_else(new_seed),
+            allow_untrusted: flags.allow_untrusted || usual.allow_untrusted,
             webhook: flags.webhook.clone(),
-            private: engines.has_private_book,
+            private: engines.has_private_book || usual.private,
+            origin: usual
+                .origin
+                .map(|origin| Origin { preset: self.preset.map_or(origin.preset, str::to_owned), ..origin }),
             plan,
         }
     }
 }
 
+/// Small enough to type again, and to survive JSON readers that have only floats.
+pub fn new_seed() -> u64 {
+    uuid::Uuid::new_v4().as_fields().0.into()
+}
+
 /// The files that a campaign's games go to, checked before any is played.
-pub fn outputs<'a>(flags: &'a FollowFlags, out: Option<&'a Path>, json: bool) -> Result<Vec<&'a Path>> {
-    let paths: Vec<_> = flags.pgn.as_deref().into_iter().chain(out).collect();
-    for &path in &paths {
-        ensure!(!(json && path == "-"), "the games and --json cannot both go to stdout");
-        games_file::check(path)?;
+pub fn outputs<'a>(
+    flags: &'a FollowFlags,
+    out: Option<GamesFile<'a>>,
+    json: bool,
+) -> Result<Vec<GamesFile<'a>>> {
+    let files: Vec<_> =
+        flags.pgn.as_deref().map(|path| GamesFile { path, data: None }).into_iter().chain(out).collect();
+    for file in &files {
+        ensure!(!(json && file.path == "-"), "the games and --json cannot both go to stdout");
+        file.check()?;
     }
-    Ok(paths)
+    Ok(files)
 }
 
 /// Saves the games and prints the result.
 pub async fn conclude(
     client: &mut Client,
     followed: &Followed,
-    outputs: &[&Path],
+    outputs: &[GamesFile<'_>],
     json: bool,
 ) -> Result<Exit> {
     let view = &followed.view;
@@ -126,16 +160,20 @@ pub async fn conclude(
     if view.state == State::Failed && view.games == 0 && !json {
         return Ok(Exit::Error);
     }
-    if !outputs.iter().any(|&path| path == "-") {
+    if !outputs.iter().any(|file| file.path == "-") {
         report::campaign::show(client, view, json).await?;
     }
-    let stages: Vec<_> = view.previous.into_iter().chain([view.id]).map(Download::Games).collect();
-    for path in outputs.iter().filter(|_| view.games > 0 || view.state == State::Finished) {
+    let stages: Vec<_> = view.previous.into_iter().chain([view.id]).collect();
+    for file in outputs.iter().filter(|_| view.games > 0 || view.state == State::Finished) {
         warn_if_pruned(client, view.id).await?;
-        games_file::save(client, &stages, path).await.map_err(|error| {
-            error.context(format!("the games are kept, and `evobook campaign pgn {}` writes them", view.id))
+        file.save(client, &stages).await.map_err(|error| {
+            error.context(format!(
+                "the games are kept, and `evobook campaign {} {}` writes them",
+                if file.data.is_some() { "export" } else { "pgn" },
+                view.id
+            ))
         })?;
-        output::note(format!("Saved the games to {}", path.display()));
+        output::note(format!("Saved the games to {}", file.path.display()));
     }
     Ok(followed.exit())
 }

@@ -16,11 +16,17 @@ pub struct ResumeFile {
 }
 
 impl ResumeFile {
-    pub fn take(client: &Client, spec: &Spec, typed_seed: Option<u64>) -> Result<ResumeFile> {
+    pub fn take(
+        client: &Client,
+        spec: &Spec,
+        typed_seed: Option<u64>,
+        rerun_of: Option<CampaignId>,
+    ) -> Result<ResumeFile> {
         let server = client.is_remote().then(|| client.access().urls.iter().min());
         let command =
             serde_json::to_vec(&(server, &spec.name, typed_seed, spec.allow_untrusted, &spec.plan))?;
-        let command = Hash::of(&command).abbreviated();
+        let command =
+            Hash::of(&command).abbreviated() + &rerun_of.map(|id| format!("-after-{id}")).unwrap_or_default();
         let folder = client.folder().clone();
         let mut slot = 0;
         loop {

@@ -11,6 +11,7 @@ use std::{
 use anyhow::{Context, Result};
 use evobook_book_store::{PostgresStore, SledStore, Store, StoreError};
 use evobook_game::Hash;
+use evobook_worker::Invocation;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
@@ -109,12 +110,14 @@ impl DataFolder {
         self.database.is_none() && self.is_served()
     }
 
-    pub fn remember_program(&self, hash: Hash, path: &Path) -> Result<()> {
-        self.remember(&format!("offers/program-{hash}"), &std::path::absolute(path)?)
+    pub fn remember_program(&self, hash: Hash, invocation: &Invocation) -> Result<()> {
+        self.remember(&format!("offers/program-{hash}"), invocation)
     }
 
-    pub fn program(&self, hash: Hash) -> Option<PathBuf> {
-        self.recall(&format!("offers/program-{hash}"))
+    /// Release 0.1.0 kept the path alone.
+    pub fn program(&self, hash: Hash) -> Option<Invocation> {
+        let name = format!("offers/program-{hash}");
+        self.recall(&name).or_else(|| self.recall(&name).map(Invocation::plain))
     }
 
     /// Notes that the user named this git source, so that their own cores may build it.

@@ -4,6 +4,8 @@ mod calls;
 mod download;
 mod folder;
 mod host;
+pub mod openings;
+mod upload;
 
 use std::{
     net::Ipv4Addr,

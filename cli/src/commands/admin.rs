@@ -48,7 +48,9 @@ pub enum Token {
 pub enum RoleName {
     /// Contributes CPU
     Worker,
-    /// Also starts campaigns
+    /// Also submits tests, which wait for an author's approval
+    Submitter,
+    /// Also starts campaigns, and approves them
     Author,
     /// May do everything
     Admin,
@@ -88,6 +90,7 @@ impl Token {
             Token::Create { name, role } => {
                 let role = match role {
                     RoleName::Worker => Role::Worker,
+                    RoleName::Submitter => Role::Submitter,
                     RoleName::Author => Role::Author,
                     RoleName::Admin => Role::Admin,
                 };

@@ -1,15 +1,16 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use evobook_api::{CampaignChange, Download, Request};
+use evobook_api::{CampaignChange, CampaignFilter, CampaignList, Download, Request};
 use evobook_campaigns::{CampaignId, CampaignView, State};
 
+use super::rerun::Rerun;
 use crate::{
-    campaign,
+    campaign::{self, GamesFile},
     client::Client,
     exit::Exit,
-    flags::FollowFlags,
+    flags::{DataFlags, FollowFlags},
     output::{self, files::Readers},
     report,
 };
@@ -17,8 +18,21 @@ use crate::{
 #[derive(Subcommand)]
 pub enum Campaign {
     /// List campaigns, newest first
-    #[command(after_help = "Example:\n  evobook campaign list")]
-    List,
+    #[command(after_help = "Example:\n  evobook campaign list --branch my-branch")]
+    List {
+        /// Only those of this engine
+        #[arg(long, value_name = "NAME")]
+        engine: Option<String>,
+        /// Only those in which this branch plays
+        #[arg(long, value_name = "NAME")]
+        branch: Option<String>,
+        /// Only those in which a commit plays whose id begins like this
+        #[arg(long, value_name = "ID")]
+        commit: Option<String>,
+        /// Only those that this contributor started
+        #[arg(long, value_name = "NAME")]
+        author: Option<String>,
+    },
     /// Show a campaign's results as they stand
     #[command(after_help = "Example:\n  evobook campaign show 3 --json")]
     Show(Which),
@@ -37,6 +51,30 @@ pub enum Campaign {
     /// Write a campaign's games to stdout
     #[command(after_help = "Example:\n  evobook campaign pgn 3 > games.pgn")]
     Pgn(Which),
+    /// Write a campaign's games as training data
+    #[command(after_help = "Example:\n  evobook campaign export 3 --format bullet --out data.bin")]
+    Export {
+        #[command(flatten)]
+        which: Which,
+        /// A name that ends in .zst is compressed
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+        #[command(flatten)]
+        data: DataFlags,
+    },
+    /// Start a campaign again with the same engines, changed by any flags; a preset replaces its settings
+    #[command(after_help = "Example:\n  evobook campaign rerun 3 --preset ltc")]
+    Rerun(Box<Rerun>),
+    /// Let a submitter's campaign begin
+    #[command(after_help = "Example:\n  evobook campaign approve 3")]
+    Approve { id: CampaignId },
+    /// Change a campaign's priority; workers serve the highest first
+    #[command(after_help = "Example:\n  evobook campaign priority 3 10")]
+    Priority {
+        id: CampaignId,
+        #[arg(allow_negative_numbers = true)]
+        priority: i32,
+    },
 }
 
 #[derive(Args)]
@@ -56,8 +94,37 @@ pub struct Follow {
 impl Campaign {
     pub async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
         match self {
-            Campaign::List => {
-                output::show(json, &client.call(Request::Campaigns).await?, report::campaign::list)?
+            Campaign::List { engine, branch, commit, author } => {
+                let [engine, branch, commit, author] =
+                    [engine, branch, commit, author].map(Option::unwrap_or_default);
+                let (filter, mut list): (_, CampaignList) = (
+                    CampaignFilter { engine, branch, commit, author },
+                    client.call(Request::Campaigns).await?,
+                );
+                let has_any = !list.campaigns.is_empty();
+                list.campaigns.retain(|view| filter.admits(view));
+                let is_filtered_out = has_any && list.campaigns.is_empty();
+                output::show(json, &list, |list| {
+                    if is_filtered_out { "No campaign matches.".into() } else { report::campaign::list(list) }
+                })?
+            }
+            Campaign::Rerun(rerun) => return rerun.run(client, json).await,
+            Campaign::Approve { id } => {
+                Which { id: Some(id) }.change(client, CampaignChange::Approve, json).await?
+            }
+            Campaign::Priority { id, priority } => {
+                Which { id: Some(id) }.change(client, CampaignChange::Priority(priority), json).await?
+            }
+            Campaign::Export { which, out, data } => {
+                let (id, file) = (which.view(client).await?.id, GamesFile { path: &out, data: data.data()? });
+                campaign::outputs(&FollowFlags::default(), Some(file), json)?;
+                campaign::warn_if_pruned(client, id).await?;
+                file.save(client, &[id]).await?;
+                if out != Path::new("-") {
+                    output::show(json, &serde_json::json!({ "id": id, "file": out }), |_| {
+                        format!("Wrote {}.", out.display())
+                    })?;
+                }
             }
             Campaign::Show(which) => {
                 let view = which.view(client).await?;
@@ -102,6 +169,8 @@ impl Which {
             CampaignChange::Resume => format!(
                 "Campaign {id} goes on. `evobook campaign wait {id}` follows it, and offers any programs of yours that it needs."
             ),
+            CampaignChange::Approve => format!("Campaign {id} is approved."),
+            CampaignChange::Priority(priority) => format!("Campaign {id} has priority {priority}."),
             CampaignChange::Pause | CampaignChange::Stop => report::campaign::headline(view),
         })
     }

@@ -5,15 +5,17 @@ use std::{env, ffi::OsString, path::PathBuf};
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::{admin, book, campaigns, kinds, prune, saved, serve, stats, uci, work};
-use crate::global::Global;
+use super::{
+    admin, book, campaigns, doctor, engines, files, init, kinds, prune, saved, serve, stats, uci, work,
+};
+use crate::{global::Global, project::with_preset};
 
 /// Learns chess opening books and tests engines, on one machine or thousands.
 #[derive(Parser)]
 #[command(name = "evobook", max_term_width = 110)]
 #[command(after_help = "Examples:\n  evobook evolve\n  evobook book query 1.e4 c5\n  \
     evobook test ./dev ./base --tc 10+0.1\n\n\
-    Exit status: 0 done or passed, 1 a test failed or `check` found damage, 2 any error, 3 a test ended undecided.")]
+    Exit status: 0 done or passed, 1 a test failed or `check` or `doctor` found a fault, 2 any error, 3 a test ended undecided.")]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -35,6 +37,21 @@ pub enum Command {
     /// List, follow, pause and stop campaigns
     #[command(subcommand, after_help = "Example:\n  evobook campaign wait 3")]
     Campaign(campaigns::Campaign),
+    /// Write an evobook.toml for the engine whose repository you are in, or check it
+    #[command(after_help = "Examples:\n  evobook init\n  evobook init OpenBench/Engines/Weiss.json")]
+    Init(init::Init),
+    /// Show engines, and the Elo of their commits
+    #[command(subcommand, after_help = "Example:\n  evobook engine show")]
+    Engine(engines::Engine),
+    /// Upload networks and opening sets once, under a name
+    #[command(subcommand, after_help = "Example:\n  evobook file upload nets/v7.nnue")]
+    File(files::Files),
+    /// Find what would hurt an engine in testing, and say how to fix it
+    #[command(
+        after_help = "Examples:\n  evobook doctor ./engine\n  evobook doctor my-speedup --same-as main\n  \
+        evobook doctor --replay 1204-1"
+    )]
+    Doctor(doctor::Doctor),
     /// Work out Elo and LLR from five pair counts
     #[command(after_help = "Example:\n  evobook stats 120 2400 5100 2600 140 --sprt=0,5")]
     Stats(stats::Stats),
@@ -86,7 +103,7 @@ pub fn definition() -> clap::Command {
 
 /// What was typed; nothing when it was only to be saved.
 pub fn parse() -> Result<Option<Cli>> {
-    let matches = definition().get_matches_from(join_then(env::args_os()));
+    let matches = definition().get_matches_from(with_preset(&definition(), join_then(env::args_os()))?);
     let cli = Cli::from_arg_matches(&matches)?;
     Ok((!saved::save_if_asked(&matches)?).then_some(cli))
 }

@@ -4,8 +4,13 @@ mod admin;
 mod book;
 mod campaigns;
 mod definition;
+mod doctor;
+mod engines;
+mod files;
+mod init;
 mod kinds;
 mod prune;
+mod rerun;
 mod saved;
 mod serve;
 mod stats;
@@ -30,6 +35,14 @@ pub async fn run(Cli { command, global }: Cli) -> Result<Exit> {
         Command::Start(command) => Client::with(global, async |client| command.run(client, json).await).await,
         Command::Book(command) => Client::with(global, async |client| command.run(client, json).await).await,
         Command::Campaign(command) => {
+            Client::with(global, async |client| command.run(client, json).await).await
+        }
+        Command::Init(command) => command.run(global).await,
+        Command::Engine(command) => {
+            Client::with(global, async |client| command.run(client, json).await).await
+        }
+        Command::File(command) => Client::with(global, async |client| command.run(client, json).await).await,
+        Command::Doctor(command) => {
             Client::with(global, async |client| command.run(client, json).await).await
         }
         Command::Token(command) => Client::with(global, async |client| command.run(client, json).await).await,

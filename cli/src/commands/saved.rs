@@ -7,7 +7,11 @@ use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, parser::ValueSource
 use toml::{Table, Value};
 
 use super::definition::{Cli, Command, definition};
-use crate::output::{self, files};
+use crate::{
+    flags::in_brief,
+    output::{self, files},
+    project::with_preset,
+};
 
 /// The flag that marks a command as one that starts a campaign.
 const SAVE: &str = "save";
@@ -109,11 +113,8 @@ impl Run {
             unknown.join(" or "),
             known.join(", ")
         );
-        let matches =
-            definition().try_get_matches_from(words.into_iter().chain(positional)).map_err(|error| {
-                let message = error.to_string();
-                anyhow!("{}", message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default())
-            })?;
+        let words = with_preset(&root, words.into_iter().chain(positional).map(Into::into).collect())?;
+        let matches = definition().try_get_matches_from(words).map_err(|error| anyhow!(in_brief(&error)))?;
         Ok(Cli::from_arg_matches(&matches)?.command)
     }
 }

@@ -91,6 +91,8 @@ impl Serve {
         config.allow_requests = self.allow_requests;
         config.private = self.private;
         config.webhook_prefixes = self.allow_webhook;
+        config.source_prefixes.clone_from(&self.offers.allow_source);
+        config.find_commit = crate::campaign::find_commit;
         let host = Host::start(&folder, config).await?;
         let config = self.offers.applied_to(own_worker(&folder, &Access::local(host.address()), self.cores));
         let worker = (self.cores > 0).then(|| Worker::start(config)).transpose()?;

@@ -34,7 +34,7 @@ impl Stats {
     pub fn run(self, json: bool) -> Result<Exit> {
         let pentanomial = Pentanomial(self.counts[..].try_into()?);
         ensure!(pentanomial.pairs() > 0, "all five counts are 0, so there is nothing to work out");
-        let sprt = self.sprt.sprt()?;
+        let sprt = self.sprt.applied_to(Sprt::default())?;
         let llr = sprt.llr(&pentanomial);
         let statistics = Statistics {
             games: pentanomial.pairs().saturating_mul(2),

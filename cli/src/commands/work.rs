@@ -45,7 +45,7 @@ pub struct OfferFlags {
     engine: Vec<(String, PathBuf)>,
     /// Build and run engines from git URLs that begin like this
     #[arg(long, value_name = "PREFIX")]
-    allow_source: Vec<String>,
+    pub allow_source: Vec<String>,
     /// Do so even where they cannot be confined
     #[arg(long)]
     allow_unconfined: bool,
@@ -55,6 +55,12 @@ pub struct OfferFlags {
     /// Decline engines that ask for a larger hash table [default: 1024]
     #[arg(long, value_name = "MIB")]
     max_hash: Option<u64>,
+    /// Keep each core, with its engines, to one processor
+    #[arg(long)]
+    affinity: bool,
+    /// Append every line to and from the programs to this file
+    #[arg(long, value_name = "FILE")]
+    uci_log: Option<PathBuf>,
 }
 
 /// A token is only ever sent to an address that it was given for.
@@ -153,6 +159,8 @@ impl OfferFlags {
             allowed_sources: self.allow_source.clone(),
             allow_unconfined: self.allow_unconfined,
             syzygy: self.syzygy.clone(),
+            affinity: self.affinity,
+            uci_log: self.uci_log.clone(),
             max_hash_mib: self.max_hash.unwrap_or(config.max_hash_mib),
             ..config
         }

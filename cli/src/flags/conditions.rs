@@ -2,21 +2,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use clap::Args;
-use evobook_campaigns::kind::{Conditions, OpeningSet};
+use evobook_campaigns::kind::Conditions;
 use evobook_engine::Syzygy;
-use evobook_game::{Adjudication, DrawRule, ResignRule, openings};
+use evobook_game::{Adjudication, DrawRule, ResignRule};
 
 use crate::{
-    client::Client,
-    output::{self, files},
+    client::{Client, openings::opening_set},
+    output,
 };
 
 #[derive(Args)]
 #[command(next_help_heading = "Games")]
 pub struct ConditionFlags {
-    /// A file of openings: PGN, EPD, or moves on one line each [default: a built-in set]
-    #[arg(long, value_name = "FILE")]
-    openings: Option<PathBuf>,
+    /// A file of openings: PGN, EPD, or moves on one line each; or an uploaded one's name [default: a built-in set]
+    #[arg(long, value_name = "FILE|NAME")]
+    pub openings: Option<String>,
     /// Take the openings in file order, not shuffled
     #[arg(long)]
     in_order: bool,
@@ -47,6 +47,9 @@ pub struct ConditionFlags {
     /// Play the clocks as given; workers otherwise scale them to their speed
     #[arg(long)]
     no_clock_scaling: bool,
+    /// Keep each move's node count, for the PGN
+    #[arg(long)]
+    pgn_nodes: bool,
 }
 
 /// A rule's numbers, or none to turn it off.
@@ -54,32 +57,39 @@ pub struct ConditionFlags {
 struct Rule<const N: usize>(Option<[u16; N]>);
 
 impl ConditionFlags {
+    pub fn usual() -> Conditions {
+        Conditions { adjudication: Adjudication::TESTING, ..Conditions::default() }
+    }
+
     pub async fn conditions(&self, client: &mut Client) -> Result<Conditions> {
-        let mut conditions = Conditions {
-            openings: None,
-            in_order: self.in_order,
-            chess960: self.chess960,
-            random_plies: self.random_plies.unwrap_or(0),
-            vary: self.vary,
-            adjudication: self.adjudication(),
-            unscaled_clocks: self.no_clock_scaling,
-        };
-        if let Some(path) = &self.openings {
-            let name = files::name(path);
-            let openings = openings::read(&name, &files::read_unpacked(path)?)?;
-            conditions.chess960 |= openings.iter().any(|opening| opening.chess960);
-            let blob = client.put_blob(&name, serde_json::to_vec(&openings)?).await?;
-            conditions.openings = Some(OpeningSet { name, blob });
+        let mut conditions = ConditionFlags::usual();
+        self.apply(&mut conditions, client).await.map(|()| conditions)
+    }
+
+    /// Changes what was given.
+    pub async fn apply(&self, conditions: &mut Conditions, client: &mut Client) -> Result<()> {
+        if let Some(text) = &self.openings {
+            let (set, chess960) = opening_set(client, text).await?;
+            (conditions.openings, conditions.chess960) = (Some(set), chess960);
         }
+        conditions.in_order |= self.in_order;
+        conditions.chess960 |= self.chess960;
+        conditions.vary |= self.vary;
+        conditions.unscaled_clocks |= self.no_clock_scaling;
+        conditions.counts_nodes |= self.pgn_nodes;
+        conditions.random_plies = self.random_plies.unwrap_or(conditions.random_plies);
+        conditions.adjudication = self.adjudication(conditions.adjudication);
         if let Some(tables) = &self.syzygy {
             conditions.adjudication.tablebase_men = most_men(tables)?;
             client.folder().remember_syzygy(tables)?;
         }
-        Ok(conditions)
+        Ok(())
     }
 
-    fn adjudication(&self) -> Adjudication {
-        let mut rules = if self.no_adjudication { Adjudication::default() } else { Adjudication::TESTING };
+    fn adjudication(&self, mut rules: Adjudication) -> Adjudication {
+        if self.no_adjudication {
+            (rules.resign, rules.draw) = (None, None);
+        }
         if let Some(Rule(numbers)) = self.resign {
             rules.resign =
                 numbers.map(|[moves, centipawns]| ResignRule { centipawns, plies: moves.saturating_mul(2) });
@@ -91,7 +101,7 @@ impl ConditionFlags {
                 plies: moves.saturating_mul(2),
             });
         }
-        rules.max_plies = self.max_moves.map(|moves| 2 * u32::from(moves));
+        rules.max_plies = self.max_moves.map(|moves| 2 * u32::from(moves)).or(rules.max_plies);
         rules
     }
 }

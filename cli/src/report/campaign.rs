@@ -51,8 +51,15 @@ pub async fn in_full(client: &mut Client, view: &CampaignView) -> Result<String>
 
 /// One line, for beside a progress bar.
 pub fn progress(view: &CampaignView, book: Option<&BookProgress>) -> String {
-    if view.state == State::Preflight {
-        return "Checking the engines".into();
+    if view.awaits_approval {
+        return "Waiting for an author's approval".into();
+    } else if view.state == State::Preflight {
+        return if view.engine().is_some() {
+            "Building and checking the engines"
+        } else {
+            "Checking the engines"
+        }
+        .into();
     }
     let rate = view.games_per_second;
     let parts = [
@@ -76,7 +83,11 @@ pub fn list(list: &CampaignList) -> String {
             view.id.to_string(),
             view.kind().into(),
             console::truncate_str(&one_line(&view.name), 48, "…").into_owned(),
-            format!("{}{}", view.state, done.unwrap_or_default()),
+            if view.awaits_approval {
+                "awaits approval".into()
+            } else {
+                format!("{}{}", view.state, done.unwrap_or_default())
+            },
             count(view.games),
             view.summary().to_string(),
             view.author.clone(),
@@ -99,9 +110,10 @@ async fn faults(client: &mut Client, view: &CampaignView) -> String {
     for fault in distinct.take(SHOWN_FAULTS) {
         let ending = Verdict { outcome: Outcome::White, ending: fault.ending };
         text += &format!(
-            "\n{}: {ending}, {}\n",
+            "\n{}: {ending}, {}\nTo replay it: evobook doctor --replay {}\n",
             one_line(&fault.engine),
-            client.page(&format!("games/{}", fault.game))
+            client.page(&format!("games/{}", fault.game)),
+            fault.game
         );
         let transcript = match client.call::<Option<String>>(Request::Transcript(fault.game)).await {
             Ok(transcript) => transcript.unwrap_or_default(),

@@ -3,7 +3,7 @@
 mod board;
 pub mod book;
 pub mod campaign;
-mod sections;
+pub mod sections;
 mod time;
 
 pub use time::ago;

@@ -8,6 +8,8 @@ mod cluster;
 #[path = "../../../book-store/tests/store/database.rs"]
 #[allow(dead_code, reason = "the store's own tests use the rest")]
 mod database;
+#[cfg(unix)]
+mod doctor;
 mod engine_tests;
 #[cfg(unix)]
 mod failover;
@@ -18,6 +20,8 @@ mod growth;
 #[cfg(unix)]
 mod interruptions;
 mod mistakes;
+#[cfg(target_os = "linux")]
+mod my_engine;
 #[cfg(target_os = "linux")]
 mod network;
 #[cfg(unix)]
@@ -34,7 +38,10 @@ mod prune;
 #[cfg(target_os = "linux")]
 mod readers;
 mod repertoire;
+mod reruns;
 mod review;
+#[cfg(unix)]
+mod runner_settings;
 mod sites;
 mod sources;
 mod stored_data;
@@ -42,4 +49,6 @@ mod strangers;
 mod support;
 mod syzygy;
 mod theory;
+mod training_data;
+mod uploads;
 mod webhooks;

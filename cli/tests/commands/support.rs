@@ -63,6 +63,16 @@ impl User {
         fs::write(self.path(name), content).unwrap();
     }
 
+    /// A shell script, in which `$ENGINE` is the built-in engine.
+    #[cfg(unix)]
+    pub fn script(&self, name: &str, body: &str) {
+        self.write("script", format!("#!/bin/sh\nENGINE='{}'\n{body}\n", env!("CARGO_BIN_EXE_evobook")));
+        // A file that this process had open for writing could be busy in a child forked meanwhile.
+        assert!(
+            Command::new("install").args([self.path("script"), self.path(name)]).status().unwrap().success()
+        );
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
@@ -153,9 +163,20 @@ impl Server {
     }
 
     pub fn get_as(&self, token: Option<&str>, path: &str) -> (u16, String) {
+        self.request(token, &format!("GET {path}"), "")
+    }
+
+    /// Sends a form.
+    pub fn post_as(&self, token: &str, path: &str, fields: &str) -> (u16, String) {
+        self.request(Some(token), &format!("POST {path}"), fields)
+    }
+
+    fn request(&self, token: Option<&str>, line: &str, fields: &str) -> (u16, String) {
         let mut socket = TcpStream::connect(self.url.trim_start_matches("http://")).unwrap();
+        let form =
+            format!("Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {}", fields.len());
         let login = token.map(|token| format!("Authorization: Bearer {token}\r\n")).unwrap_or_default();
-        write!(socket, "GET {path} HTTP/1.0\r\n{login}\r\n").unwrap();
+        write!(socket, "{line} HTTP/1.0\r\n{login}{form}\r\n\r\n{fields}").unwrap();
         let mut answer = Vec::new();
         socket.read_to_end(&mut answer).unwrap();
         let answer = String::from_utf8_lossy(&answer);

@@ -251,6 +251,13 @@ impl Derived {
             Event::Notice { id, text } => self.campaign(id)?.notices.push(text.clone()),
             Event::Paused(id) => self.campaign(id)?.state = State::Paused,
             Event::Resumed(id) => self.campaign(id)?.resume(),
+            Event::Held(id) => self.campaign(id)?.awaits_approval = true,
+            Event::Approved { id, by } => {
+                let campaign = self.campaign(id)?;
+                campaign.awaits_approval = false;
+                campaign.notices.push(format!("Approved by {by}."));
+            }
+            Event::Prioritized { id, priority } => self.campaign(id)?.spec.priority = *priority,
             Event::Ended { id, end } => self.campaign(id)?.end((**end).clone()),
             Event::Imported { book, archive, by } => {
                 self.book(book, by.as_ref()).map_or(Ok(()), |book| book.set_archive(archive.clone()))?

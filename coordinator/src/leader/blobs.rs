@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet, hash_map};
 
-use evobook_book_store::{Space, Store, StoreError};
+use evobook_api::{NamedFile, Profile};
+use evobook_book_store::{Space, Store, StoreError, StoredFile, catalog};
 use evobook_campaigns::kind::{Kind, Needs};
 use evobook_game::{
     Hash,
@@ -11,6 +12,9 @@ use evobook_game::{
 
 use super::Leader;
 use crate::derived::baseline;
+
+/// An upload in pieces has this long to be finished and used.
+const UPLOAD_SECONDS: u64 = 86_400;
 
 /// The layer below each layer of a slice, as far as that has been read.
 #[derive(Default)]
@@ -64,7 +68,22 @@ impl Leader {
                 used.extend(needs.job_blobs());
             }
         }
+        used.extend(catalog::all::<NamedFile>(&*self.store)?.iter().map(|file| file.hash));
+        for preset in catalog::all::<Profile>(&*self.store)?.iter().flat_map(|profile| &profile.presets) {
+            let needs = preset.test.needs();
+            used.extend(needs.input_blobs().chain(needs.job_blobs()));
+        }
+        used.extend(catalog::all::<StoredFile>(&*self.store)?.into_iter().flat_map(|file| file.pieces));
         Ok(used)
+    }
+
+    /// Their pieces are then unused in turn.
+    pub fn forget_unused_files(&mut self, layers: &mut Layers) -> Result<(), StoreError> {
+        let mut old = catalog::all::<StoredFile>(&*self.store)?;
+        old.retain(|file| file.begun_at + UPLOAD_SECONDS < self.unix_seconds());
+        let used = if old.is_empty() { HashSet::new() } else { self.used_blobs(layers)? };
+        old.retain(|file| !used.contains(&file.hash));
+        old.iter().try_for_each(|file| catalog::set::<StoredFile>(&*self.store, &file.hash.to_string(), None))
     }
 
     /// Whether a worker may hold a job with a slice. After a restart, the scheduler does not know of it.

@@ -13,6 +13,8 @@ use super::Leader;
 use crate::{ledger::Event, scheduler::Queue, trust::Caller};
 
 const MOST_OPEN_CAMPAIGNS: usize = 1_000;
+/// Of one submitter.
+const MOST_HELD: usize = 20;
 
 impl Leader {
     /// The spec is valid, and `inputs` is its own.
@@ -35,6 +37,40 @@ impl Leader {
         Ok(id)
     }
 
+    /// Starts a campaign by the rules of its author's role.
+    pub fn submit_campaign(
+        &mut self,
+        author: &Caller,
+        mut spec: Spec,
+        inputs: Arc<Inputs>,
+    ) -> Result<CampaignId, ApiError> {
+        let (is_held, highest) = (author.role < Role::Author, author.role.highest_priority());
+        let open = self.scheduler.queues.keys().map(|id| &self.derived.campaigns[id]);
+        if is_held
+            && open.filter(|open| open.awaits_approval && open.author == author.name).count() >= MOST_HELD
+        {
+            return Err(ApiError::Limited(format!(
+                "{MOST_HELD} of your campaigns wait for approval: stop one first"
+            )));
+        }
+        if is_held && spec.plan.book_name().is_some() {
+            return Err(ApiError::Forbidden("a campaign that uses a book needs an author's token".into()));
+        }
+        let is_capped = spec.priority > highest;
+        spec.priority = spec.priority.min(highest);
+        let id = self.start_campaign(&author.name, spec, inputs)?;
+        if is_held {
+            self.record_event(Event::Held(id))?;
+        }
+        if is_capped {
+            self.record_event(Event::Notice {
+                id,
+                text: format!("Its priority is {highest}, the highest for its author's role."),
+            })?;
+        }
+        Ok(id)
+    }
+
     pub fn change_campaign(
         &mut self,
         caller: &Caller,
@@ -42,7 +78,16 @@ impl Leader {
         change: CampaignChange,
     ) -> Result<(), ApiError> {
         let campaign = self.derived.campaigns.get(&id).ok_or_else(|| ApiError::no_campaign(id))?;
-        if caller.role < Role::Admin && caller.name != campaign.author {
+        let judges =
+            campaign.awaits_approval && matches!(change, CampaignChange::Approve | CampaignChange::Stop);
+        let is_reviewing = caller.role >= Role::Author && judges;
+        if change == CampaignChange::Approve && !is_reviewing {
+            return Err(match campaign.awaits_approval {
+                true => ApiError::Forbidden("only an author or an admin can approve a campaign".into()),
+                false => ApiError::Invalid(format!("campaign {id} waits for no approval")),
+            });
+        }
+        if caller.role < Role::Admin && caller.name != campaign.author && !is_reviewing {
             return Err(ApiError::Forbidden(format!("campaign {id} belongs to {}", campaign.author)));
         }
         match (change, campaign.state) {
@@ -51,6 +96,18 @@ impl Leader {
                 return Err(ApiError::Invalid(format!("campaign {id} has ended: it is {state}")));
             }
             (CampaignChange::Stop, _) => self.end(id, State::Stopped, None)?,
+            (CampaignChange::Approve, _) => {
+                self.record_event(Event::Approved { id, by: caller.name.clone() })?;
+                self.join_the_shares(id);
+            }
+            (CampaignChange::Priority(priority), _) => {
+                let highest = caller.role.highest_priority();
+                if priority > highest {
+                    return Err(ApiError::Forbidden(format!("your role's highest priority is {highest}")));
+                }
+                self.record_event(Event::Prioritized { id, priority })?;
+                self.join_the_shares(id);
+            }
             (CampaignChange::Pause, _) => self.record_event(Event::Paused(id))?,
             (CampaignChange::Resume, _) => {
                 self.record_event(Event::Resumed(id))?;
@@ -74,7 +131,7 @@ impl Leader {
             match self.scheduler.queues.get_mut(&id) {
                 Some(queue) => queue.rewind(campaign),
                 None => {
-                    let inputs = Inputs::load(&*self.store, &campaign.spec.plan.needs())?;
+                    let inputs = Inputs::load(&self.store, &campaign.spec.plan.needs())?;
                     self.scheduler.queues.insert(id, Queue::new(campaign, Arc::new(inputs)));
                 }
             }
@@ -85,6 +142,14 @@ impl Leader {
 
     /// A campaign's time runs only while somebody works on it.
     pub(super) fn run_campaign_clocks(&mut self, millis: u64) -> Result<(), StoreError> {
+        let unreadable = self
+            .scheduler
+            .queues
+            .iter()
+            .filter_map(|(&id, queue)| Some((id, queue.inputs.failure()?.to_owned())));
+        for (id, failure) in Vec::from_iter(unreadable) {
+            self.end(id, State::Failed, Some(failure))?;
+        }
         let busy: Vec<CampaignId> = self
             .scheduler
             .queues
@@ -116,6 +181,9 @@ impl Leader {
         let (author, spec) = (campaign.author.clone(), campaign.spec.clone());
         self.end(id, State::Finished, None)?;
         if let Some(plan) = next {
+            let is_same_set = plan.needs().opening_set() == spec.plan.needs().opening_set();
+            let inputs =
+                if is_same_set { inputs } else { Arc::new(Inputs::load(&self.store, &plan.needs())?) };
             self.begin(author, Spec { plan, seed: spec.seed.wrapping_add(1), ..spec }, Some(id), inputs)?;
         }
         Ok(())

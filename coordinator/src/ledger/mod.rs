@@ -94,6 +94,16 @@ pub enum Event {
     },
     Paused(CampaignId),
     Resumed(CampaignId),
+    /// It waits for an author's approval.
+    Held(CampaignId),
+    Approved {
+        id: CampaignId,
+        by: String,
+    },
+    Prioritized {
+        id: CampaignId,
+        priority: i32,
+    },
     Ended {
         id: CampaignId,
         end: Box<End>,

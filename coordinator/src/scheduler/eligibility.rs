@@ -20,6 +20,9 @@ impl Eligibility<'_> {
         if campaign.state == State::Paused {
             return Some("is paused".to_owned());
         }
+        if campaign.awaits_approval {
+            return Some("waits for an author's approval".to_owned());
+        }
         if let Some(lacking) = queue.requirements.lacking(&worker.abilities) {
             return Some(format!("needs {lacking}"));
         }
@@ -109,6 +112,11 @@ impl Eligibility<'_> {
     }
 
     pub fn waiting_reason(&self, id: CampaignId) -> Option<String> {
+        if self.derived.campaigns[&id].awaits_approval {
+            return Some(format!(
+                "an author has to approve it, on its page or by `evobook campaign approve {id}`"
+            ));
+        }
         let mut reason =
             "no worker is online: add --cores N, or start one with `evobook work URL`".to_owned();
         for worker in self.scheduler.workers().keys() {

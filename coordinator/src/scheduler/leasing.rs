@@ -159,6 +159,9 @@ impl Leasing<'_> {
             Pick::Main(index) => {
                 let slice = book.and_then(|book| book.summary().slice);
                 let task = campaign.task(index, &self.scheduler.queues[&id].inputs, slice);
+                if self.scheduler.queues[&id].inputs.failure().is_some() {
+                    return None;
+                }
                 (Work { unit: unit(UnitKind::Main, index), task, purpose: None }, false)
             }
             Pick::Search { index, request, is_planned } => {

@@ -1,7 +1,7 @@
 use evobook_campaigns::kind::Needs;
 use evobook_game::{
     Limit,
-    job::{Engine, EngineId, Probe, Task},
+    job::{Engine, EngineId, Probe, Task, features::CPU_PREFIX},
 };
 use evobook_proto::Abilities;
 
@@ -41,7 +41,10 @@ impl Requirements {
         if let Some(feature) =
             self.features.iter().find(|&needed| abilities.features.iter().all(|held| held != needed))
         {
-            return Some(format!("a newer evobook, with the feature {feature}"));
+            return Some(match feature.strip_prefix(CPU_PREFIX) {
+                Some(name) => format!("a processor with {name}"),
+                None => format!("a newer evobook, with the feature {feature}"),
+            });
         }
         if abilities.cores < self.threads {
             return Some(format!("{} cores", self.threads));

@@ -52,7 +52,7 @@ impl Visitor {
     pub fn with_role(&self, least: Role) -> Result<Caller, ApiError> {
         let caller = self.caller.clone()?;
         if caller.role < least {
-            let role = format!("{least:?}").to_lowercase();
+            let role = format!("{:?}", least.max(Role::Author)).to_lowercase();
             return Err(ApiError::Forbidden(format!(
                 "this needs an {role}'s token, and that of {} is not one",
                 caller.name

@@ -10,7 +10,7 @@ use std::{
 };
 
 use evobook_api::ApiError;
-use evobook_book_store::{Batch, Space, Store};
+use evobook_book_store::{Batch, Store, StoredFile};
 use evobook_game::Hash;
 use evobook_proto::CHUNK_BYTES;
 use tokio::sync::{Mutex, mpsc};
@@ -76,6 +76,7 @@ impl Blobs {
         let mut ages = self.ages.clone().lock_owned().await;
         let unused = self.leadership.run(move |leader| {
             let Ages { uploaded, unused, layers } = &mut *ages;
+            leader.forget_unused_files(layers)?;
             let (used, is_learning) = (leader.used_blobs(layers)?, leader.is_learning());
             uploaded.retain(|hash, since| since.elapsed() < UPLOAD_PATIENCE && !used.contains(hash));
             stored.retain(|(hash, _)| !used.contains(hash));
@@ -122,20 +123,17 @@ impl Blobs {
 
     /// Read piece by piece, or else a thousand workers fetching one network would each hold a copy here.
     /// Nor can each hold a snapshot, but a blob never changes: it can only be deleted.
-    pub async fn fetch(&self, hash: Hash) -> Result<Chunks, ApiError> {
-        let missing = move || ApiError::NotFound(format!("there is no blob {hash}"));
+    pub async fn fetch(&self, hash: Hash, mut offset: u64) -> Result<Chunks, ApiError> {
         let store = self.store.clone();
-        let size = blocking(move || store.large_size(Space::Blobs, &hash.0)).await?;
-        let (store, size, (chunks, receiver)) =
-            (self.store.clone(), size.ok_or_else(missing)?, mpsc::channel(2));
+        let file = blocking(move || StoredFile::open(&*store, hash)).await?;
+        let file = Arc::new(file.ok_or_else(|| ApiError::NotFound(format!("there is no blob {hash}")))?);
+        let (store, (chunks, receiver)) = (self.store.clone(), mpsc::channel(2));
         let mut ending = Ending::of(&chunks);
         let send = async move {
-            let (mut sent, mut next) = (0, 0);
-            while sent < size {
-                let store = store.clone();
-                let read = blocking(move || store.blob_part(hash, next, CHUNK_BYTES));
-                let (part, after) = read.await?.ok_or_else(missing)?;
-                (sent, next) = (sent + part.len(), after);
+            while offset < file.bytes {
+                let (store, file) = (store.clone(), file.clone());
+                let part = blocking(move || file.read(&*store, offset, CHUNK_BYTES)).await?;
+                offset += part.len() as u64;
                 if chunks.send(Ok(part)).await.is_err() {
                     break;
                 }

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use evobook_api::{ApiError, CampaignChange, CampaignList, Role};
-use evobook_book_store::{Store, StoreError};
-use evobook_campaigns::kind::Kind;
+use evobook_api::{ApiError, CampaignChange, CampaignFilter, CampaignList, Role};
+use evobook_book_store::{Store, StoreError, StoredFile};
 use evobook_campaigns::{
     CampaignId, Spec,
-    kind::{Inputs, Needs},
+    kind::{Conditions, Inputs, Kind, Needs},
+    kinds::{Plan, matches::Match},
 };
 
 use super::{Leadership, Reader, Visitor, blocking, webhooks::Webhooks};
 use crate::{
+    leader::Leader,
     status::{CampaignStatus, SharedStatus},
     trust::Caller,
 };
@@ -26,17 +27,45 @@ pub struct Campaigns {
 }
 
 impl Campaigns {
-    pub async fn start(&self, author: Caller, mut spec: Spec) -> Result<Arc<CampaignStatus>, ApiError> {
+    /// One that somebody has asked for, under the rules of their role.
+    pub async fn submit(&self, author: Caller, spec: Spec) -> Result<Arc<CampaignStatus>, ApiError> {
+        self.begin(author, spec, Leader::submit_campaign).await
+    }
+
+    /// One that the coordinator has made for them.
+    pub async fn start(&self, author: Caller, spec: Spec) -> Result<Arc<CampaignStatus>, ApiError> {
+        self.begin(author, spec, |leader, author, spec, inputs| {
+            leader.start_campaign(&author.name, spec, inputs)
+        })
+        .await
+    }
+
+    async fn begin(
+        &self,
+        author: Caller,
+        mut spec: Spec,
+        start: fn(&mut Leader, &Caller, Spec, Arc<Inputs>) -> Result<CampaignId, ApiError>,
+    ) -> Result<Arc<CampaignStatus>, ApiError> {
         spec.validate().map_err(ApiError::Invalid)?;
         self.webhooks.allow(&author, spec.webhook.as_deref())?;
         let (store, plan) = (self.store.clone(), spec.plan.clone());
-        let inputs = Arc::new(blocking(move || checked_inputs(&*store, &plan.needs())).await?);
+        let inputs = blocking(move || {
+            // The leader reads a second stage's openings itself, and must not be the first to find them wrong.
+            if let Plan::Match(Match { then_openings: openings @ Some(_), .. }) = &plan {
+                checked_inputs(
+                    &store,
+                    &Needs::of([], &Conditions { openings: openings.clone(), ..Conditions::default() }),
+                )?;
+            }
+            checked_inputs(&store, &plan.needs())
+        });
+        let inputs = Arc::new(inputs.await?);
         let id = self.leadership.run(move |leader| {
             if let Some(book) = spec.plan.book_name().and_then(|name| leader.derived.books.get(name)) {
                 Reader::of(&author).may_use(&book.summary().name, &book.summary().ownership)?;
                 spec.private |= book.summary().ownership.is_private;
             }
-            leader.start_campaign(&author.name, spec, inputs)
+            start(leader, &author, spec, inputs)
         });
         self.get(Some(id.await?))
     }
@@ -47,7 +76,7 @@ impl Campaigns {
         id: CampaignId,
         change: CampaignChange,
     ) -> Result<(), ApiError> {
-        let caller = visitor.with_role(Role::Author)?;
+        let caller = visitor.with_role(Role::Submitter)?;
         self.leadership.require_leader()?;
         self.get(Some(id))?;
         self.leadership.run(move |leader| leader.change_campaign(&caller, id, change)).await
@@ -78,14 +107,21 @@ impl Campaigns {
             .collect()
     }
 
-    pub fn list(&self) -> CampaignList {
-        CampaignList { campaigns: self.all().iter().map(|status| status.view.abridged()).collect() }
+    pub fn list(&self, filter: &CampaignFilter) -> CampaignList {
+        CampaignList {
+            campaigns: self
+                .all()
+                .iter()
+                .filter(|status| filter.admits(&status.view))
+                .map(|status| status.view.abridged())
+                .collect(),
+        }
     }
 }
 
-fn checked_inputs(store: &dyn Store, needs: &Needs) -> Result<Inputs, ApiError> {
+fn checked_inputs(store: &Arc<dyn Store>, needs: &Needs) -> Result<Inputs, ApiError> {
     for hash in needs.job_blobs().into_iter().chain(needs.input_blobs()) {
-        if !store.has_blob(hash)? {
+        if StoredFile::open(&**store, hash)?.is_none() {
             return Err(ApiError::Invalid(format!("the file {} has not been uploaded", hash.abbreviated())));
         }
     }

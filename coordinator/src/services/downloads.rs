@@ -34,6 +34,10 @@ impl Services {
                 scope.campaigns.get(Some(id))?;
                 stream(place, move |out| scope.games.write_pgn(id, out))
             }
+            Download::TrainingData { id, format, filter } => {
+                scope.campaigns.get(Some(id))?;
+                stream(place, move |out| scope.games.write_training_data(id, format, filter, out))
+            }
             Download::Book { book, format, variety } => {
                 let book = blocking(move || scope.books.snapshot(&book)).await?;
                 stream(place, move |out| {

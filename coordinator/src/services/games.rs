@@ -5,7 +5,12 @@ use std::{io::Write, sync::Arc};
 use evobook_api::{ApiError, GameView};
 use evobook_book_store::{Space, Store, StoreError, ledger};
 use evobook_campaigns::{CampaignId, Done, GameRef, UnitKind, kinds::matches::openings::Scores};
-use evobook_game::{Limit, Opening, PositionKey, job::Task, pgn};
+use evobook_game::{
+    Limit, Opening, PositionKey,
+    job::Task,
+    pgn,
+    training_data::{self, Filter, Format},
+};
 use shakmaty::Chess;
 
 use super::campaigns::Campaigns;
@@ -108,6 +113,21 @@ impl Games {
                 write_pgn(out, &game, &campaign.view.name, &format!("{round}.{}", game.at.index + 1))?;
             }
             Ok(())
+        })
+    }
+
+    pub(super) fn write_training_data(
+        &self,
+        id: CampaignId,
+        format: Format,
+        filter: Filter,
+        out: &mut impl Write,
+    ) -> Result<(), ApiError> {
+        self.for_each_counted(id, |_, accepted| {
+            let mut played = accepted.ticket.task.games().iter().zip(accepted.result.games());
+            Ok(played.try_for_each(|(game, record)| {
+                training_data::write(out, format, filter, &game.opening, record)
+            })?)
         })
     }
 

@@ -8,6 +8,8 @@ mod chunks;
 mod cluster;
 mod downloads;
 mod drills;
+mod engines;
+mod files;
 mod games;
 mod grow;
 mod leadership;
@@ -59,6 +61,7 @@ pub struct Services {
     everything: Scope,
     pub cluster: cluster::Cluster,
     pub drills: drills::Drills,
+    pub files: files::Files,
     pub maintenance: maintenance::Maintenance,
     pub sources: sources::Sources,
     pub webhooks: webhooks::Webhooks,
@@ -157,6 +160,7 @@ impl Services {
                 status: status.clone(),
             },
             drills: drills::Drills::new(store(), leadership.clone()),
+            files: files::Files { store: store(), leadership: leadership.clone() },
             sources: sources::Sources::new(books.clone(), maintenance.clone()),
             work: work::Work::new(leadership.clone(), cipher),
             everything: Scope {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use evobook_api::{ApiError, Request, Role};
+use evobook_api::{ApiError, CampaignFilter, Request, Role};
 use serde::Serialize;
 
 use super::{Scope, Services, Visitor, blocking};
@@ -12,20 +12,40 @@ impl Services {
     /// Answers in JSON.
     pub async fn call(self: &Arc<Self>, visitor: &Visitor, request: Request) -> Result<String, ApiError> {
         let (author, admin) = (|| visitor.with_role(Role::Author), || visitor.with_role(Role::Admin));
+        let submitter = || visitor.with_role(Role::Submitter);
         self.access.allow_reading(visitor)?;
         let (scope, blobs) = (self.scope(visitor), self.blobs.clone());
         let Scope { books, campaigns, games } = scope.clone();
         Ok(match request {
             Request::Cluster => json(&self.cluster.view()),
             Request::Leader => json(&self.leadership.require_leader()?),
-            Request::StartCampaign(spec) => json(&campaigns.start(author()?, *spec).await?.view),
+            Request::StartCampaign(spec) => json(&campaigns.submit(submitter()?, *spec).await?.view),
             Request::Campaign(id) => json(&campaigns.get(id)?.view),
-            Request::Campaigns => json(&campaigns.list()),
+            Request::Campaigns => json(&campaigns.list(&CampaignFilter::default())),
             Request::ChangeCampaign(id, change) => {
                 campaigns.change(visitor, id, change).await?;
                 json(&campaigns.get(Some(id))?.view)
             }
             Request::Transcript(at) => json(&blocking(move || games.get(at)).await?.record.transcript),
+            Request::Game(at) => json(&blocking(move || games.get(at)).await?),
+            Request::Engines => json(&self.read(move |services| services.engines(&scope)).await?),
+            Request::Engine { name, with_stopped } => {
+                json(&self.read(move |services| services.engine(&scope, &name, with_stopped)).await?)
+            }
+            Request::PublishEngine(profile) => json(&self.publish(author()?, *profile).await?),
+            Request::MayPublish => json(&author().is_ok()),
+            Request::BeginFile { hash, bytes, pieces } => {
+                submitter()?;
+                json(&self.files.begin(hash, bytes, pieces).await?)
+            }
+            Request::EndFile(hash) => {
+                submitter()?;
+                json(&self.files.end(hash).await?)
+            }
+            Request::HasFile(hash) => json(&self.read(move |services| services.files.has(hash)).await?),
+            Request::Files => json(&self.read(|services| services.files.list()).await?),
+            Request::NameFile(file) => json(&self.files.name(author()?, file).await?),
+            Request::DeleteFile(name) => json(&self.files.delete(author()?, name).await?),
             Request::Position(query) => json(&blocking(move || books.position(&query)).await?),
             Request::Book(name) => json(&blocking(move || books.stats(&name)).await?),
             Request::BookProgress(query) => json(&blocking(move || books.progress(&query)).await?),

@@ -210,6 +210,7 @@ fn a_tuning_run_is_tainted_by_an_exclusion() {
     let parameters = evobook_campaigns::stats::spsa::parse("Margin, int, 50, 0, 100, 5, 0.02").unwrap();
     let conditions = Conditions { adjudication: Adjudication::TRAINING, ..Conditions::default() };
     let id = world.start(spec(Plan::Tune(evobook_campaigns::kinds::tune::Tune {
+        test: None,
         player: side("dev", Limit::Nodes(1_000)),
         parameters,
         games: 20,

@@ -237,7 +237,7 @@ fn duel(games: Option<u64>, sprt: Option<Sprt>, limit: Limit) -> Spec {
         then: None,
         keep_limit: Vec::new(),
         conditions,
-        into_book: None,
+        ..Match::default()
     }))
 }
 

@@ -11,8 +11,8 @@ use axum::{
     routing::get,
 };
 use evobook_api::{
-    ApiError, BookFormat, BookList, BookProgress, BookStats, Download, Evolution, PositionQuery,
-    PositionView, RepertoireQuery, SourceList,
+    ApiError, BookFormat, BookList, BookProgress, BookStats, CampaignFilter, Download, EngineList,
+    EngineView, Evolution, FileList, PositionQuery, PositionView, RepertoireQuery, SourceList,
 };
 use evobook_book_store::archive::FilterText;
 use evobook_campaigns::CampaignId;
@@ -58,6 +58,12 @@ enum Suffix {
     Epd,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Rated {
+    without_stopped: bool,
+}
+
 pub fn routes() -> Router<Arc<Services>> {
     Router::new()
         .route("/books", get(books))
@@ -71,6 +77,9 @@ pub fn routes() -> Router<Arc<Services>> {
         .route("/campaigns", get(campaigns))
         .route("/campaigns/{id}", get(campaign))
         .route("/campaigns/{id}/pgn", get(games))
+        .route("/engines", get(engines))
+        .route("/engines/{name}", get(engine))
+        .route("/files", get(files))
         .route("/contributors", get(async |State(services): Shared| Json(services.cluster.contributors())))
         .route("/cluster", get(async |State(services): Shared| Json(services.cluster.view())))
 }
@@ -138,8 +147,28 @@ async fn export(
     file(&services, &visitor, Download::Book { book, format, variety }, &name, kind).await
 }
 
-async fn campaigns(Extension(viewer): Extension<Viewer>) -> Response {
-    blocking(move || Json(viewer.scope.campaigns.list()).into_response()).await
+async fn campaigns(Extension(viewer): Extension<Viewer>, Query(filter): Query<CampaignFilter>) -> Response {
+    blocking(move || Json(viewer.scope.campaigns.list(&filter)).into_response()).await
+}
+
+async fn engines(State(services): Shared, Extension(viewer): Extension<Viewer>) -> Answer<EngineList> {
+    services.read(move |services| services.engines(&viewer.scope)).await.map(Json)
+}
+
+async fn engine(
+    State(services): Shared,
+    Extension(viewer): Extension<Viewer>,
+    Path(name): Path<String>,
+    Query(rated): Query<Rated>,
+) -> Answer<EngineView> {
+    services
+        .read(move |services| services.engine(&viewer.scope, &name, !rated.without_stopped))
+        .await
+        .map(Json)
+}
+
+async fn files(State(services): Shared) -> Answer<FileList> {
+    services.read(|services| services.files.list()).await.map(Json)
 }
 
 async fn campaign(

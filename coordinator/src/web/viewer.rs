@@ -77,7 +77,7 @@ impl Viewer {
     }
 
     pub fn may_change(&self, campaign: &CampaignView) -> bool {
-        let author = self.visitor.with_role(Role::Author);
+        let author = self.visitor.with_role(Role::Submitter);
         author.is_ok_and(|author| author.role == Role::Admin || author.name == campaign.author)
     }
 

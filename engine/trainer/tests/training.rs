@@ -32,7 +32,7 @@ fn folder_with_games() -> tempfile::TempDir {
             &mut text,
             &[],
             &Opening::default(),
-            &GameRecord { plies, verdict, transcript: None, clock_percent: None },
+            &GameRecord { plies, verdict, transcript: None, clock_percent: None, nodes: Vec::new() },
             Default::default(),
         )
         .unwrap();

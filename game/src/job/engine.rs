@@ -2,6 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Recipe;
 use crate::Hash;
 
 /// An engine with its settings.
@@ -12,6 +13,15 @@ pub struct Engine {
     pub options: Vec<(String, String)>,
     /// UCI options whose value is a file, such as a network, by the blob to put there.
     pub files: Vec<(String, Hash)>,
+    /// For a git source.
+    #[serde(default, skip_serializing_if = "Recipe::is_usual")]
+    pub recipe: Recipe,
+    /// The milliseconds by which it may pass its time, in place of the usual margins.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time_margin: Option<u32>,
+    /// Each game has a new process.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub restarts: bool,
 }
 
 /// Exactly which code plays.
@@ -27,8 +37,12 @@ pub enum EngineId {
 }
 
 impl Engine {
+    /// The file option that also reaches a build, as `EVALFILE`.
+    pub const NETWORK_OPTION: &str = "EvalFile";
+
     pub fn new(id: EngineId) -> Engine {
-        Engine { id, options: Vec::new(), files: Vec::new() }
+        let (options, files) = Default::default();
+        Engine { id, options, files, recipe: Recipe::default(), time_margin: None, restarts: false }
     }
 
     /// The last value given for an option. UCI names ignore case.
@@ -45,12 +59,21 @@ impl Engine {
         self.options.push((name.to_owned(), value));
     }
 
+    pub fn set_file(&mut self, name: &str, blob: Hash) {
+        self.files.retain(|(given, _)| !given.eq_ignore_ascii_case(name));
+        self.files.push((name.to_owned(), blob));
+    }
+
     pub fn threads(&self) -> u32 {
         self.option("Threads").and_then(|threads| threads.trim().parse().ok()).unwrap_or(1).max(1)
     }
 }
 
 impl EngineId {
+    pub fn commit(&self) -> Option<&str> {
+        if let EngineId::Git { commit, .. } = self { Some(commit) } else { None }
+    }
+
     pub fn hide_credentials(&self, text: &str) -> String {
         self.credentials().map_or(text.to_owned(), |secret| text.replace(&format!("://{secret}"), "://"))
     }

@@ -4,11 +4,15 @@
 //! It never holds a command or a path. The ledger stores these types as `job.proto` does, and
 //! checkpoints as JSON, so a new field needs a number there and a default here.
 
+mod commit;
 mod engine;
 pub mod features;
+mod recipe;
 mod result;
 
+pub use commit::Commit;
 pub use engine::{Engine, EngineId};
+pub use recipe::{Compiler, Recipe};
 pub use result::{FailureKind, Line, Probed, ResultError, TaskFailure, TaskResult};
 use serde::{Deserialize, Serialize};
 use shakmaty::Color;
@@ -39,6 +43,9 @@ pub struct Game {
     /// The clocks are as given, whatever the speed of the worker.
     #[serde(default)]
     pub unscaled_clocks: bool,
+    /// The record holds each search's nodes.
+    #[serde(default)]
+    pub counts_nodes: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -72,6 +72,8 @@ impl TaskResult {
                     require(ending != Ending::Timeout || is_timed, "a loss on time without a clock")?;
                     let is_scaled = record.clock_percent.is_some_and(|percent| percent != 100);
                     require(!is_scaled || (is_timed && !game.unscaled_clocks), "a clock was scaled")?;
+                    let counts = if game.counts_nodes { record.plies.len() } else { 0 };
+                    require(record.nodes.len() == counts, "wrong number of node counts")?;
                     let allowed = if ending.is_fault() { Self::MAX_TRANSCRIPT } else { 0 };
                     require(
                         record.transcript.as_ref().map_or(0, String::len) <= allowed,

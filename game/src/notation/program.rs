@@ -19,6 +19,15 @@ pub fn id_by_place(file: Hash, place: &Path) -> Hash {
     Hash::of(&[b"place ", &file.0[..], place.as_os_str().as_encoded_bytes()].concat())
 }
 
+/// The same, run with these arguments or in another folder. Only its author's machine knows them.
+pub fn id_by_invocation(file: Hash, place: &Path, arguments: &[String], folder: Option<&Path>) -> Hash {
+    if arguments.is_empty() && folder.is_none() {
+        return id_by_place(file, place);
+    }
+    let folder = folder.unwrap_or(Path::new("")).as_os_str().as_encoded_bytes();
+    Hash::of(&[&id_by_place(file, place).0[..], folder, b"\0", arguments.join("\0").as_bytes()].concat())
+}
+
 /// A file under a name, which is the same on every machine.
 pub fn id_by_name(file: Hash, name: &str) -> Hash {
     Hash::of(&[b"name ", &file.0[..], name.as_bytes()].concat())

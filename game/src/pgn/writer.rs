@@ -47,11 +47,17 @@ pub fn write_game(
     let mut movetext = Movetext::new(&mut text)?;
     let plies =
         opening.moves.iter().map(|&played| Ply::from_book(played)).chain(record.plies.iter().copied());
+    let mut nodes = opening.moves.iter().map(|_| 0).chain(record.nodes.iter().copied());
     for (ply, is_book) in plies.zip(book_moves(position.turn(), opening, record, books)) {
+        let nodes = nodes.next().filter(|&nodes| nodes > 0).map(|nodes| format!(", n={nodes}"));
         let illegal = || io::Error::other(format!("{} is illegal in {}", ply.played, fen(&position)));
         let played = ply.played.legal_in(&position).ok_or_else(illegal)?;
         movetext.play(&mut position, played)?;
-        movetext.comment(&if is_book { "book".into() } else { annotation(&ply) })?;
+        movetext.comment(&if is_book {
+            "book".into()
+        } else {
+            annotation(&ply) + &nodes.unwrap_or_default()
+        })?;
     }
     movetext.comment(&record.verdict.to_string())?;
     movetext.finish(&result)?;

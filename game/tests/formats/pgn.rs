@@ -110,7 +110,8 @@ fn a_game_is_written_with_scores_and_its_tags_stay_text() {
     let opening = Opening { moves: vec![Move(0x031c)], ..Opening::default() };
     let ply = Ply { played: Move(0x0d24), score: Some(Score::Cp(21)), depth: 12, millis: 345 };
     let verdict = Verdict { outcome: Outcome::Black, ending: Ending::Timeout };
-    let record = GameRecord { plies: vec![ply], verdict, transcript: None, clock_percent: None };
+    let record =
+        GameRecord { plies: vec![ply], verdict, transcript: None, clock_percent: None, nodes: Vec::new() };
     let mut text = Vec::new();
     let tags = [("Time Control", "1+0"), ("White", "a\"]\n[Result \"1-0\\"), ("Result", "*")];
     write_game(&mut text, &tags, &opening, &record, Default::default()).unwrap();
@@ -148,7 +149,7 @@ pub fn written_games(count: usize) -> (Vec<u8>, Vec<Vec<shakmaty::Move>>) {
             &mut text,
             &[],
             &opening,
-            &GameRecord { plies, verdict, transcript: None, clock_percent: None },
+            &GameRecord { plies, verdict, transcript: None, clock_percent: None, nodes: Vec::new() },
             Default::default(),
         )
         .unwrap();
@@ -219,7 +220,7 @@ fn only_moves_of_the_opening_or_a_book_are_marked_as_such() {
     let mut plies: Vec<_> = moves[1..].iter().map(|&played| Ply::from_book(played.into())).collect();
     plies[2].millis = 1;
     let verdict = Verdict { outcome: Outcome::Draw, ending: Ending::MoveCap };
-    let record = GameRecord { plies, verdict, transcript: None, clock_percent: None };
+    let record = GameRecord { plies, verdict, transcript: None, clock_percent: None, nodes: Vec::new() };
     let marked = |white, black| {
         let mut text = Vec::new();
         write_game(&mut text, &[], &opening, &record, ByColor { white, black }).unwrap();

@@ -60,19 +60,33 @@ impl Source {
 
     async fn copy(&self, hash: Hash, limit: u64, out: &mut impl Write) -> Result<(), TaskFailure> {
         let failed = |status| failure(hash, &status);
-        let begin = || async {
-            patiently(self.current()?.1.fetch_blob(FetchBlobRequest { hash: hash.0.into() })).await
-        };
-        let begun = begin.retry(RETRIES).when(|status| status.code() != Code::NotFound).await;
-        let mut chunks = begun.map_err(failed)?.into_inner();
         let (mut hasher, mut length) = (Sha256::new(), 0);
-        while let Some(chunk) = patiently(chunks.message()).await.map_err(failed)? {
-            length += chunk.data.len() as u64;
-            if length > limit {
-                return Err(declined(format!("blob {hash:?} is larger than {limit} bytes")));
+        loop {
+            let offset = length;
+            let begin = || async {
+                patiently(self.current()?.1.fetch_blob(FetchBlobRequest { hash: hash.0.into(), offset }))
+                    .await
+            };
+            let begun = begin.retry(RETRIES).when(|status| status.code() != Code::NotFound).await;
+            let mut chunks = begun.map_err(failed)?.into_inner();
+            let ending = loop {
+                let chunk = match patiently(chunks.message()).await {
+                    Ok(Some(chunk)) => chunk,
+                    ending => break ending,
+                };
+                length += chunk.data.len() as u64;
+                if length > limit {
+                    return Err(declined(format!("blob {hash:?} is larger than {limit} bytes")));
+                }
+                hasher.update(&chunk.data);
+                out.write_all(&chunk.data).map_err(cache_failure)?;
+            };
+            // A download that is cut goes on from there, as long as each try brings more.
+            match ending {
+                Ok(_) => break,
+                Err(status) if length == offset => return Err(failed(status)),
+                Err(_) => {}
             }
-            hasher.update(&chunk.data);
-            out.write_all(&chunk.data).map_err(cache_failure)?;
         }
         let is_intact = Hash(hasher.finalize().into()) == hash;
         if is_intact { Ok(()) } else { Err(voided(format!("blob {hash:?} arrived damaged"))) }

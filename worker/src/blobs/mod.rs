@@ -33,7 +33,7 @@ use crate::{
 
 const LAYER_BYTES: usize = 16 * MAX_ROWS + 1_024;
 const BOOK_BYTES: usize = 64 << 20;
-const DISK_BYTES: u64 = 4 << 30;
+const DISK_BYTES: u64 = 8 << 30;
 
 pub(crate) struct Blobs {
     folder: PathBuf,

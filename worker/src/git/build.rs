@@ -11,13 +11,18 @@ use std::{
     time::Duration,
 };
 
-use evobook_game::job::TaskFailure;
+use evobook_game::job::{Compiler, FailureKind, Recipe, TaskFailure};
 
-use super::{Source, fetch, sandbox};
+use super::{
+    Source,
+    fetch::{self, Login},
+    sandbox,
+    submodules::Submodules,
+};
 use crate::{
     Config,
     blobs::cache_failure,
-    error::broken,
+    error::{broken, declined},
     process::{Allowance, Process},
 };
 
@@ -54,12 +59,25 @@ pub(super) fn build(
     let workshop = Workshop { config, toolchain: toolchain(&root, stop), root, network_file, stop };
     // Where the build could not run, there is no point in fetching it.
     workshop.command("make", false)?;
+    let compiler = workshop.compiler(source.recipe)?;
     tracing::info!("building {} at {:.12}", source.url, source.commit);
     let checkout = workshop.root.join("source");
     fs::create_dir(&checkout).map_err(cache_failure)?;
-    let stated = fetch::check_out(source.url, source.commit, &checkout, stop)?;
+    let stated = fetch::check_out(source.url, source.commit, &checkout, Login::Owner, stop)?;
+    let is_local = Path::new(source.url).is_absolute();
+    let missing =
+        Submodules { allowed: &config.allowed_sources, is_local, stop }.check_out(source.url, &checkout);
+    let program =
+        workshop.compile(&checkout, source.recipe, compiler).map_err(|failure| match failure.kind {
+            // Another worker may be allowed to fetch them.
+            FailureKind::EngineBroken if !missing.is_empty() => {
+                let blame = if is_local { broken } else { declined };
+                blame(format!("{}\n{failure}", missing.join("\n")))
+            }
+            _ => failure,
+        })?;
     // A link could lead out of the workshop, and we are not confined.
-    let program = workshop.compile(&checkout)?.canonicalize().ok();
+    let program = program.canonicalize().ok();
     let is_small_file =
         |path: &Path| fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() <= MAX_PROGRAM_BYTES);
     let program = program.filter(|path| path.starts_with(&workshop.root) && is_small_file(path));
@@ -70,9 +88,35 @@ pub(super) fn build(
 }
 
 impl Workshop<'_> {
-    fn compile(&self, checkout: &Path) -> Result<PathBuf, TaskFailure> {
-        let manifest = checkout.join("Cargo.toml");
-        if manifest.is_file() {
+    /// The first of the recipe's that this machine has.
+    fn compiler<'r>(&self, recipe: &'r Recipe) -> Result<Option<Compiler<'r>>, TaskFailure> {
+        for text in &recipe.compilers {
+            let (compiler, mut version) = (Compiler::parse(text).map_err(broken)?, None);
+            let mut command = self.command(compiler.program, false)?;
+            command.arg(compiler.version_argument()).current_dir(&self.root);
+            let note = |line: &str| version = version.take().or_else(|| version_in(line));
+            let has_run = Process::run(&mut command, Duration::from_secs(60), self.stop, note).is_ok();
+            if has_run && version.is_some_and(|version| version >= compiler.least_version) {
+                return Ok(Some(compiler));
+            }
+        }
+        match &recipe.compilers[..] {
+            [] => Ok(None),
+            wanted => Err(declined(format!("this worker has no compiler {}", wanted.join(" or ")))),
+        }
+    }
+
+    fn compile(
+        &self,
+        checkout: &Path,
+        recipe: &Recipe,
+        compiler: Option<Compiler>,
+    ) -> Result<PathBuf, TaskFailure> {
+        let top = checkout.join(&recipe.dir).canonicalize().ok().filter(|top| top.starts_with(checkout));
+        let top = top.ok_or_else(|| broken(format!("the commit has no folder {}", recipe.dir)))?;
+        let target = Some(&recipe.target).filter(|target| !target.is_empty());
+        let folders = top.ancestors().take_while(|folder| folder.starts_with(checkout));
+        if let Some(manifest) = folders.map(|folder| folder.join("Cargo.toml")).find(|file| file.is_file()) {
             // From outside the checkout, so that its `.cargo` settings cannot run anything while the
             // network is open.
             let mut cargo = self.command("cargo", true)?;
@@ -84,26 +128,30 @@ impl Workshop<'_> {
         let has_makefile = |folder: &PathBuf| {
             ["Makefile", "makefile", "GNUmakefile"].iter().any(|name| folder.join(name).is_file())
         };
-        if let Some(folder) = [checkout.to_owned(), checkout.join("src")].into_iter().find(has_makefile) {
+        if let Some(folder) = [top.clone(), top.join("src")].into_iter().find(has_makefile) {
             let mut make = self.command("make", false)?;
             make.arg(format!("-j{}", self.config.cores.min(8))).arg(format!("EXE={EXE}"));
+            make.args(compiler.and_then(|it| Some(format!("{}={}", it.variable()?, it.program))))
+                .args(target);
             make.args(self.network_file.map(|file| format!("EVALFILE={}", file.display())));
             self.run(make.current_dir(&folder), "make")?;
             Ok(folder.join(format!("{EXE}{EXE_SUFFIX}")))
-        } else if manifest.is_file() {
+        } else if top.join("Cargo.toml").is_file() {
             let installed = self.root.join("installed");
             let mut cargo = self.command("cargo", false)?;
             cargo.args(["install", "--locked", "--path", ".", "--root"]).arg(&installed);
-            self.run(cargo.current_dir(checkout), "cargo")?;
+            cargo.args(target.map(|target| format!("--bin={target}")));
+            self.run(cargo.current_dir(&top), "cargo")?;
             let mut programs = fs::read_dir(installed.join("bin")).into_iter().flatten().flatten();
             match (programs.next(), programs.next()) {
                 (Some(only), None) => Ok(only.path()),
-                _ => Err(broken(
-                    "cargo built several programs: add a Makefile whose `make EXE=NAME` picks one",
-                )),
+                _ => Err(broken("cargo built several programs: name one as `target` in evobook.toml")),
             }
         } else {
-            Err(broken("the repository has no Makefile, src/Makefile or Cargo.toml"))
+            Err(broken(format!(
+                "the folder ./{} has no Makefile, src/Makefile or Cargo.toml: name the right one as `dir` in evobook.toml",
+                recipe.dir
+            )))
         }
     }
 
@@ -146,6 +194,17 @@ fn toolchain(neutral_folder: &Path, stop: &AtomicBool) -> Option<PathBuf> {
     };
     Process::run(&mut rustc, Duration::from_secs(60), stop, note).ok()?;
     sysroot
+}
+
+/// The first number with a dot in it, as in `gcc (Debian 12.2.0-14) 12.2.0`.
+fn version_in(line: &str) -> Option<Vec<u32>> {
+    let mut numbers = line.split(|letter: char| !letter.is_ascii_digit() && letter != '.');
+    numbers.find_map(|word| {
+        word.split('.')
+            .map(|part| part.parse().ok())
+            .collect::<Option<Vec<_>>>()
+            .filter(|parts| parts.len() > 1)
+    })
 }
 
 fn install(program: &Path, target: &Path) -> io::Result<()> {

@@ -2,7 +2,10 @@
 
 use std::{path::Path, process::Command, sync::atomic::AtomicBool, time::Duration};
 
-use evobook_game::job::{EngineId, TaskFailure};
+use evobook_game::{
+    job::{EngineId, TaskFailure},
+    notation::nearest,
+};
 
 use super::bench::Count;
 use crate::{
@@ -12,6 +15,13 @@ use crate::{
 };
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
+
+/// Whose credentials git may use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Login {
+    Owner,
+    None,
+}
 
 /// Pins a branch, tag or commit. A local repository's URL becomes its absolute path, and only there
 /// can `reference` be anything else that git understands, such as `HEAD~1`. It blocks.
@@ -33,9 +43,22 @@ pub fn resolve_git(url: &str, reference: &str) -> Result<EngineId, WorkerError> 
         return Err(failed("it is neither a folder nor an https, http, ssh, git or file URL"));
     }
     let commit = if let Some(folder) = folder {
-        let revision = format!("{reference}^{{commit}}");
+        let stop = AtomicBool::new(false);
+        let pin = |reference: &str| {
+            let revision = format!("{reference}^{{commit}}");
+            ask(&folder, &["rev-parse", "--verify", "--end-of-options", &revision], &stop)
+        };
+        // A fresh clone has most branches only as its origin's.
         let lines =
-            run(git().arg("-C").arg(folder).args(["rev-parse", "--verify", "--end-of-options", &revision]))?;
+            pin(reference).or_else(|_| pin(&format!("origin/{reference}"))).map_err(|_| {
+                match ask(&folder, &["for-each-ref", "--format=%(refname:short)"], &stop) {
+                    Ok(names) => failed(&format!(
+                        "there is no such branch, tag or commit; {}",
+                        nearest(reference, names.iter().map(String::as_str))
+                    )),
+                    Err(failure) => failed(&failure.reason),
+                }
+            })?;
         lines.into_iter().find(|line| is_commit(line))
     } else if is_commit(&reference.to_ascii_lowercase()) {
         Some(reference.to_ascii_lowercase())
@@ -56,9 +79,12 @@ pub(super) fn check_out(
     url: &str,
     commit: &str,
     folder: &Path,
+    login: Login,
     stop: &AtomicBool,
 ) -> Result<Option<u64>, TaskFailure> {
-    let stated = fetch(url, commit, folder, stop)?;
+    fetch(url, commit, folder, login, stop)?;
+    let stated =
+        read_count(commit, folder, stop).map_err(|unfinished| not_fetched(url, commit, unfinished))?;
     let mut checkout = git();
     checkout.current_dir(folder).args(["checkout", "--quiet", "--detach", commit, "--"]);
     Process::run(&mut checkout, TIME_LIMIT, stop, |_| {})
@@ -66,25 +92,26 @@ pub(super) fn check_out(
     Ok(stated)
 }
 
-/// The bench count that a commit's message states, which is the one that workers will check. It blocks.
-pub fn stated_bench(url: &str, commit: &str) -> Result<Option<u64>, TaskFailure> {
-    let stop = AtomicBool::new(false);
-    if Path::new(url).is_absolute() {
-        return read_count(commit, url.as_ref(), &stop)
-            .map_err(|unfinished| not_fetched(url, commit, unfinished));
-    }
-    let folder = tempfile::tempdir().map_err(|error| declined(format!("no temporary folder: {error}")))?;
-    // `--filter` would save fetching the files, but over dumb HTTP it makes git start itself without end.
-    fetch(url, commit, folder.path(), &stop)
-}
-
-/// Makes `folder` a repository with the commit in it, and gives the bench count that its message states.
-fn fetch(url: &str, commit: &str, folder: &Path, stop: &AtomicBool) -> Result<Option<u64>, TaskFailure> {
+/// Makes `folder` a repository with the commit in it.
+pub(super) fn fetch(
+    url: &str,
+    commit: &str,
+    folder: &Path,
+    login: Login,
+    stop: &AtomicBool,
+) -> Result<(), TaskFailure> {
     if !is_plain_url(url) || !is_commit(commit) {
         return Err(declined("a git source needs a plain URL and a commit's full id"));
     }
     let run = |arguments: &[&str]| {
-        Process::run(git().current_dir(folder).args(arguments), TIME_LIMIT, stop, |_| {})
+        let mut git = git();
+        if login == Login::None {
+            git.args(["-c", "credential.helper=", "-c", "http.extraHeader="])
+                .env("GIT_ALLOW_PROTOCOL", "https");
+            // Where git would find `.netrc` and the settings for each host.
+            git.envs([("HOME", folder), ("XDG_CONFIG_HOME", folder)]).env_remove("GIT_ASKPASS");
+        }
+        Process::run(git.current_dir(folder).args(arguments), TIME_LIMIT, stop, |_| {})
     };
     let format = if commit.len() == 40 { "--object-format=sha1" } else { "--object-format=sha256" };
     run(&["init", "--quiet", "--template=", format])
@@ -93,7 +120,6 @@ fn fetch(url: &str, commit: &str, folder: &Path, stop: &AtomicBool) -> Result<Op
             Err(Unfinished::Failed(_)) => run(&["fetch", "--quiet", "--", url, "+refs/*:refs/fetched/*"]),
             fetched => fetched,
         })
-        .and_then(|()| read_count(commit, folder, stop))
         .map_err(|unfinished| not_fetched(url, commit, unfinished))
 }
 
@@ -113,6 +139,16 @@ fn git_failure(how: String) -> TaskFailure {
     let advice =
         "\nA private repository needs git's credential helper on this machine: see `git help credentials`";
     declined(if how.contains("terminal prompts disabled") { how + advice } else { how })
+}
+
+/// The lines that git prints in a repository.
+pub(super) fn ask(folder: &Path, arguments: &[&str], stop: &AtomicBool) -> Result<Vec<String>, TaskFailure> {
+    let mut lines = Vec::new();
+    Process::run(git().arg("-C").arg(folder).args(arguments), TIME_LIMIT, stop, |line| {
+        lines.push(line.to_owned())
+    })
+    .map_err(|unfinished| unfinished.into_failure("git", git_failure))?;
+    Ok(lines)
 }
 
 fn git() -> Command {
@@ -148,7 +184,7 @@ fn is_plain_url(url: &str) -> bool {
     (is_remote || Path::new(url).is_absolute()) && !url.starts_with('-') && !url.contains(char::is_control)
 }
 
-fn is_commit(text: &str) -> bool {
+pub(super) fn is_commit(text: &str) -> bool {
     matches!(text.len(), 40 | 64) && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 

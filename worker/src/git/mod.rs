@@ -3,7 +3,9 @@
 mod bench;
 mod build;
 mod fetch;
+mod history;
 mod sandbox;
+mod submodules;
 
 use std::{
     collections::HashMap,
@@ -18,9 +20,10 @@ use std::{
 
 use evobook_game::{
     Hash,
-    job::{FailureKind, TaskFailure},
+    job::{Engine, FailureKind, Recipe, TaskFailure},
 };
-pub use fetch::{resolve_git, stated_bench};
+pub use fetch::resolve_git;
+pub use history::{commits_between, describe_commit, top_and_origin};
 use parking_lot::Mutex;
 
 use crate::{
@@ -29,9 +32,6 @@ use crate::{
     error::{broken, stopped},
     process::{Allowance, TICK},
 };
-
-/// The file option that also reaches the build, as `EVALFILE`.
-pub(crate) const NETWORK_OPTION: &str = "EvalFile";
 
 const DISK_BYTES: u64 = 4 << 30;
 /// How long a failed build answers for the jobs that wait behind it.
@@ -45,6 +45,7 @@ pub(crate) struct Source<'a> {
     /// Overrides the count in the commit's message.
     pub bench: Option<u64>,
     pub files: &'a [(String, Hash)],
+    pub recipe: &'a Recipe,
 }
 
 pub(crate) struct Builds {
@@ -75,9 +76,11 @@ impl Builds {
     ) -> Result<Built, TaskFailure> {
         let files =
             source.files.iter().map(|(_, hash)| blobs.file(*hash, stop)).collect::<Result<Vec<_>, _>>()?;
-        let network = source.files.iter().position(|(name, _)| name.eq_ignore_ascii_case(NETWORK_OPTION));
+        let network =
+            source.files.iter().position(|(name, _)| name.eq_ignore_ascii_case(Engine::NETWORK_OPTION));
         let network_hash = network.map_or(String::new(), |index| source.files[index].1.to_string());
-        let key = Hash::of(format!("{}\n{}\n{network_hash}", source.url, source.commit).as_bytes());
+        let Source { url, commit, recipe, .. } = source;
+        let key = Hash::of(format!("{url}\n{commit}\n{network_hash}\n{recipe:?}").as_bytes());
         let beside = |suffix: &str| self.folder.join(format!("{key}{suffix}"));
         let _lock = lock_file(&beside(".lock"), stop)?;
         let program = beside(EXE_SUFFIX);

@@ -4,7 +4,7 @@ use std::sync::{Arc, atomic::AtomicBool};
 
 use evobook_game::{
     Move, PositionKey, Referee, Rng,
-    job::{Book, Line, TaskFailure},
+    job::{Book, Game, Line, TaskFailure},
     polyglot,
     slice::Slice,
 };
@@ -67,6 +67,11 @@ impl OpenBook {
             OpenBook::Polyglot { had_move, .. } => had_move,
         }
     }
+}
+
+/// Neighbours stay different in whatever range an engine takes its seed from.
+pub(super) fn engine_seed(game: &Game, color: shakmaty::Color) -> Option<u64> {
+    game.vary.then(|| (Rng::stream(game.seed, 2).next_u64() >> 1) + u64::from(color.is_black()))
 }
 
 /// A node limit moved by up to 20% either way.

@@ -16,6 +16,8 @@ pub(super) const GROSS_STALL: Duration = Duration::from_secs(1);
 
 pub(super) struct Clock {
     limit: Limit,
+    /// In place of the usual ones.
+    margin: Option<Duration>,
     /// With the grace.
     remaining: Duration,
     moves_made: u32,
@@ -30,8 +32,9 @@ pub(super) enum Ruling {
 }
 
 impl Clock {
-    pub fn new(limit: Limit) -> Clock {
-        let mut clock = Clock { limit, remaining: GRACE, moves_made: 0 };
+    pub fn new(limit: Limit, margin_millis: Option<u32>) -> Clock {
+        let margin = margin_millis.map(span);
+        let mut clock = Clock { limit, margin, remaining: margin.unwrap_or(GRACE), moves_made: 0 };
         if let Limit::Clock(control) = limit {
             let first = if control.base_millis == 0 { control.increment_millis } else { control.base_millis };
             clock.remaining += span(first);
@@ -46,7 +49,8 @@ impl Clock {
                 let theirs = if let Limit::Clock(_) = opponent.limit { opponent } else { self };
                 let clocks = ByColor::new_with(|side| if side == color { self } else { theirs });
                 Go::Clock {
-                    remaining: clocks.map(|clock| clock.remaining.saturating_sub(GRACE)),
+                    remaining: clocks
+                        .map(|clock| clock.remaining.saturating_sub(clock.margin.unwrap_or(GRACE))),
                     increment: clocks.map(Clock::increment),
                     moves_to_go: control
                         .moves
@@ -63,7 +67,9 @@ impl Clock {
     pub fn allowed(&self) -> Option<Duration> {
         match self.limit {
             Limit::Clock(_) => Some(self.remaining),
-            Limit::Movetime(millis) => Some(span(millis) + MOVETIME_MARGIN.max(span(millis) / 2)),
+            Limit::Movetime(millis) => {
+                Some(span(millis) + self.margin.unwrap_or(MOVETIME_MARGIN.max(span(millis) / 2)))
+            }
             Limit::Nodes(_) | Limit::Depth(_) => None,
         }
     }
@@ -78,7 +84,9 @@ impl Clock {
         }
         self.moves_made += 1;
         if let Limit::Clock(control) = self.limit {
-            self.remaining = self.remaining - elapsed + self.increment();
+            // A margin that the author has set holds for each move, as in fastchess.
+            self.remaining =
+                (self.remaining - elapsed).max(self.margin.unwrap_or_default()) + self.increment();
             if control.moves.is_some_and(|moves| self.moves_made.is_multiple_of(moves)) {
                 self.remaining += span(control.base_millis);
             }
@@ -100,7 +108,7 @@ mod tests {
     use super::*;
 
     fn clock(control: &str, percent: u16) -> Clock {
-        Clock::new(Limit::Clock(control.parse().unwrap()).scaled(percent))
+        Clock::new(Limit::Clock(control.parse().unwrap()).scaled(percent), None)
     }
 
     fn press(clock: &mut Clock, elapsed: u64, stall: u64) -> Ruling {
@@ -132,6 +140,13 @@ mod tests {
     }
 
     #[test]
+    fn a_margin_that_is_set_holds_for_each_move() {
+        let mut clock = Clock::new(Limit::Clock("1".parse().unwrap()), Some(200));
+        let rulings = [1_200, 200, 201].map(|elapsed| press(&mut clock, elapsed, 0));
+        assert_eq!(rulings, [Ruling::InTime, Ruling::InTime, Ruling::Flagged]);
+    }
+
+    #[test]
     fn a_stall_voids_only_what_it_could_have_changed() {
         for (elapsed, stall, ruling) in [
             (9_000, 4_500, Ruling::InTime),
@@ -142,12 +157,12 @@ mod tests {
         ] {
             assert_eq!(press(&mut clock("10", 100), elapsed, stall), ruling, "{elapsed} {stall}");
         }
-        assert_eq!(press(&mut Clock::new(Limit::Nodes(1)), 60_000, 59_000), Ruling::InTime);
+        assert_eq!(press(&mut Clock::new(Limit::Nodes(1), None), 60_000, 59_000), Ruling::InTime);
     }
 
     #[test]
     fn a_move_time_has_a_margin() {
-        let ruling = |millis, elapsed| press(&mut Clock::new(Limit::Movetime(millis)), elapsed, 0);
+        let ruling = |millis, elapsed| press(&mut Clock::new(Limit::Movetime(millis), None), elapsed, 0);
         assert_eq!([ruling(10, 260), ruling(1_000, 1_500)], [Ruling::InTime, Ruling::InTime]);
         assert_eq!([ruling(10, 261), ruling(1_000, 1_501)], [Ruling::Flagged, Ruling::Flagged]);
     }

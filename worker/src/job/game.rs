@@ -31,6 +31,9 @@ struct GameInPlay<'a> {
     /// From the opening's root.
     moves: Vec<shakmaty::Move>,
     plies: Vec<Ply>,
+    nodes: Vec<u64>,
+    /// Those of the move that is being made.
+    searched: Option<u64>,
     sides: ByColor<Contestant>,
     clocks: ByColor<Clock>,
     stop: &'a AtomicBool,
@@ -60,8 +63,12 @@ pub(super) fn play(
         referee: Referee::new(&game.opening, game.adjudication).map_err(bad_opening)?,
         moves,
         plies: Vec::new(),
+        nodes: Vec::new(),
+        searched: None,
         sides: ByColor { white: contestant(Color::White)?, black: contestant(Color::Black)? },
-        clocks: ByColor::new_with(|color| Clock::new(game.side(color).limit.scaled(percent))),
+        clocks: ByColor::new_with(|color| {
+            Clock::new(game.side(color).limit.scaled(percent), game.side(color).engine.time_margin)
+        }),
         stop,
     };
     let watch = SleepWatch::start();
@@ -80,7 +87,13 @@ pub(super) fn play(
     if is_timed && watch.slept() > GROSS_STALL {
         return Err(voided("this machine was suspended during a clocked game"));
     }
-    Ok(GameRecord { plies: in_play.plies, verdict, transcript, clock_percent: is_timed.then_some(percent) })
+    Ok(GameRecord {
+        plies: in_play.plies,
+        verdict,
+        transcript,
+        clock_percent: is_timed.then_some(percent),
+        nodes: in_play.nodes,
+    })
 }
 
 impl Contestant {
@@ -93,8 +106,7 @@ impl Contestant {
         stop: &AtomicBool,
     ) -> Result<Contestant, TaskFailure> {
         let (side, index) = (game.side(color), u64::from(color.is_black()));
-        // Neighbours stay different in whatever range an engine takes its seed from.
-        let seed = game.vary.then(|| (Rng::stream(game.seed, 2).next_u64() >> 1) + index);
+        let seed = chooser::engine_seed(game, color);
         let named =
             |failure: TaskFailure| TaskFailure { reason: format!("{:.60}: {failure}", side.name), ..failure };
         let mut seat = |engine, limit| pool.take(engine, limit, start, seed, stop).map_err(named);
@@ -126,6 +138,7 @@ impl GameInPlay<'_> {
                 self.referee.play(&ply).map_err(|error| Failure::TaskFailure(broken(error.to_string())))?;
             self.moves.push(played);
             self.plies.push(ply);
+            self.nodes.extend(self.game.counts_nodes.then(|| self.searched.take().unwrap_or(0)));
         }
     }
 
@@ -170,6 +183,7 @@ impl GameInPlay<'_> {
             allowed,
             ..Question::new(&self.moves, self.referee.position(), go, self.stop)
         })?;
+        self.searched = answer.nodes;
         let (elapsed, stall) = (answer.elapsed.as_millis(), answer.stall.as_millis());
         match clock.press(answer.elapsed, answer.stall) {
             Ruling::InTime => Ok(ply(&answer.lines[0], &answer)),

@@ -3,7 +3,9 @@
 mod admission;
 mod chooser;
 mod clock;
+mod doctor;
 mod game;
+mod genfens;
 mod probe;
 mod search;
 mod speed;
@@ -12,15 +14,26 @@ use std::sync::{Arc, atomic::AtomicBool};
 
 use evobook_game::job::{Task, TaskFailure, TaskResult};
 
+pub use self::doctor::{Check, Health};
 use self::speed::Speed;
-use crate::{Config, WorkerError, host::Host, player::Pool};
+use crate::{Config, WorkerError, client, host::Host, player::Pool};
 
-/// Does tasks on the calling thread, with no coordinator. It finds blobs only in its cache folder.
+/// Does tasks on the calling thread, with no coordinator. It finds blobs in its cache folder.
 pub struct Standalone(Runner);
 
 impl Standalone {
     pub fn new(config: Config) -> Result<Standalone, WorkerError> {
         Ok(Standalone(Runner::new(Arc::new(Host::new(config)?))))
+    }
+
+    /// Lets it download other blobs from its configuration's first coordinator. Call it inside a runtime, and then use
+    /// it outside.
+    pub fn fetch_blobs(&self) -> Result<(), WorkerError> {
+        let Host { config, blobs, .. } = &*self.0.host;
+        config
+            .urls
+            .first()
+            .map_or(Ok(()), |url| client::dial(url, config).map(|client| blobs.fetch_from(client)))
     }
 
     pub fn run(&mut self, task: &Task) -> Result<TaskResult, TaskFailure> {

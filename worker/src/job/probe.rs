@@ -56,7 +56,7 @@ pub(super) fn run(probe: &Probe, pool: &mut Pool, stop: &AtomicBool) -> Result<P
 
 fn play(seat: &mut Seat, opening: &Opening, limit: Limit, stop: &AtomicBool) -> Result<Trace, TaskFailure> {
     let mut position = opening.root().map_err(bad_opening)?;
-    let (clock, mut moves, mut trace) = (Clock::new(limit), Vec::new(), Trace::new());
+    let (clock, mut moves, mut trace) = (Clock::new(limit, None), Vec::new(), Trace::new());
     while trace.len() < if limit.is_timed() { 1 } else { PLIES } && !position.is_game_over() {
         let go = clock.go(position.turn(), &clock);
         // Only ignoring the time fails a probe. Being a little late loses games, as it should.

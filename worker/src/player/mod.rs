@@ -29,6 +29,16 @@ pub(crate) trait Player {
 
     fn think(&mut self, question: &Question) -> Result<Answer, Failure>;
 
+    /// Sends these lines as they are, and reads up to the one that begins with `awaited`.
+    fn converse(&mut self, _lines: &str, _awaited: &str, _allowed: Duration) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Whether it has this option.
+    fn declares(&self, _option: &str) -> bool {
+        true
+    }
+
     /// The last lines to and from the engine, in at most `max_bytes`.
     fn transcript(&self, max_bytes: usize) -> String;
 
@@ -83,6 +93,7 @@ pub(crate) enum Go {
     Clock { remaining: ByColor<Duration>, increment: ByColor<Duration>, moves_to_go: Option<u32> },
 }
 
+#[derive(Clone)]
 pub(crate) struct Answer {
     /// At least one; all legal, with different first moves. The first is the engine's choice.
     pub lines: Vec<Line>,

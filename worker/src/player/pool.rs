@@ -7,11 +7,11 @@ use std::{
 
 use evobook_game::{
     Hash, Limit,
-    job::{Engine, EngineId, TaskFailure},
+    job::{Engine, EngineId, Recipe, TaskFailure},
 };
 
 use super::{Failure, Player, Setting, Start, builtin::Builtin, uci::Uci, value_of};
-use crate::{git, host::Host};
+use crate::{error::declined, git, host::Host};
 
 /// What one core keeps of engines that its current game does not need.
 const MAX_IDLE: usize = 4;
@@ -30,6 +30,7 @@ pub(crate) struct Seat {
     pub player: Box<dyn Player>,
     /// The verified bench count of a git source.
     pub bench: Option<u64>,
+    restarts: bool,
     key: Key,
 }
 
@@ -38,6 +39,7 @@ pub(crate) struct Seat {
 #[derive(PartialEq, Eq)]
 struct Key {
     id: EngineId,
+    recipe: Recipe,
     option_names: Vec<String>,
     files: Vec<(String, Hash)>,
     hash_mib: u64,
@@ -59,8 +61,11 @@ impl Pool {
         stop: &AtomicBool,
     ) -> Result<Seat, TaskFailure> {
         let (key, mut settings) = self.plan(engine, limit);
-        let mut kept =
-            self.idle.iter().rposition(|seat| seat.key == key).map(|index| self.idle.remove(index));
+        let mut kept = self
+            .idle
+            .iter()
+            .rposition(|seat| seat.key == key && !engine.restarts)
+            .map(|index| self.idle.remove(index));
         for (name, hash) in &engine.files {
             let value = self.host.blobs.file(*hash, stop)?.display().to_string();
             settings.push(Setting { name: name.clone(), value, may_name_a_file: true });
@@ -85,7 +90,7 @@ impl Pool {
     }
 
     pub fn give_back(&mut self, seat: Seat) {
-        self.idle.push(seat);
+        self.idle.extend(Some(seat).filter(|seat| !seat.restarts));
     }
 
     pub fn clear(&mut self) {
@@ -108,6 +113,7 @@ impl Pool {
         }
         let key = Key {
             id: engine.id.clone(),
+            recipe: engine.recipe.clone(),
             option_names: settings.iter().map(|setting| setting.name.clone()).collect(),
             files: engine.files.clone(),
             hash_mib: value_of(&settings, "Hash")
@@ -119,26 +125,35 @@ impl Pool {
     }
 
     fn launch(&self, engine: &Engine, key: Key, stop: &AtomicBool) -> Result<Seat, TaskFailure> {
+        let (player, bench): (Box<dyn Player>, _) = if let EngineId::Builtin(_) = engine.id {
+            (Box::new(Builtin::new(self.host.clone())), None)
+        } else {
+            let memory_mib = key.hash_mib.saturating_add(256 * u64::from(key.threads));
+            let (mut command, bench) = self.command(engine, memory_mib, stop)?;
+            let embedded = engine.id.commit().map(|_| Engine::NETWORK_OPTION);
+            (Box::new(Uci::start(&mut command, &self.host, DEFAULT_HASH_MIB, embedded, stop)?), bench)
+        };
+        Ok(Seat { player, bench, restarts: engine.restarts, key })
+    }
+
+    /// What starts a program, with the verified bench count of a git source.
+    pub fn command(
+        &self,
+        engine: &Engine,
+        memory_mib: u64,
+        stop: &AtomicBool,
+    ) -> Result<(Command, Option<u64>), TaskFailure> {
         let host = &self.host;
-        let uci = |command: &mut Command, embedded| {
-            Uci::start(command, &host.config, DEFAULT_HASH_MIB, embedded, stop)
-        };
-        let (player, bench): (Box<dyn Player>, _) = match &engine.id {
-            EngineId::Builtin(_) => (Box::new(Builtin::new(host.clone())), None),
-            EngineId::Program(hash) => {
-                let path = host.programs.path(*hash)?;
-                // Engines look for their networks beside themselves.
-                (Box::new(uci(Command::new(path).current_dir(path.parent().unwrap_or(path)), None)?), None)
-            }
+        match &engine.id {
+            EngineId::Builtin(_) => Err(declined("the built-in engine is no program of its own")),
+            EngineId::Program(hash) => Ok((host.programs.command(*hash)?, None)),
             EngineId::Git { url, commit, bench } => {
-                let source = git::Source { url, commit, bench: *bench, files: &engine.files };
+                let source =
+                    git::Source { url, commit, bench: *bench, files: &engine.files, recipe: &engine.recipe };
                 let built = host.builds.get(&host.config, &host.blobs, &source, stop)?;
-                let memory_mib = key.hash_mib.saturating_add(256 * u64::from(key.threads));
-                let mut command = built.command(&host.config, memory_mib)?;
-                (Box::new(uci(&mut command, Some(git::NETWORK_OPTION))?), built.bench)
+                Ok((built.command(&host.config, memory_mib)?, built.bench))
             }
-        };
-        Ok(Seat { player, bench, key })
+        }
     }
 
     fn make_room(&mut self) {

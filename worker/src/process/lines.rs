@@ -1,6 +1,8 @@
 use evobook_game::job::TaskResult;
 use evobook_proto::printable;
 
+use super::Log;
+
 /// What follows this many bytes of a line is dropped.
 const MAX_LINE: usize = 64 << 10;
 
@@ -15,7 +17,11 @@ pub(super) struct Lines {
 
 /// The last lines of a conversation.
 #[derive(Default)]
-pub(super) struct Transcript(Vec<u8>);
+pub(super) struct Transcript {
+    text: Vec<u8>,
+    /// It gets them all, under this process id.
+    pub log: Option<(Log, u32)>,
+}
 
 impl Lines {
     /// Nothing is pushed at the end of the stream, which ends its last line.
@@ -41,16 +47,19 @@ impl Lines {
 
 impl Transcript {
     pub fn record(&mut self, mark: &str, line: &[u8]) {
-        if self.0.len() > 4 * TaskResult::MAX_TRANSCRIPT {
-            self.0.drain(..self.0.len() - TaskResult::MAX_TRANSCRIPT);
+        if let Some((log, process)) = &self.log {
+            log.record(*process, mark, line);
         }
-        self.0.extend_from_slice(mark.as_bytes());
-        self.0.extend_from_slice(&line[..line.len().min(2_000)]);
-        self.0.push(b'\n');
+        if self.text.len() > 4 * TaskResult::MAX_TRANSCRIPT {
+            self.text.drain(..self.text.len() - TaskResult::MAX_TRANSCRIPT);
+        }
+        self.text.extend_from_slice(mark.as_bytes());
+        self.text.extend_from_slice(&line[..line.len().min(2_000)]);
+        self.text.push(b'\n');
     }
 
     pub fn tail(&self, max_bytes: usize) -> String {
-        let text = String::from_utf8_lossy(&self.0);
+        let text = String::from_utf8_lossy(&self.text);
         let tail = &text[text.ceil_char_boundary(text.len().saturating_sub(max_bytes))..];
         let whole_lines = tail.split_once('\n').filter(|_| tail.len() < text.len()).map_or(tail, |cut| cut.1);
         printable(whole_lines.trim_end(), max_bytes)
@@ -87,6 +96,6 @@ mod tests {
         let mut transcript = Transcript::default();
         (0..100_000).for_each(|number| transcript.record("< ", format!("\x1b{number}").as_bytes()));
         assert_eq!(transcript.tail(20), "< ?99998\n< ?99999");
-        assert!(transcript.0.len() < 5 * TaskResult::MAX_TRANSCRIPT);
+        assert!(transcript.text.len() < 5 * TaskResult::MAX_TRANSCRIPT);
     }
 }

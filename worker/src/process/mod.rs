@@ -4,6 +4,7 @@
 #[cfg_attr(not(target_os = "linux"), path = "unconfined.rs")]
 mod confine;
 mod lines;
+mod log;
 #[cfg(unix)]
 mod mark;
 mod shortage;
@@ -21,6 +22,7 @@ use std::{
 use backon::{BlockingRetryable, ConstantBuilder};
 pub(crate) use confine::confine;
 use evobook_game::job::TaskFailure;
+pub(crate) use log::Log;
 
 use self::{
     lines::{Lines, Transcript},
@@ -139,6 +141,10 @@ impl Process {
             }
         };
         Err(Unfinished::Failed(format!("{ending}\n{}", process.transcript(3_000))))
+    }
+
+    pub fn log_to(&mut self, log: Option<Log>) {
+        self.transcript.log = log.map(|log| (log, self.id()));
     }
 
     pub fn id(&self) -> u32 {

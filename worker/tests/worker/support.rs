@@ -106,6 +106,7 @@ pub fn game(white: &Engine, black: &Engine, limit: Limit, plies: u32) -> Game {
         white_is_subject: true,
         vary: false,
         unscaled_clocks: false,
+        counts_nodes: false,
         adjudication: Adjudication { max_plies: Some(plies), ..Adjudication::default() },
     }
 }

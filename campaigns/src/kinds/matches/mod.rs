@@ -14,12 +14,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     kind::{
-        BookUse, Conditions, Counted, GAMES, History, Inputs, Invalid, Job, Kind, Needs, SoFar, check_limit,
-        pair, within,
+        BookUse, Conditions, Counted, GAMES, History, Inputs, Invalid, Job, Kind, Needs, OpeningSet,
+        Settings, SoFar, check_limit, pair, within,
     },
     numbers::counted,
     section::{Cell, Section},
-    stats::{Pentanomial, Sprt, Verdict},
+    stats::{Pairing, Pentanomial, Sprt, Verdict},
 };
 
 /// So many pairs, all level, do not happen between engines that differ.
@@ -38,6 +38,11 @@ pub struct Match {
     /// The players, by index, that keep their own limit in that second test.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub keep_limit: Vec<usize>,
+    /// What else changes in it, for both players.
+    #[serde(default, skip_serializing_if = "Settings::is_empty")]
+    pub then_settings: Settings,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub then_openings: Option<OpeningSet>,
     pub conditions: Conditions,
     /// Adds the games to this book's counts.
     pub into_book: Option<String>,
@@ -75,14 +80,26 @@ impl Kind for Match {
     }
 
     fn needs(&self) -> Needs<'_> {
-        Needs::of(&self.players, &self.conditions)
+        let Settings { options, files, .. } = &self.then_settings;
+        // A misspelt option should not wait for the second stage. More threads would keep workers from the first.
+        let options =
+            options.iter().filter(|(name, _)| !["threads", "hash"].contains(&&*name.to_lowercase()));
+        Needs {
+            options: options.map(|(name, value)| (name.as_str(), value.clone())).collect(),
+            later_blobs: files
+                .iter()
+                .map(|(_, blob)| *blob)
+                .chain(self.then_openings.iter().map(|set| set.blob))
+                .collect(),
+            ..Needs::of(&self.players, &self.conditions)
+        }
     }
 
     fn check(&self) -> Result<(), Invalid> {
         within("the number of engines", self.players.len(), 2..=if self.sprt.is_some() { 2 } else { 64 })?;
         self.then.map(check_limit).transpose()?;
         self.sprt.map(|sprt| sprt.validate()).transpose().map_err(|cause| cause.to_string())?;
-        let pairings = self.pairings().len() as u64;
+        let pairings = self.meetings().len() as u64;
         match (self.games, self.sprt) {
             (_, None) if self.then.is_some() => Err("only a test can go on to a second limit".into()),
             (Some(games), _) if pairings > 1 && games.div_ceil(2) < pairings => Err(format!(
@@ -100,12 +117,12 @@ impl Kind for Match {
     }
 
     fn start(&self) -> State {
-        let by_pairing = vec![PairingScore::default(); self.pairings().len()];
+        let by_pairing = vec![PairingScore::default(); self.meetings().len()];
         State { by_pairing, history: History::default(), is_decided: false }
     }
 
     fn task(&self, _: &State, mut job: Job) -> Task {
-        let pairings = self.pairings();
+        let pairings = self.meetings();
         let (first, second) = pairings[job.index as usize % pairings.len()];
         let [first, second] = [first, second].map(|place| self.players[place].clone());
         pair(job.game(&self.conditions, job.index / pairings.len() as u64, first, second))
@@ -143,7 +160,14 @@ impl Kind for Match {
         let sprt = self.sprt.map(|Sprt { elo0, elo1, alpha, beta, model }| {
             ("SPRT", format!("[{elo0}, {elo1}] {model} Elo, α {alpha}, β {beta}"))
         });
-        let then = self.then.map(|limit| ("After a pass", format!("again at {limit}")));
+        let then = self.then.map(|limit| {
+            ("After a pass", {
+                let options =
+                    self.then_settings.options.iter().map(|(name, value)| format!(", {name}={value}"));
+                let openings = self.then_openings.iter().map(|set| format!(", from {}", set.name));
+                format!("again at {limit}{}", String::from_iter(options.chain(openings)))
+            })
+        });
         let length = self.games.map(|games| ("Length", format!("up to {}", counted(games, "game"))));
         [sprt, then, length].into_iter().flatten().collect()
     }
@@ -174,6 +198,16 @@ impl Kind for Match {
         if let [only] = state.by_pairing[..] { Some(only.pairs) } else { None }
     }
 
+    fn pairings(&self, results: &Results) -> Vec<Pairing> {
+        match results {
+            Results::Test(TestResults { duel, .. })
+            | Results::Match(MatchResults { duel: Some(duel), .. }) => {
+                vec![Pairing { first: 0, second: 1, counts: duel.pentanomial }]
+            }
+            Results::Match(results) => results.pairings.clone(),
+        }
+    }
+
     fn sprt(&self) -> Option<Sprt> {
         self.sprt
     }
@@ -188,21 +222,24 @@ impl Kind for Match {
         };
         Some((*verdict, (llr / lower).max(llr / upper)))
     }
+}
 
-    fn next(&self, results: &Results) -> Option<Match> {
+impl Match {
+    pub(super) fn next(&self, results: &Results) -> Option<Match> {
         let limit = self.then.filter(|_| matches!(self.verdict(results), Some((Verdict::Pass, _))))?;
-        let mut next = Match { then: None, ..self.clone() };
+        let mut next =
+            Match { then: None, then_settings: Settings::default(), then_openings: None, ..self.clone() };
+        next.conditions.openings = self.then_openings.clone().or(next.conditions.openings);
+        self.then_settings.apply(&mut next.players);
         let players = next.players.iter_mut().enumerate();
         players
             .filter(|(index, _)| !self.keep_limit.contains(index))
             .for_each(|(_, player)| player.limit = limit);
         Some(next)
     }
-}
 
-impl Match {
     /// Who meets whom, by place among the players.
-    fn pairings(&self) -> Vec<(usize, usize)> {
+    fn meetings(&self) -> Vec<(usize, usize)> {
         let firsts = if self.gauntlet { 1 } else { self.players.len() };
         (0..firsts)
             .flat_map(|first| (first + 1..self.players.len()).map(move |second| (first, second)))

@@ -31,6 +31,9 @@ pub struct MatchResults {
     pub history: Vec<HistoryPoint>,
     /// For two engines, the text to paste into a pull request.
     pub block: Option<String>,
+    /// For more than two.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pairings: Vec<Pairing>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,7 +73,13 @@ impl Results {
         let mut history = state.history.points.clone();
         let [PairingScore { pairs, games: [wins, draws, losses] }] = state.by_pairing[..] else {
             let standings = standings(plan, &state.by_pairing);
-            return Results::Match(MatchResults { duel: None, standings, history, block: None });
+            return Results::Match(MatchResults {
+                duel: None,
+                standings,
+                history,
+                block: None,
+                pairings: pairings(plan, &state.by_pairing),
+            });
         };
         let duel = Duel { wins, draws, losses, pentanomial: pairs, estimate: pairs.estimate() };
         let (block, llr) = (block(plan, &duel), plan.sprt.map(|sprt| sprt.llr(&pairs)));
@@ -78,7 +87,13 @@ impl Results {
         history.extend(history.last().is_some_and(|last| last.games < now.games).then_some(now));
         let Some((sprt, llr)) = plan.sprt.zip(llr) else {
             let standings = standings(plan, &state.by_pairing);
-            return Results::Match(MatchResults { duel: Some(duel), standings, history, block: Some(block) });
+            return Results::Match(MatchResults {
+                duel: Some(duel),
+                standings,
+                history,
+                block: Some(block),
+                pairings: Vec::new(),
+            });
         };
         let (llr_bounds, verdict) = (sprt.bounds(), sprt.verdict(llr));
         Results::Test(TestResults { duel, sprt, llr, llr_bounds, verdict, history, block })
@@ -92,16 +107,19 @@ impl HistoryPoint {
     }
 }
 
+fn pairings(plan: &Match, by_pairing: &[PairingScore]) -> Vec<Pairing> {
+    let met = plan.meetings().into_iter().zip(by_pairing);
+    met.map(|((first, second), score)| Pairing { first, second, counts: score.pairs }).collect()
+}
+
 fn standings(plan: &Match, by_pairing: &[PairingScore]) -> Vec<Standing> {
     let players = plan.players.len();
     let mut table = vec![vec![[0; 3]; players]; players];
-    let mut pairings = Vec::new();
-    for ((first, second), score) in plan.pairings().into_iter().zip(by_pairing) {
+    for ((first, second), score) in plan.meetings().into_iter().zip(by_pairing) {
         let [wins, draws, losses] = score.games;
         (table[first][second], table[second][first]) = ([wins, draws, losses], [losses, draws, wins]);
-        pairings.push(Pairing { first, second, counts: score.pairs });
     }
-    let rows = plan.players.iter().zip(table).zip(ratings(players, &pairings));
+    let rows = plan.players.iter().zip(table).zip(ratings(players, &pairings(plan, by_pairing)));
     rows.map(|((player, against), rating)| Standing {
         name: player.name.clone(),
         games: against.iter().flatten().sum(),

@@ -10,9 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     kind::{Conditions, Counted, GAMES, History, Inputs, Invalid, Job, Kind, Needs, SoFar, pair, within},
+    kinds::matches::Match,
     numbers::counted,
     section::{Cell, Section},
-    stats::spsa::{Parameter, Schedule},
+    stats::{
+        Sprt,
+        spsa::{Parameter, Schedule},
+    },
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,6 +25,9 @@ pub struct Tune {
     pub parameters: Vec<Parameter>,
     pub games: u64,
     pub conditions: Conditions,
+    /// At its end, this test of the rounded values against the starting ones begins.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test: Option<Sprt>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,6 +51,9 @@ pub struct Tuned {
     pub name: String,
     pub start: f64,
     pub value: f64,
+    /// Whole for an `int`, and else to four significant digits of its range.
+    #[serde(default)]
+    pub rounded: f64,
 }
 
 impl Kind for Tune {
@@ -68,6 +78,7 @@ impl Kind for Tune {
     fn check(&self) -> Result<(), Invalid> {
         within("the number of games", self.games, GAMES)?;
         within("the number of parameters", self.parameters.len(), 1..=500)?;
+        self.test.map(|sprt| sprt.validate()).transpose().map_err(|cause| cause.to_string())?;
         self.parameters.iter().try_for_each(Parameter::validate)
     }
 
@@ -110,8 +121,12 @@ impl Kind for Tune {
 
     fn results(&self, state: &State, _: SoFar) -> Results {
         let tuned = self.parameters.iter().zip(&state.theta);
-        let tuned =
-            tuned.map(|(given, &value)| Tuned { name: given.name.clone(), start: given.start, value });
+        let tuned = tuned.map(|(given, &value)| Tuned {
+            name: given.name.clone(),
+            start: given.start,
+            value,
+            rounded: rounded(given, value),
+        });
         Results {
             parameters: tuned.collect(),
             tainted: state.is_tainted,
@@ -138,6 +153,27 @@ impl Kind for Tune {
     fn pass_over(&self, state: &mut State) {
         state.is_tainted = true;
     }
+}
+
+impl Tune {
+    pub(super) fn next(&self, results: &Results) -> Option<Match> {
+        let mut players = ["tuned", "before"]
+            .map(|name| Side { name: format!("{} {name}", self.player.name), ..self.player.clone() });
+        for (parameter, tuned) in self.parameters.iter().zip(&results.parameters) {
+            for (player, value) in players.iter_mut().zip([tuned.value, tuned.start]) {
+                player.engine.set_option(&parameter.name, rounded(parameter, value).to_string());
+            }
+        }
+        let (players, conditions) = (players.into(), self.conditions.clone());
+        Some(Match { players, sprt: Some(self.test?), conditions, ..Match::default() })
+    }
+}
+
+fn rounded(parameter: &Parameter, value: f64) -> f64 {
+    let digits =
+        if parameter.integer { 0.0 } else { 4.0 - libm::log10(parameter.max - parameter.min).ceil() };
+    let digits = digits.clamp(0.0, 15.0) as usize;
+    format!("{value:.digits$}").parse::<f64>().unwrap_or(value).clamp(parameter.min, parameter.max) + 0.0
 }
 
 /// The direction in which each parameter is nudged in one iteration.

@@ -1,4 +1,4 @@
-use super::Results;
+use super::{Results, rounded};
 use crate::{
     section::{Cell, Chart, Section, Table},
     stats::spsa::Parameter,
@@ -19,15 +19,16 @@ pub(super) fn sections(parameters: &[Parameter], results: &Results) -> Vec<Secti
             Cell { path: path(results, index).collect(), ..Cell::default() },
         ]
     });
-    let settings = tuned().map(|(parameter, tuned)| {
-        format!("option.{}={:.*}", tuned.name, if parameter.integer { 0 } else { 4 }, tuned.value)
-    });
+    let values = || tuned().map(|(parameter, tuned)| (&tuned.name, rounded(parameter, tuned.value)));
+    let settings = values().map(|(name, value)| format!("option.{name}={value}"));
+    let lines = values().map(|(name, value)| format!("{name}, {value}"));
     let taint = "Games of an excluded contributor steered this run, which no recount can undo.";
     let columns = ["Parameter", ">Start", ">Tuned", ">Change", ">Range", "Path"];
     let sections = [
         results.tainted.then(|| Section::Warning(taint.into())),
         (!results.history.is_empty()).then(|| Section::Chart(paths(parameters, results))),
         Some(Section::Table(Table::new("Parameters", &columns, rows))),
+        Some(Section::Text { title: "Rounded values", text: Vec::from_iter(lines).join("\n") }),
         Some(Section::Text { title: "As an engine's settings", text: Vec::from_iter(settings).join(",") }),
     ];
     sections.into_iter().flatten().collect()

@@ -133,7 +133,7 @@ impl Query {
         };
         if self.grow {
             let asked = client.call(Request::Grow(query.clone())).await?;
-            let flags = FollowFlags { cores: self.cores, pgn: None, allow_unconfined: false };
+            let flags = FollowFlags { cores: self.cores, ..FollowFlags::default() };
             let CampaignView { id, failure, .. } = follow(client, asked, &flags, true).await?.view;
             failure.map_or(Ok(()), |failure| Err(anyhow!("campaign {id} failed: {failure}")))?;
         }

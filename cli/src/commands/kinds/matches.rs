@@ -1,17 +1,17 @@
 //! `match` and `test`.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use evobook_campaigns::{
-    engine_text::{EngineText, parse_count},
+    engine_text::{EngineSource, EngineText, parse_count},
     kinds::{Plan, matches},
 };
 
 use crate::{
-    campaign::{Engines, Launch},
+    campaign::{Engines, Launch, publish},
     client::Client,
     exit::Exit,
-    flags::{GameFlags, SprtFlags, parse_later_limit, with_engine_help},
+    flags::{GameFlags, TestFlags, with_engine_help},
     output,
 };
 
@@ -22,7 +22,7 @@ pub enum Command {
     #[command(after_help = with_engine_help("evobook match builtin ./stockfish,nodes=500 --nodes 5000 --games 200"))]
     Match(Match),
     /// Decide by SPRT whether one engine is stronger than another
-    #[command(after_help = with_engine_help("evobook test git:.@my-branch git:.@main --tc 10+0.1 --then 60+0.6"))]
+    #[command(after_help = with_engine_help("evobook test my-branch --preset stc\n  evobook test ./dev ./base --tc 10+0.1 --then 60+0.6"))]
     Test(Test),
 }
 
@@ -47,22 +47,12 @@ pub struct Match {
 #[derive(Args)]
 pub struct Test {
     /// The changed ENGINE
+    #[arg(value_name = "DEV")]
     dev: EngineText,
-    /// The ENGINE that it has to beat
-    base: EngineText,
-    /// End undecided after this many games
-    #[arg(long, alias = "max-games", value_name = "N", value_parser = parse_count::<u64>)]
-    games: Option<u64>,
-    /// After a pass, test again at this limit, as 60+0.6 or nodes=50000
-    #[arg(long, value_name = "LIMIT", allow_hyphen_values = true)]
-    then: Option<String>,
-    /// Add the games to this book's counts
-    #[arg(long, value_name = "NAME")]
-    into_book: Option<String>,
+    /// The ENGINE that it has to beat [default: the base of evobook.toml]
+    base: Option<EngineText>,
     #[command(flatten)]
-    sprt: SprtFlags,
-    #[command(flatten)]
-    common: GameFlags,
+    flags: TestFlags,
 }
 
 impl Command {
@@ -77,43 +67,46 @@ impl Command {
 impl Match {
     async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
         anyhow::ensure!(self.engines.len() > 1, "a match needs two engines or more");
-        let GameFlags { limit, conditions, campaign } = &self.common;
+        let GameFlags { limit, conditions, .. } = &self.common;
+        let texts = Vec::from_iter(self.engines.into_iter().map(|text| text.or(&self.common.each())));
         let mut engines = Engines::new(client).await?;
         let plan = Plan::Match(matches::Match {
-            players: engines.sides(&self.engines, limit.limit()).await?,
+            players: engines.sides(&texts, limit.limit()).await?,
             gauntlet: self.gauntlet,
             games: Some(self.games),
-
             conditions: conditions.conditions(engines.client).await?,
             into_book: self.into_book,
             ..matches::Match::default()
         });
-        Launch::new(campaign, json).run(engines, plan).await
+        Launch::of_games(&self.common, json).run(engines, plan).await
     }
 }
 
 impl Test {
     async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
-        let GameFlags { limit, conditions, campaign } = &self.common;
-        let mut engines = Engines::new(client).await?;
-        let texts = [self.dev, self.base];
-        let players = engines.sides(&texts, limit.limit()).await?;
-        let then = self.then.map(|text| parse_later_limit(&text, limit.limit().unwrap_or(players[0].limit)));
-        let keep_limit: Vec<_> =
-            (0..2).filter(|&index| then.is_some() && texts[index].limit.is_some()).collect();
-        if keep_limit.len() == 2 {
+        let (common, mut engines) = (&self.flags.common, Engines::new(client).await?);
+        let base = match self.base {
+            Some(base) => base,
+            None => {
+                let base = engines.project()?.and_then(|project| project.base.clone()).context(
+                    "name the engine to beat too, or set `base` in an evobook.toml, which `evobook init` writes",
+                )?;
+                EngineText { source: EngineSource::Name(base), ..EngineText::default() }
+            }
+        };
+        let texts = [self.dev, base].map(|text| text.or(&common.each()));
+        let mut test = TestFlags::usual(engines.sides(&texts, common.limit.limit()).await?);
+        self.flags.apply(&mut test, engines.client).await?;
+        test.keep_limit =
+            (0..2).filter(|&index| test.then.is_some() && texts[index].limit.is_some()).collect();
+        if test.keep_limit.len() == 2 {
             output::warn("both engines have a limit of their own, which --then does not change");
         }
-        let plan = Plan::Match(matches::Match {
-            players,
-            gauntlet: false,
-            games: self.games,
-            sprt: Some(self.sprt.sprt()?),
-            keep_limit,
-            then: then.transpose().map_err(|cause| anyhow!("--then: {cause}"))?,
-            conditions: conditions.conditions(engines.client).await?,
-            into_book: self.into_book,
-        });
-        Launch::new(campaign, json).run(engines, plan).await
+        if engines.origin.is_some()
+            && let Err(error) = publish(&mut engines).await
+        {
+            output::warn(format!("the form will not offer this engine's presets: {error:#}"));
+        }
+        Launch::of_games(common, json).run(engines, test.into()).await
     }
 }

@@ -1,20 +1,26 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
+use evobook_api::NamedFile;
 use evobook_campaigns::{
     engine_text::{EngineText, parse_count},
-    kinds::{Plan, selfplay},
+    kind::OpeningSet,
+    kinds::selfplay,
 };
+use evobook_game::{Rng, openings};
 
 use crate::{
-    campaign::{Engines, Launch},
-    client::Client,
+    campaign::{Engines, GamesFile, Launch, LocalWorker, new_seed},
+    client::{Client, openings::SetWriter},
     exit::Exit,
-    flags::{GameFlags, with_engine_help},
+    flags::{CampaignFlags, DataFlags, GameFlags, with_engine_help},
 };
 
 const RANDOM_PLIES: u8 = 2;
+/// As many as fit in an opening set.
+const MOST_GENERATED: u64 = 20_000_000;
+const BATCH: u64 = 1_000;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -31,25 +37,64 @@ pub struct Selfplay {
     /// Games to play
     #[arg(long, value_name = "N", value_parser = parse_count::<u64>)]
     games: u64,
-    /// PGN with a score for each move; a name that ends in .zst is compressed
+    /// A name that ends in .zst is compressed
     #[arg(long, value_name = "FILE", required_unless_present = "detach", conflicts_with = "detach")]
     out: Option<PathBuf>,
+    /// Open from the positions that the engine's own `genfens` prints, one for each game; ARGS go to it too
+    #[arg(long, value_name = "ARGS", num_args = 0..=1, require_equals = true, default_missing_value = "", conflicts_with = "openings")]
+    genfens: Option<String>,
+    #[command(flatten)]
+    data: DataFlags,
     #[command(flatten)]
     common: GameFlags,
 }
 
 impl Command {
     pub async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
-        let Command::Selfplay(flags) = self;
-        let GameFlags { limit, mut conditions, campaign } = flags.common;
-        conditions.vary = true;
-        conditions.random_plies.get_or_insert(RANDOM_PLIES);
-        let mut engines = Engines::new(client).await?;
-        let plan = Plan::Selfplay(selfplay::Selfplay {
-            player: engines.side(&flags.engine, limit.limit()).await?,
-            games: flags.games,
-            conditions: conditions.conditions(engines.client).await?,
+        let Command::Selfplay(mut flags) = self;
+        let data = flags.data.data()?;
+        flags.common.conditions.vary = true;
+        flags.common.conditions.random_plies.get_or_insert(if flags.genfens.is_some() {
+            0
+        } else {
+            RANDOM_PLIES
         });
-        Launch { out: flags.out.as_deref(), ..Launch::new(&campaign, json) }.run(engines, plan).await
+        let (common, mut engines) = (&flags.common, Engines::new(client).await?);
+        let mut plan = selfplay::Selfplay {
+            player: engines.side(&flags.engine.or(&common.each()), common.limit.limit()).await?,
+            games: flags.games,
+            conditions: common.conditions.conditions(engines.client).await?,
+        };
+        if let Some(extra) = &flags.genfens {
+            let set = generate(engines.client, &plan, extra, &common.campaign).await?;
+            plan.conditions.chess960 |= set.chess960;
+            plan.conditions.openings = Some(OpeningSet { name: set.name, blob: set.hash });
+        }
+        let out = flags.out.as_deref().map(|path| GamesFile { path, data });
+        Launch { out, ..Launch::of_games(common, json) }.run(engines, plan.into()).await
     }
+}
+
+async fn generate(
+    client: &mut Client,
+    plan: &selfplay::Selfplay,
+    extra: &str,
+    flags: &CampaignFlags,
+) -> Result<NamedFile> {
+    let (engine, count, seed) =
+        (&plan.player.engine, plan.games.min(MOST_GENERATED), flags.seed.unwrap_or_else(new_seed));
+    let mut writer = SetWriter::new(client, "genfens")?;
+    let generated = LocalWorker::run_alone(client, &[engine], &flags.follow, |worker| {
+        for (batch, first) in (0..count).step_by(BATCH as usize).enumerate() {
+            let mut fens = String::new();
+            let batch_seed = Rng::stream(seed, batch as u64).next_u64();
+            worker.genfens(engine, BATCH.min(count - first) as u32, batch_seed, extra, |fen| {
+                fens += &format!("{fen}\n")
+            })?;
+            openings::stream("genfens.epd", fens.as_bytes()).try_for_each(|opening| writer.add(opening?))?;
+        }
+        anyhow::Ok(())
+    });
+    generated?.context("cannot take openings from the engine")?;
+    writer.upload(client).await
 }

@@ -111,6 +111,7 @@ fn game(input: Input) -> Result<Game> {
             tablebase_men: take(input)?,
         },
         unscaled_clocks: false,
+        counts_nodes: false,
     })
 }
 
@@ -148,7 +149,11 @@ fn engine(input: Input) -> Result<Engine> {
         2 => EngineId::Git { url: take(input)?, commit: take(input)?, bench: take(input)? },
         _ => return Err(BadEnum),
     };
-    Ok(Engine { id, options: take(input)?, files: list(input, |input| Ok((take(input)?, hash(input)?)))? })
+    Ok(Engine {
+        options: take(input)?,
+        files: list(input, |input| Ok((take(input)?, hash(input)?)))?,
+        ..Engine::new(id)
+    })
 }
 
 fn limit(input: Input) -> Result<Limit> {
@@ -200,6 +205,7 @@ fn record(input: Input) -> Result<GameRecord> {
         },
         transcript: take(input)?,
         clock_percent: None,
+        nodes: Vec::new(),
     })
 }
 

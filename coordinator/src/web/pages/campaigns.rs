@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use axum::{Extension, extract::Query, response::Html};
+use evobook_api::CampaignFilter;
 use evobook_campaigns::{
     CampaignView, State,
     numbers::count,
@@ -32,6 +33,10 @@ pub struct Filter {
     /// Words that the name, the author, the notes or the status must hold.
     q: String,
     kind: String,
+    engine: String,
+    branch: String,
+    commit: String,
+    author: String,
     page: Option<usize>,
 }
 
@@ -75,6 +80,7 @@ fn status(view: &CampaignView) -> (&'static str, &'static str) {
             Verdict::Fail => ("bad", "rejected"),
             Verdict::Undecided => ("warn", "undecided"),
         },
+        _ if view.awaits_approval => ("warn", "awaits approval"),
         (State::Preflight | State::Running, _) if view.waiting.is_some() => ("warn", "waiting"),
         (State::Preflight, _) => ("busy", "preflight"),
         (State::Running, _) => ("busy", "running"),
@@ -88,10 +94,20 @@ fn status(view: &CampaignView) -> (&'static str, &'static str) {
 fn page(viewer: &Viewer, filter: &Filter) -> Html<String> {
     let mut all = viewer.scope.campaigns.all();
     let kinds: BTreeSet<_> = all.iter().map(|campaign| campaign.view.kind()).collect();
-    all.retain(|campaign| filter.admits(&campaign.view));
+    let fields = [
+        ("engine", &filter.engine),
+        ("branch", &filter.branch),
+        ("commit", &filter.commit),
+        ("author", &filter.author),
+    ];
+    let [engine, branch, commit, author] = fields.map(|(_, value)| value.clone());
+    let exact = CampaignFilter { engine, branch, commit, author };
+    all.retain(|campaign| filter.admits(&campaign.view) && exact.admits(&campaign.view));
     all.sort_by_key(|campaign| campaign.view.state.has_ended());
-    let link =
-        |kind: &str, page: &str| address("/campaigns", &[("kind", kind), ("q", &filter.q), ("page", page)]);
+    let link = |kind: &str, page: &str| {
+        let fields = fields.map(|(name, value)| (name, value.as_str()));
+        address("/campaigns", &[&[("kind", kind), ("q", &filter.q), ("page", page)], &fields[..]].concat())
+    };
     let (shown, pager) = paged(&all, filter.page, |page| link(&filter.kind, page));
     let content = html! {
         div.heading { h1 { "Campaigns" } a.button.primary href="/campaigns/new" { "New test" } }
@@ -108,6 +124,14 @@ fn page(viewer: &Viewer, filter: &Filter) -> Html<String> {
                     form role="search" action="/campaigns" {
                         input type="hidden" name="kind" value=(filter.kind);
                         input type="search" name="q" value=(filter.q) aria-label="Search" placeholder="Name, author or status";
+                    }
+                }
+                details open[fields.iter().any(|(_, value)| !value.is_empty())] {
+                    summary { "By engine, branch, commit or author" }
+                    form.fields action="/campaigns" {
+                        input type="hidden" name="kind" value=(filter.kind);
+                        div.columns { @for (name, value) in fields { label { (name[..1].to_uppercase()) (name[1..]) input name=(name) value=(value); } } }
+                        button { "Filter" }
                     }
                 }
                 @if shown.is_empty() { p.empty { "No campaign matches." } } @else { (list(shown)) (pager) }

@@ -4,6 +4,7 @@ mod campaign;
 mod campaigns;
 mod contributors;
 mod drill;
+mod engines;
 mod explorer;
 mod game;
 mod home;
@@ -59,7 +60,12 @@ pub fn routes() -> Router<Arc<Services>> {
         .route("/campaigns", get(campaigns::show))
         .route("/campaigns/new", get(new_test::show).post(new_test::start))
         .route("/campaigns/{id}", get(campaign::show))
-        .route("/campaigns/{id}/{change}", post(campaign::change))
+        .route("/campaigns/{id}/{change}", post(campaign::actions::change))
+        .route("/campaigns/{id}/priority", post(campaign::actions::prioritize))
+        .route("/campaigns/{id}/rerun", post(campaign::actions::rerun))
+        .route("/engines", get(engines::list))
+        .route("/engines/{name}", get(engines::show))
+        .route("/engines/{name}/test", post(new_test::branch::start))
         .route("/games/{game}", get(game::show))
         .route("/contributors", get(contributors::show))
         .route("/login", get(login::show).post(login::log_in))

@@ -6,8 +6,13 @@ use maud::{DOCTYPE, Markup, html};
 use super::text::address;
 use crate::web::{assets, viewer::Viewer};
 
-const SECTIONS: [(&str, &str); 4] =
-    [("/", "Cluster"), ("/book", "Book"), ("/campaigns", "Campaigns"), ("/contributors", "Contributors")];
+const SECTIONS: [(&str, &str); 5] = [
+    ("/", "Cluster"),
+    ("/book", "Book"),
+    ("/campaigns", "Campaigns"),
+    ("/engines", "Engines"),
+    ("/contributors", "Contributors"),
+];
 
 pub struct Page<'a> {
     pub title: &'a str,

@@ -115,8 +115,11 @@ fn chart(shown: &section::Chart) -> Markup {
     }
     let games = points().map(|(games, _)| games).fold(0.0, f64::max);
     // The first intervals are so wide that they would flatten the rest.
-    let settled =
-        shown.band.iter().filter(|(at, ..)| *at >= games / 6.0).flat_map(|&(_, low, high)| [low, high]);
+    let settled = shown
+        .band
+        .iter()
+        .filter(|(at, ..)| *at >= games / 6.0 || shown.across.is_some())
+        .flat_map(|&(_, low, high)| [low, high]);
     let values = points().filter(|_| shown.band.is_empty()).map(|(_, value)| value);
     let heights = Axis::around(settled.chain(values).chain(shown.levels.iter().map(|level| level.0)));
     let mut chart = Chart::new(Axis::over([0.0, games]), heights);
@@ -135,7 +138,7 @@ fn chart(shown: &section::Chart) -> Markup {
     shown.levels.iter().for_each(|(height, label, tone)| chart.level(class(*tone), *height, label));
     chart.tips(&shown.tips, Clone::clone);
     html! {
-        (chart.draw(shown.title, "Games"))
+        (chart.draw(shown.title, shown.across.unwrap_or("Games")))
         ul.legend { @for (name, _, class) in lines().filter(|line| !line.0.is_empty()) { li { i.swatch.(class) {} (name) } } }
     }
 }

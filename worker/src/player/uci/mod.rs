@@ -55,6 +55,18 @@ impl Player for Uci {
         self.process.transcript(max_bytes)
     }
 
+    fn converse(&mut self, lines: &str, awaited: &str, allowed: Duration) -> Result<(), Failure> {
+        self.process.send(lines);
+        let (mut watch, stop) = (self.stopwatch(true), AtomicBool::new(false));
+        self.until(&mut watch, allowed, (Ending::Hang, awaited), &stop, |word, _| {
+            (word == awaited).then_some(())
+        })
+    }
+
+    fn declares(&self, option: &str) -> bool {
+        self.declared.iter().any(|declared| declared.name.eq_ignore_ascii_case(option))
+    }
+
     fn configure(&mut self, options: &[Setting]) -> Result<(), TaskFailure> {
         self.apply(options)
     }

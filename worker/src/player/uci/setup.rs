@@ -11,8 +11,8 @@ use super::{
     options::{Declared, Kind, unknown},
 };
 use crate::{
-    Config,
     error::broken,
+    host::Host,
     player::{Setting, names_a_file, value_of},
     process::Process,
 };
@@ -24,7 +24,7 @@ impl Uci {
     /// `embedded` names a file option that the program need not declare.
     pub fn start(
         command: &mut Command,
-        config: &Config,
+        Host { config, uci_log, .. }: &Host,
         hash_mib: u64,
         embedded: Option<&'static str>,
         stop: &AtomicBool,
@@ -44,6 +44,7 @@ impl Uci {
             written: 0,
             echo: None,
         };
+        uci.process.log_to(uci_log.clone());
         uci.process.send("uci\n");
         let (mut name, mut declared) = (None, Vec::new());
         uci.until(

@@ -54,6 +54,7 @@ fn setup(view: &CampaignView) -> Markup {
                     }
                 }
             }
+            @if let Some(origin) = spec.origin.as_ref().filter(|origin| !origin.preset.is_empty()) { dt { "Preset" } dd { (origin.preset) } }
             @for (title, value) in settings { dt { (title) } dd { (value) } }
             @if let [only] = &view.by_contributor[..] { dt { "Played by" } dd { (only.name) } }
             dt { "Scheduling" }
@@ -66,6 +67,8 @@ fn setup(view: &CampaignView) -> Markup {
 fn engine(engine: &Engine, limit: Limit) -> Markup {
     html! {
         code { (engine.id) } " at " (limit)
+        @if let Some(millis) = engine.time_margin { ", timemargin=" (millis) }
+        @if engine.restarts { ", restart=on" }
         @for (name, value) in &engine.options { ", " (name) "=" (value) }
         @for (name, blob) in &engine.files { ", " (name) "=" code { (blob.abbreviated()) } }
     }
@@ -83,7 +86,7 @@ fn faults(scope: &Scope, view: &CampaignView, pruned: u64) -> Result<Markup, Api
                         small { " on a worker of " (game.contributor) }
                     }
                     @if let Some(transcript) = &game.record.transcript { pre.transcript tabindex="0" { (transcript) } }
-                    a href={ "/games/" (fault.game) } { "View the game" }
+                    p { a href={ "/games/" (fault.game) } { "View the game" } ", or replay it: " code { "evobook doctor --replay " (fault.game) } }
                 }
             }
         }

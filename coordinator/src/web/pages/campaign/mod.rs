@@ -1,13 +1,13 @@
 //! One campaign, live.
 
+pub mod actions;
 mod details;
 
 use axum::{
-    Extension, Form,
-    extract::{Path, Query},
-    response::Redirect,
+    Extension,
+    extract::{self, Path, Query},
 };
-use evobook_api::{ApiError, CampaignChange};
+use evobook_api::Profile;
 use evobook_campaigns::{
     CampaignView, State,
     kind::Kind,
@@ -15,42 +15,34 @@ use evobook_campaigns::{
 };
 use maud::{Markup, html};
 
-use super::{Answer, Keyed, Paging, campaigns};
-use crate::{
-    services::blocking,
-    web::{
-        json::campaign_id,
-        parts::{
-            layout::Page,
-            sections,
-            text::{address, ago, sentence},
-            widgets::{meter, problem, tile},
-        },
-        viewer::Viewer,
+use super::{Answer, Paging, campaigns};
+use crate::web::{
+    Shared,
+    json::campaign_id,
+    parts::{
+        layout::Page,
+        sections,
+        text::{address, ago, sentence},
+        widgets::{meter, problem, tile},
     },
+    viewer::Viewer,
 };
 
 pub async fn show(
+    extract::State(services): Shared,
     Extension(viewer): Extension<Viewer>,
     Path(id): Path<String>,
     Query(paging): Query<Paging>,
 ) -> Answer {
     let campaign = viewer.scope.campaigns.get(Some(campaign_id(&id)?))?;
-    blocking(move || page(&viewer, &campaign.view, paging)).await
+    let draw = services.read(move |services| {
+        let profile = campaign.view.engine().map(|name| services.profile(&name)).transpose()?.flatten();
+        page(&viewer, &campaign.view, profile.as_ref(), paging)
+    });
+    draw.await
 }
 
-pub async fn change(
-    Extension(viewer): Extension<Viewer>,
-    Path((id, change)): Path<(String, CampaignChange)>,
-    Form(form): Form<Keyed>,
-) -> Result<Redirect, ApiError> {
-    viewer.check_key(&form.key)?;
-    let id = campaign_id(&id)?;
-    viewer.scope.campaigns.change(&viewer.visitor, id, change).await?;
-    Ok(Redirect::to(&format!("/campaigns/{id}")))
-}
-
-fn page(viewer: &Viewer, view: &CampaignView, paging: Paging) -> Answer {
+fn page(viewer: &Viewer, view: &CampaignView, profile: Option<&Profile>, paging: Paging) -> Answer {
     let (results, path) = (view.sections(), format!("/campaigns/{}", view.id));
     let content = html! {
         div.heading {
@@ -58,11 +50,12 @@ fn page(viewer: &Viewer, view: &CampaignView, paging: Paging) -> Answer {
                 h1 { (view.name) " " (campaigns::badge(view)) }
                 p.muted {
                     "#" (view.id) " · " (view.kind()) " by " (view.author) " · started " (ago(view.started_at))
+                    @if let Some(engine) = view.engine() { " · " a href={ "/engines/" (engine) } { (engine) } }
                     @if let Some(id) = view.previous { " · " a href={ "/campaigns/" (id) } { "previous stage" } }
                     @if let Some(id) = view.next { " · " a href={ "/campaigns/" (id) } { "next stage" } }
                 }
             }
-            (actions(viewer, view))
+            (actions::buttons(viewer, view, profile))
         }
         div { (notices(view)) }
         dl.tiles { (sections::tiles(&results)) (pace(view)) }
@@ -70,28 +63,6 @@ fn page(viewer: &Viewer, view: &CampaignView, paging: Paging) -> Answer {
         div.stack { (details::sections(&viewer.scope, view)?) }
     };
     Ok(Page { title: &view.name, section: "/campaigns", is_live: true }.around(viewer, content))
-}
-
-fn actions(viewer: &Viewer, view: &CampaignView) -> Markup {
-    let action = |change: &str| format!("/campaigns/{}/{change}", view.id);
-    let (change, label) = if view.state == State::Paused { ("resume", "Resume") } else { ("pause", "Pause") };
-    html! {
-        div.actions {
-            @if viewer.may_change(view) && !view.state.has_ended() {
-                form method="post" action=(action(change)) { (viewer.key_field()) button { (label) } }
-                details.confirm {
-                    summary.button { "Stop" }
-                    form.card method="post" action=(action("stop")) {
-                        (viewer.key_field())
-                        p { "Its results stay, but it cannot go on." }
-                        button.danger { "Stop for good" }
-                    }
-                }
-            }
-            @if view.games > 0 { a.button href={ "/api/v1/campaigns/" (view.id) "/pgn" } download { "Download PGN" } }
-            a.button href={ "/api/v1/campaigns/" (view.id) } { "JSON" }
-        }
-    }
 }
 
 fn notices(view: &CampaignView) -> Markup {

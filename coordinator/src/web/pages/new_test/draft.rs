@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use evobook_api::{ApiError, ClusterView};
 use evobook_campaigns::{
     Spec,
-    engine_text::{EngineSource, EngineText, distinct_labels, parse_count, parse_limit},
+    engine_text::{BENCH_NEEDS_GIT, EngineSource, EngineText, distinct_labels, parse_count, parse_limit},
     kind::{Conditions, Kind, OpeningSet},
     kinds::{Plan, matches::Match},
     stats::Sprt,
@@ -75,12 +75,15 @@ impl Default for Draft {
     }
 }
 
-/// The sets that campaigns have uploaded, newest first, each with whether it is for Chess960.
-pub fn opening_sets(scope: &Scope) -> Vec<(OpeningSet, bool)> {
+/// The named sets, and those that campaigns have uploaded, each with whether it is for Chess960.
+pub fn opening_sets(services: &Services, scope: &Scope) -> Vec<(OpeningSet, bool)> {
     let (campaigns, mut seen) = (scope.campaigns.all(), BTreeSet::new());
     let conditions = campaigns.iter().filter_map(|campaign| campaign.view.spec.plan.needs().conditions);
     let sets = conditions.filter_map(|conditions| Some((conditions.openings.clone()?, conditions.chess960)));
-    sets.filter(|(set, _)| seen.insert(set.blob)).collect()
+    let named =
+        services.files.list().into_iter().flat_map(|list| list.files).filter(|file| file.openings.is_some());
+    let named = named.map(|file| (OpeningSet { name: file.name, blob: file.hash }, file.chess960));
+    named.chain(sets).filter(|(set, _)| seen.insert(set.blob)).collect()
 }
 
 impl Draft {
@@ -101,18 +104,18 @@ impl Draft {
                 "the engines are copies of one file, which the workers that offer them cannot tell apart: upgrade those workers",
             ));
         }
-        let set = opening_sets(scope).into_iter().find(|(set, _)| set.blob.to_string() == self.openings);
+        let set =
+            opening_sets(services, scope).into_iter().find(|(set, _)| set.blob.to_string() == self.openings);
         if set.is_none() && !self.openings.is_empty() {
             return Err(ApiError::invalid("openings: there is no such set"));
         }
-        let priority = given(&self.priority).map_or(Ok(0), str::parse);
         Ok(Spec {
             name: self.name.trim().to_owned(),
             notes: self.notes.trim().replace("\r\n", "\n"),
-            priority: field("priority", priority.map_err(|_| "write a whole number".into()))?,
+            priority: priority(&self.priority)?,
             share: 100,
-            // Small enough for JavaScript's numbers, which is what many readers of JSON use.
-            seed: uuid::Uuid::new_v4().as_fields().0.into(),
+            seed: new_seed(),
+            origin: None,
             allow_untrusted: self.allow_untrusted,
             webhook: None,
             private: texts
@@ -134,17 +137,26 @@ impl Draft {
                     adjudication: Adjudication::TESTING,
                     ..Conditions::default()
                 },
-                into_book: None,
+                ..Match::default()
             }),
         })
     }
 }
 
-fn field<T>(title: &str, read: Result<T, String>) -> Result<T, ApiError> {
+/// Small enough for JavaScript's numbers, which is what many readers of JSON use.
+pub fn new_seed() -> u64 {
+    uuid::Uuid::new_v4().as_fields().0.into()
+}
+
+pub fn priority(text: &str) -> Result<i32, ApiError> {
+    field("priority", given(text).map_or(Ok(0), str::parse).map_err(|_| "write a whole number".into()))
+}
+
+pub fn field<T>(title: &str, read: Result<T, String>) -> Result<T, ApiError> {
     read.map_err(|cause| ApiError::Invalid(format!("{title}: {cause}")))
 }
 
-fn given(text: &str) -> Option<&str> {
+pub fn given(text: &str) -> Option<&str> {
     Some(text.trim()).filter(|text| !text.is_empty())
 }
 
@@ -173,7 +185,7 @@ fn limits(text: &str) -> Result<(Limit, Option<Limit>), String> {
     }
 }
 
-fn bounds(text: &str) -> Result<(f64, f64), String> {
+pub fn bounds(text: &str) -> Result<(f64, f64), String> {
     let number = |text: &str| text.trim().parse().ok();
     let pair = text.trim_matches(['[', ']', '<', '>', '{', '}']).split_once(',');
     pair.and_then(|(low, high)| number(low).zip(number(high)))
@@ -188,11 +200,16 @@ fn side(
     limit: Limit,
     allow_untrusted: bool,
 ) -> Result<Side, String> {
-    if !text.files.is_empty() || text.opener.is_some() {
-        return Err("`file.` and `opener=` need the command line: see `evobook test --help`".into());
+    if text.opener.is_some() || text.arguments.is_some() || text.dir.is_some() {
+        return Err("`opener=`, `args=` and `dir=` need the command line: see `evobook test --help`".into());
     }
+    let named = |(option, name): &(String, String)| Ok((option.clone(), services.files.find(name)?.hash));
+    let files: Result<_, ApiError> = text.files.iter().map(named).collect();
     let engine = Engine {
         options: text.options.clone(),
+        files: files.map_err(|error| error.to_string())?,
+        time_margin: text.time_margin,
+        restarts: text.restarts.unwrap_or(false),
         ..Engine::new(identify(&services.cluster.view(), text, allow_untrusted)?)
     };
     let pinned =
@@ -204,6 +221,7 @@ fn side(
 /// Neither the coordinator's disk nor any git host is asked.
 fn identify(cluster: &ClusterView, text: &EngineText, allow_untrusted: bool) -> Result<EngineId, String> {
     match &text.source {
+        EngineSource::Name(_) if text.bench.is_some() => Err(BENCH_NEEDS_GIT.into()),
         EngineSource::Builtin => Ok(EngineId::Builtin(cluster.builtin.clone())),
         EngineSource::Path(_) => {
             Err("a program's path works only from the command line: see `evobook test --help`".into())

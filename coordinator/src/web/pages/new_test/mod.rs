@@ -1,30 +1,54 @@
 //! The form that starts a test.
 
+pub mod branch;
 mod draft;
 
 use axum::{
     Extension, Form,
-    extract::State,
+    extract::{Query, State},
     response::{Html, IntoResponse, Redirect, Response},
 };
+pub use draft::new_seed;
 use draft::{BOUNDS, Draft, LIMITS, OTHER, Preset, opening_sets};
-use evobook_api::{ApiError, Role};
+use evobook_api::{ApiError, Profile, Role};
 use evobook_game::notation::program::UNNAMED;
 use maud::{Markup, html};
+use serde::Deserialize;
 
 use super::Answer;
 use crate::{
     services::Services,
     web::{
         Shared,
-        parts::{layout::Page, widgets::problem},
+        parts::{layout::Page, text::address, widgets::problem},
         viewer::Viewer,
     },
 };
 
-pub async fn show(State(services): Shared, Extension(viewer): Extension<Viewer>) -> Answer {
-    viewer.visitor.with_role(Role::Author)?;
-    Ok(page(&services, &viewer, &Draft::default(), None))
+/// Stands for the form that takes any two engines. No engine has this name.
+const ANY: &str = "*";
+
+#[derive(Deserialize)]
+pub struct Chosen {
+    engine: Option<String>,
+}
+
+pub async fn show(
+    State(services): Shared,
+    Extension(viewer): Extension<Viewer>,
+    Query(chosen): Query<Chosen>,
+) -> Answer {
+    viewer.visitor.with_role(Role::Submitter)?;
+    let draw = services.read(move |services| {
+        let is_chosen = |profile: &Profile| {
+            !profile.presets.is_empty() && chosen.engine.as_ref().is_none_or(|name| *name == profile.name)
+        };
+        match services.profiles()?.into_iter().find(is_chosen) {
+            Some(profile) => branch::page(services, &viewer, &profile, &branch::Draft::default(), None),
+            None => Ok(page(services, &viewer, &Draft::default(), None)),
+        }
+    });
+    draw.await
 }
 
 pub async fn start(
@@ -32,11 +56,11 @@ pub async fn start(
     Extension(viewer): Extension<Viewer>,
     Form(draft): Form<Draft>,
 ) -> Result<Response, ApiError> {
-    let author = viewer.visitor.with_role(Role::Author)?;
+    let author = viewer.visitor.with_role(Role::Submitter)?;
     viewer.check_key(&draft.key)?;
     let (sent, scope) = (draft.clone(), viewer.scope.clone());
     let started = match services.read(move |services| sent.spec(services, &scope)).await {
-        Ok(spec) => viewer.scope.campaigns.start(author, spec).await,
+        Ok(spec) => viewer.scope.campaigns.submit(author, spec).await,
         Err(error) => Err(error),
     };
     Ok(match started {
@@ -63,6 +87,7 @@ fn page(services: &Services, viewer: &Viewer, draft: &Draft, error: Option<ApiEr
     let content = html! {
         form.card.fields.medium method="post" action="/campaigns/new" {
             h1 { "New test" }
+            (engine_chips(&services.profiles().unwrap_or_default(), ANY))
             @if let Some(error) = error { (problem(&error.to_string())) }
             (viewer.key_field())
             datalist #engines { option value="builtin" {} @for name in &offered { option value=(name) {} } }
@@ -81,7 +106,7 @@ fn page(services: &Services, viewer: &Viewer, draft: &Draft, error: Option<ApiEr
                     "Openings"
                     select name="openings" {
                         option value="" { "The built-in set" }
-                        @for (set, _) in opening_sets(&viewer.scope) {
+                        @for (set, _) in opening_sets(services, &viewer.scope) {
                             option value=(set.blob) selected[draft.openings == set.blob.to_string()] { (set.name) }
                         }
                     }
@@ -96,6 +121,25 @@ fn page(services: &Services, viewer: &Viewer, draft: &Draft, error: Option<ApiEr
         }
     };
     Page { title: "New test", section: "/campaigns", is_live: false }.around(viewer, content)
+}
+
+fn engine_chips(profiles: &[Profile], shown: &str) -> Markup {
+    let names: Vec<_> = profiles
+        .iter()
+        .filter(|profile| !profile.presets.is_empty())
+        .map(|profile| profile.name.as_str())
+        .collect();
+    html! {
+        @if !names.is_empty() {
+            nav.chips aria-label="Engines" {
+                @for name in names.into_iter().chain([ANY]) {
+                    a href=(address("/campaigns/new", &[("engine", name)])) aria-current=[(name == shown).then_some("true")] {
+                        (if name == ANY { "any two engines" } else { name })
+                    }
+                }
+            }
+        }
+    }
 }
 
 fn choice(

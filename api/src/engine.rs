@@ -1,0 +1,123 @@
+//! An author's engine: its profile, its files and its ratings.
+
+use evobook_book_store::catalog::Record;
+use evobook_campaigns::{
+    CampaignView,
+    kind::{Kind, Settings},
+    kinds::matches::Match,
+    rating_list::RatingList,
+};
+use evobook_game::{
+    Hash,
+    job::{Recipe, Side},
+};
+use serde::{Deserialize, Serialize};
+
+/// What an `evobook.toml` says, with every file pinned by hash.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Profile {
+    pub name: String,
+    pub url: String,
+    pub web_url: String,
+    pub base: String,
+    pub recipe: Recipe,
+    pub presets: Vec<Preset>,
+    /// The coordinator fills in these two.
+    pub author: String,
+    pub is_an_admins: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Preset {
+    pub name: String,
+    /// A test whose players are yet to get their names and commits.
+    pub test: Match,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EngineView {
+    pub name: String,
+    pub base: Option<String>,
+    pub presets: Vec<String>,
+    pub campaigns: usize,
+    /// One for each limit. A list of engines has none.
+    pub ratings: Vec<RatingList>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EngineList {
+    pub engines: Vec<EngineView>,
+}
+
+/// A network or an opening set that is kept under a name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NamedFile {
+    pub name: String,
+    pub hash: Hash,
+    pub bytes: u64,
+    /// How many, in an opening set.
+    pub openings: Option<u64>,
+    pub chess960: bool,
+    pub author: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FileList {
+    pub files: Vec<NamedFile>,
+}
+
+/// An empty field admits every campaign.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CampaignFilter {
+    pub engine: String,
+    pub branch: String,
+    /// The start of its id.
+    pub commit: String,
+    pub author: String,
+}
+
+impl Record for Profile {
+    const KIND: &str = "engine";
+}
+
+impl Record for NamedFile {
+    const KIND: &str = "file";
+}
+
+impl Preset {
+    /// Its test between these two.
+    pub fn between(&self, mut players: Vec<Side>) -> Match {
+        if let Some(Side { engine: usual, limit, .. }) = self.test.players.first() {
+            let (time_margin, restarts) = (usual.time_margin, Some(usual.restarts));
+            Settings { options: usual.options.clone(), files: Vec::new(), time_margin, restarts }
+                .apply(&mut players);
+            for player in &mut players {
+                let own = std::mem::replace(&mut player.engine.files, usual.files.clone());
+                own.iter().for_each(|(name, blob)| player.engine.set_file(name, *blob));
+                player.limit = *limit;
+            }
+        }
+        Match { players, ..self.test.clone() }
+    }
+}
+
+impl CampaignFilter {
+    pub fn admits(&self, view: &CampaignView) -> bool {
+        let [engine, branch, commit, author] =
+            [&self.engine, &self.branch, &self.commit, &self.author].map(|text| text.trim());
+        let mut branches =
+            view.spec.origin.iter().flat_map(|origin| &origin.commits).map(|commit| &commit.branch);
+        let has_commit = || {
+            let engines = view.spec.plan.needs().engines();
+            engines
+                .iter()
+                .filter_map(|(engine, _)| engine.id.commit())
+                .any(|id| id.starts_with(&commit.to_lowercase()))
+        };
+        (engine.is_empty() || view.engine().is_some_and(|name| name.eq_ignore_ascii_case(engine)))
+            && (branch.is_empty() || branches.any(|name| name == branch))
+            && (commit.is_empty() || has_commit())
+            && (author.is_empty() || view.author.eq_ignore_ascii_case(author))
+    }
+}

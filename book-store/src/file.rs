@@ -1,0 +1,60 @@
+//! A file of any size, named by the hash of its content. A large one is a list of blobs, so that no upload,
+//! commit or backup holds more than a piece of it, and an upload that is cut goes on with those that are missing.
+
+use evobook_game::Hash;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Space, Store, StoreError,
+    catalog::{self, Record},
+};
+
+pub const PIECE_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoredFile {
+    pub hash: Hash,
+    pub bytes: u64,
+    /// Of several, each but the last has [`PIECE_BYTES`].
+    pub pieces: Vec<Hash>,
+    /// Its pieces are there, and have been found to give its hash.
+    pub is_whole: bool,
+    /// Unix seconds.
+    pub begun_at: u64,
+}
+
+impl Record for StoredFile {
+    const KIND: &str = "pieces";
+}
+
+impl StoredFile {
+    /// None unless it is whole.
+    pub fn open(store: &dyn Store, hash: Hash) -> Result<Option<StoredFile>, StoreError> {
+        Ok(match store.large_size(Space::Blobs, &hash.0)? {
+            Some(bytes) => Some(StoredFile {
+                hash,
+                bytes: bytes as u64,
+                pieces: vec![hash],
+                is_whole: true,
+                begun_at: 0,
+            }),
+            None => catalog::get(store, &hash.to_string())?.filter(|file: &StoredFile| file.is_whole),
+        })
+    }
+
+    /// `length` bytes from `offset`, or as many as there are.
+    pub fn read(&self, store: &dyn Store, offset: u64, length: usize) -> Result<Vec<u8>, StoreError> {
+        let (end, mut read) = (self.bytes.min(offset.saturating_add(length as u64)) as usize, Vec::new());
+        while let at = offset as usize + read.len()
+            && at < end
+        {
+            let index = (at / PIECE_BYTES).min(self.pieces.len() - 1);
+            let part = store.blob_range(self.pieces[index], at - index * PIECE_BYTES, end - at)?;
+            if part.is_empty() {
+                return Err(StoreError::damaged(self.hash, "a piece of the file is missing"));
+            }
+            read.extend(part);
+        }
+        Ok(read)
+    }
+}

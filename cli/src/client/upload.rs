@@ -1,0 +1,127 @@
+//! Files of any size, sent piece by piece.
+
+use std::{
+    fs::File,
+    io::{self, Read, Seek, SeekFrom},
+    path::Path,
+};
+
+use anyhow::{Context, Result, ensure};
+use evobook_api::{FileList, NamedFile, Request};
+use evobook_book_store::PIECE_BYTES;
+use evobook_campaigns::{engine_text::EngineText, kind::Settings};
+use evobook_game::{Hash, notation::nearest};
+use evobook_proto::MAX_BLOB_BYTES;
+use indicatif::HumanBytes;
+use sha2::{Digest, Sha256};
+
+use super::Client;
+use crate::output::{
+    Progress,
+    files::{self, expand_home},
+};
+
+pub fn check_size(name: &str, bytes: u64) -> Result<()> {
+    ensure!(bytes <= MAX_BLOB_BYTES, "{name} is too large: the limit is {} GiB", MAX_BLOB_BYTES >> 30);
+    Ok(())
+}
+
+impl Client {
+    pub async fn put_path(&mut self, path: &Path) -> Result<Hash> {
+        let (name, mut file) = (path.display().to_string(), files::open(path)?);
+        if !file.metadata()?.is_file() {
+            let mut copy = self.scratch_file()?;
+            io::copy(&mut file.take(MAX_BLOB_BYTES + 1), &mut copy)
+                .with_context(|| format!("cannot read {name}"))?;
+            file = copy;
+        }
+        self.put_file(&name, file).await
+    }
+
+    /// Sends only the pieces that the coordinator lacks.
+    pub async fn put_file(&mut self, name: &str, file: File) -> Result<Hash> {
+        let bytes = file.metadata()?.len();
+        check_size(name, bytes)?;
+        let piece = |index: usize| {
+            let mut content = Vec::with_capacity(PIECE_BYTES);
+            let read = (&file)
+                .seek(SeekFrom::Start((index * PIECE_BYTES) as u64))
+                .and_then(|_| (&file).take(PIECE_BYTES as u64).read_to_end(&mut content));
+            read.map(|_| content).with_context(|| format!("cannot read {name}"))
+        };
+        let count = (bytes as usize).div_ceil(PIECE_BYTES);
+        if count < 2 {
+            return self.put_blob(name, piece(0)?).await;
+        }
+        let (mut whole, mut pieces, mut progress) = (Sha256::new(), Vec::new(), Progress::start());
+        for index in 0..count {
+            let content = piece(index)?;
+            whole.update(&content);
+            pieces.push(Hash::of(&content));
+            progress.set(Some(index as f64 / count as f64), &format!("Reading {name}"));
+        }
+        let hash = Hash(whole.finalize().into());
+        let mut missing: Vec<Hash> =
+            self.call(Request::BeginFile { hash, bytes, pieces: pieces.clone() }).await?;
+        for (index, own) in pieces.iter().enumerate() {
+            if missing.contains(own) {
+                ensure!(
+                    self.put_blob(name, piece(index)?).await? == *own,
+                    "{name} changed while it was sent"
+                );
+                missing.retain(|other| other != own);
+                progress.set(
+                    Some(index as f64 / count as f64),
+                    &format!("Uploading {name}: {}", HumanBytes(bytes)),
+                );
+            }
+        }
+        self.call(Request::EndFile(hash)).await.map(|()| hash)
+    }
+
+    /// Those that can change in an engine that is pinned already.
+    pub async fn settings(&mut self, text: &EngineText) -> Result<Settings> {
+        let EngineText { options, files, time_margin, restarts, .. } = text.clone();
+        let own =
+            EngineText { options: options.clone(), files, time_margin, restarts, ..EngineText::default() };
+        ensure!(
+            own == *text,
+            "only options, files, hash=, threads=, timemargin= and restart= can change here"
+        );
+        Ok(Settings { options, files: self.files(text).await?, time_margin, restarts })
+    }
+
+    /// Each is a path, or else an uploaded file's name.
+    pub async fn files(&mut self, text: &EngineText) -> Result<Vec<(String, Hash)>> {
+        let mut files = Vec::new();
+        for (option, name) in &text.files {
+            let path = expand_home(name);
+            let blob =
+                if path.exists() { self.put_path(&path).await? } else { self.named_file(name).await?.hash };
+            files.push((option.clone(), blob));
+        }
+        Ok(files)
+    }
+
+    /// For a text that is no path of a file.
+    pub async fn named_file(&mut self, name: &str) -> Result<NamedFile> {
+        let FileList { files } = self.call(Request::Files).await?;
+        let advice = if files.is_empty() {
+            String::new()
+        } else {
+            format!("; {}", nearest(name, files.iter().map(|file| &*file.name)))
+        };
+        let found = files.into_iter().find(|file| file.name == name);
+        found.with_context(|| {
+            format!("cannot read {name}: there is no such file, here or in `evobook file list`{advice}")
+        })
+    }
+
+    /// In the data folder, since the system's folder for these may be held in memory.
+    pub fn scratch_file(&self) -> Result<File> {
+        let folder = self.folder.path();
+        std::fs::create_dir_all(folder)
+            .and_then(|()| tempfile::tempfile_in(folder))
+            .with_context(|| format!("cannot write in {}", folder.display()))
+    }
+}

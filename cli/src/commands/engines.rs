@@ -1,0 +1,74 @@
+use anyhow::{Context, Result};
+use clap::Subcommand;
+use evobook_api::{EngineList, EngineView, Request};
+use evobook_campaigns::numbers::{count, counted};
+
+use crate::{
+    client::Client,
+    exit::Exit,
+    output::{self, Table, one_line},
+    project::Project,
+    report::sections,
+};
+
+#[derive(Subcommand)]
+pub enum Engine {
+    /// List the engines whose commits have been tested
+    #[command(after_help = "Example:\n  evobook engine list")]
+    List,
+    /// Rate an engine's commits from all their games
+    #[command(after_help = "Example:\n  evobook engine show weiss --without-stopped")]
+    Show {
+        /// [default: that of the repository that you are in]
+        name: Option<String>,
+        /// Leave out tests that stopped at a bound, which overstate their differences
+        #[arg(long)]
+        without_stopped: bool,
+    },
+}
+
+impl Engine {
+    pub async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
+        match self {
+            Engine::List => output::show(json, &client.call(Request::Engines).await?, list)?,
+            Engine::Show { name, without_stopped } => {
+                let own = || {
+                    Project::find_or_usual().map(|project| project.origin().engine).context("name an engine")
+                };
+                let request =
+                    Request::Engine { name: name.map_or_else(own, Ok)?, with_stopped: !without_stopped };
+                output::show(json, &client.call(request).await?, show)?;
+            }
+        }
+        Ok(Exit::Done)
+    }
+}
+
+fn list(list: &EngineList) -> String {
+    let mut table = Table::new(&["Engine", "Base", "Presets", ">Campaigns"]);
+    for engine in &list.engines {
+        table.row([
+            engine.name.clone(),
+            engine.base.clone().unwrap_or_default(),
+            engine.presets.join(", "),
+            count(engine.campaigns as u64),
+        ]);
+    }
+    if list.engines.is_empty() {
+        "There is no engine yet: run `evobook init` in its repository.".into()
+    } else {
+        table.to_string()
+    }
+}
+
+fn show(engine: &EngineView) -> String {
+    let lists =
+        engine.ratings.iter().flat_map(|list| list.sections()).map(|section| sections::in_words(&section));
+    let lists: Vec<_> = lists.filter(|text| !text.is_empty()).collect();
+    let ratings = if lists.is_empty() {
+        "No commits are rated yet: `evobook regression A..B` rates some.".into()
+    } else {
+        lists.join("\n\n")
+    };
+    format!("{}, in {}\n\n{ratings}", one_line(&engine.name), counted(engine.campaigns as u64, "campaign"))
+}

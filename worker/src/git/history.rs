@@ -1,0 +1,65 @@
+//! What a repository says of its commits. All of it blocks.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::atomic::AtomicBool,
+};
+
+use evobook_game::job::{Commit, TaskFailure};
+use evobook_proto::printable;
+
+use super::{
+    bench::Count,
+    fetch::{Login, ask, fetch, is_commit},
+};
+use crate::error::declined;
+
+/// Its bench count is the one that workers will check.
+pub fn describe_commit(url: &str, id: &str) -> Result<Commit, TaskFailure> {
+    let stop = AtomicBool::new(false);
+    let scratch = tempfile::tempdir().map_err(|error| declined(format!("no temporary folder: {error}")))?;
+    let folder = if Path::new(url).is_absolute() {
+        Path::new(url)
+    } else {
+        // `--filter` would save fetching the files, but over dumb HTTP it makes git start itself without end.
+        fetch(url, id, scratch.path(), Login::Owner, &stop)?;
+        scratch.path()
+    };
+    let show = [
+        "show",
+        "--no-patch",
+        "--no-show-signature",
+        "--format=tformat:time %ct%n%B",
+        "--end-of-options",
+        id,
+    ];
+    let lines = ask(folder, &show, &stop)?;
+    // Warnings may come first.
+    let mut lines = lines.iter().map(String::as_str);
+    let time = lines.by_ref().find_map(|line| line.strip_prefix("time ")?.parse().ok());
+    let message: Vec<_> = lines.collect();
+    let mut count = Count::default();
+    message.iter().for_each(|line| count.read_stated(line));
+    Ok(Commit {
+        id: id.to_owned(),
+        branch: String::new(),
+        message: printable(message.join("\n").trim(), Commit::MOST_MESSAGE_BYTES),
+        bench: count.nodes(),
+        time: time.unwrap_or(0),
+    })
+}
+
+/// From `first` to `last` by first parents, with both.
+pub fn commits_between(repository: &Path, first: &str, last: &str) -> Result<Vec<String>, TaskFailure> {
+    let (stop, range) = (AtomicBool::new(false), format!("{first}..{last}"));
+    let arguments =
+        ["rev-list", "--first-parent", "--ancestry-path", "--reverse", "--end-of-options", &range];
+    let later = ask(repository, &arguments, &stop)?.into_iter().filter(|line| is_commit(line));
+    Ok([first.to_owned()].into_iter().chain(later).collect())
+}
+
+/// The top of the repository that a folder is in, and the URL of its origin.
+pub fn top_and_origin(folder: &Path) -> Option<(PathBuf, Option<String>)> {
+    let line = |arguments| ask(folder, arguments, &AtomicBool::new(false)).ok()?.pop();
+    Some((line(&["rev-parse", "--show-toplevel"])?.into(), line(&["config", "--get", "remote.origin.url"])))
+}

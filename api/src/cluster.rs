@@ -134,3 +134,35 @@ pub struct PruneReport {
     pub held_back_by: Option<String>,
     pub freed_bytes: u64,
 }
+
+/// One contributor, with its history.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ContributorHistory {
+    #[serde(flatten)]
+    pub contributor: ContributorView,
+    /// Oldest first.
+    pub work: Vec<WorkSoFar>,
+    pub lines_found: u64,
+    /// The latest few, the last first.
+    pub lines: Vec<FoundLine>,
+}
+
+/// Totals up to a time, in Unix seconds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WorkSoFar {
+    pub at: u64,
+    pub games: u64,
+    pub searches: u64,
+    pub core_seconds: u64,
+}
+
+/// A line whose last move came from the first search of its position.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FoundLine {
+    pub at: u64,
+    pub book: String,
+    /// Where it starts, unless that is the usual position.
+    pub fen: Option<String>,
+    /// In numbered SAN.
+    pub moves: String,
+}

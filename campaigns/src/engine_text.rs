@@ -75,7 +75,13 @@ pub fn parse_limit(key: &str, value: &str) -> Result<Limit, String> {
 
 /// Reads a whole number above 0: `20000`, `20_000`, `20k` or `2M`.
 pub fn parse_count<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
-    let digits = text.trim().replace('_', "");
+    // A comma before fewer than three digits may be a decimal comma, and stays to be refused.
+    let is_grouped = text
+        .trim()
+        .split(',')
+        .skip(1)
+        .all(|group| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit()));
+    let digits = text.trim().replace(|sign| sign == '_' || sign == ',' && is_grouped, "");
     let (digits, unit) = [("k", 1_000), ("K", 1_000), ("M", 1_000_000)]
         .into_iter()
         .find_map(|(suffix, unit)| Some((digits.strip_suffix(suffix)?, unit)))

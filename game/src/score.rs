@@ -35,6 +35,18 @@ impl Score {
     }
 }
 
+/// The same for the other side.
+impl std::ops::Neg for Score {
+    type Output = Score;
+
+    fn neg(self) -> Score {
+        match self {
+            Score::Cp(centipawns) => Score::Cp(centipawns.saturating_neg()),
+            Score::Mate(moves) => Score::Mate(moves.saturating_neg()),
+        }
+    }
+}
+
 /// As in PGN comments: `+0.21`, `-M3`.
 impl fmt::Display for Score {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

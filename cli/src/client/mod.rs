@@ -55,7 +55,7 @@ impl Client {
     pub async fn with<T>(global: &Global, work: impl AsyncFnOnce(&mut Client) -> Result<T>) -> Result<T> {
         let folder = DataFolder::new(global)?;
         let (place, access) = match global.server.as_deref().filter(|urls| !urls.is_empty()) {
-            Some(urls) => (Place::Remote, Access::remote(urls, global)?),
+            Some(urls) => (Place::Remote, Access::remote(urls, global)?.or_as_owner(&folder)),
             None => find_or_host(&folder).await?,
         };
         let mut client = Client { control: calls::control(&access)?, folder, place, access };
@@ -136,6 +136,17 @@ impl Access {
             token: global.token.clone().filter(|token| !token.is_empty()),
             ca: global.ca.as_deref().map(files::read).transpose()?,
         })
+    }
+
+    /// The pages suggest commands with `--server`. The folder's owner needs no token for its own coordinator.
+    fn or_as_owner(self, folder: &DataFolder) -> Access {
+        let is_named = |own: &Address| {
+            self.token.is_none()
+                && self.urls.iter().all(|url| {
+                    url.replace("://localhost:", "://127.0.0.1:") == own.pages.trim_end_matches('/')
+                })
+        };
+        folder.running_coordinator().filter(is_named).map_or(self, |own| Access::local(&own))
     }
 
     pub fn local(address: &Address) -> Access {

@@ -17,17 +17,17 @@ use std::{
     },
 };
 
-use evobook_api::Trust;
+use evobook_api::{Trust, WorkSoFar};
 use evobook_book_store::{
     Batch, Space, Store, StoreError, Summary,
-    learning::{BookWriter, Replayed, SearchRequest},
+    learning::{BookWriter, Purpose, Replayed, SearchRequest},
     ledger, stored_editions,
 };
 use evobook_campaigns::{Campaign, CampaignId, Received, State, kind::Kind};
 use evobook_game::job::{Task, TaskResult};
 pub use replay::Replay;
 use serde::{Deserialize, Serialize};
-use stored_map::StoredMap;
+pub use stored_map::StoredMap;
 
 use crate::{
     ledger::{Accepted, Entry, Event, Ticket},
@@ -186,6 +186,13 @@ impl Derived {
             contributor.games += games;
             contributor.searches += u64::from(matches!(task, Task::Search(_)));
             contributor.core_millis += u64::from(accepted.elapsed_millis);
+            let Contributor { games, searches, core_millis, .. } = *contributor;
+            contributor.credit.note_work(WorkSoFar {
+                at: accepted.at,
+                games,
+                searches,
+                core_seconds: core_millis / 1_000,
+            });
         }
         if accepted.is_audited {
             self.open_audit(number, accepted);
@@ -219,7 +226,18 @@ impl Derived {
                 }
             }
             (Task::Search(search), TaskResult::Search(lines), Some(purpose)) => {
-                book.learn_search(&search.opening, purpose, lines)?
+                book.learn_search(&search.opening, purpose, lines)?;
+                // The first search of a position is what finds the book's answer there.
+                if let (Purpose::Propose(_), Some(&best)) =
+                    (purpose, lines.first().and_then(|line| line.moves.first()))
+                    && let Some(finder) = self.contributors.get_mut(name)
+                {
+                    finder.credit.note_line(
+                        accepted.at,
+                        &book.summary().name,
+                        search.opening.extended([best]),
+                    );
+                }
             }
             _ => {}
         }

@@ -31,6 +31,14 @@ impl<K: Ord + Clone + Serialize + DeserializeOwned, V: Serialize + DeserializeOw
         Ok(table)
     }
 
+    /// One row, as it was last saved.
+    pub fn saved_row(store: &dyn Store, space: Space, key: &K) -> Result<Option<V>, StoreError> {
+        let Some(pair) = store.iter_large(space, &stored_key(key)).next() else { return Ok(None) };
+        let (found, value): (K, V) = serde_json::from_slice(&pair?.1)
+            .map_err(|error| StoreError::damaged(format!("{space:?}"), error))?;
+        Ok((found == *key).then_some(value))
+    }
+
     pub fn insert(&mut self, key: K, value: V) {
         self.touch(&key);
         self.rows.insert(key, value);
@@ -58,7 +66,7 @@ impl<K: Ord + Clone + Serialize + DeserializeOwned, V: Serialize + DeserializeOw
 
     pub fn save(&mut self, store: &dyn Store, batch: &mut Batch) -> Result<(), StoreError> {
         for key in std::mem::take(&mut self.unsaved) {
-            let stored_key = [serde_json::to_vec(&key).expect("a key is plain data"), vec![0]].concat();
+            let stored_key = stored_key(&key);
             match self.rows.get(&key) {
                 Some(value) => batch.put_large(
                     self.space,
@@ -105,4 +113,8 @@ impl<K, V> Deref for StoredMap<K, V> {
 
 fn delete_under(store: &dyn Store, space: Space, prefix: &[u8], batch: &mut Batch) -> Result<(), StoreError> {
     store.iter(space, prefix, &[]).try_for_each(|pair| pair.map(|(key, _)| batch.delete(space, key)))
+}
+
+fn stored_key(key: &impl Serialize) -> Vec<u8> {
+    [serde_json::to_vec(key).expect("a key is plain data"), vec![0]].concat()
 }

@@ -21,6 +21,9 @@ use crate::{
     trust::{Caller, LOCAL, Token},
 };
 
+/// With its suffix, a name has at most 64.
+const MOST_STEM_BYTES: usize = 57;
+
 /// A request's sender.
 #[derive(Clone, Debug)]
 pub struct Visitor {
@@ -169,8 +172,9 @@ impl Access {
             "10 registrations an hour from this address",
         )?;
         allow(&self.limits.registrations, &(), "600 registrations an hour")?;
-        let is_kept = |letter: &char| letter.is_ascii_alphanumeric() || "-_.".contains(*letter);
-        let stem: String = wanted.chars().filter(is_kept).take(40).collect();
+        let is_kept = |letter: &char| letter.is_alphanumeric() || "-_.".contains(*letter);
+        let mut stem: String = wanted.trim().replace(' ', "-").chars().filter(is_kept).take(40).collect();
+        stem.truncate(stem.floor_char_boundary(MOST_STEM_BYTES));
         // The suffix keeps a stranger from taking, or passing for, a name that the operator gives.
         let name = format!(
             "{}-{}",

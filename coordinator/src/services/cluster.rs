@@ -1,8 +1,14 @@
 //! The cluster's totals and its contributors.
 
-use evobook_api::{ClusterView, ContributorList};
+use evobook_api::{ApiError, ClusterView, ContributorHistory, ContributorList, ContributorView};
+use evobook_book_store::Space;
 
-use crate::{status::SharedStatus, trust::LOCAL};
+use super::Scope;
+use crate::{
+    derived::StoredMap,
+    status::SharedStatus,
+    trust::{Contributor, LOCAL},
+};
 
 pub struct Cluster {
     pub(super) builtin: String,
@@ -22,5 +28,28 @@ impl Cluster {
         contributors.retain(|found| found.name != LOCAL || found.games + found.searches + found.workers > 0);
         contributors.sort_by_key(|found| std::cmp::Reverse(found.games));
         ContributorList { contributors }
+    }
+
+    /// Without the tokens that nobody has used, by core time, so that every kind of job counts.
+    pub fn active_contributors(&self) -> Vec<ContributorView> {
+        let mut all = self.contributors().contributors;
+        all.retain(|found| found.games + found.searches + found.audits_done + found.workers > 0);
+        all.sort_by_key(|found| std::cmp::Reverse(found.core_seconds));
+        all
+    }
+}
+
+impl Scope {
+    /// Lines of books that the reader may not see, or that are gone, are left out.
+    pub fn contributor(&self, name: &str) -> Result<ContributorHistory, ApiError> {
+        let contributor = self.games.status.read().contributors.get(name).cloned();
+        let contributor =
+            contributor.ok_or_else(|| ApiError::NotFound("there is no such contributor".into()))?;
+        let snapshot = self.games.store.snapshot(&[Space::Contributors])?;
+        let saved =
+            StoredMap::<String, Contributor>::saved_row(&*snapshot, Space::Contributors, &contributor.name)?;
+        let credit = saved.unwrap_or_default().credit;
+        let lines = credit.lines().filter(|line| self.books.stats(&line.book).is_ok()).collect();
+        Ok(ContributorHistory { contributor, lines_found: credit.lines_found, work: credit.moments, lines })
     }
 }

@@ -137,6 +137,17 @@ impl Games {
         id: CampaignId,
         mut visit: impl FnMut(u64, Accepted) -> Result<(), StoreError>,
     ) -> Result<(), ApiError> {
+        self.scan(id, 0, u64::MAX, |number, accepted| visit(number, accepted).map(|()| true)).map(drop)
+    }
+
+    /// Reads at most `entries` from entry `from` on, while `visit` asks for more. Gives the entry to go on from, if any is left.
+    pub(super) fn scan(
+        &self,
+        id: CampaignId,
+        from: u64,
+        entries: u64,
+        mut visit: impl FnMut(u64, Accepted) -> Result<bool, StoreError>,
+    ) -> Result<Option<u64>, ApiError> {
         let (campaign, left_out) = (self.campaigns.get(Some(id))?, self.status.read().left_out.clone());
         let (first, last) = campaign.entries;
         let mut visited = Done::default();
@@ -145,7 +156,9 @@ impl Games {
         if first > last && campaign.view.games > 0 {
             return Err(ApiError::NotFound(format!("the games of campaign {id} are {PRUNED}")));
         }
-        for entry in ledger::read(&*snapshot, first).take((last + 1).saturating_sub(first) as usize) {
+        let first = first.max(from);
+        let mut end = (last + 1).min(first.saturating_add(entries));
+        for entry in ledger::read(&*snapshot, first).take(end.saturating_sub(first) as usize) {
             let (number, Entry::Result(accepted)) = entry? else { continue };
             let unit = accepted.ticket.unit;
             let counts = (unit.campaign, unit.kind) == (id, UnitKind::Main)
@@ -154,14 +167,17 @@ impl Games {
                 && !visited.contains(unit.index);
             if counts {
                 visited.insert(unit.index);
-                visit(number, *accepted)?;
+                if !visit(number, *accepted)? {
+                    end = number + 1;
+                    break;
+                }
             }
         }
-        Ok(())
+        Ok((end <= last).then_some(end))
     }
 }
 
-fn games_of(entry: u64, accepted: Accepted) -> impl Iterator<Item = GameView> {
+pub(super) fn games_of(entry: u64, accepted: Accepted) -> impl Iterator<Item = GameView> {
     let Accepted { at: played_at, ticket, result, .. } = accepted;
     let games = if let Task::Games(games) = ticket.task { games } else { Vec::new() };
     (0..).zip(games).zip(result.games().to_vec()).map(move |((index, game), record)| GameView {

@@ -4,6 +4,8 @@ use evobook_api::{ContributorChange, ContributorView, StandingChange, Trust};
 use evobook_campaigns::Witness;
 use serde::{Deserialize, Serialize};
 
+use super::credit::Credit;
+
 /// Every result is audited until this many in a row have passed.
 const PROBATION: u64 = 10;
 const LEAST_AUDIT_RATE: f64 = 0.02;
@@ -31,6 +33,8 @@ pub struct Contributor {
     /// Its results that wait for a replay.
     pub pending: BTreeSet<u64>,
     log: Vec<StandingChange>,
+    #[serde(default)]
+    pub credit: Credit,
 }
 
 impl Contributor {

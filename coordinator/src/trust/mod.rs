@@ -2,6 +2,7 @@
 
 mod audit;
 mod contributor;
+mod credit;
 mod logouts;
 mod tokens;
 

@@ -13,11 +13,14 @@ const STYLE: &str = concat!(
     include_str!("assets/drawings.css"),
     include_str!("assets/pages.css")
 );
-const FILES: [(&str, &str, &str); 5] = [
+const FILES: [(&str, &str, &str); 8] = [
     ("style.css", CSS, STYLE),
     ("main.js", SCRIPT, include_str!("assets/main.js")),
     ("live.js", SCRIPT, include_str!("assets/live.js")),
     ("board.js", SCRIPT, include_str!("assets/board.js")),
+    ("rules.js", SCRIPT, include_str!("assets/rules.js")),
+    ("study.js", SCRIPT, include_str!("assets/study.js")),
+    ("tree.js", SCRIPT, include_str!("assets/tree.js")),
     ("icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
 ];
 
@@ -27,6 +30,10 @@ static VERSION: LazyLock<String> =
 
 pub fn address(name: &str) -> String {
     format!("/assets/{}/{name}", *VERSION)
+}
+
+pub fn scripts() -> impl Iterator<Item = String> {
+    FILES.into_iter().filter(|&(_, kind, _)| kind == SCRIPT).map(|(name, ..)| address(name))
 }
 
 pub async fn serve(Path((version, name)): Path<(String, String)>) -> Result<impl IntoResponse, ApiError> {

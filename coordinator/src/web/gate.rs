@@ -34,6 +34,10 @@ pub async fn admit(
     request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
+    // First, so that a login never offers to send on another site's form.
+    if !request.method().is_safe() && is_from_another_site(request.headers(), &viewer) {
+        return Err(ApiError::Forbidden("this form was sent from another site, so nothing was done".into()));
+    }
     let path = request.uri().path();
     let leads_to_a_login = path == "/login" || path.starts_with("/assets/");
     // A browser sends no credentials with a CORS preflight.
@@ -41,9 +45,6 @@ pub async fn admit(
     match services.access.allow_reading(&viewer.visitor) {
         Err(ApiError::Unauthenticated(_)) if leads_to_a_login || is_preflight => {}
         allowed => allowed?,
-    }
-    if !request.method().is_safe() && is_from_another_site(request.headers(), &viewer) {
-        return Err(ApiError::Forbidden("this form was sent from another site, so nothing was done".into()));
     }
     Ok(next.run(request).await)
 }

@@ -11,8 +11,8 @@ use axum::{
     routing::get,
 };
 use evobook_api::{
-    ApiError, BookFormat, BookList, BookProgress, BookStats, CampaignFilter, Download, EngineList,
-    EngineView, Evolution, FileList, PositionQuery, PositionView, RepertoireQuery, SourceList,
+    ApiError, BookFormat, BookList, BookProgress, BookStats, CampaignFilter, ContributorHistory, Download,
+    EngineList, EngineView, Evolution, FileList, PositionQuery, PositionView, RepertoireQuery, SourceList,
 };
 use evobook_book_store::archive::FilterText;
 use evobook_campaigns::CampaignId;
@@ -20,7 +20,7 @@ use serde::Deserialize;
 use tokio_stream::StreamExt;
 
 use super::{Shared, viewer::Viewer};
-use crate::services::{Services, Visitor, blocking};
+use crate::services::{GameFilter, GameList, Services, Visitor, blocking};
 
 pub const PGN: &str = "application/x-chess-pgn";
 
@@ -76,11 +76,13 @@ pub fn routes() -> Router<Arc<Services>> {
         .route("/books/{name}/repertoire", get(repertoire))
         .route("/campaigns", get(campaigns))
         .route("/campaigns/{id}", get(campaign))
+        .route("/campaigns/{id}/games", get(game_list))
         .route("/campaigns/{id}/pgn", get(games))
         .route("/engines", get(engines))
         .route("/engines/{name}", get(engine))
         .route("/files", get(files))
         .route("/contributors", get(async |State(services): Shared| Json(services.cluster.contributors())))
+        .route("/contributors/{name}", get(contributor))
         .route("/cluster", get(async |State(services): Shared| Json(services.cluster.view())))
 }
 
@@ -185,6 +187,21 @@ async fn games(
 ) -> Result<Response, ApiError> {
     let id = campaign_id(&id)?;
     file(&services, &visitor, Download::Games(id), &format!("campaign-{id}.pgn"), PGN).await
+}
+
+async fn game_list(
+    Extension(viewer): Extension<Viewer>,
+    Path(id): Path<String>,
+    Query(filter): Query<GameFilter>,
+) -> Answer<GameList> {
+    blocking(move || viewer.scope.games.list(campaign_id(&id)?, &filter)).await.map(Json)
+}
+
+async fn contributor(
+    Extension(viewer): Extension<Viewer>,
+    Path(name): Path<String>,
+) -> Answer<ContributorHistory> {
+    blocking(move || viewer.scope.contributor(&name)).await.map(Json)
 }
 
 pub fn campaign_id(text: &str) -> Result<CampaignId, ApiError> {

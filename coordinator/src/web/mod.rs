@@ -1,7 +1,7 @@
 //! The HTTP side: pages, JSON and metrics.
 //!
-//! The server draws every page whole, boards and charts included. The scripts only fetch pages,
-//! patch them in, and turn clicks on the board into links that are already there.
+//! The server draws every page whole, boards and charts included. The scripts fetch pages and
+//! patch them in. Only the board and its line, marked `data-own`, are drawn again without the server.
 
 mod assets;
 mod explorer_api;

@@ -45,9 +45,7 @@ impl Viewer {
             .filter(|_| bearer.is_none())
             .find_map(|cookie| Some((services.access.logged_in(address, cookie)?, cookie)));
         let (visitor, login, form_key) = match login {
-            Some(((visitor, login), cookie)) => {
-                (visitor, Some(login), Some(Hash::of(cookie.as_bytes()).to_string()))
-            }
+            Some(((visitor, login), cookie)) => (visitor, Some(login), Some(form_key(cookie))),
             None => (services.access.visitor(address, bearer), None, None),
         };
         // The host goes into commands that people paste into a shell.
@@ -69,6 +67,18 @@ impl Viewer {
                 .filter(|_| request.method.is_safe())
                 .map(|path| path.to_string()),
             form_key,
+        }
+    }
+
+    /// The same, as they will be once they hold this login's cookie.
+    pub fn logged_in(self, services: &Services, cookie: &str) -> Viewer {
+        let Some((visitor, login)) = services.access.logged_in(self.address, cookie) else { return self };
+        Viewer {
+            scope: services.scope(&visitor),
+            visitor,
+            login: Some(login),
+            form_key: Some(form_key(cookie)),
+            ..self
         }
     }
 
@@ -114,6 +124,10 @@ impl Viewer {
         let secure = if self.origin.starts_with("https:") { "; Secure" } else { "" };
         format!("{name}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}")
     }
+}
+
+fn form_key(cookie: &str) -> String {
+    Hash::of(cookie.as_bytes()).to_string()
 }
 
 fn cookies<'a>(headers: &'a HeaderMap, name: &'a str) -> impl Iterator<Item = &'a str> {

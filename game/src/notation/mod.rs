@@ -19,10 +19,20 @@ use word::{Word, Written};
 pub enum MoveError {
     #[error("`{0}` is not a move: write moves like e4, Nf3, O-O or g1f3, with English piece letters")]
     Unreadable(String),
-    #[error("`{text}` is illegal in {fen}")]
+    #[error("`{text}` is illegal {}", turn_in(.fen))]
     Illegal { text: String, fen: String },
-    #[error("`{text}` is ambiguous in {fen}: write {choices}")]
+    #[error("`{text}` is ambiguous {}: write {choices}", turn_in(.fen))]
     Ambiguous { text: String, fen: String, choices: String },
+}
+
+/// People find a move by its number, and not by a FEN.
+fn turn_in(fen: &str) -> String {
+    match fen.split(' ').collect::<Vec<_>>()[..] {
+        [_, turn, _, _, _, number] => {
+            format!("as {}'s move {number}", if turn == "w" { "White" } else { "Black" })
+        }
+        _ => format!("in {fen}"),
+    }
 }
 
 /// Reads a line of play in SAN or UCI, with or without move numbers.

@@ -50,6 +50,9 @@ pub struct Analysed {
     pub bestmove: Option<String>,
     pub lines: Vec<AnalysedLine>,
     pub solved: Option<bool>,
+    /// The suite's answer in words, such as `Qg6` or `not Rxb2`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -144,7 +147,18 @@ fn analysed(problem: &Problem, lines: Option<&Vec<Line>>) -> Analysed {
         lines.filter(|_| has_answer).map(|lines| lines.first().is_some_and(|best| solves(problem, best)));
     let lines: Vec<AnalysedLine> = lines.into_iter().flatten().map(shown).collect();
     let bestmove = lines.first().and_then(|best| best.uci.first().cloned());
-    Analysed { id: problem.id.clone(), fen: notation::fen(&root), bestmove, lines, solved }
+    Analysed { id: problem.id.clone(), fen: notation::fen(&root), bestmove, lines, solved, expected: has_answer.then(|| expected(problem, &root)) }
+}
+
+fn expected(problem: &Problem, root: &shakmaty::Chess) -> String {
+    let named = |moves: &[Move], lead: &str, between: &str| {
+        let legal = moves.iter().filter_map(|played| played.legal_in(root));
+        let names = Vec::from_iter(legal.map(|played| shakmaty::san::SanPlus::from_move(root.clone(), played).to_string()));
+        (!names.is_empty()).then(|| format!("{lead}{}", names.join(between)))
+    };
+    let mate = problem.mate.map(|moves| format!("{} in {}", if moves > 0 { "mate" } else { "mated" }, moves.unsigned_abs()));
+    let parts = [named(&problem.best, "", " or "), named(&problem.avoid, "not ", " or "), mate];
+    Vec::from_iter(parts.into_iter().flatten()).join(", ")
 }
 
 /// A mate counts when it is for the right side and no longer than the suite's.

@@ -17,10 +17,7 @@ pub(super) fn sections(results: &Results) -> Vec<Section> {
     let words = if positions.len() == 1 { usize::MAX } else { SUITE_WORDS };
     let rows = (1..).zip(positions).flat_map(|(number, position)| rows(number, position, words));
     let table = Table::new("Positions", &["Position", "Answer", ">Score", ">Depth", "Line"], rows);
-    vec![
-        Section::Facts(facts),
-        Section::Table(Table { note: "Scores are for the side to move.".into(), ..table }),
-    ]
+    vec![Section::Facts(facts), Section::Table(table)]
 }
 
 /// One for each line, and one for a position without any.
@@ -29,14 +26,18 @@ fn rows(number: u64, position: &Analysed, most_words: usize) -> Vec<Vec<Cell>> {
     let mut name = Cell { link: Some(Link::Position(position.fen.clone())), ..name.into() };
     let mut answer = match position.solved {
         Some(true) => Cell { tone: Tone::Good, .."solved".into() },
-        Some(false) => Cell { tone: Tone::Bad, .."missed".into() },
+        Some(false) => {
+            let note = position.expected.as_ref().map(|answer| format!("expected {answer}")).unwrap_or_default();
+            Cell { tone: Tone::Bad, ..Cell::noted("missed", note) }
+        },
         None => Cell::default(),
     };
+    let mover = if position.fen.contains(" w ") { "White" } else { "Black" };
     let lines = position.lines.iter().map(|line| {
         let mut words: Vec<_> = line.san.split(' ').take(most_words).collect();
         words.pop_if(|word| word.ends_with('.'));
         [
-            line.score.map(|score| score.to_string()).unwrap_or_default(),
+            line.score.map(|score| format!("{score} for {mover}")).unwrap_or_default(),
             line.depth.to_string(),
             words.join(" "),
         ]

@@ -1,82 +1,74 @@
-// Clicks and drags on the board. The page lists every legal move as a link or a button, so no rule is known here.
+// The board: draws a position into the server's SVG, and turns clicks and drags into moves.
 
-import { go } from "./live.js";
+import { FILES, checkedKing, isWhite, legalMoves } from "./rules.js";
+
+/** @import { Move, Position } from "./rules.js" */
 
 const SQUARE = 100;
 const SLIDE_MILLIS = 140;
 
+/** What the user may play, and who hears of it. @type {{moves: Move[], choose: (move: Move) => void}} */
+let offer = { moves: [], choose() {} };
 /** @type {string | null} */
 let selected = null;
-/** @type {{piece: SVGElement, wasSelected: boolean} | null} */
+/** @type {{piece: Element, wasSelected: boolean} | null} */
 let drag = null;
-/** The choices of a promotion, by the square that shows each. @type {Map<string, HTMLElement>} */
+/** The choices of a promotion, by the square that shows each. @type {Map<string, Move>} */
 const promotions = new Map();
 let wasDropped = false;
 
-export const isBusy = () => selected !== null;
+const board = () => /** @type {SVGSVGElement | null} */ (document.querySelector(".stage .board"));
+/** @param {string} square */
+const pieceOn = (square) => board()?.querySelector(`[data-square="${square}"]`);
+/** @param {string | null} square */
+const movesFrom = (square) => offer.moves.filter(({ from }) => from === square);
 
-export function listen() {
-  document.addEventListener("pointerdown", press);
-  document.addEventListener("pointermove", carry);
-  document.addEventListener("pointerup", release);
-  document.addEventListener("pointercancel", deselect);
-  document.addEventListener("keydown", (event) => event.key === "Escape" && deselect());
-  // A finger that holds a piece must not scroll the page; any other may.
-  document.addEventListener("touchmove", (event) => drag && event.preventDefault(), { passive: false });
-  document.addEventListener("pointerover", pointAtArrow);
-  document.addEventListener("focusin", pointAtArrow);
-  document.addEventListener("navigated", () => {
-    deselect();
-    wasDropped = false;
-  });
-}
+document.addEventListener("pointerdown", press);
+document.addEventListener("pointermove", carry);
+document.addEventListener("pointerup", release);
+document.addEventListener("pointercancel", deselect);
+document.addEventListener("keydown", (event) => event.key === "Escape" && deselect());
+// A finger that holds a piece must not scroll the page; any other may.
+document.addEventListener("touchmove", (event) => drag && event.preventDefault(), { passive: false });
 
 /**
- * Follows a link, and slides the piece if that made one move.
- * @param {string} address
- * @param {URLSearchParams} [form] to post there
+ * @param {Position} position
+ * @param {{isFlipped: boolean, last?: Move, slides?: boolean, choose?: (move: Move) => void}} how
  */
-export async function follow(address, form) {
-  const before = new Set([...document.querySelectorAll(".stage .pieces use")].map(identity));
-  const slides = !wasDropped && !matchMedia("(prefers-reduced-motion: reduce)").matches;
-  await go(address, form ? "replaceState" : "pushState", form);
-  if (form) for (const piece of document.querySelectorAll(".stage .pieces use")) piece.removeAttribute("transform");
-  const [from, to] = [".from", ".to"].map((end) => document.querySelector(`.stage .last${end}`));
-  if (!slides || !from || !to) return;
-  const piece = [...document.querySelectorAll(".stage .pieces use")].find((found) => spot(found) === spot(to));
-  if (!piece || !before.has(identity(piece).replace(spot(to), spot(from)))) return;
-  const [x, y] = ["x", "y"].map((axis) => Number(from.getAttribute(axis)) - Number(to.getAttribute(axis)));
-  piece.animate({ translate: [`${x}px ${y}px`, "0 0"] }, { duration: SLIDE_MILLIS, easing: "ease-out" });
-}
-
-/** @param {HTMLElement} move one of the page's legal moves */
-function choose(move) {
-  if (move instanceof HTMLAnchorElement) follow(move.href);
-  if (move instanceof HTMLButtonElement && move.form) {
-    const fields = [...new FormData(move.form, move)].map(([name, value]) => [name, String(value)]);
-    follow(move.form.action, new URLSearchParams(fields));
+export function draw(position, { isFlipped, last, slides, choose }) {
+  deselect();
+  offer = { moves: choose ? legalMoves(position) : [], choose: choose ?? offer.choose };
+  if (board()?.hasAttribute("data-flipped") !== isFlipped) flip();
+  const king = checkedKing(position);
+  board()?.querySelector(".lights")?.replaceChildren(
+    ...(last ? [last.from, last.to] : []).map((square) => shape("rect", { class: "last", ...cell(square) })),
+    ...(king ? [shape("circle", { ...centre(king), r: 58, fill: "url(#check)" })] : []),
+  );
+  board()?.querySelector(".pieces")?.replaceChildren(...[...position.pieces].map(([square, letter]) => piece(letter, square)));
+  if (last && slides && !wasDropped && !matchMedia("(prefers-reduced-motion: reduce)").matches) {
+    const [from, to] = [corner(last.from), corner(last.to)];
+    const way = { translate: [`${from.x - to.x}px ${from.y - to.y}px`, "0 0"] };
+    pieceOn(last.to)?.animate(way, { duration: SLIDE_MILLIS, easing: "ease-out" });
   }
 }
 
-/** @param {Element} element */
-const spot = (element) => `@${element.getAttribute("x")},${element.getAttribute("y")}`;
-/** @param {Element} piece */
-const identity = (piece) => `${piece.getAttribute("class")}${piece.getAttribute("href")}${spot(piece)}`;
-const board = () => /** @type {SVGSVGElement | null} */ (document.querySelector(".study:has(.legal) .board"));
-/** @param {string} square */
-const pieceOn = (square) => /** @type {SVGElement | null} */ (board()?.querySelector(`[data-square="${square}"]`));
-/** @param {string | null} square */
-const movesFrom = (square) =>
-  /** @type {HTMLElement[]} */ ([...document.querySelectorAll(`.legal [data-from="${square}"]`)]);
+function flip() {
+  board()?.toggleAttribute("data-flipped");
+  for (const label of board()?.querySelectorAll(".coordinates text") ?? []) {
+    label.textContent = "87654321hgfedcba"["12345678abcdefgh".indexOf(label.textContent ?? "")];
+  }
+}
 
 /** @param {PointerEvent} event */
 function press(event) {
   if (event.button !== 0) return;
   const square = event.target instanceof Node && board()?.contains(event.target) ? squareAt(event) : null;
+  // The arrow keys belong to the board again, and not to the last field.
+  if (square && document.activeElement instanceof HTMLElement) document.activeElement.blur();
   if (promotions.size > 0) {
     const choice = promotions.get(square ?? "");
     deselect();
-    if (choice) choose(choice);
+    if (choice) offer.choose(choice);
     return;
   }
   if (square && selected && play(square)) return;
@@ -93,8 +85,8 @@ function press(event) {
 /** @param {PointerEvent} event */
 function carry(event) {
   if (!drag || !selected) return;
-  const [pointer, home] = [pointAt(event), corner(selected)];
-  drag.piece.setAttribute("transform", `translate(${pointer.x - home.x - SQUARE / 2} ${pointer.y - home.y - SQUARE / 2})`);
+  const [{ x, y }, { cx, cy }] = [pointAt(event), centre(selected)];
+  drag.piece.setAttribute("transform", `translate(${x - cx} ${y - cy})`);
 }
 
 /** @param {PointerEvent} event */
@@ -102,74 +94,46 @@ function release(event) {
   if (!drag) return;
   const [{ piece, wasSelected }, square] = [drag, squareAt(event)];
   drag = null;
-  wasDropped = true;
-  // A dropped piece stays under the pointer until the next position arrives.
-  if (square && square !== selected && play(square) && promotions.size === 0) return;
-  wasDropped = false;
   piece.removeAttribute("transform");
-  if (promotions.size === 0 && (square !== selected || wasSelected)) deselect();
+  wasDropped = true;
+  const isPlayed = square && square !== selected && play(square);
+  wasDropped = false;
+  if (!isPlayed && (square !== selected || wasSelected)) deselect();
 }
 
-/**
- * Whether the selected piece can go there. A king also castles by going to its rook.
- * @param {string} square
- */
+/** Whether the selected piece can go there. A king also castles by going to its rook. @param {string} square */
 function play(square) {
-  const moves = movesFrom(selected).filter(({ dataset }) => dataset.to === square || dataset.rook === square);
+  const moves = movesFrom(selected).filter(({ to, rook }) => to === square || rook === square);
   if (moves.length > 1) offerPromotions(square, moves);
-  if (moves.length === 1) {
-    deselect();
-    choose(moves[0]);
-  }
+  if (moves.length === 1) offer.choose(moves[0]);
   return moves.length > 0;
 }
 
 /** @param {string} square */
 function select(square) {
   selected = square;
-  const marks = board()?.querySelector(".marks");
-  marks?.append(shape("rect", { ...corner(square), width: SQUARE, height: SQUARE }));
-  for (const target of new Set(movesFrom(square).map(({ dataset }) => dataset.to ?? ""))) {
-    const { x, y } = corner(target);
-    const look = pieceOn(target) ? { r: 45, class: "capture" } : { r: 14, class: "quiet" };
-    marks?.append(shape("circle", { cx: x + SQUARE / 2, cy: y + SQUARE / 2, ...look }));
-  }
+  const targets = [...new Set(movesFrom(square).map(({ to }) => to))];
+  board()?.querySelector(".marks")?.append(
+    shape("rect", cell(square)),
+    ...targets.map((to) => shape("circle", { ...centre(to), ...(pieceOn(to) ? { r: 45, class: "capture" } : { r: 14 }) })),
+  );
 }
 
 function deselect() {
   drag?.piece.removeAttribute("transform");
   selected = drag = null;
   promotions.clear();
-  board()?.querySelector(".marks")?.replaceChildren();
-  board()?.querySelector(".promotion")?.remove();
+  for (const layer of board()?.querySelectorAll(".marks, .promotion") ?? []) layer.replaceChildren();
 }
 
-/**
- * @param {string} square
- * @param {HTMLElement[]} moves
- */
+/** @param {string} square @param {Move[]} moves */
 function offerPromotions(square, moves) {
-  const menu = shape("g", { class: "promotion" });
-  menu.append(shape("rect", { class: "veil", width: 8 * SQUARE, height: 8 * SQUARE }));
-  const isWhite = square[1] === "8";
-  for (const move of moves) {
-    const role = move.dataset.promotion ?? "";
-    const steps = "qnrb".indexOf(role);
-    const shownOn = `${square[0]}${isWhite ? 8 - steps : 1 + steps}`;
+  const [menu, isTop] = [board()?.querySelector(".promotion"), square[1] === "8"];
+  menu?.append(shape("rect", { class: "veil", width: 8 * SQUARE, height: 8 * SQUARE }));
+  for (const [steps, move] of moves.entries()) {
+    const [shownOn, role] = [`${square[0]}${isTop ? 8 - steps : 1 + steps}`, move.promotion ?? ""];
     promotions.set(shownOn, move);
-    menu.append(
-      shape("rect", { ...corner(shownOn), width: SQUARE, height: SQUARE, rx: 12 }),
-      shape("use", { ...corner(shownOn), href: `#piece-${role}`, class: isWhite ? "white" : "black" }),
-    );
-  }
-  board()?.append(menu);
-}
-
-/** @param {Event} event */
-function pointAtArrow(event) {
-  const row = event.target instanceof Element ? event.target.closest("tr[data-move]") : null;
-  for (const arrow of document.querySelectorAll(".arrows path")) {
-    arrow.classList.toggle("pointed", arrow.getAttribute("data-move") === row?.getAttribute("data-move"));
+    menu?.append(shape("rect", { ...cell(shownOn), rx: 12 }), piece(isTop ? role.toUpperCase() : role, shownOn));
   }
 }
 
@@ -185,18 +149,23 @@ const facing = (index) => (board()?.hasAttribute("data-flipped") ? 7 - index : i
 function squareAt(event) {
   const { x, y } = pointAt(event);
   const [file, row] = [x, y].map((length) => facing(Math.floor(length / SQUARE)));
-  return Math.min(file, row) >= 0 && Math.max(file, row) < 8 ? `${"abcdefgh"[file]}${8 - row}` : null;
+  return Math.min(file, row) >= 0 && Math.max(file, row) < 8 ? `${FILES[file]}${8 - row}` : null;
 }
 
 /** @param {string} square */
-function corner(square) {
-  return { x: facing("abcdefgh".indexOf(square[0])) * SQUARE, y: facing(8 - Number(square[1])) * SQUARE };
+const corner = (square) => ({ x: facing(FILES.indexOf(square[0])) * SQUARE, y: facing(8 - Number(square[1])) * SQUARE });
+/** @param {string} square */
+const cell = (square) => ({ ...corner(square), width: SQUARE, height: SQUARE });
+/** @param {string} square */
+const centre = (square) => ({ cx: corner(square).x + SQUARE / 2, cy: corner(square).y + SQUARE / 2 });
+
+/** @param {string} letter @param {string} square */
+function piece(letter, square) {
+  const look = { class: isWhite(letter) ? "white" : "black", href: `#piece-${letter.toLowerCase()}` };
+  return shape("use", { ...look, ...corner(square), "data-square": square });
 }
 
-/**
- * @param {string} name
- * @param {Record<string, string | number>} attributes
- */
+/** @param {string} name @param {Record<string, string | number>} attributes */
 function shape(name, attributes) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", name);
   for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, String(value));

@@ -1,50 +1,53 @@
-// Fetches pages and patches them into the one on screen, so that focus, scrolling and typing survive.
+// Fetches pages and patches them into the one on screen, so that focus, scrolling, selections and typing survive.
 
 const REFRESH_MILLIS = 2000;
+const SLOW_MILLIS = 1500;
 const PATIENCE_MILLIS = 15000;
+/** A held key asks for one page, not for thirty a second. */
+const PAUSE_MILLIS = 60;
 
-/** Counts fetches: only the latest one may change the page. */
-let latest = 0;
-let navigations = 0;
+/** The one fetch that may change the page. @type {AbortController | null} */
+let current = null;
+/** Where the user went, until its page is here. @type {{address: string, state: unknown} | null} */
+let wanted = null;
+
+const main = () => document.querySelector("main");
+/** @param {number} millis */
+const sleep = (millis) => new Promise((resolve) => setTimeout(resolve, millis));
+
+/** Whether the page is behind its address. */
+export const isWaiting = () => wanted !== null;
 
 /**
- * Shows another state of this page. Falls back on loading it.
+ * Goes to another state of this page.
  * @param {string} address
  * @param {"pushState" | "replaceState"} entry
- * @param {URLSearchParams} [form] to post there
+ * @param {unknown} state for the history to keep
  */
-export async function go(address, entry = "pushState", form) {
-  const turn = ++latest;
-  navigations++;
+export function go(address, entry, state) {
+  const pause = isWaiting() ? PAUSE_MILLIS : 0;
+  main()?.setAttribute("aria-busy", "true");
+  wanted = { address, state };
   try {
-    const { page, url } = await load(address, form);
-    if (turn !== latest) return;
-    history[entry](null, "", url);
-    show(page);
-    document.dispatchEvent(new Event("navigated"));
-  } catch (error) {
-    if (form) announce(`That was not kept: ${error instanceof Error ? error.message : error}`);
-    else location.assign(address);
-  } finally {
-    navigations--;
+    history[address === location.href ? "replaceState" : entry](state, "", address);
+  } catch {
+    // Browsers limit how often an address may change. The page's arrival sets it.
+  }
+  refresh(pause);
+}
+
+export async function keepFresh() {
+  for (;;) {
+    await sleep(REFRESH_MILLIS);
+    if (!current && (isWaiting() || (main()?.hasAttribute("data-live") && !document.hidden))) await refresh(0);
   }
 }
 
-/** @param {() => boolean} isBusy whether the user is in the middle of something */
-export async function keepFresh(isBusy) {
-  const isDue = () => document.querySelector("main[data-live]") && !document.hidden && !navigations && !isBusy();
-  for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, REFRESH_MILLIS));
-    if (!isDue()) continue;
-    const turn = ++latest;
-    try {
-      const { page } = await load(location.href);
-      if (turn === latest && isDue()) show(page);
-      announce("");
-    } catch {
-      announce("This page is not up to date: the coordinator does not answer. Trying again…");
-    }
-  }
+/** @param {HTMLFormElement} form @param {Record<string, string>} more */
+export async function send(form, more) {
+  const body = new URLSearchParams([...new FormData(form), ...Object.entries(more)].map(([name, value]) => [name, String(value)]));
+  const failure = await load(form.action, 0, body);
+  if (failure) announce(`That was not kept: ${failure}.`);
 }
 
 /** @param {string} text */
@@ -58,44 +61,64 @@ export function revealScriptedControls(page) {
   for (const button of page.querySelectorAll("[data-copy]")) button.removeAttribute("hidden");
 }
 
-/**
- * @param {string} address
- * @param {URLSearchParams} [body]
- */
-async function load(address, body) {
-  const response = await fetch(address, { method: body ? "POST" : "GET", body, signal: AbortSignal.timeout(PATIENCE_MILLIS) });
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  // An ended login brings the login form, which is the right thing to show.
-  if (!response.ok && response.status !== 401) {
-    throw new Error(page.querySelector("[role=alert]")?.textContent ?? response.statusText);
+/** @param {number} pause */
+async function refresh(pause) {
+  const failure = await load(wanted?.address ?? location.href, pause);
+  if (failure) announce(`This page is not up to date: ${failure}. Trying again…`);
+}
+
+/** Gives the reason if it fails. @param {string} address @param {number} pause @param {URLSearchParams} [body] */
+async function load(address, pause, body) {
+  current?.abort();
+  const own = (current = new AbortController());
+  const slow = setTimeout(() => current === own && (body || isWaiting()) && announce("The server is slow. Waiting for it…"), SLOW_MILLIS);
+  try {
+    if (pause) await sleep(pause);
+    const signal = AbortSignal.any([own.signal, AbortSignal.timeout(PATIENCE_MILLIS)]);
+    const response = await fetch(address, { method: body ? "POST" : "GET", body, signal });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (current !== own) return "";
+    // Any other refusal is a page that explains itself, such as the login form.
+    if (response.status >= 500 || response.status === 429 || !page.querySelector("main")) {
+      return page.querySelector("[role=alert]")?.textContent ?? "the server does not answer";
+    }
+    if (wanted || response.redirected) history.replaceState(wanted?.state, "", response.url);
+    if (wanted || body || document.getElementById("status")?.textContent?.endsWith("…")) announce("");
+    show(page);
+    return "";
+  } catch {
+    return current === own ? "the server does not answer" : "";
+  } finally {
+    clearTimeout(slow);
+    if (current === own) current = null;
   }
-  return { page, url: response.url };
 }
 
 /** @param {Document} page */
 function show(page) {
+  const isNew = wanted !== null;
+  wanted = null;
   revealScriptedControls(page);
   document.title = page.title;
   for (const part of ["header.top", "main"]) {
     const [old, fresh] = [document.querySelector(part), page.querySelector(part)];
     if (old && fresh) patch(old, fresh);
   }
+  if (isNew) document.querySelector(".explorer .scroller")?.scrollTo(0, 0);
+  document.dispatchEvent(new Event("patched"));
 }
 
-/**
- * @param {ChildNode} old
- * @param {ChildNode} fresh
- */
+/** @param {ChildNode} old @param {ChildNode} fresh */
 function patch(old, fresh) {
   if (old.isEqualNode(fresh)) return;
-  if (!(old instanceof Element && fresh instanceof Element) || old.tagName !== fresh.tagName) {
-    old.replaceWith(fresh);
-    return;
-  }
+  if (!(old instanceof Element && fresh instanceof Element) || old.tagName !== fresh.tagName) return old.replaceWith(fresh);
+  // The script draws these itself.
+  if (old.hasAttribute("data-own") && fresh.hasAttribute("data-own")) return;
   // What the user has unfolded stays so, until it is something else.
   if (old.id === fresh.id && old instanceof HTMLDetailsElement) fresh.toggleAttribute("open", old.open);
+  // The server sends no style: it is the size that the user gave to a box.
   for (const name of old.getAttributeNames()) {
-    if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+    if (!fresh.hasAttribute(name) && name !== "style") old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);

@@ -1,52 +1,56 @@
 // Every page works without this. It adds moves on the board, keys, copying, and updates in place.
 
-import * as board from "./board.js";
-import { announce, go, keepFresh, revealScriptedControls } from "./live.js";
+import { announce, keepFresh, revealScriptedControls } from "./live.js";
+import { settle, step, visit } from "./study.js";
 
-const MOST_KEYS_AHEAD = 8;
+const POPUPS = ":is(.menu, .confirm)[open]";
 
-/** Each key acts on the page that the one before it brought. */
-let keys = Promise.resolve();
-let keysAhead = 0;
+/** The move of the row under the pointer. @type {string | null | undefined} */
+let pointed = null;
 
 revealScriptedControls(document);
-showCurrentMove();
-board.listen();
-keepFresh(() => board.isBusy() || getSelection()?.type === "Range");
+settle();
+keepFresh();
 
-document.addEventListener("navigated", () => {
-  showCurrentMove();
-  document.querySelector(".explorer .scroller")?.scrollTo(0, 0);
+document.addEventListener("patched", () => {
+  settle();
+  showPointed();
 });
-addEventListener("popstate", () => go(location.href, "replaceState"));
+addEventListener("popstate", () => document.querySelector(".study") && visit(location.href, "replaceState"));
 
 document.addEventListener("click", (event) => {
   if (!(event.target instanceof Element)) return;
   const [link, menu] = [event.target.closest(".study a[href]"), event.target.closest("details[open]")];
-  for (const open of document.querySelectorAll(":is(.menu, .confirm)[open]")) {
+  for (const open of document.querySelectorAll(POPUPS)) {
     if (open !== menu || link) open.removeAttribute("open");
   }
   const button = event.target.closest("[data-copy]");
   if (button) copy(button);
   if (link instanceof HTMLAnchorElement && link.pathname === location.pathname && !isModified(event)) {
     event.preventDefault();
-    board.follow(link.href);
+    const key = link.getAttribute("aria-keyshortcuts");
+    if (key) step(key);
+    else visit(link.href);
   }
 });
 
 document.addEventListener("keydown", (event) => {
+  for (const open of event.key === "Escape" ? document.querySelectorAll(`${POPUPS}, details[open]:focus-within`) : []) {
+    open.removeAttribute("open");
+    open.querySelector("summary")?.focus();
+  }
   if (isModified(event) || (event.target instanceof Element && event.target.closest("input, textarea, select, pre"))) return;
-  const button = () => document.querySelector(`.steps [aria-keyshortcuts="${CSS.escape(event.key)}"]`);
-  if (!button()) return;
+  if (!document.querySelector(`.steps [aria-keyshortcuts="${CSS.escape(event.key)}"]`)) return;
   event.preventDefault();
-  if (keysAhead >= (event.repeat ? 1 : MOST_KEYS_AHEAD)) return;
-  keysAhead++;
-  keys = keys.then(async () => {
-    const address = button()?.getAttribute("href");
-    if (address) await board.follow(address);
-    keysAhead--;
-  });
+  step(event.key);
 });
+
+for (const type of ["pointerover", "focusin"]) {
+  document.addEventListener(type, ({ target }) => {
+    pointed = target instanceof Element ? target.closest("tr[data-move]")?.getAttribute("data-move") : null;
+    showPointed();
+  });
+}
 
 // Typing beside a preset's last choice means that choice.
 document.addEventListener("input", ({ target }) => {
@@ -71,10 +75,10 @@ function isModified(event) {
   return event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
 }
 
-function showCurrentMove() {
-  const move = document.querySelector(".line [aria-current]");
-  const line = move?.closest(".line");
-  if (move instanceof HTMLElement && line) line.scrollTop = move.offsetTop - line.clientHeight / 2;
+function showPointed() {
+  for (const arrow of document.querySelectorAll(".arrows path")) {
+    arrow.classList.toggle("pointed", arrow.getAttribute("data-move") === pointed);
+  }
 }
 
 /** @param {Element} button */

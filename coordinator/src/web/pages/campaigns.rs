@@ -6,6 +6,8 @@ use axum::{Extension, extract::Query, response::Html};
 use evobook_api::CampaignFilter;
 use evobook_campaigns::{
     CampaignView, State,
+    kind::Kind,
+    kinds::Plan,
     numbers::count,
     section::{Cell, Tone},
     stats::Verdict,
@@ -21,7 +23,7 @@ use crate::{
             layout::Page,
             sections,
             text::{address, ago},
-            widgets::{copyable, meter, paged, table},
+            widgets::{command, meter, paged, table},
         },
         viewer::Viewer,
     },
@@ -30,7 +32,7 @@ use crate::{
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Filter {
-    /// Words that the name, the author, the notes or the status must hold.
+    /// Words that must each be its number, or be in its name, author, notes, kind, status or engines.
     q: String,
     kind: String,
     engine: String,
@@ -53,6 +55,7 @@ pub fn list(campaigns: &[Arc<CampaignStatus>]) -> Markup {
                 tr {
                     td.name {
                         a href={ "/campaigns/" (view.id) } { (view.name) }
+                        @if let Some(stage) = stage(view) { " " span.badge { (stage) } }
                         small { "#" (view.id) " · " (view.kind()) " by " (view.author) " · " (ago(view.started_at)) }
                     }
                     td { (badge(view)) }
@@ -72,12 +75,12 @@ pub fn badge(view: &CampaignView) -> Markup {
     html! { span.badge.(class) { (word) } }
 }
 
-/// A test that lost is "rejected", since a campaign that "failed" broke down.
+/// A verdict has the word that the commands and the JSON give it. So a campaign that failed is "broken" here.
 fn status(view: &CampaignView) -> (&'static str, &'static str) {
     match (view.state, view.verdict()) {
         (State::Finished, Some(verdict)) => match verdict {
-            Verdict::Pass => ("good", "passed"),
-            Verdict::Fail => ("bad", "rejected"),
+            Verdict::Pass => ("good", "pass"),
+            Verdict::Fail => ("bad", "fail"),
             Verdict::Undecided => ("warn", "undecided"),
         },
         _ if view.awaits_approval => ("warn", "awaits approval"),
@@ -87,8 +90,14 @@ fn status(view: &CampaignView) -> (&'static str, &'static str) {
         (State::Paused, _) => ("warn", "paused"),
         (State::Finished, _) => ("", "finished"),
         (State::Stopped, _) => ("", "stopped"),
-        (State::Failed, _) => ("bad", "failed"),
+        (State::Failed, _) => ("bad", "broken"),
     }
+}
+
+fn stage(view: &CampaignView) -> Option<String> {
+    let Plan::Match(test) = &view.spec.plan else { return None };
+    let number = if view.previous.is_some() { 2 } else { test.then.and(Some(1))? };
+    Some(format!("stage {number} of 2, at {}", test.players.first()?.limit))
 }
 
 fn page(viewer: &Viewer, filter: &Filter) -> Html<String> {
@@ -123,7 +132,7 @@ fn page(viewer: &Viewer, filter: &Filter) -> Html<String> {
                     }
                     form role="search" action="/campaigns" {
                         input type="hidden" name="kind" value=(filter.kind);
-                        input type="search" name="q" value=(filter.q) aria-label="Search" placeholder="Name, author or status";
+                        input type="search" name="q" value=(filter.q) aria-label="Search" placeholder="Name, #7, engine, status";
                     }
                 }
                 details open[fields.iter().any(|(_, value)| !value.is_empty())] {
@@ -138,7 +147,7 @@ fn page(viewer: &Viewer, filter: &Filter) -> Html<String> {
             } @else {
                 h2 { "There is no campaign yet" }
                 p.muted { "A campaign is any work for the cluster: growing a book, a match, a test. Start one:" }
-                (copyable("evobook evolve --games 2000 --cores 2"))
+                (command(viewer, "evolve --games 2000 --cores 2"))
             }
         }
     };
@@ -149,8 +158,27 @@ impl Filter {
     fn admits(&self, view: &CampaignView) -> bool {
         const MOST_WORDS: usize = 8;
         let has_words = || {
-            let text = [&view.name, &view.author, &view.spec.notes, status(view).1].join(" ").to_lowercase();
-            self.q.split_whitespace().take(MOST_WORDS).all(|word| text.contains(&word.to_lowercase()))
+            let other_words = match status(view).1 {
+                "pass" => "passed accepted",
+                "fail" => "failed rejected",
+                "broken" => "failed",
+                _ => "",
+            };
+            let (needs, engine) = (view.spec.plan.needs(), view.engine().unwrap_or_default());
+            let own = [
+                &view.name,
+                &view.author,
+                &view.spec.notes,
+                view.kind(),
+                status(view).1,
+                other_words,
+                &engine,
+            ];
+            let sides = needs.sides.iter().map(|side| &*side.name);
+            let text = Vec::from_iter(own.into_iter().chain(sides)).join(" ").to_lowercase();
+            self.q.split_whitespace().take(MOST_WORDS).all(|word| {
+                word.trim_start_matches('#') == view.id.to_string() || text.contains(&word.to_lowercase())
+            })
         };
         (self.kind.is_empty() || self.kind == view.kind()) && (self.q.is_empty() || has_words())
     }

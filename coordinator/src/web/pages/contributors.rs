@@ -16,7 +16,7 @@ use crate::{
         Shared,
         parts::{
             layout::Page,
-            text::{address, ago},
+            text::address,
             widgets::{copyable, paged, table, tile},
         },
         viewer::Viewer,
@@ -42,8 +42,16 @@ pub fn totals(cluster: &ClusterView) -> Markup {
     }
 }
 
-pub fn standing(trust: Trust) -> Markup {
-    let (class, name, meaning) = match trust {
+pub fn link(name: &str) -> Markup {
+    // In the query, since a name may be `..`.
+    html! { a href=(address("/contributor", &[("name", name)])) { (name) } }
+}
+
+pub fn standing(found: &ContributorView) -> Markup {
+    let (class, name, meaning) = match found.standing {
+        Trust::Untrusted if found.audits_passed == 0 => {
+            ("", "not yet audited", "Nobody has replayed one of these jobs yet")
+        }
         Trust::Untrusted => ("", "audited", "Others replay a sample of this contributor's jobs"),
         Trust::Trusted => ("good", "trusted", "An admin vouches for this contributor"),
         Trust::Quarantined => ("bad", "quarantined", "An audit failed, so none of these games counts"),
@@ -54,8 +62,12 @@ pub fn standing(trust: Trust) -> Markup {
 
 pub fn join(cluster: &ClusterView, viewer: &Viewer) -> Markup {
     html! {
-        section.card {
+        section.card #join {
             h2 { "Lend your cores" }
+            p {
+                "You need one program, " code { "evobook" } " " (env!("CARGO_PKG_VERSION")) ". Ask the operator for it or for its source, in which "
+                code { "cargo install --locked --path cli" } " builds it."
+            }
             @if cluster.open_registration {
                 p.muted { "Anyone may join. Stop with Ctrl-C at any time." }
                 (copyable(&format!("evobook work {} --name YOUR_NAME", viewer.origin)))
@@ -63,12 +75,17 @@ pub fn join(cluster: &ClusterView, viewer: &Viewer) -> Markup {
                 p.muted { "Ask the operator for a token, made with " code { "evobook token create NAME" } ". Then run:" }
                 (copyable(&format!("evobook work {} --token TOKEN", viewer.origin)))
             }
+            p.muted {
+                "It runs the chess engine that is built into it, and sends back moves and scores. It opens no port. "
+                "It runs another engine only if you offer one with " code { "--engine" } ", or let it build one with "
+                code { "--allow-source" } "."
+            }
         }
     }
 }
 
 fn page(services: &Services, viewer: &Viewer, paging: Paging) -> Html<String> {
-    let (cluster, all) = (services.cluster.view(), services.cluster.contributors().contributors);
+    let (cluster, all) = (services.cluster.view(), services.cluster.active_contributors());
     let (shown, pager) = paged(&all, paging.page, |page| address("/contributors", &[("page", page)]));
     let content = html! {
         div.heading { h1 { "Contributors" } }
@@ -77,7 +94,7 @@ fn page(services: &Services, viewer: &Viewer, paging: Paging) -> Html<String> {
             @if shown.is_empty() {
                 p.empty { "Nobody has contributed yet. The command below makes you the first." }
             } @else {
-                (table("", html! {
+                (table("wide", html! {
                     tr {
                         th { "Name" } th { "Standing" } th.number { "Games" } th.number { "Searches" }
                         th.number { "Core time" } th { "Online" } th { "Audits" }
@@ -96,31 +113,30 @@ fn page(services: &Services, viewer: &Viewer, paging: Paging) -> Html<String> {
 fn row(found: &ContributorView) -> Markup {
     html! {
         tr {
-            td.name { strong { (found.name) } }
-            td {
-                @if found.log.is_empty() {
-                    (standing(found.standing))
-                } @else {
-                    details.log {
-                        summary { (standing(found.standing)) }
-                        @for change in found.log.iter().rev() { p { (ago(change.at)) ": " (change.reason) } }
-                    }
-                }
-            }
-            td.number { (count(found.games)) }
-            td.number { (count(found.searches)) }
-            td.number { (duration(found.core_seconds)) }
-            td {
-                @if found.workers == 0 { span.muted { (NONE) } } @else {
-                    span.online { (counted(found.cores, "core")) } small { " on " (counted(found.workers, "worker")) }
-                }
-            }
-            td {
-                (count(found.audits_passed)) " passed"
-                @if found.audits_failed > 0 { ", " strong.bad { (count(found.audits_failed)) " failed" } }
-                @if found.audits_pending > 0 { small { ", " (count(found.audits_pending)) " pending" } }
-            }
-            td.number { (count(found.audits_done)) }
+            td.name { strong { (link(&found.name)) } }
+            td { (standing(found)) }
+            td.number data-title="Games" { (count(found.games)) }
+            td.number data-title="Searches" { (count(found.searches)) }
+            td.number data-title="Core time" { (duration(found.core_seconds)) }
+            td data-title="Online" { (online(found)) }
+            td data-title="Audits" { (audits(found)) }
+            td.number data-title="Replays" { (count(found.audits_done)) }
         }
+    }
+}
+
+pub fn online(found: &ContributorView) -> Markup {
+    html! {
+        @if found.workers == 0 { span.muted { (NONE) } } @else {
+            span.online { (counted(found.cores, "core")) } small { " on " (counted(found.workers, "worker")) }
+        }
+    }
+}
+
+pub fn audits(found: &ContributorView) -> Markup {
+    html! {
+        (count(found.audits_passed)) " passed"
+        @if found.audits_failed > 0 { ", " strong.bad { (count(found.audits_failed)) " failed" } }
+        @if found.audits_pending > 0 { small { ", " (count(found.audits_pending)) " pending" } }
     }
 }

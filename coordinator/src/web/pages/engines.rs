@@ -16,7 +16,7 @@ use crate::web::{
         layout::Page,
         sections,
         text::address,
-        widgets::{copyable, table},
+        widgets::{command, table},
     },
     viewer::Viewer,
 };
@@ -51,7 +51,7 @@ pub async fn list(State(services): Shared, Extension(viewer): Extension<Viewer>)
             @if engines.is_empty() {
                 h2 { "There is no engine yet" }
                 p.muted { "Run this in your engine's repository, with an author's token in EVOBOOK_TOKEN:" }
-                (copyable(&format!("evobook init --server {}", viewer.origin)))
+                (command(&viewer, "init"))
             } @else { (table("", rows)) }
         }
     };
@@ -106,7 +106,7 @@ pub async fn show(
                 section.card {
                     h2 { "No commits are rated yet" }
                     p.muted { "Any games between two commits count. This, in its repository, rates the last ten on idle cores:" }
-                    (copyable(&format!("evobook regression HEAD~10..HEAD --tc 8+0.08 --server {}", viewer.origin)))
+                    (command(&viewer, "regression HEAD~10..HEAD --tc 8+0.08"))
                 }
             }
             @if !own.is_empty() {

@@ -16,7 +16,7 @@ use crate::{
             board::Board,
             layout::Page,
             line,
-            widgets::{copyable, meter, table},
+            widgets::{command, table},
         },
         viewer::Viewer,
     },
@@ -36,9 +36,16 @@ fn page(services: &Services, viewer: &Viewer) -> Answer {
     campaigns.truncate(SHOWN_CAMPAIGNS);
     let books = viewer.scope.books.list()?.books;
     let largest = books.iter().filter(|book| book.positions > 0).max_by_key(|book| book.games);
-    let contributors = services.cluster.contributors().contributors;
+    let contributors = services.cluster.active_contributors();
     let content = html! {
-        div.heading { h1 { "Cluster" } }
+        div {
+            h1 { "Cluster" }
+            p.muted {
+                "Volunteers' computers play chess games and search positions here. The results grow an "
+                a href="/book" { "opening book" } " that anyone may use, and test chess engines for their authors. "
+                a href="#join" { "Lend your cores" } "."
+            }
+        }
         (contributors::totals(&cluster))
         @if campaigns.is_empty() {
             (first_steps(viewer))
@@ -50,17 +57,15 @@ fn page(services: &Services, viewer: &Viewer) -> Answer {
         }
         div.columns {
             @if let Some(book) = largest { (book_card(viewer, book)?) }
-            @if let Some(most) = contributors.first().map(|first| first.games.max(1)) {
+            @if !contributors.is_empty() {
                 section.card {
                     header { h2 { "Contributors" } a href="/contributors" { "All contributors" } }
                     (table("", html! {
-                        tr { th { "Name" } th { "Standing" } th.number colspan="2" { "Games" } }
+                        tr { th { "Name" } th.number { "Games" } th.number { "Searches" } th.number { "Replays" } }
                         @for found in contributors.iter().take(SHOWN_CONTRIBUTORS) {
                             tr {
-                                td.name { (found.name) }
-                                td { (contributors::standing(found.standing)) }
-                                td.bar { (meter(found.games as f64 / most as f64, "")) }
-                                td.number { (count(found.games)) }
+                                td.name { (contributors::link(&found.name)) }
+                                @for jobs in [found.games, found.searches, found.audits_done] { td.number { (count(jobs)) } }
                             }
                         }
                     }))
@@ -77,15 +82,15 @@ fn first_steps(viewer: &Viewer) -> Markup {
         section.card {
             h2 { "Nothing has been played yet" }
             p.muted {
-                "Run one of these on the coordinator's machine, and watch it here. From another machine, add "
-                code { "--server " (viewer.origin) } " and a " code { "--token" } "."
+                "Run one of these, and watch it here. Except on the coordinator's own data folder, they need an author's token in "
+                code { "EVOBOOK_TOKEN" } "."
             }
             div.columns {
-                div { h3 { "Grow a book by self-play" } (copyable("evobook evolve --games 2000 --cores 2")) }
-                div { h3 { "Start from your own games" } (copyable("evobook book import games.pgn")) }
+                div { h3 { "Grow a book by self-play" } (command(viewer, "evolve --games 2000 --cores 2")) }
+                div { h3 { "Start from your own games" } (command(viewer, "book import games.pgn")) }
             }
             h3 { "Test one engine against another" }
-            (copyable("evobook test builtin,nodes=8000 builtin,nodes=4000 --cores 2"))
+            (command(viewer, "test builtin,nodes=8000 builtin,nodes=4000 --cores 2"))
         }
     }
 }
@@ -101,13 +106,18 @@ fn book_card(viewer: &Viewer, book: &BookStats) -> Result<Markup, ApiError> {
     let mut position = start.clone();
     moves.iter().for_each(|&played| position.play_unchecked(played));
     let place = explorer::Place::new(&book.name, start.clone(), moves.clone());
-    let board =
-        Board { position: &position, is_flipped: false, last_move: moves.last().copied(), arrows: &[] };
+    let board = Board {
+        position: &position,
+        is_flipped: false,
+        last_move: moves.last().copied(),
+        arrows: &[],
+        is_scripted: false,
+    };
     Ok(html! {
         section.card {
             header { h2 { "Book " (book.name) } a href=(explorer::address_of(&book.name)) { "Explore" } }
             div.preview {
-                a href=(place.link()) { (board.draw()) }
+                a href=(place.link()) aria-label="The main line in the explorer" { (board.draw()) }
                 div {
                     p {
                         strong { (counted(book.positions, "position")) } " from " (counted(book.games, "game"))

@@ -28,10 +28,27 @@ use crate::{
 pub struct Login {
     token: String,
     next: String,
+    /// The fields of a form that waits for this login, to be sent to `next`.
+    form: Option<String>,
+}
+
+/// A form that needs a login.
+pub struct SentForm {
+    pub action: String,
+    pub fields: String,
 }
 
 pub async fn show(Extension(viewer): Extension<Viewer>, Query(login): Query<Login>) -> Html<String> {
-    page(&viewer, &login.next, None)
+    // A link must not be able to bring a form along.
+    page(&viewer, &Login { form: None, ..login }, None)
+}
+
+pub fn ask_to_log_in(viewer: &Viewer, sent: Option<SentForm>) -> Html<String> {
+    let (next, form) = match sent {
+        Some(SentForm { action, fields }) => (action, Some(fields)),
+        None => (viewer.here.clone().unwrap_or_default(), None),
+    };
+    page(viewer, &Login { next, form, ..Login::default() }, None)
 }
 
 pub async fn log_in(
@@ -41,10 +58,16 @@ pub async fn log_in(
 ) -> Response {
     match services.access.log_in(viewer.address, &login.token) {
         Ok(cookie) => {
-            let cookie = [(header::SET_COOKIE, viewer.cookie(&cookie, LOGIN_SECONDS))];
-            (cookie, Redirect::to(on_this_site(&login.next))).into_response()
+            let header = [(header::SET_COOKIE, viewer.cookie(&cookie, LOGIN_SECONDS))];
+            let next = on_this_site(&login.next);
+            match &login.form {
+                Some(fields) => {
+                    (header, send_on(&viewer.logged_in(&services, &cookie), next, fields)).into_response()
+                }
+                None => (header, Redirect::to(next)).into_response(),
+            }
         }
-        Err(error) => (StatusCode::FORBIDDEN, page(&viewer, &login.next, Some(error))).into_response(),
+        Err(error) => (StatusCode::FORBIDDEN, page(&viewer, &login, Some(error))).into_response(),
     }
 }
 
@@ -60,13 +83,32 @@ pub async fn log_out(
     Ok(([(header::SET_COOKIE, viewer.cookie("", 0))], Redirect::to("/")))
 }
 
-pub fn page(viewer: &Viewer, next: &str, error: Option<ApiError>) -> Html<String> {
+fn send_on(viewer: &Viewer, action: &str, fields: &str) -> Html<String> {
+    let content = html! {
+        form.card.narrow method="post" action=(action) {
+            h1 { "You are logged in" }
+            p { "Your form is as you left it, and has not been sent yet." }
+            (viewer.key_field())
+            @for (name, value) in form_urlencoded::parse(fields.as_bytes()).filter(|(name, _)| name != "key") {
+                input type="hidden" name=(name) value=(value);
+            }
+            button.primary autofocus { "Send it" }
+        }
+    };
+    Page { title: "Logged in", section: "", is_live: false }.around(viewer, content)
+}
+
+fn page(viewer: &Viewer, login: &Login, error: Option<ApiError>) -> Html<String> {
     let content = html! {
         form.card.narrow.fields method="post" action="/login" {
             h1 { "Log in" }
             p.muted { "An author's token starts, pauses and stops tests. A private cluster asks for a token to read, too." }
             @if let Some(error) = error { (problem(&error.to_string())) }
-            input type="hidden" name="next" value=(next);
+            input type="hidden" name="next" value=(login.next);
+            @if let Some(fields) = &login.form {
+                p.notice { "You are not logged in, or your login has ended. Nothing was done yet, and your form is kept." }
+                input type="hidden" name="form" value=(fields);
+            }
             label {
                 "Token"
                 input type="password" name="token" required autofocus autocomplete="current-password" placeholder="evb_…";

@@ -2,6 +2,7 @@
 
 mod campaign;
 mod campaigns;
+mod contributor;
 mod contributors;
 mod drill;
 mod engines;
@@ -15,13 +16,14 @@ mod sources;
 use std::sync::Arc;
 
 use axum::{
-    Router,
+    Extension, Router,
     extract::DefaultBodyLimit,
     http::StatusCode,
     response::Html,
     routing::{get, post},
 };
 use evobook_api::ApiError;
+pub use login::{SentForm, ask_to_log_in};
 use maud::html;
 use serde::Deserialize;
 
@@ -60,6 +62,7 @@ pub fn routes() -> Router<Arc<Services>> {
         .route("/campaigns", get(campaigns::show))
         .route("/campaigns/new", get(new_test::show).post(new_test::start))
         .route("/campaigns/{id}", get(campaign::show))
+        .route("/campaigns/{id}/games", get(campaign::games::show))
         .route("/campaigns/{id}/{change}", post(campaign::actions::change))
         .route("/campaigns/{id}/priority", post(campaign::actions::prioritize))
         .route("/campaigns/{id}/rerun", post(campaign::actions::rerun))
@@ -67,15 +70,14 @@ pub fn routes() -> Router<Arc<Services>> {
         .route("/engines/{name}", get(engines::show))
         .route("/engines/{name}/test", post(new_test::branch::start))
         .route("/games/{game}", get(game::show))
+        .route("/contributor", get(contributor::show))
         .route("/contributors", get(contributors::show))
         .route("/login", get(login::show).post(login::log_in))
         .route("/logout", post(login::log_out))
+        .layer(Extension(new_test::Latest::default()))
 }
 
 pub fn failure(viewer: &Viewer, status: StatusCode, message: &str) -> Html<String> {
-    if status == StatusCode::UNAUTHORIZED {
-        return login::page(viewer, viewer.here.as_deref().unwrap_or("/"), None);
-    }
     let title = status.canonical_reason().unwrap_or("Error");
     let content = html! {
         section.card.narrow {

@@ -12,6 +12,8 @@ pub struct Board<'a> {
     pub last_move: Option<Move>,
     /// The last lies on top.
     pub arrows: &'a [Arrow],
+    /// Whether the script draws its pieces from then on.
+    pub is_scripted: bool,
 }
 
 pub struct Arrow {
@@ -22,14 +24,14 @@ pub struct Arrow {
 }
 
 /// The king's own two squares when it castles from its usual place.
-pub fn squares(position: &Chess, played: Move) -> (Square, Square) {
+fn squares(position: &Chess, played: Move) -> (Square, Square) {
     match played.to_uci(position.castles().mode()) {
         UciMove::Normal { from, to, .. } => (from, to),
         _ => (played.to(), played.to()),
     }
 }
 
-/// Names a move for the script, which ties arrows to rows and squares to links by it.
+/// Names a move for the script, which ties arrows to rows by it.
 pub fn key(played: Move) -> UciMove {
     played.to_uci(CastlingMode::Chess960)
 }
@@ -41,7 +43,7 @@ pub enum Choice {
     Answer,
 }
 
-/// The way to any move without a pointer or a script, and the script's only source of the rules.
+/// The way to any move without a pointer or a script.
 pub fn legal(position: &Chess, choice: impl Fn(Move) -> Choice) -> Markup {
     let named = |played| (SanPlus::from_move(position.clone(), played).to_string(), played);
     let mut moves = Vec::from_iter(position.legal_moves().into_iter().map(named));
@@ -51,11 +53,9 @@ pub fn legal(position: &Chess, choice: impl Fn(Move) -> Choice) -> Markup {
             summary { "Every legal move" }
             nav.chips aria-label="Legal moves" {
                 @for (san, played) in moves {
-                    @let (from, to) = squares(position, played);
-                    @let (rook, promotion) = (played.is_castle().then(|| played.to()), played.promotion().map(|role| role.char()));
                     @match choice(played) {
-                        Choice::Link(href) => a href=(href) rel="nofollow" data-from=(from) data-to=(to) data-rook=[rook] data-promotion=[promotion] { (san) },
-                        Choice::Answer => button name="answer" value=(san) data-from=(from) data-to=(to) data-rook=[rook] data-promotion=[promotion] { (san) },
+                        Choice::Link(href) => a href=(href) rel="nofollow" { (san) },
+                        Choice::Answer => button name="answer" value=(san) { (san) },
                     }
                 }
             }
@@ -74,22 +74,24 @@ impl Board<'_> {
                 (PreEscaped(PIECES))
                 rect.light width="800" height="800" {}
                 path.dark d=(self.dark_squares()) {}
-                @for (class, square) in last_move.into_iter().flat_map(|(from, to)| [("from", from), ("to", to)]) {
-                    @let (x, y) = self.corner(square);
-                    rect.last.(class) x=(x) y=(y) width="100" height="100" {}
-                }
-                @if let Some((x, y)) = checked.map(|square| self.corner(square)) {
-                    circle cx=(x + 50) cy=(y + 50) r="58" fill="url(#check)" {}
+                g.lights data-own[self.is_scripted] {
+                    @for (x, y) in last_move.into_iter().flat_map(|(from, to)| [from, to]).map(|square| self.corner(square)) {
+                        rect.last x=(x) y=(y) width="100" height="100" {}
+                    }
+                    @if let Some((x, y)) = checked.map(|square| self.corner(square)) {
+                        circle cx=(x + 50) cy=(y + 50) r="58" fill="url(#check)" {}
+                    }
                 }
                 (self.coordinates())
-                g.marks {}
-                g.pieces {
+                g.marks data-own[self.is_scripted] {}
+                g.pieces data-own[self.is_scripted] {
                     @for (square, piece) in position.board().clone() {
                         @let (x, y) = self.corner(square);
                         use.(piece.color) href={ "#piece-" (piece.role.char()) } x=(x) y=(y) data-square=(square) {}
                     }
                 }
                 g.arrows { @for arrow in self.arrows { (self.arrow(arrow)) } }
+                g.promotion data-own[self.is_scripted] {}
             }
         }
     }

@@ -33,6 +33,8 @@ impl Page<'_> {
                     title { (self.title) " · Evobook" }
                     link rel="icon" href=(assets::address("icon.svg"));
                     link rel="stylesheet" href=(assets::address("style.css"));
+                    // One round trip for all, in place of one for each level of imports.
+                    @for script in assets::scripts() { link rel="modulepreload" href=(script); }
                     script type="module" src=(assets::address("main.js")) {}
                 }
                 body {
@@ -41,7 +43,7 @@ impl Page<'_> {
                         a.brand href="/" { img src=(assets::address("icon.svg")) alt="" width="26" height="26"; "Evobook" }
                         nav aria-label="Sections" {
                             @for (path, name) in SECTIONS {
-                                a href=(path) aria-current=[(path == self.section).then_some("page")] { (name) }
+                                a href=(section_link(viewer, path)) aria-current=[(path == self.section).then_some("page")] { (name) }
                             }
                         }
                         (account(viewer))
@@ -53,6 +55,13 @@ impl Page<'_> {
         };
         Html(page.into_string())
     }
+}
+
+/// The Book tab keeps to the book on screen.
+fn section_link(viewer: &Viewer, path: &str) -> String {
+    let query = viewer.here.as_deref().and_then(|here| here.split_once('?')).unwrap_or_default().1;
+    let book = form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "book" && path == "/book");
+    address(path, &[("book", &book.unwrap_or_default().1)])
 }
 
 fn account(viewer: &Viewer) -> Markup {

@@ -2,7 +2,10 @@
 
 use evobook_game::notation;
 use maud::{Markup, html};
-use shakmaty::{Chess, Move, Position, san::SanPlus};
+use shakmaty::{
+    Chess, Move, Position,
+    san::{San, SanPlus},
+};
 
 /// An explorer's link holds the whole line, so a link on every move would square a page's size.
 const LINKED_PLIES: usize = 150;
@@ -16,7 +19,7 @@ pub fn moves(
 ) -> Markup {
     let mut position = start.clone();
     html! {
-        p.line {
+        p.line data-own[current.is_some()] {
             @for (ply, &played) in (1usize..).zip(moves) {
                 span {
                     @if ply == 1 || position.turn().is_white() { small { (notation::move_number(&position)) } }
@@ -29,6 +32,16 @@ pub fn moves(
             }
         }
     }
+}
+
+/// The moves as an address and the script hold them: SAN without `+` or `#`.
+pub fn words(mut position: Chess, moves: &[Move]) -> Vec<String> {
+    let word = |&played: &Move| {
+        let san = San::from_move(&position, played).to_string();
+        position.play_unchecked(played);
+        san
+    };
+    moves.iter().map(word).collect()
 }
 
 /// The buttons under a board. One without an address is disabled.
@@ -60,7 +73,7 @@ impl Steps {
             (Some(self.flip), "Flip the board (F)", "f", "M8 20V4M4 8l4-4 4 4M16 4v16M12 16l4 4 4-4"),
         ];
         html! {
-            nav.steps aria-label="Moves" {
+            nav.steps aria-label="Moves" data-own {
                 @for (href, label, key, icon) in buttons {
                     a.button role="link" aria-disabled=[href.is_none().then_some("true")] href=[href] rel="nofollow"
                         title=(label) aria-label=(label) aria-keyshortcuts=(key) {

@@ -2,6 +2,7 @@
 
 pub mod board;
 pub mod chart;
+pub mod evaluation;
 pub mod filter_fields;
 pub mod layout;
 pub mod line;

@@ -95,17 +95,18 @@ fn rows_of(table: &Table, rows: &[Vec<Cell>]) -> Markup {
     let columns: Vec<_> =
         shown.map(|(index, title)| (index, title.trim_start_matches('>'), title.starts_with('>'))).collect();
     let content = html! {
-        tr { @for &(_, title, is_number) in &columns { th.number[is_number] { (title) } } }
+        tr { @for &(_, title, is_number) in &columns { @if title.is_empty() { td {} } @else { th.number[is_number] { (title) } } } }
         @for row in rows {
             tr {
-                @for &(index, _, is_number) in &columns {
+                @for &(index, title, is_number) in &columns {
                     @let is_drawing = row[index].text.is_empty() && !row[index].is_empty();
-                    td.number[is_number].bar[is_drawing].name[!is_number && !is_drawing] { (cell(&row[index])) }
+                    td.number[is_number].bar[is_drawing].name[!is_number && !is_drawing]
+                        data-title=[(index > 0 && !row[index].text.is_empty()).then_some(title)] { (cell(&row[index])) }
                 }
             }
         }
     };
-    widgets::table("", content)
+    widgets::table(if columns.len() > 3 { "wide" } else { "" }, content)
 }
 
 fn chart(shown: &section::Chart) -> Markup {

@@ -5,6 +5,16 @@ use maud::{Markup, html};
 
 use crate::clock::unix_millis;
 
+/// Advice that names a flag, and what does the same on a page.
+const CONTROLS: [(&str, &str); 6] = [
+    ("or --allow-untrusted", "or a new test with “Accept untrusted contributors”"),
+    ("or --vary", "or a new test with “Vary the searches”"),
+    ("add --cores N, or start one with `evobook work URL`", "see “Lend your cores” on the Cluster page"),
+    ("give --token, or have its operator serve with --allow-requests", "log in as one"),
+    ("choose some with --since", "choose some with “Since”"),
+    ("name a player, or import one's games with --player", "fill in “Player”"),
+];
+
 /// `0.25`, `12.5k`, `3M`
 pub fn short(number: f64) -> String {
     let (scaled, unit) = match number.abs() {
@@ -31,6 +41,8 @@ pub fn ago(unix_seconds: u64) -> Markup {
 
 /// A message of the command line as a sentence of a page: what stands in backticks is code.
 pub fn sentence(message: &str) -> Markup {
+    let message =
+        &CONTROLS.iter().fold(message.to_owned(), |message, (flag, control)| message.replace(flag, control));
     let first = message.chars().next().map_or(0, char::len_utf8);
     let begins_with_a_word =
         message.split(' ').next().is_some_and(|word| word.chars().all(char::is_alphabetic));

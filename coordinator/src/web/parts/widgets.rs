@@ -5,6 +5,7 @@ use evobook_game::Wdl;
 use maud::{Markup, Render, html};
 
 use super::text::sentence;
+use crate::web::viewer::Viewer;
 
 pub fn tile(label: &str, value: impl Render) -> Markup {
     html! { div { dt { (label) } dd { (value) } } }
@@ -18,6 +19,11 @@ pub fn copyable(text: &str) -> Markup {
     html! { div.copyable { pre tabindex="0" { (text) } button type="button" data-copy hidden { "Copy" } } }
 }
 
+/// `evobook` with these words, aimed at this coordinator.
+pub fn command(viewer: &Viewer, words: &str) -> Markup {
+    copyable(&format!("evobook {words} --server {}", viewer.origin))
+}
+
 /// A length in SVG, from a share of the whole.
 pub fn length(share: f64) -> String {
     format!("{:.2}%", share * 100.0)
@@ -27,29 +33,24 @@ pub fn meter(share: f64, class: &str) -> Markup {
     html! { svg.meter.(class) aria-hidden="true" { rect width=(length(share.clamp(0.0, 1.0))) height="100%" {} } }
 }
 
-pub fn results_bar(wdl: Wdl) -> Markup {
-    const NARROWEST_LABELLED: f64 = 0.2;
+/// The figures stand above the bar, where a small share has room for its own.
+pub fn results_bar(wdl: Wdl, as_counts: bool) -> Markup {
     let share = |games: u64| games as f64 / wdl.games() as f64;
     let parts = [
         ("white", 0, wdl.white),
         ("draw", wdl.white, wdl.draws),
         ("black", wdl.white + wdl.draws, wdl.black),
     ];
-    let label =
-        format!("White won {}, {} drawn, Black won {}", count(wdl.white), count(wdl.draws), count(wdl.black));
     html! {
         @if wdl.games() > 0 {
-            svg.results role="img" {
-                title { (label) }
+            div.shares {
+                @for (.., games) in parts {
+                    span { @if as_counts { (count(games)) } @else { (format!("{:.0}%", share(games) * 100.0)) } } " "
+                }
+            }
+            svg.results aria-hidden="true" {
                 @for (class, before, games) in parts {
-                    g.(class) {
-                        rect x=(length(share(before))) width=(length(share(games))) height="100%" {}
-                        @if share(games) >= NARROWEST_LABELLED {
-                            text x=(length(share(before) + share(games) / 2.0)) y="50%" {
-                                (format!("{:.0}%", share(games) * 100.0))
-                            }
-                        }
-                    }
+                    rect.(class) x=(length(share(before))) width=(length(share(games))) height="100%" {}
                 }
             }
         }
@@ -58,7 +59,7 @@ pub fn results_bar(wdl: Wdl) -> Markup {
 
 /// A table that scrolls sideways where the screen is too narrow for it.
 pub fn table(class: &str, content: Markup) -> Markup {
-    html! { div.scroller { table.(class) { (content) } } }
+    html! { div.scroller tabindex="0" { table.(class) { (content) } } }
 }
 
 /// One page of a long list, counted from 1, and the links to its neighbours.

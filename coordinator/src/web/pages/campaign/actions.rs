@@ -13,7 +13,11 @@ use serde::Deserialize;
 use crate::web::{
     Shared,
     json::campaign_id,
-    pages::{Keyed, new_test::new_seed},
+    pages::{
+        Keyed,
+        new_test::{Latest, new_seed},
+    },
+    parts::text::address,
     viewer::Viewer,
 };
 
@@ -33,6 +37,12 @@ pub fn buttons(viewer: &Viewer, view: &CampaignView, profile: Option<&Profile>) 
     let presets = profile.filter(|_| view.kind() == "test").map_or(&[][..], |profile| &profile.presets);
     html! {
         div.actions {
+            @if !may_change && !may_review && !view.state.has_ended() {
+                small {
+                    "Only " (view.author) " or an admin may pause or stop it."
+                    @if viewer.caller().is_none() { " " a href=(address("/login", &[("next", &format!("/campaigns/{}", view.id))])) { u { "Log in" } } }
+                }
+            }
             @if may_review { form method="post" action=(action("approve")) { (viewer.key_field()) button.primary { "Approve" } } }
             @if may_change {
                 form method="post" action=(action(change)) { (viewer.key_field()) button { (label) } }
@@ -91,6 +101,7 @@ pub async fn prioritize(
 
 pub async fn rerun(
     extract::State(services): Shared,
+    Extension(latest): Extension<Latest>,
     Extension(viewer): Extension<Viewer>,
     Path(id): Path<String>,
     Form(form): Form<Fields>,
@@ -114,7 +125,7 @@ pub async fn rerun(
         *test = preset.between(test.players.clone());
         spec.origin.iter_mut().for_each(|origin| origin.preset.clone_from(&preset.name));
     }
-    Ok(Redirect::to(&format!("/campaigns/{}", viewer.scope.campaigns.submit(author, spec).await?.view.id)))
+    latest.start(&viewer, author, spec).await
 }
 
 async fn apply(viewer: &Viewer, key: &str, id: &str, change: CampaignChange) -> Result<Redirect, ApiError> {

@@ -9,12 +9,13 @@ use evobook_campaigns::{
 use evobook_game::{Limit, Outcome, Verdict as GameVerdict, job::Engine};
 use maud::{Markup, html};
 
-use crate::{services::Scope, web::pages::game};
+use crate::web::{pages::game, viewer::Viewer};
 
 const SHOWN_GAMES: usize = 6;
 const SHOWN_FAULTS: usize = 10;
 
-pub fn sections(scope: &Scope, view: &CampaignView) -> Result<Markup, ApiError> {
+pub fn sections(viewer: &Viewer, view: &CampaignView) -> Result<Markup, ApiError> {
+    let scope = &viewer.scope;
     let pruned = scope.games.pruned_through()?;
     let recent: Vec<_> = view.recent_games.iter().filter(|at| at.entry > pruned).take(SHOWN_GAMES).collect();
     Ok(html! {
@@ -25,14 +26,14 @@ pub fn sections(scope: &Scope, view: &CampaignView) -> Result<Markup, ApiError> 
             section.card { h2 { "Setup" } (setup(view)) }
             @if !recent.is_empty() {
                 section.card {
-                    h2 { "Latest games" }
+                    header { h2 { "Latest games" } a href={ "/campaigns/" (view.id) "/games" } { "All games" } }
                     ul.games {
                         @for &at in recent { (game::entry(&scope.games.get(at)?, None)) }
                     }
                 }
             }
         }
-        @if view.fault_count > 0 { (faults(scope, view, pruned)?) }
+        @if view.fault_count > 0 { (faults(viewer, view, pruned)?) }
     })
 }
 
@@ -74,19 +75,19 @@ fn engine(engine: &Engine, limit: Limit) -> Markup {
     }
 }
 
-fn faults(scope: &Scope, view: &CampaignView, pruned: u64) -> Result<Markup, ApiError> {
+fn faults(viewer: &Viewer, view: &CampaignView, pruned: u64) -> Result<Markup, ApiError> {
     Ok(html! {
         section.card {
             header { h2 { "Faults" } span.muted { (counted(view.fault_count, "game")) " in all; the latest first" } }
             @for fault in view.faults.iter().filter(|fault| fault.game.entry > pruned).take(SHOWN_FAULTS) {
-                @let game = scope.games.get(fault.game)?;
+                @let game = viewer.scope.games.get(fault.game)?;
                 details.fault id={ "fault-" (fault.game) } {
                     summary {
                         strong { (fault.engine) } ": " (GameVerdict { outcome: Outcome::White, ending: fault.ending })
                         small { " on a worker of " (game.contributor) }
                     }
                     @if let Some(transcript) = &game.record.transcript { pre.transcript tabindex="0" { (transcript) } }
-                    p { a href={ "/games/" (fault.game) } { "View the game" } ", or replay it: " code { "evobook doctor --replay " (fault.game) } }
+                    p { a href={ "/games/" (fault.game) } { "View the game" } ", or replay it: " code { "evobook doctor --replay " (fault.game) " --server " (viewer.origin) } }
                 }
             }
         }

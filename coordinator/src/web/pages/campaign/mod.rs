@@ -2,6 +2,7 @@
 
 pub mod actions;
 mod details;
+pub mod games;
 
 use axum::{
     Extension,
@@ -60,7 +61,7 @@ fn page(viewer: &Viewer, view: &CampaignView, profile: Option<&Profile>, paging:
         div { (notices(view)) }
         dl.tiles { (sections::tiles(&results)) (pace(view)) }
         div.stack { (sections::cards(&results, paging.page, &|page| address(&path, &[("page", page)]))) }
-        div.stack { (details::sections(&viewer.scope, view)?) }
+        div.stack { (details::sections(viewer, view)?) }
     };
     Ok(Page { title: &view.name, section: "/campaigns", is_live: true }.around(viewer, content))
 }

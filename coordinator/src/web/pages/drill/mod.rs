@@ -159,7 +159,13 @@ fn page(viewer: &Viewer, at: &Address, book: &str, session: &Session, step: usiz
     let tried = notation::parse_moves(position, &at.tried).ok().and_then(|moves| moves.first().copied());
     let shown =
         asked.filter(|_| tried.is_some()).map(|(played, _)| Arrow { played, weight: 0.6, class: "s1" });
-    let board = Board { position, is_flipped, last_move: line.last().copied(), arrows: shown.as_slice() };
+    let board = Board {
+        position,
+        is_flipped,
+        last_move: line.last().copied(),
+        arrows: shown.as_slice(),
+        is_scripted: true,
+    };
     let san = |played| SanPlus::from_move(position.clone(), played);
     let opening = repertoire.way_up(step).find_map(|step| names::opening(&repertoire.steps[step].position));
     let with_need = |needs: &[Need]| {
@@ -169,7 +175,7 @@ fn page(viewer: &Viewer, at: &Address, book: &str, session: &Session, step: usiz
     let mut in_book = Place::new(book, Chess::default(), line.clone());
     in_book.is_flipped = is_flipped;
     let content = html! {
-        div.study.drill {
+        div.study.drill data-address=(in_book.link()) {
             div.stage { (board.draw()) }
             section.card {
                 h1 { (opening.map_or("Drill", |opening| opening.name)) }

@@ -9,13 +9,13 @@ use evobook_campaigns::{
 };
 use maud::{Markup, html};
 
-use crate::{
-    services::Scope,
-    web::parts::{
+use crate::web::{
+    parts::{
         chart::{Axis, Chart, SERIES, thinned},
         text::ago,
-        widgets::copyable,
+        widgets::command,
     },
+    viewer::Viewer,
 };
 
 const OTHER: &str = "other";
@@ -157,7 +157,7 @@ impl Strand {
 }
 
 pub fn sections(
-    scope: &Scope,
+    viewer: &Viewer,
     book: &BookStats,
     lineage: &Lineage,
     growth: &[Growth],
@@ -177,7 +177,7 @@ pub fn sections(
                     }
                 }
             }
-            @if book.positions > 0 { div.columns { (size(book, growth, progress)) (proof(scope, book)) } }
+            @if book.positions > 0 { div.columns { (size(book, growth, progress)) (proof(viewer, book)) } }
         }
     }
 }
@@ -207,8 +207,8 @@ fn size(book: &BookStats, growth: &[Growth], progress: &BookProgress) -> Markup 
     }
 }
 
-fn proof(scope: &Scope, shown: &BookStats) -> Markup {
-    let campaigns = scope.campaigns.all();
+fn proof(viewer: &Viewer, shown: &BookStats) -> Markup {
+    let campaigns = viewer.scope.campaigns.all();
     let latest = campaigns.iter().map(|campaign| &campaign.view).find_map(|view| match &view.results {
         Results::Prove(results) if results.book == shown.name && view.state == State::Finished => {
             Some((view, results))
@@ -223,7 +223,7 @@ fn proof(scope: &Scope, shown: &BookStats) -> Markup {
             }
             @if let Some((_, results)) = latest { (crate::web::parts::sections::table(&results.table())) } @else {
                 p.muted { "Not measured yet. This plays fresh games with the book and without it:" }
-                (copyable(&format!("evobook book prove --book={} --cores 2", shown.name)))
+                (command(viewer, &format!("book prove --book={} --cores 2", shown.name)))
             }
         }
     }

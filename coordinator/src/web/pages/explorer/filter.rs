@@ -20,7 +20,7 @@ pub fn form(place: &Place, book: &BookStats, view: &PositionView, refusal: Optio
         details.filter open[refusal.is_some()] {
             summary { "Filter the games" @for (name, value) in given { " · " (name.replace('_', " ")) " " (value) } }
             form.fields action="/book" {
-                @for (name, value) in [("book", &*query.book), ("fen", &query.fen), ("moves", &query.moves), ("flip", if place.is_flipped { "1" } else { "" })] {
+                @for (name, value) in [("book", &*query.book), ("fen", &query.fen), ("moves", &query.moves), ("flip", if place.is_flipped { "1" } else { "" })].into_iter().chain(place.columns.pairs()) {
                     input type="hidden" name=(name) value=(value) disabled[value.is_empty()];
                 }
                 (filter_fields::draw(&place.filter, book.player.as_deref().unwrap_or("Anybody")))

@@ -33,7 +33,7 @@ use crate::{
             layout::Page,
             line::{self, Steps},
             text,
-            widgets::{copyable, problem},
+            widgets::{command, copyable, problem},
         },
         viewer::Viewer,
     },
@@ -52,13 +52,25 @@ struct Mistake<'a>(&'a str, ApiError);
 pub async fn show(
     State(services): Shared,
     Extension(viewer): Extension<Viewer>,
-    address: Address,
+    mut address: Address,
 ) -> Response {
-    let answer = move |services: &Services| match address.read() {
-        Ok(place) => page(services, &viewer, &place, None).into_response(),
-        Err(error) => refusal(services, &viewer, &address.beginning(), Mistake(address.typed(), error)),
+    let answer = move |services: &Services| {
+        if address.book.is_empty() {
+            address.book = stand_in(&viewer).unwrap_or_default();
+        }
+        match address.read() {
+            Ok(place) => page(services, &viewer, &place, None).into_response(),
+            Err(error) => refusal(services, &viewer, &address.beginning(), Mistake(address.typed(), error)),
+        }
     };
     services.read(answer).await
+}
+
+/// The largest book, while the default one is empty.
+fn stand_in(viewer: &Viewer) -> Option<String> {
+    viewer.scope.books.stats("").ok().filter(|default| default.positions == 0)?;
+    let books = viewer.scope.books.list().ok()?.books.into_iter().filter(|book| book.positions > 0);
+    books.max_by_key(|book| book.games).map(|book| book.name)
 }
 
 /// A POST only because a game with comments is too long for an address.
@@ -103,6 +115,7 @@ fn page(services: &Services, viewer: &Viewer, place: &Place, mistake: Option<Mis
         is_flipped: place.is_flipped,
         last_move: place.last_move(),
         arrows: &moves::arrows(&rows),
+        is_scripted: true,
     };
     let mut flipped = place.clone();
     flipped.is_flipped ^= true;
@@ -114,9 +127,8 @@ fn page(services: &Services, viewer: &Viewer, place: &Place, mistake: Option<Mis
         None => "Unnamed position",
     };
     let content = html! {
-        div { @if let Some(Mistake(_, error)) = &mistake { (problem(&error.to_string())) } }
-        div.study {
-            div.stage { (board.draw()) (steps.draw()) }
+        div.study data-address=(place.link()) data-next=(line::words(position.clone(), &main_line).join(" ")) {
+            div.stage { (board.draw()) (moves::evaluation(&position, &view).draw()) (steps.draw()) }
             section.card.explorer {
                 header {
                     h1 { @if let Some(opening) = &view.opening { span.eco { (opening.eco) } " " } (title) }
@@ -124,11 +136,11 @@ fn page(services: &Services, viewer: &Viewer, place: &Place, mistake: Option<Mis
                 }
                 (line::moves(&place.start, &place.moves, Some(place.ply), |ply| place.link_at(ply)))
                 div { @if book.imported_games > 0 || !place.filter.is_empty() { (filter::form(place, &book, &view, refusal.as_deref())) } }
-                div { @if refusal.is_some() {} @else if rows.is_empty() { (nothing_known(place, &position, &book)) } @else { (moves::table(place, &position, &view, &rows)) } }
+                div { @if refusal.is_some() {} @else if rows.is_empty() { (nothing_known(viewer, place, &position, &book)) } @else { (moves::table(place, &position, &view, &rows)) } }
                 div { (grow::offer(services, viewer, place, &view)) }
                 div {
                     @if !main_line.is_empty() {
-                        h3 { "Main line" }
+                        h2.minor { "Main line" }
                         (line::moves(&position, &main_line, None, |ply| place.link_after(&position, &main_line[..ply])))
                     }
                 }
@@ -136,17 +148,19 @@ fn page(services: &Services, viewer: &Viewer, place: &Place, mistake: Option<Mis
                 (moves::legal(place, &position))
             }
         }
-        (evolution::sections(&viewer.scope, &book, &lineage, &history.growth, &progress))
+        (evolution::sections(viewer, &book, &lineage, &history.growth, &progress))
         div.columns {
             form.card.fields method="post" action=(place.link()) {
                 h2 { "Position" }
                 (copyable(&view.fen))
                 label {
                     "Paste a FEN, moves or a PGN"
-                    textarea name="text" rows="2" required spellcheck="false" aria-invalid=[mistake.as_ref().map(|_| "true")] {
+                    textarea name="text" rows="2" required spellcheck="false" autofocus[mistake.is_some()]
+                        aria-invalid=[mistake.as_ref().map(|_| "true")] {
                         @if let Some(Mistake(text, _)) = &mistake { (text) }
                     }
                 }
+                div { @if let Some(Mistake(_, error)) = &mistake { (problem(&error.to_string())) } }
                 button { "Show it" }
             }
             (takeaway::downloads(viewer, &book))
@@ -167,7 +181,7 @@ fn book_menu(viewer: &Viewer, place: &Place, shown: &BookStats) -> Result<Markup
     };
     Ok(html! {
         details.menu {
-            summary.button { small { "Book" } (shown.name) }
+            summary.button { small { "Book" } span { (shown.name) } }
             nav.card aria-label="Books" {
                 @for book in &books {
                     a href=(link(book)) aria-current=[(book.name == shown.name).then_some("true")] {
@@ -180,7 +194,7 @@ fn book_menu(viewer: &Viewer, place: &Place, shown: &BookStats) -> Result<Markup
     })
 }
 
-fn nothing_known(place: &Place, position: &Chess, book: &BookStats) -> Markup {
+fn nothing_known(viewer: &Viewer, place: &Place, position: &Chess, book: &BookStats) -> Markup {
     html! {
         @if position.is_checkmate() {
             p.empty { "Checkmate." }
@@ -192,8 +206,8 @@ fn nothing_known(place: &Place, position: &Chess, book: &BookStats) -> Markup {
             p.empty { "The book ends here: it knows no move in this position." }
         } @else {
             p.empty { "This book is empty." }
-            h3 { "Grow it by self-play" } (copyable(&format!("evobook evolve --book={} --games 2000 --cores 2", book.name)))
-            h3 { "Or start from your own games" } (copyable(&format!("evobook book import --book={} games.pgn", book.name)))
+            h2.minor { "Grow it by self-play" } (command(viewer, &format!("evolve --book={} --games 2000 --cores 2", book.name)))
+            h2.minor { "Or start from your own games" } (command(viewer, &format!("book import --book={} games.pgn", book.name)))
             a.button href=(text::address("/book/sources", &[("book", &book.name)])) { "Upload a PGN" }
         }
     }
@@ -208,11 +222,11 @@ fn samples(viewer: &Viewer, place: &Place, view: &PositionView, rows: &[Row]) ->
     }
     Ok(html! {
         @if !view.top_games.is_empty() {
-            h3 { "Top games" }
+            h2.minor { "Top games" }
             ul.games { @for game in &view.top_games { (game::imported::entry(game, place.ply + 1, place.is_flipped)) } }
         }
         @if !games.is_empty() {
-            h3 { "Sample games" }
+            h2.minor { "Sample games" }
             ul.games { @for (view, ply) in &games { (game::entry(view, Some(ply + 1))) } }
         }
     })

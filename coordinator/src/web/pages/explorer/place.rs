@@ -4,13 +4,14 @@ use axum::{
     extract::{FromRequestParts, Query, rejection::QueryRejection},
     http::request::Parts,
 };
-use evobook_api::{ApiError, DEFAULT_BOOK, PositionQuery};
+use evobook_api::{ApiError, PositionQuery};
 use evobook_book_store::archive::FilterText;
 use evobook_game::{notation, pgn};
 use serde::Deserialize;
-use shakmaty::{Chess, Move, Position, san::San};
+use shakmaty::{Chess, Move, Position};
 
-use crate::web::parts::text::address;
+use super::moves::Columns;
+use crate::web::parts::{line::words, text::address};
 
 /// As many as a game of the cluster can have, and few enough for an address.
 const MOST_PLIES: usize = 2_000;
@@ -27,6 +28,8 @@ pub struct Address {
     flip: Option<String>,
     #[serde(skip)]
     filter: FilterText,
+    #[serde(skip)]
+    columns: Columns,
 }
 
 #[derive(Clone)]
@@ -37,6 +40,7 @@ pub struct Place {
     pub ply: usize,
     pub is_flipped: bool,
     pub filter: FilterText,
+    pub columns: Columns,
     /// `moves` as an address holds them.
     words: Vec<String>,
 }
@@ -49,7 +53,8 @@ impl<S: Sync> FromRequestParts<S> for Address {
     type Rejection = QueryRejection;
 
     async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Address, QueryRejection> {
-        Ok(Address { filter: Query::try_from_uri(&request.uri)?.0, ..Query::try_from_uri(&request.uri)?.0 })
+        let (filter, columns) = (Query::try_from_uri(&request.uri)?.0, Query::try_from_uri(&request.uri)?.0);
+        Ok(Address { filter, columns, ..Query::try_from_uri(&request.uri)?.0 })
     }
 }
 
@@ -67,6 +72,7 @@ impl Address {
         Place {
             is_flipped: self.flip.is_some(),
             filter: self.filter.clone(),
+            columns: self.columns.clone(),
             ..Place::new(&self.book, Chess::default(), Vec::new())
         }
     }
@@ -78,13 +84,13 @@ impl Address {
 
 impl Place {
     pub fn new(book: &str, start: Chess, moves: Vec<Move>) -> Place {
-        let book = if book == DEFAULT_BOOK { "" } else { book }.to_owned();
         Place {
-            book,
+            book: book.to_owned(),
             words: words(start.clone(), &moves),
             ply: moves.len(),
             is_flipped: false,
             filter: FilterText::default(),
+            columns: Columns::default(),
             start,
             moves,
         }
@@ -160,6 +166,7 @@ impl Place {
         Ok(Place {
             is_flipped: self.is_flipped,
             filter: self.filter.clone(),
+            columns: self.columns.clone(),
             ..Place::new(&self.book, start, moves)
         })
     }
@@ -173,16 +180,9 @@ impl Place {
         let ply = if ply < line.len() { ply.to_string() } else { String::new() };
         let flip = if self.is_flipped { "1" } else { "" };
         let (fen, moves) = (self.fen(), line.join(" "));
-        let place = [("book", &*self.book), ("fen", &fen), ("moves", &moves), ("ply", &ply), ("flip", flip)];
-        address("/book", &[&place[..], &self.filter.pairs()].concat())
+        // In the script's order, so that both give a place one address.
+        let (root, line) =
+            ([("book", &*self.book), ("fen", &fen)], [("moves", &*moves), ("ply", &ply), ("flip", flip)]);
+        address("/book", &[&root[..], &self.filter.pairs(), &self.columns.pairs(), &line].concat())
     }
-}
-
-fn words(mut position: Chess, moves: &[Move]) -> Vec<String> {
-    let word = |&played: &Move| {
-        let san = San::from_move(&position, played).to_string();
-        position.play_unchecked(played);
-        san
-    };
-    moves.iter().map(word).collect()
 }

@@ -15,25 +15,20 @@ pub fn page(viewer: &Viewer, id: GameId, moment: &Moment) -> Answer {
     let (start, moves) = (game.start(), game.main_line(usize::MAX));
     let replay = Replay::new(id.to_string(), &book, &start, &moves, moment);
     let [white, black] = game.ratings.map(|rating| Some(rating).filter(|&rating| rating > 0));
-    let content = html! {
-        div.study {
-            (replay.stage())
-            section.card {
-                h1 { (player(&game.white, white)) " vs " (player(&game.black, black)) }
-                p.muted {
-                    @if let Some(result) = game.outcome { (outcome(result)) }
-                    @for fact in [&game.event, &game.date, &game.time_control] { @if !fact.is_empty() { " · " (fact) } }
-                    @if game.site.starts_with("https://") {
-                        " · " a href=(game.site) { (game.site) }
-                    } @else if !game.site.is_empty() { " · " (game.site) }
-                }
-                (replay.moves())
-                (replay.actions())
-            }
+    let card = html! {
+        h1 { (player(&game.white, white)) " vs " (player(&game.black, black)) }
+        p.muted {
+            @if let Some(result) = game.outcome { (outcome(result)) }
+            @for fact in [&game.event, &game.date, &game.time_control] { @if !fact.is_empty() { " · " (fact) } }
+            @if game.site.starts_with("https://") {
+                " · " a href=(game.site) { (game.site) }
+            } @else if !game.site.is_empty() { " · " (game.site) }
         }
+        (replay.moves())
+        (replay.actions())
     };
     let title = format!("{} vs {}", game.white, game.black);
-    Ok(Page { title: &title, section: "/book", is_live: false }.around(viewer, content))
+    Ok(Page { title: &title, section: "/book", is_live: false }.around(viewer, replay.study(None, card)))
 }
 
 /// A game in a list. It opens at `ply`.

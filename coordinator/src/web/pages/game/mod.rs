@@ -14,12 +14,13 @@ use maud::{Markup, html};
 use replay::{Moment, Replay};
 use shakmaty::{Chess, Color, Move, Position};
 
-use super::Answer;
+use super::{Answer, contributors};
 use crate::{
     services::blocking,
     web::{
         parts::{
             chart::{Axis, Chart},
+            evaluation::Evaluation,
             layout::Page,
             text::{address, ago},
         },
@@ -49,7 +50,7 @@ pub fn entry(view: &GameView, ply: Option<usize>) -> Markup {
         li {
             a href=(address(&format!("/games/{}", view.at), &[("ply", &ply)])) {
                 (outcome(view.record.verdict.outcome))
-                span { (view.game.white.name) small { " vs " } (view.game.black.name) }
+                span { (view.game.white.name) small { " vs " } (view.game.black.name) " " small { (view.record.verdict) } }
                 small { (ago(view.played_at)) }
             }
         }
@@ -80,25 +81,26 @@ fn page(viewer: &Viewer, at: GameRef, moment: &Moment) -> Answer {
         ply.checked_sub(view.game.opening.moves.len() + 1).and_then(|index| view.record.plies.get(index));
     let is_book =
         ply > 0 && pgn::book_moves(start.turn(), &view.game.opening, &view.record, view.books())[ply - 1];
-    let content = html! {
-        div.study {
-            (replay.stage())
-            section.card {
-                h1 { (title) }
-                p.muted {
-                    (outcome(view.record.verdict.outcome)) " " (view.record.verdict) " · "
-                    a href={ "/campaigns/" (view.campaign) } { (campaign.view.name) }
-                    " · played by " (view.contributor) " " (ago(view.played_at))
-                    @if let Some(percent) = view.record.clock_percent.filter(|&percent| percent != 100) {
-                        " · with " (percent) "% of the given clocks"
-                    }
-                }
-                (replay.moves())
-                p.muted { (thought(searched, ply, is_book)) }
-                (scores(&view, &start, ply))
-                (replay.actions())
+    let card = html! {
+        h1 { (title) }
+        p.muted {
+            (outcome(view.record.verdict.outcome)) " " (view.record.verdict) " · "
+            a href={ "/campaigns/" (view.campaign) } { (campaign.view.name) }
+            " · played by " (contributors::link(&view.contributor)) " " (ago(view.played_at))
+            @if let Some(percent) = view.record.clock_percent.filter(|&percent| percent != 100) {
+                " · with " (percent) "% of the given clocks"
             }
         }
+        (replay.moves())
+        p.muted { (thought(searched, ply, is_book)) }
+        (scores(&view, &start, ply))
+        (replay.actions())
+    };
+    let evaluation = searched
+        .and_then(|played| played.score)
+        .map_or(Evaluation::Unknown, |score| Evaluation::Search(score, start.turn() ^ ply.is_multiple_of(2)));
+    let content = html! {
+        (replay.study(Some(evaluation), card))
         @if let Some(transcript) = &view.record.transcript {
             section.card { h2 { "The engine's last lines" } pre.transcript tabindex="0" { (transcript) } }
         }

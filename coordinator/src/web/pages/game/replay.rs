@@ -1,5 +1,6 @@
 //! Stepping through a game, whoever played it.
 
+use evobook_game::notation;
 use maud::{Markup, html};
 use serde::Deserialize;
 use shakmaty::{Chess, Move};
@@ -8,6 +9,7 @@ use crate::web::{
     pages::explorer::Place,
     parts::{
         board::Board,
+        evaluation::Evaluation,
         line::{self, Steps},
         text::address,
     },
@@ -39,17 +41,25 @@ impl<'a> Replay<'a> {
         self.place.ply
     }
 
-    pub fn stage(&self) -> Markup {
+    /// The board, with `card` beside it.
+    pub fn study(&self, evaluation: Option<Evaluation>, card: Markup) -> Markup {
         let Place { ply, is_flipped, .. } = self.place;
         let board = Board {
             position: &self.place.position(),
             is_flipped,
             last_move: self.place.last_move(),
             arrows: &[],
+            is_scripted: true,
         };
         let steps =
             Steps::at(ply, self.moves.len(), |ply| self.link(ply, is_flipped), self.link(ply, !is_flipped));
-        html! { div.stage { (board.draw()) (steps.draw()) } }
+        let (start, words) = (&self.place.start, line::words(self.place.start.clone(), self.moves));
+        html! {
+            div.study data-address=(self.link(ply, is_flipped)) data-fen=(notation::fen(start)) data-moves=(words.join(" ")) {
+                div.stage { (board.draw()) @if let Some(evaluation) = evaluation { (evaluation.draw()) } (steps.draw()) }
+                section.card { (card) }
+            }
+        }
     }
 
     pub fn moves(&self) -> Markup {

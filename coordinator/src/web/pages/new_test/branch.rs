@@ -3,7 +3,7 @@
 use axum::{
     Extension, Form,
     extract::{Path, State},
-    response::{Html, IntoResponse, Redirect, Response},
+    response::{Html, IntoResponse, Response},
 };
 use evobook_api::{ApiError, Profile, Role};
 use evobook_campaigns::{Origin, Spec};
@@ -15,17 +15,13 @@ use maud::html;
 use serde::Deserialize;
 
 use super::{
+    Latest, Mistake,
     draft::{bounds, field, given, new_seed, priority},
     engine_chips,
 };
 use crate::{
     services::Services,
-    web::{
-        Shared,
-        pages::Answer,
-        parts::{layout::Page, widgets::problem},
-        viewer::Viewer,
-    },
+    web::{Shared, pages::Answer, parts::layout::Page, viewer::Viewer},
 };
 
 #[derive(Clone, Default, Deserialize)]
@@ -46,6 +42,7 @@ pub async fn start(
     State(services): Shared,
     Extension(viewer): Extension<Viewer>,
     Path(name): Path<String>,
+    Extension(latest): Extension<Latest>,
     Form(draft): Form<Draft>,
 ) -> Result<Response, ApiError> {
     let author = viewer.visitor.with_role(Role::Submitter)?;
@@ -54,15 +51,16 @@ pub async fn start(
     let profile = profile.ok_or_else(|| ApiError::NotFound("there is no such engine".into()))?;
     let (sent, own) = (draft.clone(), profile.clone());
     let started = match services.read(move |services| sent.spec(services, &own)).await {
-        Ok(spec) => viewer.scope.campaigns.submit(author, spec).await,
+        Ok(spec) => latest.start(&viewer, author, spec).await,
         Err(error) => Err(error),
     };
     Ok(match started {
-        Ok(campaign) => Redirect::to(&format!("/campaigns/{}", campaign.view.id)).into_response(),
+        Ok(redirect) => redirect.into_response(),
         Err(error) => {
             let status = error.http_status();
-            let page: Html<_> =
-                services.read(move |services| page(services, &viewer, &profile, &draft, Some(error))).await?;
+            let page: Html<_> = services
+                .read(move |services| page(services, &viewer, &profile, &draft, &Mistake::of(&error)))
+                .await?;
             (status, page).into_response()
         }
     })
@@ -73,7 +71,7 @@ pub(super) fn page(
     viewer: &Viewer,
     profile: &Profile,
     draft: &Draft,
-    error: Option<ApiError>,
+    mistake: &Mistake,
 ) -> Answer {
     let networks =
         Vec::from_iter(services.files.list()?.files.into_iter().filter(|file| file.openings.is_none()));
@@ -92,11 +90,11 @@ pub(super) fn page(
         form.card.fields.medium method="post" action={ "/engines/" (profile.name) "/test" } {
             h1 { "New test" }
             (engine_chips(&services.profiles()?, &profile.name))
-            @if let Some(error) = error { (problem(&error.to_string())) }
+            (mistake.summary())
             (viewer.key_field())
             div.columns {
-                label { "Branch" input name="dev" value=(draft.dev) required spellcheck="false" autocapitalize="off"; }
-                label { "Base" input name="base" value=(draft.base) placeholder=(profile.base) spellcheck="false" autocapitalize="off"; }
+                (mistake.field("Branch", "dev", &draft.dev, ""))
+                (mistake.field("Base", "base", &draft.base, &profile.base))
             }
             @if !networks.is_empty() {
                 div.columns { (network("Its network", "dev_network", &draft.dev_network)) (network("The base's network", "base_network", &draft.base_network)) }
@@ -115,8 +113,8 @@ pub(super) fn page(
                 }
             }
             div.columns {
-                label { "Bounds" input name="bounds" value=(draft.bounds) placeholder="The preset's, or as -5,0"; }
-                label { "Priority" input name="priority" type="number" value=(draft.priority) placeholder="0"; }
+                (mistake.field("Bounds", "bounds", &draft.bounds, "The preset's, or as -5,0"))
+                (mistake.field("Priority", "priority", &draft.priority, "0"))
             }
             label { "Notes" textarea name="notes" rows="3" maxlength="4000" { (draft.notes) } }
             button.primary { "Start the test" }

@@ -189,7 +189,8 @@ pub fn bounds(text: &str) -> Result<(f64, f64), String> {
     let number = |text: &str| text.trim().parse().ok();
     let pair = text.trim_matches(['[', ']', '<', '>', '{', '}']).split_once(',');
     pair.and_then(|(low, high)| number(low).zip(number(high)))
-        .ok_or_else(|| "write two numbers, as 0,5".into())
+        .filter(|(low, high)| low < high)
+        .ok_or_else(|| "write two numbers, the lower first, as 0,5".into())
 }
 
 fn side(

@@ -2,17 +2,21 @@
 
 pub mod branch;
 mod draft;
+mod latest;
+mod mistake;
 
 use axum::{
     Extension, Form,
     extract::{Query, State},
-    response::{Html, IntoResponse, Redirect, Response},
+    response::{Html, IntoResponse, Response},
 };
 pub use draft::new_seed;
 use draft::{BOUNDS, Draft, LIMITS, OTHER, Preset, opening_sets};
 use evobook_api::{ApiError, Profile, Role};
 use evobook_game::notation::program::UNNAMED;
+pub use latest::Latest;
 use maud::{Markup, html};
+use mistake::Mistake;
 use serde::Deserialize;
 
 use super::Answer;
@@ -20,7 +24,7 @@ use crate::{
     services::Services,
     web::{
         Shared,
-        parts::{layout::Page, text::address, widgets::problem},
+        parts::{layout::Page, text::address},
         viewer::Viewer,
     },
 };
@@ -44,8 +48,10 @@ pub async fn show(
             !profile.presets.is_empty() && chosen.engine.as_ref().is_none_or(|name| *name == profile.name)
         };
         match services.profiles()?.into_iter().find(is_chosen) {
-            Some(profile) => branch::page(services, &viewer, &profile, &branch::Draft::default(), None),
-            None => Ok(page(services, &viewer, &Draft::default(), None)),
+            Some(profile) => {
+                branch::page(services, &viewer, &profile, &branch::Draft::default(), &Mistake::default())
+            }
+            None => Ok(page(services, &viewer, &Draft::default(), &Mistake::default())),
         }
     });
     draw.await
@@ -54,31 +60,29 @@ pub async fn show(
 pub async fn start(
     State(services): Shared,
     Extension(viewer): Extension<Viewer>,
+    Extension(latest): Extension<Latest>,
     Form(draft): Form<Draft>,
 ) -> Result<Response, ApiError> {
     let author = viewer.visitor.with_role(Role::Submitter)?;
     viewer.check_key(&draft.key)?;
     let (sent, scope) = (draft.clone(), viewer.scope.clone());
     let started = match services.read(move |services| sent.spec(services, &scope)).await {
-        Ok(spec) => viewer.scope.campaigns.submit(author, spec).await,
+        Ok(spec) => latest.start(&viewer, author, spec).await,
         Err(error) => Err(error),
     };
     Ok(match started {
-        Ok(campaign) => Redirect::to(&format!("/campaigns/{}", campaign.view.id)).into_response(),
-        Err(error) => (error.http_status(), page(&services, &viewer, &draft, Some(error))).into_response(),
+        Ok(redirect) => redirect.into_response(),
+        Err(error) => {
+            (error.http_status(), page(&services, &viewer, &draft, &Mistake::of(&error))).into_response()
+        }
     })
 }
 
-fn page(services: &Services, viewer: &Viewer, draft: &Draft, error: Option<ApiError>) -> Html<String> {
+fn page(services: &Services, viewer: &Viewer, draft: &Draft, mistake: &Mistake) -> Html<String> {
     let mut offered: Vec<String> =
         services.cluster.view().programs.into_iter().map(|program| program.name).collect();
     offered.retain(|name| name != UNNAMED);
     offered.dedup();
-    let engine = |label: &str, name: &str, value: &str| {
-        html! {
-            label { (label) input name=(name) value=(value) required list="engines" spellcheck="false" autocapitalize="off"; }
-        }
-    };
     let switch = |name: &str, is_on: bool, label: &str| {
         html! {
             label.switch { input type="checkbox" name=(name) value="true" checked[is_on]; (label) }
@@ -88,17 +92,17 @@ fn page(services: &Services, viewer: &Viewer, draft: &Draft, error: Option<ApiEr
         form.card.fields.medium method="post" action="/campaigns/new" {
             h1 { "New test" }
             (engine_chips(&services.profiles().unwrap_or_default(), ANY))
-            @if let Some(error) = error { (problem(&error.to_string())) }
+            (mistake.summary())
             (viewer.key_field())
             datalist #engines { option value="builtin" {} @for name in &offered { option value=(name) {} } }
-            div.columns { (engine("Changed engine", "dev", &draft.dev)) (engine("Base engine", "base", &draft.base)) }
+            div.columns { (mistake.field("Changed engine", "dev", &draft.dev, "")) (mistake.field("Base engine", "base", &draft.base, "")) }
             p.muted {
                 "An engine is " code { "builtin" } ", a name that workers offer, or " code { "git:URL@COMMIT" }
                 " with the commit's full hash. Settings follow it, as in " code { "builtin,name=dev,option.Hash=16" } "."
                 " A commit runs unchecked unless its message has " code { "Bench: COUNT" } ", or you add " code { ",bench=COUNT" } "."
             }
-            (choice("Limit", "limit", &LIMITS, (&draft.limit, &draft.other_limit), "10+0.1"))
-            (choice("Bounds, in normalized Elo", "bounds", &BOUNDS, (&draft.bounds, &draft.other_bounds), "-1.75,0.25"))
+            (choice(mistake, "Limit", "limit", &LIMITS, (&draft.limit, &draft.other_limit), "10+0.1"))
+            (choice(mistake, "Bounds, in normalized Elo", "bounds", &BOUNDS, (&draft.bounds, &draft.other_bounds), "-1.75,0.25"))
             label { "Name" input name="name" value=(draft.name) maxlength="200" placeholder="Made up from the engines if empty"; }
             label { "Notes" textarea name="notes" rows="3" maxlength="4000" { (draft.notes) } }
             div.columns.thirds {
@@ -111,8 +115,8 @@ fn page(services: &Services, viewer: &Viewer, draft: &Draft, error: Option<ApiEr
                         }
                     }
                 }
-                label { "Most games" input name="games" value=(draft.games) placeholder="No limit"; }
-                label { "Priority" input name="priority" type="number" value=(draft.priority) placeholder="0"; }
+                (mistake.field("Most games", "games", &draft.games, "No limit"))
+                (mistake.field("Priority", "priority", &draft.priority, "0"))
             }
             (switch("vary", draft.vary, "Vary the searches, so that a repeated opening gives a new game"))
             (switch("unscaled_clocks", draft.unscaled_clocks, "Play the clocks as given, and do not scale them to the speed of each worker"))
@@ -143,6 +147,7 @@ fn engine_chips(profiles: &[Profile], shown: &str) -> Markup {
 }
 
 fn choice(
+    mistake: &Mistake,
     legend: &str,
     name: &str,
     presets: &[Preset],
@@ -159,9 +164,11 @@ fn choice(
                 label {
                     input type="radio" name=(name) value=(OTHER) checked[chosen == OTHER];
                     strong { "Other" }
-                    input name={ "other_" (name) } value=(typed) placeholder=(example) aria-label={ "Other " (name) };
+                    input name={ "other_" (name) } value=(typed) placeholder=(example) aria-label={ "Other " (name) }
+                        aria-invalid=[mistake.mark(name)] autofocus[mistake.is_in(name)];
                 }
             }
+            (mistake.note(name))
         }
     }
 }

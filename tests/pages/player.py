@@ -1,0 +1,89 @@
+"""A player's own games: uploads, reviews, filters and drills."""
+
+from selenium.webdriver import Keys
+from served import program, serve
+
+from pages.driver import (
+    MARKUP,
+    PHONE,
+    PageTest,
+    browser,
+    click,
+    click_squares,
+    drag,
+    expect,
+    find,
+    find_all,
+    overflow,
+    resize,
+    texts,
+    wait,
+)
+
+
+class Player(PageTest):
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.served = cls.enterClassContext(serve(program(), "--cores", "1"))
+        games = [("Ann", MARKUP, "1. e4 e5 2. Nf3 Nc6 3. Nxe5 Nxe5 0-1"), ("Bob", "Ann", "1. d4 d5 1-0")]
+        pgn = "".join(f'[White "{white}"]\n[Black "{black}"]\n\n{moves}\n\n' for white, black, moves in games)
+        cls.served.run(
+            "book", "import", cls.served.write("games.pgn", pgn), "--player", "ann", "--book", "ann"
+        )
+
+    def test_a_dropped_file_is_reviewed_and_removed(self) -> None:
+        self.log_in_as("ann")
+        self.visit("/book/sources")
+        for player, answer in [("Anne", "Ann"), ("ann", "2 games")]:
+            find("[name=file]").send_keys(str(self.served.folder / "games.pgn"))
+            find("[name=player]").clear()
+            find("[name=player]").send_keys(player, Keys.ENTER)
+            expect(".notice", answer)
+        click("Start the review")
+        expect("main", "Nxe5")
+        self.assertEqual(find_all("main img, main b"), [])
+        self.visit("/book/sources")
+        click("Remove")
+        click("Remove for good")
+        expect("main", "Nothing has been imported")
+
+    def test_a_filter_stays_with_the_moves_and_leads_to_a_game(self) -> None:
+        self.visit("/book?book=ann")
+        click("ann as White")
+        wait(lambda: texts(".moves tbody th") == ["e4"], "Ann's moves")
+        drag("e2", "e4")
+        expect("h1", "King's Pawn Game")
+        self.assertIn("color=white", browser().current_url)
+        find(".games a").click()
+        wait(lambda: "/games/" in browser().current_url, "the game")
+        expect("main", MARKUP)
+
+    def test_a_drill_on_a_phone_brings_back_a_missed_move(self) -> None:
+        resize(PHONE)
+        self.served.run(
+            "book", "import", self.served.write("study.pgn", "1. e4 (1. d4 d5) c5 *"), "--book", "study"
+        )
+        drill = "/book/drill?book=study&color=black"
+        self.visit(f"{drill}&moves=e4")
+        click_squares("e7", "e5")
+        expect("[role=status]", "Not e5. Your move here is c5")
+        drag("c7", "c5")
+        expect("[role=status]", "That is the whole line")
+        self.visit(drill)
+        expect("[role=status]", "You missed this one last time")
+        click_squares("c7", "c5")
+        expect("[role=status]", "That is the whole line")
+        click("Next line")
+        expect("[role=status]", "This one is new")
+        self.assertEqual(overflow(), 0)
+
+
+class Requests(PageTest):
+    def test_the_answer_to_a_request_appears_by_itself(self) -> None:
+        self.__class__.served = self.enterContext(serve(program(), "--cores", "1", "--allow-requests"))
+        self.served.run("evolve", "--games", "4", "--nodes", "50")
+        self.visit("/book?moves=a4+h5+Ra3")
+        expect(".explorer", "The book ends here")
+        click("Ask the cluster")
+        wait(lambda: find_all(".arrows path:not(.unplayed)"), "the answer")
+        expect(".explorer", "Main line")

@@ -1,5 +1,8 @@
 use evobook_book_store::archive::{FilterText, Manifest, RunId};
-use evobook_campaigns::{CampaignId, CampaignView, GameRef, Spec, kinds::review::Extent};
+use evobook_campaigns::{
+    CampaignId, CampaignView, GameRef, Spec,
+    kinds::{review::Extent, train::Candidate},
+};
 use evobook_game::{Hash, training_data};
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +27,8 @@ pub enum Request {
     Campaigns,
     /// [`CampaignView`]
     ChangeCampaign(CampaignId, CampaignChange),
+    /// `null`, once the test of that round of a `train` has begun. Rounds count from 1.
+    OfferNetwork { id: CampaignId, round: usize, candidate: Candidate },
     /// The last lines of the engine that lost a game by a fault, or `null`.
     Transcript(GameRef),
     /// [`GameView`](crate::GameView)
@@ -127,6 +132,8 @@ pub enum Download {
         variety: Option<f64>,
     },
     Repertoire(RepertoireQuery),
+    /// The best of a `train`.
+    Network(CampaignId),
     Backup,
 }
 

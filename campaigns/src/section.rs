@@ -4,7 +4,10 @@
 
 use std::fmt;
 
-use crate::stats::{Figure, Pentanomial};
+use crate::{
+    CampaignId,
+    stats::{Figure, Pentanomial},
+};
 
 #[derive(Clone, Debug)]
 pub enum Section {
@@ -76,6 +79,7 @@ pub enum Tone {
 #[derive(Clone, Debug)]
 pub enum Link {
     Book(String),
+    Campaign(CampaignId),
     /// By its FEN.
     Position(String),
     /// By its moves from the start, in a book.

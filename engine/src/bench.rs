@@ -7,6 +7,8 @@ use std::time::Instant;
 use crate::{Engine, Limits, Position};
 
 const DEPTH: u32 = 11;
+/// For each position, where only the speed is wanted.
+const SUSTAINED_NODES: u64 = 400_000;
 
 /// Openings, as moves from the start.
 const OPENINGS: [&str; 8] = [
@@ -46,14 +48,22 @@ pub fn bench() -> Bench {
     run(Engine::new())
 }
 
-fn run(mut engine: Engine) -> Bench {
+/// Nodes a second over a few seconds. Short searches spend much of their time on cold tables.
+pub(crate) fn sustained_speed() -> u64 {
+    search_all(Engine::new(), Limits { nodes: Some(SUSTAINED_NODES), ..Limits::default() }).nps
+}
+
+fn run(engine: Engine) -> Bench {
+    search_all(engine, Limits { depth: Some(DEPTH), ..Limits::default() })
+}
+
+fn search_all(mut engine: Engine, limits: Limits) -> Bench {
     let openings = OPENINGS.map(|moves| {
         let mut position = Position::start();
         moves.split_whitespace().for_each(|mv| position.play(mv).expect("the openings are legal"));
         position
     });
     let later = FENS.map(|fen| Position::from_fen(fen).expect("the positions are legal"));
-    let limits = Limits { depth: Some(DEPTH), ..Limits::default() };
     engine.prepare();
     let started = Instant::now();
     let search = |position| engine.search(position, &limits, &AtomicBool::new(false)).nodes;

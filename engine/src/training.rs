@@ -60,6 +60,28 @@ impl Diagram {
         })
     }
 
+    pub fn to_bytes(self) -> [u8; 27] {
+        let mut bytes = [0; 27];
+        bytes[..8].copy_from_slice(&{ self.occupied }.to_le_bytes());
+        bytes[8..24].copy_from_slice(&{ self.pieces }.to_le_bytes());
+        bytes[24..].copy_from_slice(&[
+            self.kings[0].index() as u8,
+            self.kings[1].index() as u8,
+            self.turn as u8,
+        ]);
+        bytes
+    }
+
+    /// Of what [`to_bytes`](Self::to_bytes) gave.
+    pub fn from_bytes(bytes: &[u8; 27]) -> Diagram {
+        Diagram {
+            occupied: u64::from_le_bytes(std::array::from_fn(|at| bytes[at])),
+            pieces: u128::from_le_bytes(std::array::from_fn(|at| bytes[8 + at])),
+            kings: [bytes[24], bytes[25]].map(|square| Square::new(square % 64)),
+            turn: if bytes[26] == Color::White as u8 { Color::White } else { Color::Black },
+        }
+    }
+
     #[inline(always)]
     pub fn inputs(&self) -> Inputs {
         let views = [self.turn, !self.turn].map(|side| View::new(side, self.kings[side as usize]));

@@ -4,6 +4,7 @@ mod done;
 mod ids;
 mod origin;
 mod preflight;
+mod rounds;
 mod spec;
 mod view;
 
@@ -48,6 +49,9 @@ pub struct Campaign {
     /// As much of `ran_millis` as the ledger holds.
     #[serde(default)]
     pub recorded_millis: u64,
+    /// What its results took on the workers, as they report it.
+    #[serde(default)]
+    pub core_millis: u64,
     /// The span of the ledger that holds its results.
     pub entries: (u64, u64),
     started_at: u64,
@@ -125,6 +129,7 @@ impl Campaign {
             awaits_approval: false,
             ran_millis: 0,
             recorded_millis: 0,
+            core_millis: 0,
             entries: (entry, entry),
             started_at: at,
             end: None,
@@ -275,7 +280,7 @@ impl Campaign {
     /// `jobs` is the plan's number of them, where it has one.
     pub fn is_complete(&self, jobs: Option<u64>) -> bool {
         self.is_decided()
-            || jobs.is_some_and(|jobs| self.jobs.len() >= jobs)
+            || jobs.is_some_and(|jobs| self.jobs.len() >= jobs && self.training().is_none())
             || self
                 .spec
                 .plan

@@ -26,6 +26,7 @@ macro_rules! with_kinds {
                 analyse: Analyse,
                 regression: Regression,
                 selfplay: Selfplay,
+                train: Train,
                 tune: Tune,
                 // Its results name their own kind, `match` or `test`. serde wants such a one last.
                 #[serde(untagged)] matches: Match,

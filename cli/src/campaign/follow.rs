@@ -13,7 +13,7 @@ use evobook_campaigns::{
 };
 use evobook_game::notation;
 
-use super::local_worker::LocalWorker;
+use super::{local_worker::LocalWorker, rounds::Trainer};
 use crate::{
     client::{Client, Unreachable},
     exit::Exit,
@@ -35,6 +35,7 @@ pub struct Followed {
 struct Follower<'a> {
     client: &'a mut Client,
     local_worker: LocalWorker,
+    trainer: Trainer,
     view: CampaignView,
     told: HashSet<String>,
     progress: Progress,
@@ -49,8 +50,14 @@ pub async fn follow(
 ) -> Result<Followed> {
     let mut interrupts = Interrupts::listen()?;
     let local_worker = LocalWorker::new(client, &view.spec.plan, flags, names_a_path);
-    let mut follower =
-        Follower { client, local_worker, view, told: HashSet::new(), progress: Progress::start() };
+    let mut follower = Follower {
+        client,
+        local_worker,
+        trainer: Trainer::default(),
+        view,
+        told: HashSet::new(),
+        progress: Progress::start(),
+    };
     follower.introduce();
     let ended = tokio::select! {
         ended = follower.watch() => Some(ended),
@@ -115,6 +122,10 @@ impl Follower<'_> {
                 None if self.view.state.has_ended() => return Ok(()),
                 None => self.local_worker.tend(self.client).await?,
             }
+            let step = match self.trainer.tend(self.client, &mut self.view, self.local_worker.cores()).await {
+                Err(error) if error.is::<Unreachable>() => None,
+                step => step?,
+            };
             match &self.view.waiting {
                 Some(reason) if served_at.elapsed() > WAIT_WORTH_TELLING => {
                     let hint = if self.local_worker.is_lending() || self.view.awaits_approval {
@@ -136,7 +147,9 @@ impl Follower<'_> {
             if measured_at.elapsed() > BOOK_PROGRESS_INTERVAL {
                 (book, measured_at) = (self.book_progress().await, Instant::now());
             }
-            self.progress.set(self.view.progress, &report::campaign::progress(&self.view, book.as_ref()));
+            let own = || (self.view.progress, report::campaign::progress(&self.view, book.as_ref()));
+            let (done, text) = step.unwrap_or_else(own);
+            self.progress.set(done, &text);
             // Short campaigns end without delay, and long ones cost the coordinator little.
             let pause = (began.elapsed() / 20).clamp(Duration::from_millis(20), Duration::from_millis(500));
             self.client.idle(pause).await?;
@@ -175,6 +188,7 @@ impl Follower<'_> {
     /// A campaign is left running only where somebody else will go on with it.
     async fn leave(&mut self) -> Result<()> {
         let is_stranded = !self.client.is_resident()
+            || self.view.training().is_some()
             || self.local_worker.offers_programs()
             || self.local_worker.is_lending()
                 && self.client.call::<ClusterView>(Request::Cluster).await?.workers <= 1;

@@ -147,6 +147,11 @@ impl LocalWorker {
         }
     }
 
+    /// Those that the command itself may use.
+    pub fn cores(&self) -> u32 {
+        self.cores.unwrap_or_else(all_cores)
+    }
+
     pub fn is_lending(&self) -> bool {
         self.running.is_some()
     }

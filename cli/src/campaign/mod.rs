@@ -7,6 +7,7 @@ mod games_file;
 mod local_worker;
 mod publish;
 mod resume_file;
+mod rounds;
 mod training;
 
 use std::time::Duration;
@@ -240,8 +241,11 @@ async fn pick_up(client: &mut Client, resume_file: &ResumeFile) -> Result<Option
 
 async fn mention_rivals(client: &mut Client, ours: &CampaignView) -> Result<()> {
     let CampaignList { campaigns } = client.call(Request::Campaigns).await?;
-    let is_rival =
-        |view: &&CampaignView| view.id != ours.id && matches!(view.state, State::Running | State::Preflight);
+    let is_rival = |view: &&CampaignView| {
+        view.id != ours.id
+            && !ours.has_step(view.id)
+            && matches!(view.state, State::Running | State::Preflight)
+    };
     for CampaignView { id, name, .. } in campaigns.iter().filter(is_rival) {
         output::note(format!(
             "Campaign {id} ({name}) is unfinished and shares the cores: `evobook campaign stop {id}` ends it."

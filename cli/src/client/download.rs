@@ -45,6 +45,15 @@ impl Client {
         })
     }
 
+    /// Into a file without a name, to be read from its start.
+    pub async fn spool(&mut self, download: Download, is_compressed: bool) -> Result<std::fs::File> {
+        let (mut file, name) =
+            (self.scratch_file()?, if is_compressed { "the games.zst" } else { "the file" });
+        self.encode(&[download], Path::new(name), &mut file).await?;
+        file.rewind()?;
+        Ok(file)
+    }
+
     async fn save_whole(&mut self, downloads: &[Download], path: &Path, readers: Readers) -> Result<u64> {
         let create = || OutputFile::create(path, readers);
         let (mut file, size);

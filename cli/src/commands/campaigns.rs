@@ -62,6 +62,14 @@ pub enum Campaign {
         #[command(flatten)]
         data: DataFlags,
     },
+    /// Save the best network of a `train`
+    #[command(after_help = "Example:\n  evobook campaign network 3 --out best.nnue")]
+    Network {
+        id: CampaignId,
+        /// For the engine's EvalFile option
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
     /// Start a campaign again with the same engines, changed by any flags; a preset replaces its settings
     #[command(after_help = "Example:\n  evobook campaign rerun 3 --preset ltc")]
     Rerun(Box<Rerun>),
@@ -126,6 +134,14 @@ impl Campaign {
                     })?;
                 }
             }
+            Campaign::Network { id, out } => {
+                client.save(&[Download::Network(id)], &out, Readers::Anyone).await?;
+                if out != Path::new("-") {
+                    output::show(json, &serde_json::json!({ "id": id, "file": out }), |_| {
+                        format!("Wrote {}.", out.display())
+                    })?;
+                }
+            }
             Campaign::Show(which) => {
                 let view = which.view(client).await?;
                 let waiting = view.waiting.iter().map(|reason| format!("Waiting: {reason}"));
@@ -139,7 +155,10 @@ impl Campaign {
             }
             Campaign::Wait(follow) => return follow.run(client, json, !client.is_resident()).await,
             Campaign::Resume(follow)
-                if !client.is_resident() || follow.flags.cores.is_some() || follow.flags.pgn.is_some() =>
+                if !client.is_resident()
+                    || follow.which.view(client).await?.training().is_some()
+                    || follow.flags.cores.is_some()
+                    || follow.flags.pgn.is_some() =>
             {
                 return follow.run(client, json, true).await;
             }

@@ -208,6 +208,7 @@ impl Derived {
         if !campaign.wants(*unit) {
             return Ok(Vec::new());
         }
+        campaign.core_millis += u64::from(accepted.elapsed_millis);
         let (witness, result) = (accepted.witness, &accepted.result);
         campaign.accept(&Received { entry: number, contributor: name, witness, unit: *unit, task, result });
         let plan = &campaign.spec.plan;
@@ -277,6 +278,7 @@ impl Derived {
             }
             Event::Prioritized { id, priority } => self.campaign(id)?.spec.priority = *priority,
             Event::Ended { id, end } => self.campaign(id)?.end((**end).clone()),
+            Event::Round { id, step } => self.campaign(id)?.take_step(*step),
             Event::Imported { book, archive, by } => {
                 self.book(book, by.as_ref()).map_or(Ok(()), |book| book.set_archive(archive.clone()))?
             }

@@ -63,7 +63,7 @@ impl Leader {
         let pruned = baseline::pruned_through(&*self.store)?;
         for campaign in derived.campaigns.values() {
             let needs = campaign.spec.plan.needs();
-            used.extend(needs.input_blobs());
+            used.extend(needs.input_blobs().chain(campaign.best_network()));
             if !campaign.state.has_ended() || campaign.entries.1 > pruned {
                 used.extend(needs.job_blobs());
             }

@@ -114,7 +114,10 @@ impl Leader {
                 self.join_the_shares(id);
             }
         }
-        Ok(())
+        match self.open_step(id) {
+            Some(step) if change != CampaignChange::Approve => self.change_campaign(caller, step, change),
+            _ => Ok(()),
+        }
     }
 
     /// Gives each open campaign a queue that agrees with its records.
@@ -208,7 +211,7 @@ impl Leader {
         self.record_event(Event::Ended { id, end: Box::new(end) })
     }
 
-    fn begin(
+    pub(super) fn begin(
         &mut self,
         author: String,
         spec: Spec,

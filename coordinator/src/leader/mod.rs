@@ -11,6 +11,7 @@ mod handle;
 mod people;
 mod recounts;
 mod reports;
+mod rounds;
 
 use std::sync::Arc;
 
@@ -117,6 +118,7 @@ impl Leader {
             self.scheduler.expire(self.clock);
             self.end_stranded()?;
         }
+        self.advance_trainings()?;
         self.run_campaign_clocks(passed)
     }
 

@@ -7,7 +7,7 @@ pub mod v1;
 
 use evobook_api::ContributorChange;
 use evobook_book_store::{archive::Archive, learning::Purpose};
-use evobook_campaigns::{CampaignId, End, Spec, Unit, Witness};
+use evobook_campaigns::{CampaignId, End, Spec, Unit, Witness, kinds::train::Step};
 use evobook_game::{
     Hash,
     job::{Task, TaskResult},
@@ -107,6 +107,11 @@ pub enum Event {
     Ended {
         id: CampaignId,
         end: Box<End>,
+    },
+    /// Of a `train`.
+    Round {
+        id: CampaignId,
+        step: Step,
     },
     /// A book's imports as they now stand, after one has been added, removed or counted again.
     Imported {

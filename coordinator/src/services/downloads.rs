@@ -54,6 +54,11 @@ impl Services {
                 let (book, repertoire) = blocking(move || scope.repertoire(&query)).await?;
                 stream(place, move |out| Ok(repertoire.write_pgn(&book, out).map_err(ExportError::from)?))
             }
+            Download::Network(id) => {
+                let network = scope.campaigns.get(Some(id))?.view.best_network();
+                let none = || ApiError::NotFound(format!("campaign {id} has kept no network"));
+                self.blobs.fetch(network.ok_or_else(none)?, 0).await?
+            }
             Download::Backup => {
                 visitor.with_role(Role::Admin)?;
                 self.leadership.run(|leader| Ok(leader.checkpoint()?)).await?;

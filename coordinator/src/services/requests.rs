@@ -26,6 +26,15 @@ impl Services {
                 campaigns.change(visitor, id, change).await?;
                 json(&campaigns.get(Some(id))?.view)
             }
+            Request::OfferNetwork { id, round, candidate } => {
+                let caller = submitter()?;
+                json(
+                    &self
+                        .leadership
+                        .run(move |leader| leader.offer_network(&caller, id, round, candidate))
+                        .await?,
+                )
+            }
             Request::Transcript(at) => json(&blocking(move || games.get(at)).await?.record.transcript),
             Request::Game(at) => json(&blocking(move || games.get(at)).await?),
             Request::Engines => json(&self.read(move |services| services.engines(&scope)).await?),

@@ -76,6 +76,7 @@ pub fn routes() -> Router<Arc<Services>> {
         .route("/books/{name}/repertoire", get(repertoire))
         .route("/campaigns", get(campaigns))
         .route("/campaigns/{id}", get(campaign))
+        .route("/campaigns/{id}/network", get(network))
         .route("/campaigns/{id}/games", get(game_list))
         .route("/campaigns/{id}/pgn", get(games))
         .route("/engines", get(engines))
@@ -187,6 +188,16 @@ async fn games(
 ) -> Result<Response, ApiError> {
     let id = campaign_id(&id)?;
     file(&services, &visitor, Download::Games(id), &format!("campaign-{id}.pgn"), PGN).await
+}
+
+async fn network(
+    State(services): Shared,
+    Extension(Viewer { visitor, .. }): Extension<Viewer>,
+    Path(id): Path<String>,
+) -> Result<Response, ApiError> {
+    let id = campaign_id(&id)?;
+    let name = format!("campaign-{id}.nnue");
+    file(&services, &visitor, Download::Network(id), &name, "application/octet-stream").await
 }
 
 async fn game_list(

@@ -171,8 +171,7 @@ impl Session {
 
 pub fn bench() {
     say(format_args!("{IDENTITY}, {} path", Path::chosen().name()));
-    let bench = crate::bench();
-    say(format_args!("{} nodes {} nps", bench.nodes, bench.nps));
+    say(format_args!("{} nodes {} nps", crate::bench().nodes, crate::bench::sustained_speed()));
 }
 
 fn introduce() {

@@ -1,7 +1,8 @@
 //! Quiet positions from scored games, each with the expected score that it should evaluate to.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::io::Read;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -19,28 +20,47 @@ pub struct Games {
     /// PGN with a score after each move: plain, .zst, .gz or .zip
     #[arg(value_name = "GAMES", required = true)]
     files: Vec<PathBuf>,
-    /// How far the target looks along the game: 0 is the position's own score, 1 the result
-    #[arg(long, default_value_t = 0.6, value_parser = fraction)]
-    lambda: f32,
-    /// The result's own share of the target
-    #[arg(long, default_value_t = 0.0, value_parser = fraction)]
-    result_weight: f32,
+    #[command(flatten)]
+    targets: Targets,
 }
 
-pub struct Split<T> {
-    pub training: Vec<T>,
-    pub validation: Vec<T>,
+#[derive(Args, Clone, Copy)]
+pub struct Targets {
+    /// How far the target looks along the game: 0 is the position's own score, 1 the result
+    #[arg(long, default_value_t = 0.6, value_parser = fraction)]
+    pub lambda: f32,
+    /// The result's own share of the target
+    #[arg(long, default_value_t = 0.0, value_parser = fraction)]
+    pub result_weight: f32,
+}
+
+pub struct Example {
+    pub diagram: Diagram,
+    /// From 0 to 1, for the side to move.
+    pub target: f32,
+    pub is_held_out: bool,
 }
 
 impl Games {
-    /// `keep` gets each position with its target, from 0 to 1 for the side to move.
-    pub fn read<T>(&self, mut keep: impl FnMut(Diagram, f32) -> Option<T>) -> Result<Split<T>> {
-        let mut split = Split { training: Vec::new(), validation: Vec::new() };
+    pub fn read(&self, mut keep: impl FnMut(Example) -> Result<()>) -> Result<()> {
+        let mut counts = [0u64; 2];
         for path in &self.files {
-            let before = split.training.len() + split.validation.len();
-            let games =
-                self.read_file(path, &mut split, &mut keep).with_context(|| path.display().to_string())?;
-            let positions = split.training.len() + split.validation.len() - before;
+            let before: u64 = counts.iter().sum();
+            let mut read = || {
+                let file = File::open(path)?;
+                let bar = crate::progress_bar(file.metadata()?.len(), format!("Reading {}", path.display()));
+                let input = packing::unpacked(&path.to_string_lossy(), bar.wrap_read(file))?;
+                let warn =
+                    |bad: String| bar.suspend(|| eprintln!("{}: skipped a game: {bad}", path.display()));
+                let games = self.targets.read(input, warn, |example| {
+                    counts[usize::from(example.is_held_out)] += 1;
+                    keep(example)
+                });
+                bar.finish_and_clear();
+                games
+            };
+            let games = read().with_context(|| path.display().to_string())?;
+            let positions = counts.iter().sum::<u64>() - before;
             ensure!(
                 positions > 0,
                 "{} has no finished game with scores such as {{+0.21/9}}: make some with `evobook selfplay`",
@@ -48,34 +68,36 @@ impl Games {
             );
             eprintln!("{}: {positions} quiet positions from {games} games", path.display());
         }
-        ensure!(
-            !split.training.is_empty() && !split.validation.is_empty(),
-            "these are too few games to hold out one in {HELD_OUT}: play more"
-        );
-        Ok(split)
+        check_enough(counts)
     }
+}
 
-    fn read_file<T>(
+/// The positions to train on, and those held out.
+pub fn check_enough(counts: [u64; 2]) -> Result<()> {
+    ensure!(!counts.contains(&0), "these are too few games to hold out one in {HELD_OUT}: play more");
+    Ok(())
+}
+
+impl Targets {
+    /// Returns the number of games.
+    pub(crate) fn read(
         &self,
-        path: &Path,
-        split: &mut Split<T>,
-        keep: &mut impl FnMut(Diagram, f32) -> Option<T>,
+        input: impl Read,
+        warn: impl Fn(String),
+        mut keep: impl FnMut(Example) -> Result<()>,
     ) -> Result<u64> {
-        let file = File::open(path)?;
-        let bar = crate::progress_bar(file.metadata()?.len(), format!("Reading {}", path.display()));
-        let input = packing::unpacked(&path.to_string_lossy(), bar.wrap_read(file))?;
         let mut games = 0;
         for game in pgn::Reader::new(input).with_scores() {
             match game? {
                 Ok(game) => {
-                    let into = if is_held_out(&game) { &mut split.validation } else { &mut split.training };
-                    into.extend(self.positions(&game).filter_map(|(diagram, target)| keep(diagram, target)));
+                    let is_held_out = is_held_out(&game);
+                    self.positions(&game)
+                        .try_for_each(|(diagram, target)| keep(Example { diagram, target, is_held_out }))?;
                     games += 1;
                 }
-                Err(bad) => bar.suspend(|| eprintln!("{}: skipped a game: {bad}", path.display())),
+                Err(bad) => warn(bad.to_string()),
             }
         }
-        bar.finish_and_clear();
         Ok(games)
     }
 
@@ -152,7 +174,7 @@ mod tests {
             (0.0, 0.5, [0.25, 0.75, one / 2.0, 1.0 - one / 2.0, 0.5]),
             (0.5, 0.0, [0.5866, 0.4134, 0.6733, 0.3845, 0.5]),
         ] {
-            let targets = Games { files: Vec::new(), lambda, result_weight }.targets(&read(GAME));
+            let targets = Targets { lambda, result_weight }.targets(&read(GAME));
             assert_eq!(targets.len(), 5);
             assert!(targets.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-3), "{lambda}: {targets:?}");
         }
@@ -160,7 +182,7 @@ mod tests {
 
     #[test]
     fn only_quiet_scored_positions_of_fairly_ended_games_are_kept() {
-        let games = Games { files: Vec::new(), lambda: 0.0, result_weight: 0.0 };
+        let games = Targets { lambda: 0.0, result_weight: 0.0 };
         assert_eq!(games.positions(&read(GAME)).map(|(_, target)| target).collect::<Vec<_>>(), [0.5]);
         assert_eq!(games.positions(&read(&format!("[Termination \"time forfeit\"]\n\n{GAME}"))).count(), 0);
         assert_eq!(games.positions(&read(&GAME.replace("0-1", "*"))).count(), 0);

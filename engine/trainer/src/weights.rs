@@ -45,18 +45,23 @@ impl Command {
         let source = std::fs::read_to_string(&self.table).with_context(|| format!("cannot read {name}"))?;
         let start = current_weights().map(|pair| pair.map(|weight| weight as f32));
         rewrite(&source, &start).with_context(|| name.to_string())?;
-        let data = self.games.read(|diagram, target| Some(Sample::new(&diagram, target)))?;
+        let (mut training, mut validation) = (Vec::new(), Vec::new());
+        self.games.read(|example| {
+            let samples = if example.is_held_out { &mut validation } else { &mut training };
+            samples.push(Sample::new(&example.diagram, example.target));
+            Ok(())
+        })?;
 
         let (mut table, mut gradient, mut adam) = (start, [[0.0; 2]; WEIGHTS], Adam::new(2 * WEIGHTS));
         let loss = |table: &WeightTable| {
-            let errors = data.validation.iter().map(|sample| sample.expected(table) - sample.target);
-            errors.map(|error| f64::from(error).powi(2)).sum::<f64>() / data.validation.len() as f64
+            let errors = validation.iter().map(|sample| sample.expected(table) - sample.target);
+            errors.map(|error| f64::from(error).powi(2)).sum::<f64>() / validation.len() as f64
         };
         eprintln!("before: validation loss {:.6}", loss(&table));
         for epoch in 0..self.epochs {
-            let order = shuffled(data.training.len(), 0, epoch);
+            let order = shuffled(training.len(), 0, epoch);
             for batch in order.chunks(BATCH) {
-                batch.iter().for_each(|&index| data.training[index].add_gradient(&table, &mut gradient));
+                batch.iter().for_each(|&index| training[index].add_gradient(&table, &mut gradient));
                 let (weights, slopes) = (table.as_flattened_mut(), gradient.as_flattened_mut());
                 for ((slope, weight), first) in slopes.iter_mut().zip(&*weights).zip(start.as_flattened()) {
                     *slope += ANCHOR * (weight - first) / CENTIPAWNS as f32 * batch.len() as f32;

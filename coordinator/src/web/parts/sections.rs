@@ -65,6 +65,7 @@ pub fn table(table: &Table) -> Markup {
 pub fn cell(cell: &Cell) -> Markup {
     let href = cell.link.as_ref().and_then(|link| match link {
         Link::Book(name) => Some(address("/book", &[("book", name)])),
+        Link::Campaign(id) => Some(format!("/campaigns/{id}")),
         Link::Position(fen) => Some(address("/book", &[("fen", fen)])),
         Link::Line { book, moves, is_black } => Some(address(
             "/book",

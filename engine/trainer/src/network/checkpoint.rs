@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::model::{Model, Sample};
+use super::model::Model;
 use crate::adam::Adam;
 
 #[derive(Serialize, Deserialize)]
@@ -41,10 +41,9 @@ impl Checkpoint {
 }
 
 /// Differs between runs that would train different networks.
-pub fn fingerprint(settings: impl Hash, start: &Model, samples: &[Sample]) -> u64 {
+pub fn fingerprint(settings: impl Hash, start: &Model) -> u64 {
     let mut hasher = DefaultHasher::new();
     settings.hash(&mut hasher);
     start.weights().iter().for_each(|weight| hasher.write_u32(weight.to_bits()));
-    samples.iter().for_each(|sample| (sample.target, sample.hand_written).hash(&mut hasher));
     hasher.finish()
 }

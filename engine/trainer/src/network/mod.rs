@@ -1,144 +1,159 @@
 //! Trains a network on what the hand-written evaluation gets wrong. `model` is the network in floating
-//! point, and `checkpoint` what a stopped run resumes from.
+//! point, `positions` what it learns from, and `checkpoint` what a stopped run resumes from.
 
 mod checkpoint;
+pub mod command;
 mod model;
+mod positions;
+mod sample;
 mod simd;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::thread;
-use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 use evobook_engine::training::{CENTIPAWNS, Judge, LANES, MAX_TILES, Network};
 
-use crate::adam::{Adam, annealed, shuffled};
-use crate::games::{Games, fraction, logistic};
+use crate::adam::{Adam, annealed};
+use crate::games::{check_enough, fraction, logistic};
 use checkpoint::Checkpoint;
-use model::{Model, Sample};
+use model::Model;
+pub use positions::Positions;
+use positions::{Records, pools};
+use sample::{Record, Sample};
 
 /// Positions for each step of the descent.
 const BATCH: usize = 8192;
 
 #[derive(Args)]
-pub struct Command {
-    #[command(flatten)]
-    games: Games,
-    /// The network to write. FILE.checkpoint lies beside it until the last epoch ends
-    #[arg(long, value_name = "FILE")]
-    out: PathBuf,
-    /// Hidden units for each side: a multiple of 128
-    #[arg(long, value_name = "N", default_value_t = LANES, value_parser = width)]
-    hidden: usize,
-    /// Start from this network, not from chance
-    #[arg(long, value_name = "FILE", conflicts_with = "hidden")]
-    from: Option<PathBuf>,
+pub struct Descent {
     /// Passes over the positions
     #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..))]
-    epochs: u32,
+    pub epochs: u32,
     /// The first learning rate, which falls to a hundredth of itself
     #[arg(long, default_value_t = 0.004, value_parser = fraction)]
-    rate: f32,
+    pub rate: f32,
     /// Weight decay
     #[arg(long, default_value_t = 0.1, value_parser = fraction)]
-    decay: f32,
+    pub decay: f32,
     /// How hard a piece's weights on neighbouring squares are drawn together; few games need more
     #[arg(long, default_value_t = 1.0, value_parser = strength)]
-    smoothing: f32,
+    pub smoothing: f32,
     /// Fixes the first weights and the shuffling
     #[arg(long, value_name = "N", default_value_t = 1)]
-    seed: u64,
+    pub seed: u64,
     /// Threads that share each batch
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=64))]
-    threads: u16,
+    pub threads: u16,
 }
 
-impl Command {
-    pub fn run(self) -> Result<()> {
-        let start = match &self.from {
-            Some(path) => {
-                Model::from_network(&read_network(path).with_context(|| path.display().to_string())?)
-            }
-            None => Model::random(self.hidden / LANES, self.seed),
-        };
-        let mut hand_written = Judge::new(None);
-        let data = self.games.read(|diagram, target| Sample::new(diagram, target, &mut hand_written))?;
-        let settings =
-            (self.epochs, self.rate.to_bits(), self.decay.to_bits(), self.smoothing.to_bits(), self.seed);
-        let run = checkpoint::fingerprint(settings, &start, &data.training);
-        let saved = self.out.with_added_extension("checkpoint");
-        let mut state = match Checkpoint::load(&saved, run)? {
-            Some(state) => {
-                eprintln!("Resuming after epoch {}.", state.epochs_done);
-                state
-            }
+pub enum Event<'a> {
+    /// After so many epochs.
+    Resumed(u32),
+    /// The share of all epochs that is done.
+    Progress(f32),
+    Epoch(&'a Trained),
+}
+
+pub struct Trained {
+    /// As a file.
+    pub network: Vec<u8>,
+    pub epochs: u32,
+    pub positions: u64,
+    pub training_loss: f64,
+    pub validation_loss: f64,
+}
+
+/// From a network's file, or else the embedded one, with `hidden` units if that is given.
+pub fn first_network(file: Option<&[u8]>, hidden: Option<usize>, seed: u64) -> Result<Model> {
+    let read = |bytes| Network::from_bytes(bytes).map(Into::into).map_err(|cause| anyhow!(cause));
+    let model = Model::from_network(&*file.map_or_else(|| Ok(Network::embedded()), read)?);
+    let (own, wanted) = (model.units(), hidden.unwrap_or(model.units()));
+    ensure!(wanted >= own, "the network has {own} hidden units: --hidden can only add to them");
+    Ok(model.widened(wanted / LANES, seed))
+}
+
+impl Descent {
+    /// The `checkpoint` file lets the same call resume after a stop, to the same network.
+    pub fn train(
+        &self,
+        start: Model,
+        positions: &[&Positions],
+        checkpoint: &Path,
+        mut tell: impl FnMut(Event) -> Result<()>,
+    ) -> Result<Trained> {
+        let (training, validation): (Vec<_>, Vec<_>) =
+            positions.iter().map(|positions| (&positions.training, &positions.validation)).unzip();
+        let counts = [&training, &validation].map(|files| files.iter().map(|file| file.count).sum());
+        check_enough(counts)?;
+        let settings = (self.epochs, [self.rate, self.decay, self.smoothing].map(f32::to_bits), self.seed);
+        let run =
+            checkpoint::fingerprint((settings, counts, pools(&training, 0, 0).next().transpose()?), &start);
+        let mut state = match Checkpoint::load(checkpoint, run)? {
+            Some(state) => tell(Event::Resumed(state.epochs_done)).map(|()| state)?,
             None => Checkpoint { run, epochs_done: 0, adam: Adam::new(start.weights().len()), model: start },
         };
-
-        eprintln!("hand-written: validation loss {:.6}", validation_loss(hand_written, &data.validation));
-        while state.epochs_done < self.epochs {
-            let started = Instant::now();
-            let training_loss = self.train_epoch(&mut state, &data.training);
+        loop {
+            let training_loss = self.train_epoch(&mut state, &training, &mut tell)? / counts[0] as f64;
             ensure!(training_loss.is_finite(), "the training diverged: lower --rate");
             state.epochs_done += 1;
-            let network = state.model.to_network();
-            crate::replace_file(&self.out, &network.to_bytes())?;
-            state.save(&saved)?;
-            eprintln!(
-                "epoch {} of {}: training loss {training_loss:.6}, validation loss {:.6}, {:.0} s",
-                state.epochs_done,
-                self.epochs,
-                validation_loss(Judge::new(Some(network)), &data.validation),
-                started.elapsed().as_secs_f64()
-            );
+            let (network, epochs) = (state.model.to_network(), state.epochs_done);
+            let (bytes, validation_loss) = (network.to_bytes(), validation_loss(Some(network), &validation)?);
+            let trained =
+                Trained { network: bytes, epochs, positions: counts[0], training_loss, validation_loss };
+            if epochs < self.epochs {
+                state.save(checkpoint)?;
+            }
+            tell(Event::Epoch(&trained))?;
+            if epochs >= self.epochs {
+                if epochs > 1 {
+                    std::fs::remove_file(checkpoint)?;
+                }
+                return Ok(trained);
+            }
         }
-        std::fs::remove_file(&saved)?;
-        eprintln!("Wrote {}.", self.out.display());
-        Ok(())
     }
 
-    /// Returns the mean loss.
-    fn train_epoch(&self, state: &mut Checkpoint, samples: &[Sample]) -> f64 {
-        let Checkpoint { model, adam, epochs_done, .. } = state;
-        let order = shuffled(samples.len(), self.seed, *epochs_done);
-        let batches = order.chunks(BATCH);
-        let count = batches.len();
-        let bar = crate::progress_bar(count as u64, format!("Epoch {} of {}", *epochs_done + 1, self.epochs));
+    /// Returns the sum of the losses.
+    fn train_epoch(
+        &self,
+        Checkpoint { model, adam, epochs_done, .. }: &mut Checkpoint,
+        files: &[&Records],
+        tell: &mut impl FnMut(Event) -> Result<()>,
+    ) -> Result<f64> {
+        let count: u64 = files.iter().map(|file| file.count).sum();
         let mut gradients: Vec<_> = (0..self.threads).map(|_| model.zeroed()).collect();
-        let mut loss = 0.0;
-        for (number, batch) in bar.wrap_iter(batches).enumerate() {
-            loss += f64::from(backpropagate(model, &mut gradients, samples, batch));
-            let done = (*epochs_done as f32 + number as f32 / count as f32) / self.epochs as f32;
-            let (total, others) = gradients.split_first_mut().expect("there is at least one thread");
-            simd::widest(
-                #[inline(always)]
-                || {
-                    others.iter_mut().for_each(|other| total.absorb(other));
-                    adam.step(
-                        model.weights_mut(),
-                        total.weights_mut(),
-                        self.rate * annealed(done),
-                        self.decay,
-                    );
-                    model.smooth((self.rate * annealed(done) * self.smoothing).min(0.25));
-                    model.clip();
-                },
-            );
+        let (mut loss, mut seen) = (0.0, 0);
+        for pool in pools(files, self.seed, *epochs_done) {
+            for batch in pool?.chunks(BATCH) {
+                loss += f64::from(backpropagate(model, &mut gradients, batch));
+                let done = (*epochs_done as f32 + seen as f32 / count as f32) / self.epochs as f32;
+                let (total, others) = gradients.split_first_mut().expect("there is at least one thread");
+                let rate = self.rate * annealed(done);
+                simd::widest(
+                    #[inline(always)]
+                    || {
+                        others.iter_mut().for_each(|other| total.absorb(other));
+                        adam.step(model.weights_mut(), total.weights_mut(), rate, self.decay);
+                        model.smooth((rate * self.smoothing).min(0.25));
+                        model.clip();
+                    },
+                );
+                seen += batch.len();
+                tell(Event::Progress(done))?;
+            }
         }
-        bar.finish_and_clear();
-        loss / samples.len() as f64
+        Ok(loss)
     }
 }
 
 /// Shares a batch among threads, one for each gradient, and returns its loss.
-fn backpropagate(model: &Model, gradients: &mut [Model], samples: &[Sample], batch: &[usize]) -> f32 {
-    let work = |(share, gradient): (&[usize], &mut Model)| {
-        // Gathered first, so that the waits for memory overlap.
-        let share: Vec<_> = share.iter().map(|&index| samples[index]).collect();
+fn backpropagate(model: &Model, gradients: &mut [Model], batch: &[Record]) -> f32 {
+    let work = |(share, gradient): (&[Record], &mut Model)| {
         simd::widest(
             #[inline(always)]
-            || model.add_gradient(&share, gradient),
+            || model.add_gradient(share, gradient),
         )
     };
     let mut shares = batch.chunks(batch.len().div_ceil(gradients.len())).zip(gradients);
@@ -151,22 +166,22 @@ fn backpropagate(model: &Model, gradients: &mut [Model], samples: &[Sample], bat
 }
 
 /// Measured through the engine's own integer evaluation, so that it also checks the quantisation.
-fn validation_loss(mut judge: Judge, samples: &[Sample]) -> f64 {
-    let error = |sample: &Sample| {
-        logistic(judge.evaluate(&sample.diagram) as f32 / CENTIPAWNS as f32) - sample.target()
-    };
-    samples.iter().map(error).map(|error| f64::from(error).powi(2)).sum::<f64>() / samples.len() as f64
-}
-
-fn read_network(path: &Path) -> Result<Network> {
-    Network::from_bytes(&std::fs::read(path)?).map_err(|cause| anyhow!(cause))
+fn validation_loss(network: Option<Network>, files: &[&Records]) -> Result<f64> {
+    let (mut judge, mut sum, mut count) = (Judge::new(network), 0.0, 0);
+    for pool in pools(files, 0, 0) {
+        for sample in pool?.iter().map(Sample::new) {
+            let error = logistic(judge.evaluate(&sample.diagram) as f32 / CENTIPAWNS as f32) - sample.target;
+            (sum, count) = (sum + f64::from(error).powi(2), count + 1);
+        }
+    }
+    Ok(sum / count as f64)
 }
 
 fn strength(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|number| (0.0..=100.0).contains(number)).ok_or("give a number from 0 to 100")
 }
 
-fn width(text: &str) -> Result<usize, String> {
+pub fn width(text: &str) -> Result<usize, String> {
     let fits = |units: &usize| units.is_multiple_of(LANES) && (1..=MAX_TILES).contains(&(units / LANES));
     text.parse().ok().filter(fits).ok_or(format!("give a multiple of {LANES}, up to {}", LANES * MAX_TILES))
 }

@@ -1,12 +1,13 @@
 //! The network in floating point, laid out as the engine's, and its gradient.
 
 use evobook_engine::training::{
-    BIAS_ROW, CENTIPAWNS, Diagram, GRID_ROWS, HIDDEN_ONE, Judge, LANES, MAX_TILES, MEN_ROWS, Network,
-    OUTPUT_ONE, OUTPUT_ROWS, ROWS, Row,
+    BIAS_ROW, CENTIPAWNS, GRID_ROWS, HIDDEN_ONE, LANES, MAX_TILES, MEN_ROWS, Network, OUTPUT_ONE,
+    OUTPUT_ROWS, ROWS, Row,
 };
 use evobook_game::Rng;
 use serde::{Deserialize, Serialize};
 
+use super::sample::{Record, Sample};
 use crate::games::logistic;
 
 /// Some 32 rows would all have to be this large, and alike in sign, for a hidden sum to pass 16 bits.
@@ -15,49 +16,13 @@ const OUTPUT_LIMIT: f32 = 1.0;
 /// Floats in a cache line. Rows that straddle lines make training much slower.
 const LINE: usize = 16;
 
-/// A quiet position with more is very rare, and is left out so that samples stay small.
-const MAX_CUES: usize = 47;
-
 type Tile = [[f32; LANES]; ROWS];
-
-#[derive(Clone, Copy)]
-pub struct Sample {
-    pub diagram: Diagram,
-    /// The share of the network's output that counts, out of 255.
-    scale: u8,
-    pub hand_written: i16,
-    pub target: u16,
-    /// Kept, since they take longer to work out than to learn from.
-    cues: [u16; MAX_CUES],
-    cue_count: u8,
-}
 
 #[derive(Serialize, Deserialize)]
 #[serde(from = "Vec<f32>", into = "Vec<f32>")]
 pub struct Model {
     /// The weights, after as many spare floats as align them.
     padded: Vec<f32>,
-}
-
-impl Sample {
-    pub fn new(diagram: Diagram, target: f32, hand_written: &mut Judge) -> Option<Sample> {
-        let value = hand_written.evaluate(&diagram);
-        let (found, mut cues) = (diagram.cues(), [0; MAX_CUES]);
-        cues.get_mut(..found.len())?.copy_from_slice(&found);
-        Some(Sample {
-            cues,
-            cue_count: found.len() as u8,
-            scale: (diagram.network_share(value)? * 255.0).round() as u8,
-            hand_written: value as i16,
-            target: (target * f32::from(u16::MAX)).round() as u16,
-            diagram,
-        })
-    }
-
-    #[inline(always)]
-    pub fn target(&self) -> f32 {
-        f32::from(self.target) / f32::from(u16::MAX)
-    }
 }
 
 impl Model {
@@ -85,6 +50,19 @@ impl Model {
                 .map(|(index, row)| Row(row.map(|weight| (weight * one(index)).round() as i16)))
                 .collect(),
         }
+    }
+
+    /// Hidden units for each side.
+    pub fn units(&self) -> usize {
+        self.tiles().len() * LANES
+    }
+
+    /// The new units have no say yet, so it evaluates as before.
+    pub fn widened(&self, tiles: usize, seed: u64) -> Model {
+        let mut wide = Model::random(tiles, seed);
+        wide.tiles_mut().iter_mut().for_each(|tile| tile[OUTPUT_ROWS..].fill([0.0; LANES]));
+        wide.weights_mut()[..self.weights().len()].copy_from_slice(self.weights());
+        wide
     }
 
     pub fn zeroed(&self) -> Model {
@@ -140,13 +118,13 @@ impl Model {
 
     /// Adds the gradient of half the samples' squared errors, and returns the sum of those squares.
     #[inline(always)]
-    pub fn add_gradient(&self, samples: &[Sample], gradient: &mut Model) -> f32 {
+    pub fn add_gradient(&self, records: &[Record], gradient: &mut Model) -> f32 {
         let (tiles, gradient) = (self.tiles(), gradient.tiles_mut());
         let mut activations = [[[0.0; LANES]; 2]; MAX_TILES];
         let mut loss = 0.0;
-        for sample in samples {
+        for sample in records.iter().map(Sample::new) {
             let inputs = sample.diagram.inputs();
-            let cues = [&sample.cues[..sample.cue_count.into()], &[]];
+            let cues = [&sample.cues[..], &[]];
             let rows = |side: usize| [&inputs.rows[side][..inputs.men], cues[side]];
             let mut output = [0.0; LINE];
             for (tile, activations) in tiles.iter().zip(&mut activations) {
@@ -162,10 +140,10 @@ impl Model {
                     }
                 }
             }
-            let scale = f32::from(sample.scale) / 255.0;
+            let scale = sample.scale;
             let hand_written = f32::from(sample.hand_written) / CENTIPAWNS as f32;
             let expected = logistic(hand_written + scale * output.iter().sum::<f32>());
-            let error = expected - sample.target();
+            let error = expected - sample.target;
             loss += error * error;
             let slope = error * expected * (1.0 - expected) * scale;
             for ((tile, gradient), activations) in tiles.iter().zip(&mut *gradient).zip(&activations) {
@@ -267,13 +245,15 @@ fn one(row: usize) -> f32 {
 
 #[cfg(test)]
 mod tests {
+    use evobook_engine::training::{Diagram, Judge};
     use evobook_game::notation::parse_fen;
 
     use super::*;
 
-    fn sample(target: f32) -> Sample {
+    fn sample(target: f32) -> Record {
         let position = parse_fen("3r2k1/p4ppp/1p2b3/2p1P3/2P2P2/1PN3P1/P6P/1K2R3 b - - 1 27").unwrap();
-        Sample::new(Diagram::new(&position).unwrap(), target, &mut Judge::new(None)).unwrap()
+        crate::network::sample::record(Diagram::new(&position).unwrap(), target, &mut Judge::new(None))
+            .unwrap()
     }
 
     fn loud_model() -> Model {
@@ -312,10 +292,19 @@ mod tests {
     }
 
     #[test]
+    fn a_widened_network_evaluates_as_before() {
+        let evaluate =
+            |model: Model| Judge::new(Some(model.to_network())).evaluate(&Sample::new(&sample(0.0)).diagram);
+        assert_eq!(loud_model().widened(4, 1).units(), 512);
+        assert_eq!(evaluate(loud_model().widened(4, 1)), evaluate(loud_model()));
+    }
+
+    #[test]
     fn the_engine_computes_what_the_trainer_does() {
         let (model, sample) = (Model::from_network(&loud_model().to_network()), sample(0.0));
         let expected = model.add_gradient(&[sample], &mut model.zeroed()).sqrt();
         let centipawns = CENTIPAWNS as f32 * (expected / (1.0 - expected)).ln();
+        let sample = Sample::new(&sample);
         let engines = Judge::new(Some(model.to_network())).evaluate(&sample.diagram);
         assert!((engines as f32 - centipawns).abs() < 1.5, "{engines} and {centipawns}");
         assert!((engines - i32::from(sample.hand_written)).abs() > 10, "the network adds too little to tell");

@@ -1,0 +1,69 @@
+//! A campaign whose work is done by others that it starts.
+
+use evobook_game::Hash;
+
+use super::{Campaign, CampaignId, CampaignView};
+use crate::{
+    kind::Kind,
+    kinds::{
+        KindState, Plan, Results,
+        train::{Effort, Outcome, Round, Rounds, Step, Train},
+    },
+};
+
+impl Campaign {
+    pub fn training(&self) -> Option<(&Train, &Rounds)> {
+        match (&self.spec.plan, &self.kind) {
+            (Plan::Train(plan), KindState::Train(rounds)) => Some((plan, rounds)),
+            _ => None,
+        }
+    }
+
+    /// What a `train` has made. It outlives its games.
+    pub fn best_network(&self) -> Option<Hash> {
+        self.training().and_then(|(plan, rounds)| plan.best_network(rounds))
+    }
+
+    pub fn take_step(&mut self, step: Step) {
+        if let KindState::Train(rounds) = &mut self.kind {
+            rounds.take(step);
+            self.totals.games =
+                rounds.rounds.iter().flat_map(Round::efforts).map(|effort| effort.games).sum();
+        }
+    }
+
+    pub fn effort(&self) -> Effort {
+        let seconds = |millis: u64| millis.div_ceil(1_000);
+        Effort {
+            games: self.totals.games,
+            core_seconds: seconds(self.core_millis),
+            seconds: seconds(self.ran_millis),
+        }
+    }
+
+    /// None unless it is a test.
+    pub fn outcome(&self) -> Option<Outcome> {
+        let (sprt, pentanomial) = (self.spec.plan.sprt()?, self.spec.plan.pairs(&self.kind)?);
+        Some(Outcome { verdict: sprt.verdict(sprt.llr(&pentanomial)), pentanomial, effort: self.effort() })
+    }
+}
+
+impl CampaignView {
+    pub fn training(&self) -> Option<(&Train, &Rounds)> {
+        match (&self.spec.plan, &self.results) {
+            (Plan::Train(plan), Results::Train(rounds)) => Some((plan, rounds)),
+            _ => None,
+        }
+    }
+
+    /// Whether that campaign is the games or the test of one of its rounds.
+    pub fn has_step(&self, id: CampaignId) -> bool {
+        let is_its = |round: &Round| round.selfplay == id || round.test == Some(id);
+        self.training().is_some_and(|(_, rounds)| rounds.rounds.iter().any(is_its))
+    }
+
+    /// None for the embedded one.
+    pub fn best_network(&self) -> Option<Hash> {
+        self.training().and_then(|(plan, rounds)| plan.best_network(rounds))
+    }
+}

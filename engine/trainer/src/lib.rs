@@ -1,0 +1,67 @@
+//! Fits the engine's evaluation to scored games. `games` turns them into positions with targets, `weights`
+//! fits the hand-written table, and `network` trains the network that corrects it. Both descend by `adam`.
+//!
+//! It is a library only for `evobook train`: any release may change it.
+
+#![doc(hidden)]
+
+mod adam;
+mod games;
+mod network;
+mod weights;
+
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+pub use games::Targets;
+use indicatif::{ProgressBar, ProgressStyle};
+pub use network::{Descent, Event, Positions, Trained, first_network, width};
+
+/// Fits the evaluation of Evobook's engine to games from `evobook selfplay`
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    /// Fit the hand-written weights, and write them into the engine's source
+    #[command(
+        after_help = "Example:\n  evobook-trainer weights games.pgn.zst --table engine/src/eval/weights.rs"
+    )]
+    Weights(weights::Command),
+    /// Train a network for the engine's EvalFile option; the same command resumes after a stop
+    #[command(after_help = "Example:\n  evobook-trainer network games.pgn.zst --out mine.nnue")]
+    Network(network::command::Command),
+}
+
+/// The program `evobook-trainer`.
+pub fn main() -> ExitCode {
+    let done = match Command::parse() {
+        Command::Weights(command) => command.run(),
+        Command::Network(command) => command.run(),
+    };
+    done.map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn progress_bar(length: u64, message: String) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left");
+    ProgressBar::new(length).with_message(message).with_style(style.expect("the template is valid"))
+}
+
+/// A stop leaves the old file or the new one, never a part.
+fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        let partial = path.with_added_extension("partial");
+        let mut file = std::fs::File::create(&partial)?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        std::fs::rename(partial, path)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

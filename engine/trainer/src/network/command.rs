@@ -1,0 +1,69 @@
+//! `evobook-trainer network`.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use clap::Args;
+
+use super::{Descent, Event, Positions, first_network, model::Model, width};
+use crate::games::Games;
+
+#[derive(Args)]
+pub struct Command {
+    #[command(flatten)]
+    games: Games,
+    /// The network to write. FILE.checkpoint lies beside it until the last epoch ends
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Hidden units for each side: a multiple of 128 [default: 128, or those of --from]
+    #[arg(long, value_name = "N", value_parser = width)]
+    hidden: Option<usize>,
+    /// Start from this network, not from chance
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    #[command(flatten)]
+    descent: Descent,
+}
+
+impl Command {
+    pub fn run(self) -> Result<()> {
+        let Descent { epochs, seed, .. } = self.descent;
+        let start = match &self.from {
+            Some(path) => std::fs::read(path)
+                .map_err(Into::into)
+                .and_then(|bytes| first_network(Some(&bytes), self.hidden, seed))
+                .with_context(|| path.display().to_string())?,
+            None => Model::random(self.hidden.map_or(1, |units| units / super::LANES), seed),
+        };
+        let folder = self.out.parent().filter(|folder| folder != &"").unwrap_or(Path::new("."));
+        let positions = Positions::gather(folder, |keep| self.games.read(keep))?;
+        eprintln!(
+            "hand-written: validation loss {:.6}",
+            super::validation_loss(None, &[&positions.validation])?
+        );
+        let (bar, mut started) = (crate::progress_bar(1_000, "Training".into()), Instant::now());
+        let checkpoint = self.out.with_added_extension("checkpoint");
+        let trained = self.descent.train(start, &[&positions], &checkpoint, |event| {
+            match event {
+                Event::Resumed(epoch) => bar.suspend(|| eprintln!("Resuming after epoch {epoch}.")),
+                Event::Progress(done) => bar.set_position((1e3 * done) as u64),
+                Event::Epoch(trained) => {
+                    crate::replace_file(&self.out, &trained.network)?;
+                    let seconds = std::mem::replace(&mut started, Instant::now()).elapsed().as_secs_f64();
+                    bar.suspend(|| {
+                        eprintln!(
+                            "epoch {} of {epochs}: training loss {:.6}, validation loss {:.6}, {seconds:.0} s",
+                            trained.epochs, trained.training_loss, trained.validation_loss
+                        )
+                    });
+                }
+            }
+            Ok(())
+        });
+        bar.finish_and_clear();
+        trained?;
+        eprintln!("Wrote {}.", self.out.display());
+        Ok(())
+    }
+}

@@ -320,6 +320,12 @@ mod tests {
     }
 
     #[test]
+    fn commas_group_digits_by_three() {
+        assert_eq!(["1,000", "2,000k"].map(parse_count::<u64>), [Ok(1_000), Ok(2_000_000)]);
+        assert!(["1,5k", "1,00", "1,"].into_iter().all(|text| parse_count::<u64>(text).is_err()));
+    }
+
+    #[test]
     fn every_setting_is_read() {
         let pair = |name: &str, value: &str| (name.to_owned(), value.to_owned());
         assert_eq!(

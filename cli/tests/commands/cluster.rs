@@ -95,3 +95,35 @@ fn campaigns_pause_resume_and_stop() {
     assert_eq!(operator.json("book stats")["games"], stopped["games"]);
     assert!(operator.text("campaign list").contains("long run  stopped"));
 }
+
+#[test]
+fn a_volunteer_has_its_own_name_its_history_and_its_games() {
+    let (operator, volunteer) = (User::new(), User::new());
+    let server = operator.serve("--open-registration");
+    let _worker = volunteer.spawn(&format!("work {} --name Zoë --cores 1 --normal-priority", server.url));
+    // As a page suggests it: with the address, and with no token.
+    let played = operator.json(&format!(
+        "match builtin,name=big,nodes=200 builtin,name=small,nodes=10 --games 60 --server {}",
+        server.url
+    ));
+    let json = |path: &str| serde_json::from_str::<Value>(&server.get(&format!("/api/v1/{path}")).1).unwrap();
+    let contributors = json("contributors");
+    let names = list(&contributors["contributors"]).iter().filter_map(|each| each["name"].as_str());
+    let suffix = names.filter_map(|name| name.strip_prefix("Zoë-")).next().unwrap();
+    let history = json(&format!("contributors/Zo%C3%AB-{suffix}"));
+    assert_eq!(list(&history["work"]).last().unwrap()["games"], 60);
+
+    let count = |filter: &str| {
+        let (mut games, mut from) = (0, Some(0));
+        while let Some(entry) = from {
+            let page = json(&format!("campaigns/1/games?{filter}&from={entry}"));
+            (games, from) = (games + list(&page["games"]).len(), page["next"].as_u64());
+        }
+        games
+    };
+    assert_eq!(count("winner="), 60);
+    assert_eq!(played["wins"], count("winner=big"));
+    assert_eq!(played["draws"], count("result=draw"));
+    assert_eq!(count("contributor=nobody"), 0);
+    assert_eq!(server.get("/api/v1/campaigns/1/games?result=won").0, 400);
+}

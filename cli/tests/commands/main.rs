@@ -40,6 +40,7 @@ mod readers;
 mod repertoire;
 mod reruns;
 mod review;
+mod rounds;
 #[cfg(unix)]
 mod runner_settings;
 mod sites;

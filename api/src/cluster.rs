@@ -140,7 +140,7 @@ pub struct PruneReport {
 pub struct ContributorHistory {
     #[serde(flatten)]
     pub contributor: ContributorView,
-    /// Oldest first.
+    /// From the first job on record until now.
     pub work: Vec<WorkSoFar>,
     pub lines_found: u64,
     /// The latest few, the last first.

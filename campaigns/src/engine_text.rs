@@ -321,7 +321,7 @@ mod tests {
 
     #[test]
     fn commas_group_digits_by_three() {
-        assert_eq!(["1,000", "2,000k"].map(parse_count::<u64>), [Ok(1_000), Ok(2_000_000)]);
+        assert_eq!(["1,000", "2,000,000"].map(parse_count::<u64>), [Ok(1_000), Ok(2_000_000)]);
         assert!(["1,5k", "1,00", "1,"].into_iter().all(|text| parse_count::<u64>(text).is_err()));
     }
 

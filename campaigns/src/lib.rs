@@ -11,6 +11,7 @@
 
 mod campaign;
 pub mod engine_text;
+mod ids;
 pub mod kind;
 pub mod kinds;
 pub mod numbers;
@@ -19,3 +20,4 @@ pub mod section;
 pub mod stats;
 
 pub use campaign::*;
+pub use ids::{CampaignId, GameRef, Unit, UnitKind};

@@ -45,7 +45,7 @@ class EveryPage(PageTest):
         commands: list[list[str | Path]] = [
             ["test", "builtin,nodes=200", "builtin,nodes=50", "--games", "20"],
             ["analyse", suite, "--depth", "3"],
-            ["review", "--book", "ann", "--nodes", "100"],
+            ["book", "review", "--book", "ann", "--nodes", "100"],
             ["book", "prove", "--games", "4", "--only", "bookless"],
         ]
         for command in commands:

@@ -1,7 +1,6 @@
 //! What every kind of campaign has: its spec, its preflight, the work that is done, and its end.
 
 mod done;
-mod ids;
 mod origin;
 mod preflight;
 mod rounds;
@@ -15,7 +14,6 @@ use evobook_game::{
     Hash, Rng,
     job::{EngineId, Probe, Probed, Task, TaskResult},
 };
-pub use ids::{CampaignId, GameRef, Unit, UnitKind};
 pub use origin::Origin;
 pub use preflight::Witness;
 use serde::{Deserialize, Serialize};
@@ -24,6 +22,7 @@ pub use spec::Spec;
 pub use view::{CampaignView, Contribution, Fault, State};
 
 use crate::{
+    CampaignId, GameRef, Unit, UnitKind,
     kind::{Counted, Inputs, Job, Kind, SoFar},
     kinds::{KindState, Results},
     stats::Pentanomial,

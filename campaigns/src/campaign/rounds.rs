@@ -2,8 +2,9 @@
 
 use evobook_game::Hash;
 
-use super::{Campaign, CampaignId, CampaignView};
+use super::{Campaign, CampaignView};
 use crate::{
+ CampaignId,
     kind::Kind,
     kinds::{
         KindState, Plan, Results,

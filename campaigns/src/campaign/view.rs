@@ -9,8 +9,9 @@ use evobook_game::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Campaign, CampaignId, GameRef, Origin, Spec};
+use super::{Campaign, Origin, Spec};
 use crate::{
+ CampaignId, GameRef,
     kind::{Inputs, Kind},
     kinds::Results,
     numbers::{count, hundredths},
@@ -204,7 +205,7 @@ impl CampaignView {
     /// Its results, and who contributed them where that is more than one.
     pub fn sections(&self) -> Vec<Section> {
         let mut sections = self.spec.plan.show(&self.results);
-        if self.best_network().is_some() {
+        if self.training().is_some_and(|(_, rounds)| rounds.best().is_some()) {
             let text = format!("evobook campaign network {} --out best.nnue", self.id);
             sections.push(Section::Text { title: "To save the best network", text });
         }

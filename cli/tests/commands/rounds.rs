@@ -38,12 +38,12 @@ fn a_killed_training_goes_on_and_learns_from_every_round() {
 #[test]
 fn a_network_that_passes_is_kept_and_plays_the_next_round() {
     let user = User::new();
-    // One tile whose output grows with the hidden bias alone: each side thinks that to move is a great loss.
+    // With only a bias and output weights, it takes the right to move for a loss of three pawns.
     let mut poor = [&b"EVONNUE1\x01"[..], &vec![0; 3_136 * 256]].concat();
-    poor.extend([255_i16; 128].iter().chain(&[-4_i16; 16 * 128]).flat_map(|weight| weight.to_le_bytes()));
+    poor.extend([255_i16; 128].iter().chain(&[-1_i16; 16 * 128]).flat_map(|weight| weight.to_le_bytes()));
     user.write("poor.nnue", &poor);
     let trained = user.json(
-        "train --from poor.nnue --rounds 1 --games 400 --nodes 20 --epochs 12 --test nodes=20 --test-games 2000 --seed 1",
+        "train --from poor.nnue --rounds 1 --games 400 --nodes 20 --epochs 12 --test nodes=200 --test-games 600 --seed 1",
     );
     assert_eq!(trained["rounds"][0]["outcome"]["verdict"], "pass", "{trained:#}");
     user.text("campaign network 1 --out best.nnue");

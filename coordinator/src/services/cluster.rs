@@ -1,10 +1,11 @@
 //! The cluster's totals and its contributors.
 
-use evobook_api::{ApiError, ClusterView, ContributorHistory, ContributorList, ContributorView};
+use evobook_api::{ApiError, ClusterView, ContributorHistory, ContributorList, ContributorView, WorkSoFar};
 use evobook_book_store::Space;
 
 use super::Scope;
 use crate::{
+    clock::unix_millis,
     derived::StoredMap,
     status::SharedStatus,
     trust::{Contributor, LOCAL},
@@ -50,6 +51,11 @@ impl Scope {
             StoredMap::<String, Contributor>::saved_row(&*snapshot, Space::Contributors, &contributor.name)?;
         let credit = saved.unwrap_or_default().credit;
         let lines = credit.lines().filter(|line| self.books.stats(&line.book).is_ok()).collect();
-        Ok(ContributorHistory { contributor, lines_found: credit.lines_found, work: credit.moments, lines })
+        let ContributorView { games, searches, core_seconds, .. } = contributor;
+        let mut work = credit.moments;
+        if !work.is_empty() {
+            work.push(WorkSoFar { at: unix_millis() / 1_000, games, searches, core_seconds });
+        }
+        Ok(ContributorHistory { contributor, lines_found: credit.lines_found, work, lines })
     }
 }

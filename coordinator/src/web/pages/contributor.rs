@@ -8,7 +8,6 @@ use serde::Deserialize;
 
 use super::{Answer, contributors};
 use crate::{
-    clock::unix_millis,
     services::blocking,
     web::{
         parts::{
@@ -44,7 +43,7 @@ fn page(viewer: &Viewer, history: &ContributorHistory) -> Answer {
             (tile("Replays of others' jobs", count(found.audits_done)))
         }
         div.columns {
-            section.card { h2 { "Work over time" } (work(history)) }
+            section.card { h2 { "Work over time" } (work(&history.work)) }
             section.card {
                 header { h2 { "Latest lines found" } span.muted { (counted(history.lines_found, "line")) " in all" } }
                 @if history.lines.is_empty() { p.empty { "The first search of a position finds a line. There is none to show yet." } }
@@ -63,10 +62,8 @@ fn page(viewer: &Viewer, history: &ContributorHistory) -> Answer {
     Ok(Page { title: &found.name, section: "/contributors", is_live: true }.around(viewer, content))
 }
 
-fn work(ContributorHistory { contributor, work, .. }: &ContributorHistory) -> Markup {
-    let Some(first) = work.first() else { return html! { p.empty { "No work is on record yet." } } };
-    let (games, searches, core_seconds) = (contributor.games, contributor.searches, contributor.core_seconds);
-    let now = WorkSoFar { at: unix_millis() / 1_000, games, searches, core_seconds };
+fn work(work: &[WorkSoFar]) -> Markup {
+    let [first, .., now] = work else { return html! { p.empty { "No work is on record yet." } } };
     let (unit, seconds) = match now.at.saturating_sub(first.at) {
         ..7_200 => ("Minutes", 60.0),
         7_200..172_800 => ("Hours", 3_600.0),
@@ -74,10 +71,9 @@ fn work(ContributorHistory { contributor, work, .. }: &ContributorHistory) -> Ma
     };
     let time = |at: u64| at.saturating_sub(first.at) as f64 / seconds;
     let mut chart =
-        Chart::new(Axis::over([0.0, time(now.at)]), Axis::over([0.0, games.max(searches) as f64]));
-    let moments = || work.iter().chain([&now]);
-    chart.line("s1", moments().map(|moment| (time(moment.at), moment.games as f64)));
-    chart.line("s2", moments().map(|moment| (time(moment.at), moment.searches as f64)));
+        Chart::new(Axis::over([0.0, time(now.at)]), Axis::over([0.0, now.games.max(now.searches) as f64]));
+    chart.line("s1", work.iter().map(|moment| (time(moment.at), moment.games as f64)));
+    chart.line("s2", work.iter().map(|moment| (time(moment.at), moment.searches as f64)));
     html! {
         (chart.draw("Games and searches so far", &format!("{unit} since the first job on record")))
         ul.legend { li { i.swatch.s1 {} "Games" } li { i.swatch.s2 {} "Searches" } }

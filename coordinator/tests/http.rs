@@ -290,6 +290,17 @@ fn a_logout_ends_that_login_everywhere_and_for_good() {
 }
 
 #[test]
+fn a_form_is_kept_through_a_login() {
+    let site = Site::start(false);
+    let asked = site.send("POST", "/campaigns/new", &[], TEST);
+    let form = asked.between("name=\"form\" value=\"", '"').replace("&amp;", "&");
+    let token = site.coordinator.admin_secret();
+    let kept =
+        site.send("POST", "/login", &[], &[("token", token), ("next", "/campaigns/new"), ("form", &form)]);
+    assert_eq!((asked.status, kept.between("name=\"limit\" value=\"", '"')), (401, "nodes=100"));
+}
+
+#[test]
 fn a_login_leads_only_to_this_site() {
     let site = Site::start(false);
     for (next, expected) in [

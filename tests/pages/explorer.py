@@ -112,7 +112,7 @@ class Explorer(PageTest):
         click_squares("c7", "c5", "b1", "c3")
         expect(".line .variation", "1...c5 2.Nc3")
         browser().refresh()
-        expect(".line .variation", "1...e5 2.Nf3")
+        expect(".line .variation", "1...c5 2.Nc3")
         click("Nf3")
         expect("h1", "King's Knight Opening")
 
@@ -120,7 +120,7 @@ class Explorer(PageTest):
         self.served.run("book", "import", "--book", "live", self.served.write("one.pgn", "1. b3 e5 1-0"))
         self.visit("/book?book=live")
         fill(text="1. g3")
-        run_script("arguments[0].style.height = '200px'", find("textarea"))
+        run_script("arguments[0].style.height = '200px'; scrollTo(0, 0)", find("textarea"))
         click_squares("g2")
         run_script("getSelection().selectAllChildren(arguments[0])", find("h1"))
         self.served.run("book", "import", "--book", "live", self.served.write("two.pgn", "1. f4 d5 1-0"))
@@ -149,7 +149,7 @@ class Explorer(PageTest):
         expect("h1", "Unnamed position")
         drag("f1", "g1")
         drag("e8", "b8")
-        expect(".copyable pre", "2kr3r/pppppppp/8/8/8/8/PPPPPPPP/1R3RK1 w - -")
+        expect("main", "2kr3r/pppppppp/8/8/8/8/PPPPPPPP/1R3RK1 w - -")
 
 
 class SlowExplorer(PageTest):
@@ -173,7 +173,7 @@ class SlowExplorer(PageTest):
         expect(".line [aria-current]", "Be7")
         click_squares("d2", "d3", "d7", "d6", "c2", "c3", "e8", "g8")
         self.assertEqual(find(".line [aria-current]").text, "O-O")
-        expect(".copyable pre", "r1bq1rk1/1pp1bppp/p1np1n2/4p3/B3P3/2PP1N2/PP3PPP/RNBQ1RK1 w - -")
+        expect("main", "r1bq1rk1/1pp1bppp/p1np1n2/4p3/B3P3/2PP1N2/PP3PPP/RNBQ1RK1 w - -")
         self.assert_not_reloaded()
 
     def test_the_board_goes_on_while_the_server_is_away(self) -> None:

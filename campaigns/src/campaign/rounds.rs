@@ -4,7 +4,7 @@ use evobook_game::Hash;
 
 use super::{Campaign, CampaignView};
 use crate::{
- CampaignId,
+    CampaignId,
     kind::Kind,
     kinds::{
         KindState, Plan, Results,

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::{Campaign, Origin, Spec};
 use crate::{
- CampaignId, GameRef,
+    CampaignId, GameRef,
     kind::{Inputs, Kind},
     kinds::Results,
     numbers::{count, hundredths},

@@ -2,7 +2,7 @@
 
 use axum::{
     Json,
-    body::{Body, HttpBody, to_bytes},
+    body::{Body, to_bytes},
     extract::Request,
     http::{StatusCode, header},
     middleware::Next,
@@ -57,8 +57,9 @@ async fn keep_form(request: Request, viewer: Option<&Viewer>) -> (Request, Optio
         .headers()
         .get(header::CONTENT_TYPE)
         .is_some_and(|kind| kind == "application/x-www-form-urlencoded");
-    let is_small =
-        request.body().size_hint().upper().is_some_and(|bytes| bytes <= MOST_KEPT_FORM_BYTES as u64);
+    let length =
+        request.headers().get(header::CONTENT_LENGTH).and_then(|text| text.to_str().ok()?.parse().ok());
+    let is_small = length.is_some_and(|bytes: usize| bytes <= MOST_KEPT_FORM_BYTES);
     if !is_form
         || !is_small
         || request.uri().path() == "/logout"

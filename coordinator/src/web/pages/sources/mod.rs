@@ -104,7 +104,7 @@ fn page(viewer: &Viewer, book: &str, draft: &upload::Draft, news: Markup) -> Ans
             h2 { "Sources" }
             @if sources.is_empty() { p.empty { "Nothing has been imported into this book." } } @else {
                 (widgets::table("sources", html! {
-                    tr { th.number { "Id" } th { "Source" } th { "Holds" } th { "Plies counted" } th {} }
+                    tr { th.number { "Id" } th { "Source" } th { "Holds" } th { "Plies counted" } td {} }
                     @for source in &sources { (row(viewer, &book, source, is_admin_or(&book.owner) || is_admin_or(&source.by))) }
                 }))
             }

@@ -141,7 +141,12 @@ impl Workshop<'_> {
             let mut cargo = self.command("cargo", false)?;
             cargo.args(["install", "--locked", "--path", ".", "--root"]).arg(&installed);
             cargo.args(target.map(|target| format!("--bin={target}")));
-            self.run(cargo.current_dir(&top), "cargo")?;
+            self.run(cargo.current_dir(&top), "cargo").map_err(|mut failure| {
+                if failure.reason.contains("virtual manifest") {
+                    failure.reason += "\nThis is a workspace: name the engine's package as `dir` in evobook.toml.";
+                }
+                failure
+            })?;
             let mut programs = fs::read_dir(installed.join("bin")).into_iter().flatten().flatten();
             match (programs.next(), programs.next()) {
                 (Some(only), None) => Ok(only.path()),

@@ -22,7 +22,7 @@ from pages.link import Link, link_to
 
 MARKUP = "<img src=x><b>&amp;"
 IS_FIREFOX = os.environ.get("BROWSER") == "firefox"
-SCREEN, PHONE = (1280, 900), (390, 750)
+SCREEN, PHONE, PHONE_ON_ITS_SIDE = (1280, 900), (390, 750), (844, 390)
 only_in_chromium = unittest.skipIf(IS_FIREFOX, "it needs Chromium's own protocol")
 script_errors: list[str] = []
 

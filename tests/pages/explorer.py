@@ -8,6 +8,7 @@ from served import program, serve
 
 from pages.driver import (
     PHONE,
+    PHONE_ON_ITS_SIDE,
     PageTest,
     browser,
     click,
@@ -200,7 +201,7 @@ class SlowExplorer(PageTest):
         self.assertIn("2400", find(".moves tbody tr").text)
 
     def test_board_and_table_share_a_phone(self) -> None:
-        for size in [PHONE, (844, 390)]:
+        for size in [PHONE, PHONE_ON_ITS_SIDE]:
             resize(size)
             self.visit("/book?moves=e4")
             for part in [".board", ".steps", ".moves tbody tr"]:

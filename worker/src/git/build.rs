@@ -143,7 +143,8 @@ impl Workshop<'_> {
             cargo.args(target.map(|target| format!("--bin={target}")));
             self.run(cargo.current_dir(&top), "cargo").map_err(|mut failure| {
                 if failure.reason.contains("virtual manifest") {
-                    failure.reason += "\nThis is a workspace: name the engine's package as `dir` in evobook.toml.";
+                    failure.reason +=
+                        "\nThis is a workspace: name the engine's package as `dir` in evobook.toml.";
                 }
                 failure
             })?;

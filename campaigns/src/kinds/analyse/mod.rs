@@ -147,16 +147,27 @@ fn analysed(problem: &Problem, lines: Option<&Vec<Line>>) -> Analysed {
         lines.filter(|_| has_answer).map(|lines| lines.first().is_some_and(|best| solves(problem, best)));
     let lines: Vec<AnalysedLine> = lines.into_iter().flatten().map(shown).collect();
     let bestmove = lines.first().and_then(|best| best.uci.first().cloned());
-    Analysed { id: problem.id.clone(), fen: notation::fen(&root), bestmove, lines, solved, expected: has_answer.then(|| expected(problem, &root)) }
+    Analysed {
+        id: problem.id.clone(),
+        fen: notation::fen(&root),
+        bestmove,
+        lines,
+        solved,
+        expected: has_answer.then(|| expected(problem, &root)),
+    }
 }
 
 fn expected(problem: &Problem, root: &shakmaty::Chess) -> String {
     let named = |moves: &[Move], lead: &str, between: &str| {
         let legal = moves.iter().filter_map(|played| played.legal_in(root));
-        let names = Vec::from_iter(legal.map(|played| shakmaty::san::SanPlus::from_move(root.clone(), played).to_string()));
+        let names = Vec::from_iter(
+            legal.map(|played| shakmaty::san::SanPlus::from_move(root.clone(), played).to_string()),
+        );
         (!names.is_empty()).then(|| format!("{lead}{}", names.join(between)))
     };
-    let mate = problem.mate.map(|moves| format!("{} in {}", if moves > 0 { "mate" } else { "mated" }, moves.unsigned_abs()));
+    let mate = problem
+        .mate
+        .map(|moves| format!("{} in {}", if moves > 0 { "mate" } else { "mated" }, moves.unsigned_abs()));
     let parts = [named(&problem.best, "", " or "), named(&problem.avoid, "not ", " or "), mate];
     Vec::from_iter(parts.into_iter().flatten()).join(", ")
 }

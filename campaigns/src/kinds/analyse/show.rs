@@ -27,9 +27,10 @@ fn rows(number: u64, position: &Analysed, most_words: usize) -> Vec<Vec<Cell>> {
     let mut answer = match position.solved {
         Some(true) => Cell { tone: Tone::Good, .."solved".into() },
         Some(false) => {
-            let note = position.expected.as_ref().map(|answer| format!("expected {answer}")).unwrap_or_default();
+            let note =
+                position.expected.as_ref().map(|answer| format!("expected {answer}")).unwrap_or_default();
             Cell { tone: Tone::Bad, ..Cell::noted("missed", note) }
-        },
+        }
         None => Cell::default(),
     };
     let mover = if position.fen.contains(" w ") { "White" } else { "Black" };

@@ -196,7 +196,10 @@ impl Kind for Train {
 
     /// Its rounds probe the engine themselves.
     fn needs(&self) -> Needs<'_> {
-        Needs { later_blobs: Needs::of([&self.player], &self.conditions).job_blobs(), ..Needs::of([], &self.conditions) }
+        Needs {
+            later_blobs: Needs::of([&self.player], &self.conditions).job_blobs(),
+            ..Needs::of([], &self.conditions)
+        }
     }
 
     fn check(&self) -> Result<(), Invalid> {

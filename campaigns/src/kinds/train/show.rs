@@ -46,15 +46,20 @@ pub fn sections(rounds: &Rounds) -> Vec<Section> {
             duration(round.efforts().map(|effort| effort.core_seconds).sum()).into(),
         ]
     });
-    let columns = [">Round", ">Games", ">Positions", ">Validation loss", "Test", ">Elo", ">Test games", ">CPU"];
+    let columns =
+        [">Round", ">Games", ">Positions", ">Validation loss", "Test", ">Elo", ">Test games", ">CPU"];
     let note = "Each Elo is over the best network before it. A test that stops at a bound overstates it.";
     let mut sections = vec![Section::Facts(vec![("So far", summary(rounds))])];
     if rounds.phase() == Phase::Training {
-        sections.push(Section::Facts(vec![("Now", "training, in the command that follows this campaign".into())]));
+        sections.push(Section::Facts(vec![(
+            "Now",
+            "training, in the command that follows this campaign".into(),
+        )]));
     }
     if curve.len() > 1 {
         sections.push(chart("Elo by round", "Rounds", &curve, |round, _| round as f64));
-        sections.push(chart("Elo by CPU", "Core-hours", &curve, |_, point| point.core_seconds as f64 / 3_600.0));
+        sections
+            .push(chart("Elo by CPU", "Core-hours", &curve, |_, point| point.core_seconds as f64 / 3_600.0));
     }
     sections.push(Section::Table(Table { note: note.into(), ..Table::new("Rounds", &columns, rows) }));
     sections
@@ -79,7 +84,8 @@ fn curve(rounds: &Rounds) -> Vec<Point> {
 
 fn chart(title: &'static str, across: &'static str, curve: &[Point], x: fn(usize, &Point) -> f64) -> Section {
     let points = curve.iter().enumerate().map(|(round, point)| (round, x(round, point), point));
-    let tip = |round, point: &Point| format!("Round {round}: {} Elo", Cell::elo(point.elo, Some(point.half_width)));
+    let tip =
+        |round, point: &Point| format!("Round {round}: {} Elo", Cell::elo(point.elo, Some(point.half_width)));
     Section::Chart(Chart {
         title,
         note: "of the best network over the first, with 95% intervals",

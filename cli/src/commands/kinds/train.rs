@@ -82,7 +82,8 @@ impl Command {
                 .with_context(|| path.display().to_string())?;
         }
         let mut conditions = ConditionFlags::usual();
-        (conditions.vary, conditions.random_plies, conditions.adjudication.resign) = (true, RANDOM_PLIES, Some(RESIGN));
+        (conditions.vary, conditions.random_plies, conditions.adjudication.resign) =
+            (true, RANDOM_PLIES, Some(RESIGN));
         flags.conditions.apply(&mut conditions, client).await?;
         let mut engines = Engines::new(client).await?;
         let plan = train::Train {

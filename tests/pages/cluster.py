@@ -11,6 +11,7 @@ from served import program, serve
 from pages.driver import (
     PHONE,
     PHONE_ON_ITS_SIDE,
+    SCREEN,
     PageTest,
     browser,
     click,
@@ -79,9 +80,10 @@ class EveryPage(PageTest):
             with self.subTest(path):
                 self.visit(path)
                 self.assertEqual((overflow(), run_script(cut_off)), (0, []))
-        resize(PHONE_ON_ITS_SIDE)
-        self.visit("/book")
-        self.assertEqual(run_script(cut_off), [])
+        for size in [PHONE_ON_ITS_SIDE, SCREEN]:
+            resize(size)
+            self.visit("/book")
+            self.assertEqual(run_script(cut_off), [], size)
 
     @only_in_chromium
     def test_it_passes_axe_in_both_themes(self) -> None:

@@ -30,5 +30,5 @@ pub use file::{PIECE_BYTES, StoredFile};
 pub use store::{
     Batch, LockAttempt, MemoryStore, PostgresStore, SledStore, Space, Store, StoreError, WriteLock,
 };
-pub use summary::{Ownership, Summary, Training, delete_edition, stored_editions};
+pub use summary::{Ownership, Summary, Training, damaged_books, delete_edition, stored_editions};
 pub use view::{BookMove, BookView};

@@ -148,6 +148,19 @@ impl Summary {
     }
 }
 
+/// The names of the books whose stored positions are not those that their digests stand for.
+pub fn damaged_books(store: &dyn Store) -> Result<Vec<String>, StoreError> {
+    let (snapshot, mut damaged) = (store.snapshot(&[Space::Books, Space::Nodes])?, Vec::new());
+    for book in Summary::all(&*snapshot)? {
+        match book.matches_its_positions(&*snapshot) {
+            Ok(true) => {}
+            Ok(false) | Err(StoreError::Damaged(_)) => damaged.push(book.name),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(damaged)
+}
+
 /// The editions that have any stored data.
 pub fn stored_editions(store: &dyn Store) -> Result<BTreeSet<u32>, StoreError> {
     let mut editions = BTreeSet::new();

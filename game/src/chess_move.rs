@@ -1,7 +1,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use shakmaty::{Chess, Role, Square, uci::UciMove};
+use shakmaty::{Chess, Position, Rank, Role, Square, attacks, uci::UciMove};
 
 /// A move in Polyglot's 16 bits: target square, origin square, promotion. Castling is the king
 /// taking its own rook. A value of this type is not yet known to be legal anywhere.
@@ -15,8 +15,39 @@ impl Move {
     /// The legal move that these bits name. Each legal move has exactly one spelling, so `e1g1`
     /// is not castling.
     pub fn legal_in(self, position: &Chess) -> Option<shakmaty::Move> {
-        let legal = self.as_uci()?.to_move(position).ok()?;
-        (Move::from(legal) == self).then_some(legal)
+        self.plainly_legal_in(position).or_else(|| {
+            let legal = self.as_uci()?.to_move(position).ok()?;
+            (Move::from(legal) == self).then_some(legal)
+        })
+    }
+
+    /// Settles all but promotions, castling and en passant without generating moves, which was otherwise a
+    /// sixth of a coordinator's work.
+    fn plainly_legal_in(self, position: &Chess) -> Option<shakmaty::Move> {
+        let UciMove::Normal { from, to, promotion: None } = self.as_uci()? else { return None };
+        let (board, mover) = (position.board(), position.turn());
+        let (piece, capture) =
+            (board.piece_at(from).filter(|piece| piece.color == mover)?, board.role_at(to));
+        let reaches = if piece.role == Role::Pawn && capture.is_none() {
+            let ahead = from.offset(mover.fold_wb(8, -8))?;
+            let may_leap =
+                from.rank() == mover.relative_rank(Rank::Second) && !board.occupied().contains(ahead);
+            to == ahead || may_leap && Some(to) == ahead.offset(mover.fold_wb(8, -8))
+        } else {
+            (attacks::attacks(from, piece, board.occupied()) & !position.us()).contains(to)
+        };
+        if !reaches || piece.role == Role::Pawn && to.rank() == mover.relative_rank(Rank::Eighth) {
+            return None;
+        }
+        let king = if piece.role == Role::King { to } else { board.king_of(mover)? };
+        let checkers = board.attacks_to(king, !mover, board.occupied().without(from).with(to)).without(to);
+        checkers.is_empty().then_some(shakmaty::Move::Normal {
+            role: piece.role,
+            from,
+            capture,
+            to,
+            promotion: None,
+        })
     }
 
     fn as_uci(self) -> Option<UciMove> {
@@ -51,7 +82,7 @@ impl fmt::Debug for Move {
 
 #[cfg(test)]
 mod tests {
-    use shakmaty::{CastlingMode, Position, fen::Fen};
+    use shakmaty::{CastlingMode, fen::Fen};
 
     use super::*;
 
@@ -63,5 +94,25 @@ mod tests {
         assert_eq!(named.len(), position.legal_moves().len());
         assert!(position.legal_moves().iter().all(|legal| named.contains(legal)));
         assert!(Move(0x0107).legal_in(&position).unwrap().is_castle());
+    }
+
+    #[test]
+    fn its_shortcut_agrees_with_shakmaty_in_random_games() {
+        let (mut rng, mut position) = (crate::Rng::new(1), Chess::default());
+        for _ in 0..1_500 {
+            let moves = position.legal_moves();
+            let plain =
+                |legal: &&shakmaty::Move| matches!(legal, shakmaty::Move::Normal { promotion: None, .. });
+            let mut expected: Vec<_> = moves.iter().filter(plain).copied().collect();
+            expected.sort_by_key(|&legal| Move::from(legal));
+            assert_eq!(
+                Vec::from_iter((0..1 << 12).filter_map(|bits| Move(bits).plainly_legal_in(&position))),
+                expected
+            );
+            match moves.get(rng.below(moves.len().max(1) as u64) as usize) {
+                Some(&legal) if position.fullmoves().get() < 90 => position.play_unchecked(legal),
+                _ => position = Chess::default(),
+            }
+        }
     }
 }

@@ -15,7 +15,7 @@ impl PositionKey {
 
     /// The key after a legal move in `position`, whose key this is; none where only
     /// [`of`](Self::of) can tell.
-    pub(crate) fn after(self, position: &Chess, legal: shakmaty::Move) -> Option<PositionKey> {
+    pub fn after(self, position: &Chess, legal: shakmaty::Move) -> Option<PositionKey> {
         let hash = Zobrist128(u128::from_be_bytes(self.0).rotate_left(64));
         let Zobrist128(hash) = position.update_zobrist_hash(hash, legal, EnPassantMode::Legal)?;
         Some(PositionKey(hash.rotate_left(64).to_be_bytes()))

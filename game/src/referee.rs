@@ -132,11 +132,11 @@ impl Referee {
                 });
             }
             Ending::Stalemate
-        } else if position.is_insufficient_material() {
+        } else if position.board().pawns().is_empty() && position.is_insufficient_material() {
             Ending::InsufficientMaterial
         } else if position.halfmoves() >= 100 {
             Ending::FiftyMoves
-        } else if self.repeatable.iter().filter(|&key| Some(key) == current).count() >= 3 {
+        } else if self.repeatable.iter().rev().step_by(2).filter(|&key| Some(key) == current).count() >= 3 {
             Ending::Repetition
         } else {
             return None;

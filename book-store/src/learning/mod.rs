@@ -3,9 +3,11 @@
 
 mod fitness;
 mod growth;
+mod line;
 mod node;
 mod node_cache;
 mod opponent;
+mod overlap;
 mod publisher;
 mod reason;
 mod results;
@@ -16,6 +18,7 @@ mod writer;
 
 pub(crate) use node::{Mover, Node};
 pub(crate) use opponent::likeliest_replies;
+pub use overlap::Overlap;
 pub use reason::Reason;
 pub use rule::Rule;
 pub use search_request::{Inherited, Purpose, SearchRequest};

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use evobook_game::{
     GameRecord, Move, Opening, PositionKey, Rng, Score,
@@ -10,8 +10,10 @@ use super::{
     Mover, Node, Purpose, SearchRequest,
     fitness::fitness_for_white,
     growth::Walk,
+    line::{Step, walk},
     node::{Prior, from_fixed, to_fixed},
     node_cache::NodeCache,
+    overlap::{Newer, Overlap},
     publisher::{Publisher, add_rows},
     rule::{PRIOR_GAMES, expected_score},
     search_request::Need,
@@ -21,6 +23,9 @@ use crate::{Batch, Ownership, Space, Store, StoreError, Summary, Training, archi
 
 /// An import's games count towards a prior up to this many: they were played by others.
 const MOST_INHERITED_GAMES: u32 = 64;
+/// Weighing a position is slow, and beyond so many games one more hardly changes what it needs.
+const EVERY_GAME_ASKS: u32 = 256;
+const GAMES_AN_ASKING: u32 = 8;
 
 /// The writer of one book's learned layer. Results apply in memory; a generation stores them.
 ///
@@ -33,6 +38,11 @@ pub struct BookWriter {
     publisher: Option<Publisher>,
     replayed: Replayed,
     is_summary_changed: bool,
+    newer: Weak<Newer>,
+    /// For the archive that it gets next.
+    overlap: Option<Overlap>,
+    /// The slice of a replay that is ready to go live. Nothing refers to it yet, so in the store it would be swept.
+    unpublished: Option<Batch>,
 }
 
 /// Whether results come from the ledger, and so need neither new searches nor slices for workers.
@@ -42,17 +52,21 @@ pub enum Replayed {
     No,
 }
 
-/// A position on a line, and the move made in it.
-struct Step {
-    key: PositionKey,
-    position: Chess,
-    played: Move,
-}
-
 impl BookWriter {
     pub fn new(store: Arc<dyn Store>, summary: Summary, replayed: Replayed) -> BookWriter {
         let nodes = NodeCache::new(summary.edition);
-        BookWriter { store, summary, nodes, publisher: None, replayed, is_summary_changed: false }
+        let (publisher, is_summary_changed, newer, overlap, unpublished) = Default::default();
+        BookWriter {
+            store,
+            summary,
+            nodes,
+            publisher,
+            replayed,
+            is_summary_changed,
+            newer,
+            overlap,
+            unpublished,
+        }
     }
 
     pub fn summary(&self) -> &Summary {
@@ -75,11 +89,27 @@ impl BookWriter {
         self.ownership_mut().former_names.push(former);
     }
 
+    pub fn begin_overlap(&mut self) -> Overlap {
+        let newer = Arc::default();
+        self.newer = Arc::downgrade(&newer);
+        Overlap { store: self.store.clone(), edition: self.summary.edition, newer, older: None }
+    }
+
+    /// Spares the next [`set_archive`](Self::set_archive) its count.
+    pub fn keep_overlap(&mut self, overlap: Overlap) {
+        self.overlap = Some(overlap);
+    }
+
     /// The learned layer must be stored: no generation is under way.
     pub fn set_archive(&mut self, archive: Archive) -> Result<(), StoreError> {
+        self.unpublished = None;
+        if self.replayed == Replayed::No {
+            self.summary.overlap =
+                self.overlap.take().unwrap_or_else(|| self.begin_overlap()).total(&archive)?;
+        }
         self.summary.archive = archive;
         self.is_summary_changed = true;
-        if self.replayed == Replayed::No { self.count_overlap() } else { Ok(()) }
+        Ok(())
     }
 
     /// Counts a training game up to the learner's first move out of book.
@@ -219,8 +249,9 @@ impl BookWriter {
         if !self.has_changes() {
             return Ok(());
         }
-        let BookWriter { store, summary, nodes, .. } = self;
-        let (rule, is_live) = (summary.rule(), self.replayed == Replayed::No);
+        let BookWriter { store, summary, nodes, unpublished, .. } = self;
+        let (rule, newer) = (summary.rule(), self.newer.upgrade());
+        let is_live = self.replayed == Replayed::No || unpublished.is_some();
         summary.generation += u32::from(nodes.has_changes());
         let mut rows = Vec::new();
         nodes.drain_changes(|key, node, before| {
@@ -231,6 +262,7 @@ impl BookWriter {
             summary.digest = summary.digest.wrapping_sub(before.unwrap_or(0)).wrapping_add(node.digest(key));
             if before.is_none() {
                 summary.learned_positions += 1;
+                newer.iter().for_each(|newer| newer.lock().extend([key]));
                 summary.overlap += u64::from(is_live && summary.archive.contains(&**store, key)?);
             }
             // A replay may stand at an import whose pages have since been merged away.
@@ -250,34 +282,41 @@ impl BookWriter {
                 Some(publisher) => publisher,
                 unloaded => unloaded.insert(Publisher::load(&**store, summary.slice)?),
             };
-            summary.slice = publisher.publish(rows, batch);
+            summary.slice = publisher.publish(rows, unpublished.as_mut().unwrap_or(batch));
+        }
+        if self.replayed == Replayed::No {
             summary.save(batch);
         }
         Ok(())
     }
 
-    /// Ends a replay whose last generation is stored. The batch makes this edition the book.
-    pub fn go_live(&mut self, batch: &mut Batch) -> Result<(), StoreError> {
-        self.replayed = Replayed::No;
-        self.count_overlap()?;
-        let (rule, mut rows) = (self.summary.rule(), Vec::new());
-        for node in Node::all(&*self.store, self.summary.edition) {
-            let (key, node) = node?;
-            let imported = self.summary.archive.tallies(&*self.store, key)?;
-            add_rows(&mut rows, &self.summary, key, &node, &weigh(&rule, key, &node, &imported));
+    /// The part of [`go_live`](Self::go_live) that reads the whole book. The replay may go on afterwards.
+    pub fn prepare_to_go_live(&mut self) -> Result<(), StoreError> {
+        if self.unpublished.is_some() {
+            return Ok(());
         }
-        self.summary.slice = self.publisher.insert(Publisher::default()).publish(rows, batch);
-        self.summary.save(batch);
+        let BookWriter { store, summary, .. } = self;
+        let (rule, mut rows, mut overlap) = (summary.rule(), Vec::new(), 0);
+        for node in Node::all(&**store, summary.edition) {
+            let (key, node) = node?;
+            overlap += u64::from(summary.archive.contains(&**store, key)?);
+            let imported = summary.archive.tallies(&**store, key)?;
+            add_rows(&mut rows, summary, key, &node, &weigh(&rule, key, &node, &imported));
+        }
+        summary.overlap = overlap;
+        summary.slice = self
+            .publisher
+            .insert(Publisher::default())
+            .publish(rows, self.unpublished.insert(Batch::default()));
         Ok(())
     }
 
-    fn count_overlap(&mut self) -> Result<(), StoreError> {
-        self.summary.overlap = 0;
-        if !self.summary.archive.is_empty() {
-            for node in Node::all(&*self.store, self.summary.edition) {
-                self.summary.overlap += u64::from(self.summary.archive.contains(&*self.store, node?.0)?);
-            }
-        }
+    /// Ends a replay whose last generation is stored. The batch makes this edition the book.
+    pub fn go_live(&mut self, batch: &mut Batch) -> Result<(), StoreError> {
+        self.prepare_to_go_live()?;
+        self.replayed = Replayed::No;
+        batch.append(self.unpublished.take().unwrap_or_default());
+        self.summary.save(batch);
         Ok(())
     }
 
@@ -334,27 +373,14 @@ impl BookWriter {
         line: impl FnOnce() -> Opening,
     ) -> Result<Option<SearchRequest>, StoreError> {
         let (rule, node) = (self.summary.rule(), self.nodes.peek(&*self.store, step.key)?);
+        let games = node.games(Mover::Chosen);
+        if games > EVERY_GAME_ASKS && !games.is_multiple_of(GAMES_AN_ASKING) {
+            return Ok(None);
+        }
         let imported = self.summary.archive.tallies(&*self.store, step.key)?;
         let (weighed, popular) = (weigh(&rule, step.key, &node, &imported), prominence(step.key, &imported));
         let (need, urgency) = Need::of(&rule, self.summary.era, &node, &weighed, &popular);
-        let is_due = urgency * f64::from(node.games(Mover::Chosen)) >= 1.0;
+        let is_due = urgency * f64::from(games) >= 1.0;
         Ok(is_due.then(|| need.request(&rule, &node, &step.position, line())).flatten())
     }
-}
-
-/// The steps of a line up to its first repeated position, and the position that they reach.
-fn walk(opening: &Opening, moves: impl Iterator<Item = Move>) -> Result<(Vec<Step>, Chess), StoreError> {
-    let mut position = opening.root().map_err(|error| StoreError::damaged("a stored game", error))?;
-    let mut steps: Vec<Step> = Vec::with_capacity(24);
-    for played in moves {
-        let key = PositionKey::of(&position);
-        if steps.iter().any(|step| step.key == key) {
-            break;
-        }
-        let legal =
-            played.legal_in(&position).ok_or_else(|| StoreError::damaged("a stored game", "illegal move"))?;
-        steps.push(Step { key, position: position.clone(), played });
-        position.play_unchecked(legal);
-    }
-    Ok((steps, position))
 }

@@ -187,6 +187,10 @@ impl Batch {
         self.0.push((space, key.into(), None));
     }
 
+    pub fn append(&mut self, later: Batch) {
+        self.0.extend(later.0);
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }

@@ -279,7 +279,7 @@ impl Campaign {
     /// `jobs` is the plan's number of them, where it has one.
     pub fn is_complete(&self, jobs: Option<u64>) -> bool {
         self.is_decided()
-            || jobs.is_some_and(|jobs| self.jobs.len() >= jobs && self.training().is_none())
+            || jobs.is_some_and(|jobs| self.jobs.len() >= jobs && !self.spec.plan.delegates())
             || self
                 .spec
                 .plan

@@ -134,10 +134,10 @@ impl Campaign {
         if self.state == State::Finished {
             return Some(1.0);
         }
-        if let Some((plan, rounds)) = self.training() {
-            return (plan.rounds.is_some() || plan.seconds.is_some()).then(|| plan.progress(rounds));
-        }
         let plan = &self.spec.plan;
+        if plan.delegates() {
+            return plan.progress(results);
+        }
         let by_jobs = plan.jobs(inputs).map(|jobs| self.jobs.len() as f64 / jobs as f64);
         let by_time = plan.seconds().map(|seconds| self.ran_millis as f64 / 1e3 / seconds as f64);
         let by_llr = plan.verdict(results).map(|(_, progress)| progress);
@@ -205,10 +205,8 @@ impl CampaignView {
     /// Its results, and who contributed them where that is more than one.
     pub fn sections(&self) -> Vec<Section> {
         let mut sections = self.spec.plan.show(&self.results);
-        if self.training().is_some_and(|(_, rounds)| rounds.best().is_some()) {
-            let text = format!("evobook campaign network {} --out best.nnue", self.id);
-            sections.push(Section::Text { title: "To save the best network", text });
-        }
+        let next_step = self.spec.plan.next_step(self.id, &self.results);
+        sections.extend(next_step.map(|(title, text)| Section::Text { title, text }));
         // A regression's own table has them.
         if let Some(origin) = self.spec.origin.as_ref().filter(|_| self.kind() != "regression") {
             sections.extend(origin.sections(self.diff.clone()));

@@ -25,6 +25,7 @@ use serde::{Serialize, de::DeserializeOwned};
 pub use settings::Settings;
 
 use crate::{
+    CampaignId,
     section::{Cell, Section},
     stats::{Pairing, Pentanomial, Sprt, Verdict},
 };
@@ -118,6 +119,21 @@ pub trait Kind: Sized {
     /// Whether nothing more may count.
     fn is_decided(&self, _: &Self::State) -> bool {
         false
+    }
+
+    /// Whether other campaigns do its work, so that it has no jobs and ends only once it is decided.
+    fn delegates(&self) -> bool {
+        false
+    }
+
+    /// From 0 to 1, where its jobs and its time do not tell.
+    fn progress(&self, _: &Self::Results) -> Option<f64> {
+        None
+    }
+
+    /// What to do with its results, as a title and a command.
+    fn next_step(&self, _: CampaignId, _: &Self::Results) -> Option<(&'static str, String)> {
+        None
     }
 
     /// A test's verdict, and the share of the way to it that is behind.

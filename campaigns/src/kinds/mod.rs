@@ -4,6 +4,7 @@ use evobook_game::job::Task;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    CampaignId,
     kind::{BookUse, Counted, Inputs, Invalid, Job, Kind, Needs, SoFar},
     section::{Cell, Section},
     stats::{Pairing, Pentanomial, Sprt, Verdict},
@@ -176,6 +177,18 @@ impl Kind for Plan {
 
     fn is_decided(&self, state: &KindState) -> bool {
         dispatch!((self, state), |plan, KindState::Same(state)| plan.is_decided(state))
+    }
+
+    fn delegates(&self) -> bool {
+        dispatch!(self, |plan| plan.delegates())
+    }
+
+    fn progress(&self, results: &Results) -> Option<f64> {
+        dispatch!((self, results), |plan, Results::Same(results)| plan.progress(results))
+    }
+
+    fn next_step(&self, id: CampaignId, results: &Results) -> Option<(&'static str, String)> {
+        dispatch!((self, results), |plan, Results::Same(results)| plan.next_step(id, results))
     }
 
     fn verdict(&self, results: &Results) -> Option<(Verdict, f64)> {

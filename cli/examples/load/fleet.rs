@@ -41,6 +41,8 @@ pub struct Counts {
     pub games: u64,
     pub plies: u64,
     pub searches: u64,
+    /// Results that it had from another worker already.
+    pub unneeded: u64,
 }
 
 impl Fleet {
@@ -96,13 +98,13 @@ impl Fleet {
             let reply = SyncReply::try_from(client.sync(v1::SyncRequest::from(request)).await?.into_inner())?;
             for (receipt, worth) in reply.receipts.into_iter().zip(worth) {
                 ensure!(!matches!(receipt, Receipt::Rejected(_)), "{receipt:?}");
+                let mut counts = self.counts.lock().expect("no worker panics");
                 if receipt == Receipt::Accepted {
-                    let mut counts = self.counts.lock().expect("no worker panics");
-                    *counts = Counts {
-                        games: counts.games + worth.games,
-                        plies: counts.plies + worth.plies,
-                        searches: counts.searches + worth.searches,
-                    };
+                    counts.games += worth.games;
+                    counts.plies += worth.plies;
+                    counts.searches += worth.searches;
+                } else {
+                    counts.unneeded += 1;
                 }
             }
             jobs = reply.lease.map_or(Vec::new(), |lease| lease.jobs);
@@ -149,6 +151,7 @@ impl Counts {
             games: games.len() as u64,
             plies: games.iter().map(|game| game.plies.len() as u64).sum(),
             searches: games.is_empty().into(),
+            unneeded: 0,
         }
     }
 }

@@ -4,6 +4,7 @@
 //! `cargo run --release -p evobook --example load -- --workers 10000 --seconds 60`
 
 mod fleet;
+mod padding;
 mod process;
 mod queries;
 
@@ -49,6 +50,9 @@ struct Flags {
     /// Adds to this PostgreSQL database instead.
     #[arg(long, value_name = "URL")]
     store: Option<String>,
+    /// First adds so many positions, which no game reaches, to the book in --data.
+    #[arg(long, requires = "data")]
+    pad: Option<u64>,
     /// Be the coordinator.
     #[arg(long, hide = true)]
     serve: bool,
@@ -62,6 +66,7 @@ async fn main() -> Result<()> {
     if flags.serve {
         return process::serve(&data, flags.store.as_deref()).await;
     }
+    flags.pad.map(|positions| padding::add(&data, positions)).transpose()?;
     rlimit::increase_nofile_limit(flags.workers as u64 + 1_000)?;
     let mut coordinator = Process::start(&data, flags.store.as_deref())?;
     let book = || Request::Book(DEFAULT_BOOK.into());
@@ -77,9 +82,17 @@ async fn main() -> Result<()> {
             tokio::spawn(fleet.clone().work(tokens[index % tokens.len()].clone(), delay))
         })
         .collect();
-    // By then every worker has connected and holds its first jobs.
-    tokio::time::sleep(2 * CALL_INTERVAL).await;
+    // Every worker connects, and then takes its first jobs.
+    while coordinator.call::<ClusterView>(Request::Cluster).await?.workers < flags.workers as u64 {
+        anyhow::ensure!(!workers.iter().any(|worker| worker.is_finished()), "a worker could not connect");
+        tokio::time::sleep(CALL_INTERVAL).await;
+    }
+    tokio::time::sleep(CALL_INTERVAL).await;
     let (began, first, first_cpu) = (Instant::now(), fleet.counts(), coordinator.cpu_seconds());
+    let pause = tokio::task::spawn_blocking({
+        let url = coordinator.url.clone();
+        move || process::longest_pause(&url, Duration::from_secs(flags.seconds))
+    });
     let latencies = queries::measure(coordinator.url.clone(), Duration::from_secs(flags.seconds)).await?;
     let (seconds, last) = (began.elapsed().as_secs_f64(), fleet.counts());
     let cpu_seconds = coordinator.cpu_seconds().zip(first_cpu).map(|(last, first)| last - first);
@@ -102,6 +115,9 @@ async fn main() -> Result<()> {
         "workers_online": online.workers,
         "games_per_second": ((last.games - first.games) as f64 / seconds).round(),
         "searches_per_second": ((last.searches - first.searches) as f64 / seconds).round(),
+        "results_per_coordinator_cpu_second": cpu_seconds.map(|cpu| ((last.games + last.searches - first.games - first.searches) as f64 / cpu).round()),
+        "unneeded_per_second": ((last.unneeded - first.unneeded) as f64 / seconds).round(),
+        "longest_pause_ms": pause.await??,
         "plies_per_game": last.plies / last.games.max(1),
         "lost": (before.games + fleet.counts().games) as i64 - after.games as i64,
         "peak_rss_mib": peak_rss_mib,

@@ -6,7 +6,7 @@ use std::{
     path::Path,
     process::{Child, Command, Stdio},
     sync::Arc,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result};
@@ -40,6 +40,18 @@ pub async fn serve(data: &Path, database: Option<&str>) -> Result<()> {
     println!("{} {}", coordinator.url(), coordinator.admin_secret());
     tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await?;
     Ok(())
+}
+
+/// In milliseconds, by the coordinator's own metric.
+pub fn longest_pause(url: &str, length: Duration) -> Result<u64> {
+    let (began, mut longest) = (Instant::now(), 0);
+    while began.elapsed() + Duration::from_secs(4) < length {
+        std::thread::sleep(Duration::from_secs(4));
+        let text = ureq::get(format!("{url}/metrics")).call()?.body_mut().read_to_string()?;
+        let line = text.lines().find_map(|line| line.strip_prefix("evobook_writer_pause_milliseconds "));
+        longest = longest.max(line.context("no such metric")?.parse()?);
+    }
+    Ok(longest)
 }
 
 impl Process {

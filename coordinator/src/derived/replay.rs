@@ -1,6 +1,9 @@
 use std::sync::Arc;
 
-use evobook_book_store::{Batch, MemoryStore, Store, StoreError, learning::Replayed};
+use evobook_book_store::{
+    Batch, MemoryStore, Store, StoreError,
+    learning::{BookWriter, Replayed},
+};
 use evobook_campaigns::CampaignId;
 
 use super::{Derived, first_free_edition};
@@ -66,6 +69,11 @@ impl Replay {
         self.derived.catch_up(&*self.ledger, last, inspect)
     }
 
+    /// Does beforehand whatever part of an installation reads a whole book. No import may follow.
+    pub fn prepare(&mut self) -> Result<(), StoreError> {
+        self.derived.books.values_mut().try_for_each(|book| book.prepare_to_go_live())
+    }
+
     /// Makes this the stored state. Nothing else may write meanwhile, and the ledger's last generation has ended.
     pub fn install(self) -> Result<Derived, StoreError> {
         let (mut derived, mut batch) = self.go_live()?;
@@ -78,12 +86,11 @@ impl Replay {
         Ok(derived)
     }
 
-    /// As [`install`](Self::install), for its one book.
-    pub fn install_book(self, live: &mut Derived) -> Result<(), StoreError> {
+    /// As [`install`](Self::install), for its one book. It gives back the writer that it replaces.
+    pub fn install_book(self, live: &mut Derived) -> Result<Vec<BookWriter>, StoreError> {
         let (derived, batch) = self.go_live()?;
         live.store.commit(batch)?;
-        live.books.extend(derived.books);
-        Ok(())
+        Ok(derived.books.into_iter().filter_map(|(name, book)| live.books.insert(name, book)).collect())
     }
 
     /// It stands at an entry where every book's generation has ended.

@@ -1,18 +1,18 @@
 //! Changes to a whole book. The caller has been allowed them, and no replay is under way.
 
 use evobook_api::ApiError;
-use evobook_book_store::archive::Archive;
+use evobook_book_store::{archive::Archive, learning::Overlap};
 use evobook_campaigns::kind::Kind;
 
 use super::Leader;
 use crate::ledger::Event;
 
 impl Leader {
-    /// With `makes_private`, nobody else sees the book in between.
     pub fn set_archive(
         &mut self,
         book: String,
         archive: Archive,
+        overlap: Option<Overlap>,
         by: String,
         makes_private: bool,
     ) -> Result<(), ApiError> {
@@ -23,6 +23,9 @@ impl Leader {
             )?;
         }
         self.checkpoint()?;
+        if let Some((book, overlap)) = self.derived.books.get_mut(&book).zip(overlap) {
+            book.keep_overlap(overlap);
+        }
         Ok(self.record_event(Event::Imported { book, archive, by: Some(by) })?)
     }
 

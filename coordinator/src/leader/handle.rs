@@ -16,7 +16,8 @@ use crate::clock::unix_millis;
 const TICK: Duration = Duration::from_millis(50);
 /// Commits keep this far apart, so that a busy cluster shares each sync among many results.
 const COMMIT_SPACING: Duration = Duration::from_millis(20);
-const MOST_CALLS_A_GROUP: usize = 2_000;
+/// A group takes no more calls after this, so that its first is not kept waiting for a flood.
+const LONGEST_GROUP: Duration = Duration::from_millis(40);
 const MOST_CALLS_WAITING: usize = 20_000;
 
 /// Does a call's work, and returns what sends its answer.
@@ -107,15 +108,19 @@ fn drive(
         if first.is_some() && leader.is_crowded() {
             std::thread::sleep(COMMIT_SPACING.saturating_sub(began.elapsed()));
         }
+        let busy_since = Instant::now();
         leader.tick(unix_millis())?;
         let mut answers = Vec::new();
-        for call in first.into_iter().chain(inbox.try_iter().take(MOST_CALLS_A_GROUP)) {
+        let more =
+            std::iter::from_fn(|| (busy_since.elapsed() < LONGEST_GROUP).then(|| inbox.try_recv().ok())?);
+        for call in first.into_iter().chain(more) {
             match call {
                 Some(call) => answers.push(call(leader)?),
                 None => is_stopping = true,
             }
         }
         if is_stopping { leader.checkpoint() } else { leader.commit() }?;
+        leader.note_pause(busy_since.elapsed());
         announce(std::mem::take(&mut leader.after_commit));
         answers.into_iter().for_each(|answer| answer());
     }

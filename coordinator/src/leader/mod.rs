@@ -13,7 +13,7 @@ mod recounts;
 mod reports;
 mod rounds;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 pub use blobs::Layers;
 use evobook_book_store::{Batch, Store, StoreError, learning::SearchRequest, ledger::Ledger};
@@ -151,6 +151,11 @@ impl Leader {
         self.write()?;
         let is_urgent = std::mem::take(&mut self.has_event);
         self.publish(is_urgent)
+    }
+
+    /// A group of calls took this long, and the next had to wait.
+    pub fn note_pause(&mut self, pause: Duration) {
+        self.publisher.pauses.note(self.clock, pause);
     }
 
     /// Whether calls come so often that it pays to let them gather.

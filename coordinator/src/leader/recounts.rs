@@ -1,25 +1,26 @@
 //! The moments at which a replay meets the live state.
 
-use evobook_book_store::StoreError;
+use evobook_book_store::{StoreError, learning::BookWriter};
 
 use super::Leader;
-use crate::derived::Replay;
+use crate::derived::{Derived, Replay};
 
 impl Leader {
     pub fn is_recount_due(&self) -> bool {
         self.derived.excluded() != self.derived.checkpoint.left_out
     }
 
-    /// Replaces the derived state with those of a replay that has nearly caught up.
-    pub fn install(&mut self, replay: Replay) -> Result<(), StoreError> {
+    /// Replaces the derived state with that of a replay that has nearly caught up. The old one takes long to
+    /// free, so that is left to the caller.
+    pub fn install(&mut self, replay: Replay) -> Result<Derived, StoreError> {
         self.checkpoint()?;
-        self.derived = replay.install()?;
+        let old = std::mem::replace(&mut self.derived, replay.install()?);
         self.has_event = true;
         self.after_commit.has_work = true;
-        self.sync_queues()
+        self.sync_queues().map(|()| old)
     }
 
-    pub fn install_book(&mut self, replay: Replay) -> Result<(), StoreError> {
+    pub fn install_book(&mut self, replay: Replay) -> Result<Vec<BookWriter>, StoreError> {
         self.checkpoint()?;
         replay.install_book(&mut self.derived)
     }
@@ -41,20 +42,10 @@ impl Leader {
             .min()
     }
 
-    /// What in the derived state, or in the store, differs from a replay that has nearly caught up.
-    pub fn compare(&mut self, mut replay: Replay) -> Result<Vec<String>, StoreError> {
+    /// What in the derived state differs from a replay that has nearly caught up.
+    pub fn compare(&mut self, replay: &mut Replay) -> Result<Vec<String>, StoreError> {
         self.checkpoint()?;
         replay.advance(u64::MAX, |_, _| Ok(()))?;
-        let mut differences = replay.differences(&self.derived);
-        for (name, book) in &self.derived.books {
-            match book.summary().matches_its_positions(&*self.store) {
-                Ok(true) => {}
-                Ok(false) | Err(StoreError::Damaged(_)) => {
-                    differences.push(format!("the book {name} has damaged positions"))
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(differences)
+        Ok(replay.differences(&self.derived))
     }
 }

@@ -19,6 +19,11 @@ use uuid::Uuid;
 
 /// A worker that has not called for this long is dead, and its jobs go to others.
 pub const SILENCE_MILLIS: u64 = 10_000;
+/// Under overload all calls come late. To give their jobs to others would add to the load, so the silence grows to
+/// so many usual gaps between calls.
+const SILENT_GAPS: f64 = 3.0;
+const LONGEST_SILENCE_MILLIS: u64 = 60_000;
+const CALLS_IN_USUAL_GAP: f64 = 256.0;
 
 /// A worker's own id, under the contributor whose token it uses.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,6 +51,7 @@ pub struct Scheduler {
     pub queues: BTreeMap<CampaignId, Queue>,
     /// How many jobs are out for each unit.
     holders: HashMap<Unit, u32>,
+    usual_gap_millis: f64,
 }
 
 impl Scheduler {
@@ -79,7 +85,12 @@ impl Scheduler {
         holding: &[Uuid],
         is_wanted: impl Fn(Unit) -> bool,
     ) -> Vec<Uuid> {
-        let mut worker = self.workers.remove(id).unwrap_or_default();
+        let known = self.workers.remove(id);
+        if let Some(known) = &known {
+            self.usual_gap_millis +=
+                ((now - known.last_call) as f64 - self.usual_gap_millis) / CALLS_IN_USUAL_GAP;
+        }
+        let mut worker = known.unwrap_or_default();
         let holding: HashSet<&Uuid> = holding.iter().collect();
         let mut cancelled = Vec::new();
         worker.jobs.retain(|job, &mut unit| {
@@ -141,7 +152,9 @@ impl Scheduler {
     }
 
     pub fn expire(&mut self, now: u64) {
-        self.dismiss(|_, worker| now - worker.last_call > SILENCE_MILLIS);
+        let silence =
+            ((SILENT_GAPS * self.usual_gap_millis) as u64).clamp(SILENCE_MILLIS, LONGEST_SILENCE_MILLIS);
+        self.dismiss(|_, worker| now - worker.last_call > silence);
     }
 
     fn release(&mut self, unit: Unit) {

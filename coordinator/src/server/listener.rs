@@ -27,7 +27,7 @@ use tower_http::timeout::{DeadlineBody, TimeoutBody};
 use super::StartError;
 use crate::settings::{Peer, Tls, crypto_provider};
 
-pub const MOST_CONNECTIONS: usize = 30_000;
+pub const MOST_CONNECTIONS: usize = 60_000;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const KEEPALIVE: Duration = Duration::from_secs(60);
 const MOST_STREAMS: u32 = 32;

@@ -1,9 +1,14 @@
 //! Replays of the ledger, run beside the live cluster, which pauses only to take one over.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use evobook_api::{ApiError, CheckReport};
-use evobook_book_store::{Space, Store, StoreError, Summary, delete_edition, stored_editions};
+use evobook_book_store::{
+    Space, Store, StoreError, Summary, archive::Archive, damaged_books, delete_edition, stored_editions,
+};
 use tokio::sync::Mutex;
 
 use super::{Leadership, blocking};
@@ -15,6 +20,9 @@ use crate::{
 
 /// How long a sweep waits for readers. Queries end within it, and downloads may not.
 pub(super) const QUERY_PATIENCE: Duration = Duration::from_millis(500);
+/// A replay that has caught up in this time is close enough for the leader to finish.
+const CAUGHT_UP: Duration = Duration::from_millis(20);
+const MOST_LAPS: usize = 8;
 
 #[derive(Clone)]
 pub struct Maintenance {
@@ -38,7 +46,7 @@ impl Maintenance {
         self.alone(async |this: Maintenance| {
             let replay =
                 this.replay(move |live| Replay::of_book(live, &name), u64::MAX, |_, _| Ok(())).await?;
-            this.leadership.run(move |leader| Ok(leader.install_book(replay)?)).await?;
+            this.take_over(replay, Leader::install_book).await?;
             this.drop_unused_editions().await
         })
         .await
@@ -86,9 +94,53 @@ impl Maintenance {
 
     async fn recount(&self) -> Result<(), ApiError> {
         let replay = self.replay(Replay::beside, u64::MAX, |_, _| Ok(())).await?;
-        self.leadership.run(move |leader| Ok(leader.install(replay)?)).await?;
+        self.take_over(replay, Leader::install).await?;
         tracing::info!("recounted from the ledger");
         self.drop_unused_editions().await
+    }
+
+    async fn take_over<Old: Send + 'static>(
+        &self,
+        mut replay: Replay,
+        install: fn(&mut Leader, Replay) -> Result<Old, StoreError>,
+    ) -> Result<(), ApiError> {
+        let replay = self.catch_up(blocking(move || replay.prepare().map(|()| replay)).await?).await?;
+        let old = self.leadership.run(move |leader| Ok(install(leader, replay)?)).await?;
+        tokio::task::spawn_blocking(move || drop(old));
+        Ok(())
+    }
+
+    /// Each lap applies what came in during the last, so that little is left for the leader's thread.
+    async fn catch_up(&self, mut replay: Replay) -> Result<Replay, ApiError> {
+        for _ in 0..MOST_LAPS {
+            self.leadership.run(|leader| Ok(leader.checkpoint()?)).await?;
+            let began = Instant::now();
+            replay = blocking(move || replay.advance(u64::MAX, |_, _| Ok(())).map(|()| replay)).await?;
+            if began.elapsed() < CAUGHT_UP {
+                break;
+            }
+        }
+        Ok(replay)
+    }
+
+    /// With `makes_private`, nobody else sees the book in between.
+    pub(super) async fn set_archive(
+        &self,
+        book: String,
+        archive: Archive,
+        by: String,
+        makes_private: bool,
+    ) -> Result<(), ApiError> {
+        let name = book.clone();
+        let begin = move |leader: &mut Leader| {
+            Ok(leader.derived.books.get_mut(&name).map(|book| book.begin_overlap()))
+        };
+        let mut overlap = self.leadership.run(begin).await?;
+        let count = move || {
+            overlap.as_mut().map(|overlap| overlap.count(&archive)).transpose().map(|_| (archive, overlap))
+        };
+        let (archive, overlap) = blocking(count).await?;
+        self.leadership.run(move |leader| leader.set_archive(book, archive, overlap, by, makes_private)).await
     }
 
     pub(super) async fn replay(
@@ -116,8 +168,15 @@ impl Maintenance {
                 .map_err(|error| StoreError::damaged(format!("ledger entry {number}"), error)),
             _ => Ok(()),
         });
-        let replay = replay.await?;
-        let damage = self.leadership.run(move |leader| Ok(leader.compare(replay)?)).await?;
+        let mut replay = self.catch_up(replay.await?).await?;
+        let (mut damage, replay) =
+            self.leadership.run(move |leader| Ok((leader.compare(&mut replay)?, replay))).await?;
+        let store = self.store.clone();
+        let books = blocking(move || {
+            drop(replay);
+            damaged_books(&*store)
+        });
+        damage.extend(books.await?.into_iter().map(|name| format!("the book {name} has damaged positions")));
         Ok(damage.into_iter().map(|what| format!("{what}; run `evobook check --repair`")).collect())
     }
 

@@ -18,7 +18,7 @@ mod logins;
 mod maintenance;
 mod positions;
 mod progress;
-mod prune;
+pub(crate) mod prune;
 mod repertoires;
 mod requests;
 mod reviews;

@@ -10,29 +10,34 @@ use evobook_game::job::Task;
 use super::{blobs::Blobs, blocking, maintenance::Maintenance};
 use crate::{
     derived::{Replay, baseline},
+    leader::Leader,
     ledger::Entry,
 };
 
 /// What bounds a prune, besides age.
-struct Bounds {
+pub struct Bounds {
     last_entry: u64,
     first_unprunable: Option<(u64, String)>,
     campaigns_with_books: HashSet<CampaignId>,
 }
 
+impl Bounds {
+    pub fn of(leader: &mut Leader) -> Result<Bounds, StoreError> {
+        leader.checkpoint()?;
+        let with_books =
+            leader.derived.campaigns.values().filter(|campaign| campaign.spec.plan.book().is_some());
+        Ok(Bounds {
+            last_entry: leader.derived.checkpoint.cursor,
+            first_unprunable: leader.first_unprunable(),
+            campaigns_with_books: with_books.map(|campaign| campaign.id).collect(),
+        })
+    }
+}
+
 impl Maintenance {
     /// What would go, and the last entry of it.
     pub(super) async fn plan_prune(&self, before: u64) -> Result<(PruneReport, u64), ApiError> {
-        let bounds = self.leadership.run(|leader| {
-            leader.checkpoint()?;
-            let with_books =
-                leader.derived.campaigns.values().filter(|campaign| campaign.spec.plan.book().is_some());
-            Ok(Bounds {
-                last_entry: leader.derived.checkpoint.cursor,
-                first_unprunable: leader.first_unprunable(),
-                campaigns_with_books: with_books.map(|campaign| campaign.id).collect(),
-            })
-        });
+        let bounds = self.leadership.run(|leader| Ok(Bounds::of(leader)?));
         let (bounds, store) = (bounds.await?, self.store.clone());
         Ok(blocking(move || plan(&*store.snapshot(&[Space::Ledger, Space::Snapshots])?, before, bounds))
             .await?)
@@ -62,7 +67,7 @@ impl Maintenance {
 }
 
 /// A baseline can stand only where every book's generation has ended.
-fn plan(store: &dyn Store, before: u64, bounds: Bounds) -> Result<(PruneReport, u64), StoreError> {
+pub fn plan(store: &dyn Store, before: u64, bounds: Bounds) -> Result<(PruneReport, u64), StoreError> {
     let pruned = baseline::pruned_through(store)?;
     let mut seen = PruneReport { before, ..PruneReport::default() };
     let (mut chosen, mut is_in_generation) = ((seen.clone(), pruned), false);

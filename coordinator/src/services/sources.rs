@@ -84,11 +84,7 @@ impl Sources {
             });
             let (((archive, source, added), makes_private), name) = (counted.await?, book.clone());
             if source.is_some() || makes_private {
-                let by = author.name.clone();
-                maintenance
-                    .leadership
-                    .run(move |leader| leader.set_archive(name, archive, by, makes_private))
-                    .await?;
+                maintenance.set_archive(name, archive, author.name.clone(), makes_private).await?;
             }
             sources.under_way.lock().remove(&run);
             let book = stats(blocking(move || sources.to_add_to(&author, &book)).await?);
@@ -114,13 +110,12 @@ impl Sources {
                 Event::BookRenamed { to, .. } => Some(to.clone()),
                 _ => Some(name.clone()),
             };
-            let record = maintenance.leadership.run(move |leader| match event {
+            match event {
                 Event::Imported { book, archive, by } => {
-                    leader.set_archive(book, archive, by.unwrap_or_default(), false)
+                    maintenance.set_archive(book, archive, by.unwrap_or_default(), false).await?
                 }
-                event => leader.change_book(&name, event),
-            });
-            record.await?;
+                event => maintenance.leadership.run(move |leader| leader.change_book(&name, event)).await?,
+            }
             maintenance.drop_unused_editions().await?;
             blocking(move || {
                 sources

@@ -23,7 +23,7 @@ fn flip_results(_: &Ticket, result: &mut TaskResult) {
     }
 }
 
-fn invent_scores(_: &Ticket, result: &mut TaskResult) {
+pub(super) fn invent_scores(_: &Ticket, result: &mut TaskResult) {
     match result {
         TaskResult::Games(records) => records[0].plies[0].score = Some(Score::Cp(399)),
         TaskResult::Search(lines) => lines[0].score = Some(Score::Cp(399)),

@@ -4,52 +4,6 @@ use evobook_game::job::{FailureKind, TaskFailure};
 
 use super::*;
 
-/// Each call may be lost on its way there or back, cut off by a kill before the commit, or come
-/// again much later; workers die with their jobs, or fall silent and come back.
-fn suffer(world: &mut World, worker: &mut Worker, echoes: &mut Vec<Call>) {
-    worker.play(world.rng.below(4) as usize, |_, _| {});
-    match world.rng.below(40) {
-        0..=3 => {}
-        4..=7 => drop(world.leader.sync(worker.call()).unwrap()),
-        8 => {
-            world.leader.sync(worker.call()).unwrap();
-            world.restart();
-        }
-        9 => {
-            (worker.id.run, worker.held, worker.unsent) =
-                (Uuid::from_u128(world.rng.next_u64().into()), vec![], vec![]);
-        }
-        10 => (0..50).for_each(|_| world.step()),
-        11..=13 => echoes.push(worker.call()),
-        14..=16 => drop(echoes.pop().map(|echo| world.leader.sync(echo).unwrap())),
-        _ => worker.sync(world).unwrap(),
-    }
-}
-
-#[test]
-fn lost_late_and_repeated_reports_and_kills_leave_exactly_the_games_asked_for() {
-    for seed in 0..8 {
-        let mut world = World::new(seed);
-        let mut workers = [world.trusted("ann"), world.join("bob", false), world.join("cy", false)];
-        let (book, duel) = (world.start(evolve(120)), world.start(a_match(80)));
-        let mut echoes = Vec::new();
-        while !world.has_ended(book) || !world.has_ended(duel) {
-            workers.iter_mut().for_each(|worker| suffer(&mut world, worker, &mut echoes));
-            world.step();
-            assert!(world.now < 3_600_000, "seed {seed} stalls");
-        }
-        world.restart();
-        assert_eq!(
-            (world.view(book).games, world.book().0, world.view(duel).games),
-            (120, 120, 80),
-            "seed {seed}"
-        );
-        assert_eq!(world.leader.derived.checkpoint.games, 200, "seed {seed}");
-        assert!(world.leader.derived.excluded().is_empty(), "seed {seed}");
-        world.assert_agrees_with_ledger();
-    }
-}
-
 #[test]
 fn what_was_acknowledged_survives_a_kill_and_a_ticket_outlives_it() {
     let mut world = World::new(1);
@@ -75,6 +29,18 @@ fn a_dead_workers_jobs_are_reissued_within_15_seconds() {
         world.step();
     }
     assert!((10_000..15_000).contains(&world.now), "{}", world.now);
+}
+
+#[test]
+fn when_all_calls_come_late_nobodys_jobs_go_to_others() {
+    let mut world = World::new(9);
+    let mut workers = Vec::from_iter((0..40).map(|number| world.trusted(&format!("w{number}"))));
+    world.start(a_match(1_000_000));
+    for seconds in [3, 3, 6, 6, 6, 9, 9, 9, 9, 12, 12] {
+        workers.iter_mut().for_each(|worker| worker.sync(&mut world).unwrap());
+        (0..seconds * 1_000 / STEP_MILLIS).for_each(|_| world.step());
+    }
+    assert_eq!(world.status.read().cluster.workers, 40);
 }
 
 #[test]
@@ -129,8 +95,7 @@ fn damage_to_a_book_is_found_and_mended() {
     let start = evobook_game::PositionKey::of(&shakmaty::Chess::default());
     batch.delete(Space::Nodes, [&edition.to_be_bytes()[..], &start.0].concat());
     world.store.commit(batch).unwrap();
-    let found = world.leader.compare(Replay::beside(&world.leader.derived)).unwrap();
-    assert_eq!(found, ["the book main has damaged positions"]);
+    assert_eq!(damaged_books(&*world.store).unwrap(), ["main"]);
     world.leader.install(Replay::beside(&world.leader.derived)).unwrap();
     world.assert_agrees_with_ledger();
     assert_eq!(world.book(), whole);

@@ -1,14 +1,16 @@
 //! The cluster on a fake clock, with seeded workers that fail and lie.
 
 mod audits;
+mod every_kind;
 mod faults;
+mod ordeal;
 mod preflight;
 mod sharing;
 
 use std::sync::Arc;
 
 use evobook_api::{ApiError, ContributorChange, Role};
-use evobook_book_store::{MemoryStore, Store, Training, learning::Rule};
+use evobook_book_store::{MemoryStore, Store, Training, damaged_books, learning::Rule};
 use evobook_campaigns::{
     CampaignId, CampaignView, Spec,
     kind::{Conditions, Inputs},
@@ -49,6 +51,8 @@ struct Worker {
     held: Vec<Ticket>,
     /// Done, and not yet acknowledged.
     unsent: Vec<Checked>,
+    /// For its last call.
+    receipts: Vec<Receipt>,
     accepted: u64,
     accepted_games: u64,
     idle_reason: String,
@@ -56,7 +60,10 @@ struct Worker {
 
 impl World {
     fn new(seed: u64) -> World {
-        let store: Arc<dyn Store> = Arc::new(MemoryStore::default());
+        World::on(Arc::new(MemoryStore::default()), seed)
+    }
+
+    fn on(store: Arc<dyn Store>, seed: u64) -> World {
         let status = SharedStatus::default();
         let leader = Leader::open(store.clone(), status.clone(), seed, 0).unwrap();
         World { store, leader, status, now: 0, rng: Rng::new(seed) }
@@ -100,6 +107,7 @@ impl World {
             abilities,
             held: vec![],
             unsent: vec![],
+            receipts: vec![],
             accepted: 0,
             accepted_games: 0,
             idle_reason: String::new(),
@@ -139,8 +147,9 @@ impl World {
     }
 
     fn assert_agrees_with_ledger(&mut self) {
-        let replay = Replay::beside(&self.leader.derived);
-        assert_eq!(self.leader.compare(replay).unwrap(), [""; 0]);
+        let mut replay = Replay::beside(&self.leader.derived);
+        assert_eq!(self.leader.compare(&mut replay).unwrap(), [""; 0]);
+        assert_eq!(damaged_books(&*self.store).unwrap(), [""; 0]);
     }
 
     /// Steps with honest workers until the campaign ends.
@@ -188,14 +197,14 @@ impl Worker {
         let answer = world.leader.sync(self.call())?;
         world.leader.commit()?;
         for (report, _) in
-            self.unsent.drain(..).zip(answer.receipts).filter(|(_, receipt)| *receipt == Receipt::Accepted)
+            self.unsent.drain(..).zip(&answer.receipts).filter(|(_, receipt)| **receipt == Receipt::Accepted)
         {
             self.accepted += 1;
             self.accepted_games += report.result.map_or(0, |result| result.games().len() as u64);
         }
         self.held.retain(|ticket| !answer.cancelled.contains(&ticket.job));
         self.held.extend(answer.jobs.into_iter().map(|(ticket, _)| ticket));
-        self.idle_reason = answer.idle_reason;
+        (self.idle_reason, self.receipts) = (answer.idle_reason, answer.receipts);
         Ok(())
     }
 }

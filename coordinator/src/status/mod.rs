@@ -1,5 +1,6 @@
 //! What readers see of the cluster, so that no query waits for the thread that owns it.
 
+mod pauses;
 mod publisher;
 mod standby;
 
@@ -31,6 +32,7 @@ pub struct Status {
     /// Whose results do not count.
     pub left_out: BTreeSet<String>,
     pub ledger_entries: u64,
+    pub longest_pause_millis: u64,
 }
 
 /// A campaign, and where to find its games.

@@ -9,7 +9,7 @@ use evobook_api::{ClusterView, Program, Trust};
 use evobook_book_store::StoreError;
 use evobook_campaigns::{CampaignId, State};
 
-use super::{CampaignStatus, SharedStatus};
+use super::{CampaignStatus, SharedStatus, pauses::Pauses};
 use crate::{
     derived::Derived,
     scheduler::{Eligibility, Scheduler},
@@ -24,6 +24,7 @@ const OPEN_ENDED_JOBS: u64 = 10_000;
 
 #[derive(Default)]
 pub struct Publisher {
+    pub pauses: Pauses,
     next: u64,
     cluster: Meter,
     campaigns: BTreeMap<CampaignId, Meter>,
@@ -67,6 +68,7 @@ impl Publisher {
         }
         status.cluster = cluster;
         status.left_out.clone_from(&derived.checkpoint.left_out);
+        status.longest_pause_millis = self.pauses.longest().as_millis() as u64;
         status.ledger_entries = derived.checkpoint.cursor;
         Ok(())
     }

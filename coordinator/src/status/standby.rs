@@ -37,6 +37,7 @@ fn load(store: &Arc<dyn Store>) -> Result<Status, StoreError> {
     let statuses =
         campaigns.iter().map(|(id, campaign)| Ok((*id, Arc::new(CampaignStatus::load(&**store, campaign)?))));
     Ok(Status {
+        longest_pause_millis: 0,
         cluster: ClusterView {
             games: checkpoint.games,
             audits_pending: audits.len() as u64,

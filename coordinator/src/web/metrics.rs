@@ -18,10 +18,10 @@ pub async fn serve(
 fn measure(services: &Services, scope: &Scope) -> Result<String, ApiError> {
     let (cluster, campaigns, books) =
         (services.cluster.view(), scope.campaigns.all(), scope.books.list()?.books);
-    let (entries, quarantined) = {
+    let (entries, pause, quarantined) = {
         let board = services.status.read();
         let quarantined = board.contributors.values().filter(|found| found.standing == Trust::Quarantined);
-        (board.ledger_entries, quarantined.count() as u64)
+        (board.ledger_entries, board.longest_pause_millis, quarantined.count() as u64)
     };
     let mut text = String::new();
     for (name, help, value) in [
@@ -34,6 +34,11 @@ fn measure(services: &Services, scope: &Scope) -> Result<String, ApiError> {
         ("audits_pending", "Jobs that wait to be replayed.", cluster.audits_pending),
         ("contributors_quarantined", "Contributors excluded by a failed audit.", quarantined),
         ("ledger_entries", "Entries in the ledger.", entries),
+        (
+            "writer_pause_milliseconds",
+            "The longest that results waited for the writer, in the last 5 to 10 seconds.",
+            pause,
+        ),
     ] {
         text += &family(name, help, [(String::new(), value)]);
     }

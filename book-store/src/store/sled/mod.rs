@@ -17,7 +17,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::{Batch, DATA_FORMAT, Pair, Space, Store, StoreError, flat_key};
 use commits::Commits;
@@ -29,6 +29,8 @@ use undo::OpenSnapshots;
 
 /// A sled batch stalls every reader, so a commit that puts more positions than this uses the journal.
 const MOST_BATCHED_POSITIONS: usize = 16;
+/// A commit waits for no more staged writes than this.
+const STAGED_AT_A_TIME: usize = 512;
 const JOURNAL_FILE: &str = "journal";
 
 /// The store in a data folder. An exclusive file lock makes its holder the only writer.
@@ -102,10 +104,14 @@ impl SledStore {
         folder::read_format(folder).map(drop)
     }
 
-    /// The batch as sled will hold it. A write to a position first waits for the journal, which would undo it.
-    fn prepare(&self, batch: Batch, writer: &mut Writer) -> Result<Vec<Write>, StoreError> {
+    /// The batch as sled will hold it. A write to a journalled position first waits for the journal, which would undo it.
+    fn prepare(
+        &self,
+        batch: impl Iterator<Item = (Space, Vec<u8>, Option<Vec<u8>>)>,
+        writer: &mut Writer,
+    ) -> Result<Vec<Write>, StoreError> {
         let (mut writes, mut in_segments) = (Vec::new(), BTreeMap::new());
-        for (space, key, value) in batch.into_writes() {
+        for (space, key, value) in batch {
             match space.is_in_segments() {
                 true => drop(in_segments.insert(flat_key(space, &key), value)),
                 false => writes.push((flat_key(space, &key), value)),
@@ -121,7 +127,8 @@ impl SledStore {
         }
         // The count goes first: if a kill cuts a staged batch, one that is too high does no harm.
         writes.extend(self.count_unused(&replaced)?.into_iter().chain(placed));
-        if writes.iter().any(is_of_a_position) {
+        let journalled = self.visible.lock().journalled.clone();
+        if writes.iter().any(|(key, _)| journalled.contains_key(key)) {
             writer.journal.settle()?;
             let _freed_after_the_lock = std::mem::take(&mut self.visible.lock().journalled);
         }
@@ -170,7 +177,7 @@ impl Store for SledStore {
 
     fn commit(&self, batch: Batch) -> Result<(), StoreError> {
         let mut writer = self.writer.lock();
-        let mut writes = self.prepare(batch, &mut writer)?;
+        let mut writes = self.prepare(batch.into_writes(), &mut writer)?;
         let Writer { journal, commits, .. } = &mut *writer;
         writes.push(commits.next());
         let positions = || writes.iter().filter(|write| is_of_a_position(write));
@@ -185,15 +192,19 @@ impl Store for SledStore {
     }
 
     fn stage(&self, batch: Batch) -> Result<(), StoreError> {
-        let mut writer = self.writer.lock();
-        for write in self.prepare(batch, &mut writer)? {
-            let is_bulk =
-                Space::ALL.get(usize::from(write.0[0])).is_some_and(|space| space.is_written_in_bulk());
-            let visible = (!is_bulk).then(|| self.visible.lock());
-            if let Some(visible) = &visible {
-                visible.snapshots.preserve(&self.tree.db, &write.0)?;
+        let mut writes = batch.into_writes().peekable();
+        while writes.peek().is_some() {
+            let mut writer = self.writer.lock();
+            for write in self.prepare(writes.by_ref().take(STAGED_AT_A_TIME), &mut writer)? {
+                let is_bulk =
+                    Space::ALL.get(usize::from(write.0[0])).is_some_and(|space| space.is_written_in_bulk());
+                let visible = (!is_bulk).then(|| self.visible.lock());
+                if let Some(visible) = &visible {
+                    visible.snapshots.preserve(&self.tree.db, &write.0)?;
+                }
+                self.tree.apply(write)?;
             }
-            self.tree.apply(write)?;
+            MutexGuard::unlock_fair(writer);
         }
         Ok(())
     }

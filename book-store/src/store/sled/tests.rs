@@ -31,7 +31,7 @@ fn a_journalled_commit_is_whole_or_absent_wherever_it_is_cut() {
     };
     store.commit(generation(1, 200)).unwrap();
     let mut writer = store.writer.lock();
-    let writes = store.prepare(generation(2, 40), &mut writer).unwrap();
+    let writes = store.prepare(generation(2, 40).into_writes(), &mut writer).unwrap();
     writer.journal.save(&[(flat_key(Space::Nodes, &[0]), vec![2])].into()).unwrap();
     assert_eq!(generations_seen(), [1; 3]);
     let (positions, older) = store.commit_journalled(writes, &mut writer.journal).unwrap();
@@ -52,7 +52,7 @@ fn readers_see_positions_that_only_the_journal_has() {
     earlier.put(Space::Nodes, [30], [1]);
     store.commit(earlier).unwrap();
     let mut writer = store.writer.lock();
-    let writes = store.prepare(generation(2, 20), &mut writer).unwrap();
+    let writes = store.prepare(generation(2, 20).into_writes(), &mut writer).unwrap();
     store.commit_journalled(writes, &mut writer.journal).unwrap();
     assert_eq!(store.get(Space::Nodes, &[1]).unwrap(), Some(vec![2]));
     let two_from = |key| {

@@ -1,8 +1,9 @@
 //! `analyse`: one search for each position of a list, scored where it has an answer.
 
 mod show;
+mod written;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use evobook_game::{
     Hash, Limit, Move, Score,
@@ -30,12 +31,14 @@ pub struct Analyse {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
     lines: BTreeMap<u64, Vec<Line>>,
+    #[serde(skip)]
+    written: written::Written,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Results {
     /// In the order given; those not yet searched have no lines.
-    pub positions: Vec<Analysed>,
+    pub positions: Vec<Arc<Analysed>>,
     pub solved: u64,
     /// Positions that have an answer.
     pub scored: u64,
@@ -107,9 +110,11 @@ impl Kind for Analyse {
     }
 
     fn results(&self, state: &State, so_far: SoFar) -> Results {
-        let problems = (0..).zip(&so_far.inputs.problems);
-        let positions: Vec<_> =
-            problems.map(|(index, problem)| analysed(problem, state.lines.get(&index))).collect();
+        let written = |(index, problem)| {
+            let lines = state.lines.get(&(index as u64));
+            state.written.get(index, lines.is_some(), || analysed(problem, lines))
+        };
+        let positions: Vec<_> = so_far.inputs.problems.iter().enumerate().map(written).collect();
         let scores = || positions.iter().filter_map(|position| position.solved);
         let (solved, scored) = (scores().filter(|&solved| solved).count() as u64, scores().count() as u64);
         Results { positions, solved, scored, searched: so_far.jobs }

@@ -174,7 +174,7 @@ impl Train {
     }
 
     /// From 0 to 1, by the rounds that have ended.
-    pub(crate) fn progress(&self, rounds: &Rounds) -> f64 {
+    fn share_done(&self, rounds: &Rounds) -> f64 {
         let ended = rounds.rounds.iter().filter(|round| round.outcome.is_some());
         let seconds: u64 = ended.clone().flat_map(Round::efforts).map(|effort| effort.seconds).sum();
         let by_rounds = ended.count() as f64 / f64::from(self.rounds.unwrap_or(MOST_ROUNDS));
@@ -256,6 +256,20 @@ impl Kind for Train {
     }
 
     fn is_decided(&self, rounds: &Rounds) -> bool {
-        self.progress(rounds) >= 1.0
+        self.share_done(rounds) >= 1.0
+    }
+
+    fn delegates(&self) -> bool {
+        true
+    }
+
+    fn progress(&self, rounds: &Rounds) -> Option<f64> {
+        (self.rounds.is_some() || self.seconds.is_some()).then(|| self.share_done(rounds))
+    }
+
+    fn next_step(&self, id: CampaignId, rounds: &Rounds) -> Option<(&'static str, String)> {
+        rounds
+            .best()
+            .map(|_| ("To save the best network", format!("evobook campaign network {id} --out best.nnue")))
     }
 }

@@ -60,14 +60,29 @@ pub fn standing(found: &ContributorView) -> Markup {
     html! { span.badge.(class) title=(meaning) { (name) } }
 }
 
+/// A published build knows where its release lies.
+fn install(release: Option<&str>) -> Markup {
+    html! {
+        p {
+            "You need one program, " code { "evobook" } " " (env!("CARGO_PKG_VERSION")) ". "
+            @if release.is_some() {
+                "The first line installs it on Linux or macOS, and the second in PowerShell on Windows."
+            } @else {
+                "Ask the operator for it or for its source, in which " code { "cargo install --locked --path cli" } " builds it."
+            }
+        }
+        @if let Some(url) = release {
+            (copyable(&format!("curl -fsSL {url}/install.sh | sh")))
+            (copyable(&format!("irm {url}/install.ps1 | iex")))
+        }
+    }
+}
+
 pub fn join(cluster: &ClusterView, viewer: &Viewer) -> Markup {
     html! {
         section.card #join {
             h2 { "Lend your cores" }
-            p {
-                "You need one program, " code { "evobook" } " " (env!("CARGO_PKG_VERSION")) ". Ask the operator for it or for its source, in which "
-                code { "cargo install --locked --path cli" } " builds it."
-            }
+            (install(option_env!("EVOBOOK_RELEASE_URL")))
             @if cluster.open_registration {
                 p.muted { "Anyone may join. Stop with Ctrl-C at any time." }
                 (copyable(&format!("evobook work {} --name YOUR_NAME", viewer.origin)))

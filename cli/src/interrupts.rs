@@ -12,6 +12,8 @@ pub enum Interrupt {
 pub struct Interrupts {
     #[cfg(unix)]
     signals: [tokio::signal::unix::Signal; 2],
+    #[cfg(windows)]
+    signals: (tokio::signal::windows::CtrlC, tokio::signal::windows::CtrlClose),
 }
 
 #[cfg(unix)]
@@ -30,14 +32,18 @@ impl Interrupts {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 impl Interrupts {
     pub fn listen() -> io::Result<Interrupts> {
-        Ok(Interrupts {})
+        Ok(Interrupts { signals: (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?) })
     }
 
     pub async fn next(&mut self) -> Interrupt {
-        tokio::signal::ctrl_c().await.map_or(Interrupt::Terminate, |()| Interrupt::CtrlC)
+        let (ctrl_c, close) = &mut self.signals;
+        tokio::select! {
+            _ = ctrl_c.recv() => Interrupt::CtrlC,
+            _ = close.recv() => Interrupt::Terminate,
+        }
     }
 }
 

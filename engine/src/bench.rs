@@ -85,13 +85,14 @@ mod tests {
             "avx2" => is_x86_feature_detected!("avx2"),
             #[cfg(target_arch = "x86_64")]
             "avx512" => is_x86_feature_detected!("avx512bw"),
+            "neon" => cfg!(target_arch = "aarch64"),
             _ => matches!(path, "scalar" | "popcnt"),
         }
     }
 
     #[test]
     fn the_identity_holds_the_bench_count_of_every_path() {
-        for name in ["scalar", "popcnt", "avx2", "avx512"] {
+        for name in ["scalar", "popcnt", "avx2", "avx512", "neon"] {
             assert_eq!(Kernel::named(name).is_some(), processor_has(name), "the {name} path");
             let Some(kernel) = Kernel::named(name) else {
                 // The test runner would swallow `eprintln!`.

@@ -1,6 +1,8 @@
 //! The engine as its users see it: options, and what it remembers between the moves of a game.
 
+use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
@@ -13,15 +15,18 @@ use crate::position::Position;
 use crate::search::{
     self, Deadlines, Limits, Line, Memory, Observer, Score, SearchResult, Task, TranspositionTable,
 };
+use crate::strength::Handicap;
 
 /// A chess player.
 ///
 /// With one thread and no time limit, the results since [`new_game`](Self::new_game) depend only on the
-/// options and on the searches asked for, on any processor. `OwnBook` needs a `Seed` for that to hold.
+/// options and on the searches asked for, on any processor. `OwnBook` and `UCI_LimitStrength` need a `Seed` for
+/// that to hold.
 pub struct Engine {
     pub(crate) options: Options,
     pub(crate) path: Path,
     pub(crate) kernel: Kernel,
+    pub(crate) earlier_network: Option<Arc<Network>>,
     table: TranspositionTable,
     /// One for each thread.
     memories: Vec<Memory>,
@@ -37,6 +42,7 @@ impl Engine {
             options: Options::new(),
             path: Path::chosen(),
             kernel: Kernel::chosen(),
+            earlier_network: None,
             table,
             memories,
             fresh: true,
@@ -78,7 +84,8 @@ impl Engine {
         self.table.resize(self.options.hash_megabytes);
         let Options { threads, use_network, network, .. } = &self.options;
         self.memories.resize_with(*threads, || {
-            let network = use_network.then(|| network.clone().unwrap_or_else(Network::embedded));
+            let network = use_network
+                .then(|| network.clone().or(self.earlier_network.clone()).unwrap_or_else(Network::embedded));
             Memory::new(Evaluator::new(network.map(|network| Accumulators::new(network, self.kernel))))
         });
     }
@@ -89,8 +96,8 @@ impl Engine {
         if !options.own_book || limits.multipv.unwrap_or(options.multipv) > 1 || limits.mate.is_some() {
             return None;
         }
-        let seed = if options.seed == 0 { RandomState::new().hash_one(()) } else { options.seed };
-        let mv = book::choose(&options.book, position, &candidates(position, limits), seed)?;
+        let mv =
+            book::choose(&options.book, position, &candidates(position, limits), or_random(options.seed))?;
         let line = Line { moves: vec![mv.to_uci(options.chess960)], score: Score::Centipawns(0), depth: 0 };
         Some(SearchResult { lines: vec![line], nodes: 0 })
     }
@@ -118,6 +125,13 @@ impl Engine {
                 (candidates, root_verdict) = (best, Some(verdict));
             }
         }
+        let (mut limits, mut params, mut seed) = (Cow::Borrowed(limits), options.params, options.seed);
+        if options.limit_strength {
+            let Handicap { nodes, noise } = Handicap::for_elo(options.elo);
+            limits.to_mut().nodes = Some(nodes.min(limits.nodes.unwrap_or(u64::MAX)));
+            (params.seed_noise, seed) = (noise, or_random(seed));
+        }
+        let limits = &*limits;
         let task = Task {
             position,
             limits,
@@ -126,8 +140,8 @@ impl Engine {
             tablebase: &options.tablebase,
             root_verdict,
             table: &self.table,
-            params: options.params,
-            seed: options.seed,
+            params,
+            seed,
             chess960: options.chess960,
             started,
             deadlines: Deadlines::new(limits, options.move_overhead, &options.params),
@@ -146,4 +160,8 @@ impl Default for Engine {
 
 fn candidates(position: &Position, limits: &Limits) -> Vec<crate::board::Move> {
     limits.searchmoves.iter().filter_map(|uci| position.parse_move(uci).ok()).collect()
+}
+
+fn or_random(seed: u64) -> u64 {
+    if seed == 0 { RandomState::new().hash_one(()) } else { seed }
 }

@@ -18,7 +18,8 @@
 //!
 //! `board` holds the rules, `eval` judges a position, `search` looks ahead, and `cpu` picks the instructions
 //! that all three run on. `engine` joins them to the `options`, the opening `book` and the endgame `tablebase`.
-//! Below them all lie `bitboard` and the evaluation's `weights`.
+//! Below them all lie `bitboard` and the evaluation's `weights`. `strength` weakens it, and `wdl` turns its
+//! scores into chances.
 
 #![warn(missing_docs)]
 
@@ -29,26 +30,29 @@ mod book;
 mod cpu;
 mod engine;
 mod eval;
+mod identity;
 mod options;
 mod perft;
 mod position;
 mod search;
+mod strength;
 mod syzygy;
 mod tablebase;
 #[doc(hidden)]
 pub mod training;
 pub mod uci;
+#[allow(missing_docs, reason = "it is public only to the trainer")]
+mod wdl;
 mod weights;
 
 pub use bench::{Bench, bench};
 pub use board::FenError;
 pub use engine::Engine;
+pub use identity::IDENTITY;
+#[doc(hidden)]
+pub use identity::earlier_identities;
 pub use options::OptionError;
 pub use position::{IllegalMove, Position};
 pub use search::{Clock, Limits, Line, Score, SearchResult};
 #[doc(hidden)]
 pub use syzygy::Syzygy;
-
-/// Engines with equal identities play equal node-limited games. It names the release that first played them
-/// and the [`bench()`] count, and changes only when they do, since a change starts a new era in every book.
-pub const IDENTITY: &str = "evobook-0.1.0-345021";

@@ -10,6 +10,7 @@ use evobook_game::polyglot::{self, Book};
 
 use crate::eval::network::Network;
 use crate::search::{PARAMS, Params, TranspositionTable};
+use crate::strength::{LEAST_ELO, MOST_ELO};
 use crate::tablebase::Tablebase;
 
 /// Why an option was not set. The option keeps its value.
@@ -47,6 +48,9 @@ pub struct Options {
     pub multipv: usize,
     pub move_overhead: Duration,
     pub chess960: bool,
+    pub show_wdl: bool,
+    pub limit_strength: bool,
+    pub elo: u32,
     pub seed: u64,
     pub own_book: bool,
     pub book: Book,
@@ -81,7 +85,7 @@ enum Kind {
 }
 
 const HASH: &str = "Hash";
-const OPTIONS: [(&str, Kind); 14] = [
+const OPTIONS: [(&str, Kind); 17] = [
     (HASH, Kind::Spin { default: 16, min: 1, max: 1 << 17, set: |all, n| all.hash_megabytes = n as usize }),
     ("Clear Hash", Kind::ClearHash),
     ("Threads", Kind::Spin { default: 1, min: 1, max: 256, set: |all, n| all.threads = n as usize }),
@@ -98,6 +102,9 @@ const OPTIONS: [(&str, Kind); 14] = [
     // Declared so that a GUI offers pondering; `go ponder` needs no preparation.
     ("Ponder", Kind::Check(|_, _| {})),
     ("UCI_Chess960", Kind::Check(|all, on| all.chess960 = on)),
+    ("UCI_ShowWDL", Kind::Check(|all, on| all.show_wdl = on)),
+    ("UCI_LimitStrength", Kind::Check(|all, on| all.limit_strength = on)),
+    ("UCI_Elo", Kind::Spin { default: 1_500, min: LEAST_ELO, max: MOST_ELO, set: |all, n| all.elo = n }),
     ("OwnBook", Kind::Check(|all, on| all.own_book = on)),
     ("BookFile", Kind::Path(read_book)),
     ("UseNetwork", Kind::UseNetwork),

@@ -4,6 +4,7 @@ pub use crate::eval::network::{
     BIAS_ROW, CENTIPAWNS, Cues, GRID_ROWS, HIDDEN_ONE, LANES, MAX_TILES, MEN_ROWS, Network, OUTPUT_ONE,
     OUTPUT_ROWS, ROWS, Row,
 };
+pub use crate::wdl::WinModel;
 
 use crate::board::{Bitboard, Board, Color, Piece, Role, Square, Squares};
 use crate::cpu::Portable;

@@ -53,11 +53,20 @@ pub(crate) fn raise_file_limit() {
 }
 
 /// Lets the owner's own programs go first. On Linux this holds for the calling thread and what it
-/// starts; on other Unix systems, for the whole process.
+/// starts; elsewhere, for the whole process and what it starts.
 pub(crate) fn lower_priority() {
     // It fails only when the priority is lower already.
     #[cfg(unix)]
     let _ = rustix::process::setpriority_process(None, 10);
+    #[cfg(windows)]
+    #[allow(unsafe_code)]
+    // SAFETY: a process's handle to itself is always valid.
+    unsafe {
+        use windows_sys::Win32::System::Threading::{
+            BELOW_NORMAL_PRIORITY_CLASS, GetCurrentProcess, SetPriorityClass,
+        };
+        SetPriorityClass(GetCurrentProcess(), BELOW_NORMAL_PRIORITY_CLASS);
+    }
 }
 
 /// The processors that a core's thread may use. Its engines inherit that.

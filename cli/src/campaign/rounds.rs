@@ -121,7 +121,8 @@ impl Trainer {
             (folder.join(format!("train-{}-{run}.checkpoint", view.id)), percent.clone());
         let thread = thread::spawn(move || {
             for (key, games) in unread {
-                cache.insert(key, Positions::read(games, TARGETS, &folder)?);
+                let warn = |bad| output::note(format!("Campaign {}: skipped a game: {bad}", key.0));
+                cache.insert(key, Positions::read(games, TARGETS, &folder, warn)?);
             }
             let trained = descent.train(start, &Vec::from_iter(cache.values()), &checkpoint, |event| {
                 if let Event::Progress(done) = event {

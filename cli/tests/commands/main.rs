@@ -17,6 +17,8 @@ mod files;
 #[cfg(unix)]
 mod fleet;
 mod growth;
+#[cfg(target_os = "linux")]
+mod guest;
 #[cfg(unix)]
 mod interruptions;
 mod mistakes;

@@ -30,6 +30,8 @@ macro_rules! params {
 
 // Margins are in centipawns, and for each ply of depth unless they are a base. Reductions are in 1/1024 ply.
 params! {
+    /// The most that a seed adds to an evaluation.
+    seed_noise "SeedNoise" = 5 in 0..=2000;
     aspiration_window "AspirationWindow" = 10 in 4..=100;
     reverse_futility_depth "ReverseFutilityDepth" = 8 in 0..=16;
     reverse_futility_margin "ReverseFutilityMargin" = 49 in 20..=300;

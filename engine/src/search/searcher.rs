@@ -199,8 +199,10 @@ impl<'a, C: Cpu> Searcher<'a, C> {
             Some(entry) if entry.eval != NO_EVAL => entry.eval,
             _ => self.evaluator.evaluate(self.cpu, board),
         };
-        let noise =
-            self.noise.map_or(0, |seed| (((zobrist::mix(board.key ^ seed) >> 32) * 11) >> 32) as i32 - 5);
+        let noise = self.noise.map_or(0, |seed| {
+            let most = self.params.seed_noise;
+            (((zobrist::mix(board.key ^ seed) >> 32) * (2 * most + 1) as u64) >> 32) as i32 - most
+        });
         let correction = self.corrections.get(board, self.recent_moves(ply));
         (raw, raw * (256 - i32::from(board.halfmoves)) / 256 + correction + noise)
     }

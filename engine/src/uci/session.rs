@@ -9,9 +9,11 @@ use parking_lot::{Condvar, Mutex};
 use super::command::{Command, Go, parse_position};
 use super::say;
 use crate::cpu::{Path, dispatch};
+use crate::eval;
 use crate::options::Options;
 use crate::perft::Perft;
 use crate::search::Progress;
+use crate::wdl::WinModel;
 use crate::{Engine, IDENTITY, Position, Score, SearchResult};
 
 /// How the reading thread steers one command.
@@ -131,14 +133,15 @@ impl Session {
         let position = current(&self.position)?;
         let limits = go.limits(position.board().turn);
         limits.searchmoves.iter().filter_map(|mv| position.parse_move(mv).err()).take(8).for_each(complain);
+        let men = self.engine.options.show_wdl.then(|| position.board().occupied().count_ones());
         if !go.infinite
             && let Some(result) = self.engine.book_result(position, &limits)
         {
             inform("book move");
-            report(Progress { result: &result, deepest_ply: 0, table_fullness: 0 }, started);
+            report(Progress { result: &result, deepest_ply: 0, table_fullness: 0 }, started, men);
             return Some(result);
         }
-        let observer = &mut |progress: Progress| report(progress, started);
+        let observer = &mut |progress: Progress| report(progress, started, men);
         let result =
             self.engine.think(position, &limits, started, &control.stop, &control.pondering, Some(observer));
         if result.lines.is_empty() {
@@ -188,21 +191,37 @@ fn current(position: &Option<Position>) -> Option<&Position> {
     position.as_ref()
 }
 
-fn report(progress: Progress, started: Instant) {
+/// With the number of `men`, scores are normalised and come with their chances.
+fn report(progress: Progress, started: Instant, men: Option<u32>) {
     let Progress { result: SearchResult { lines, nodes }, deepest_ply, table_fullness } = progress;
     let elapsed = started.elapsed();
     let (time, nps) = (elapsed.as_millis(), u128::from(*nodes) * 1_000_000 / elapsed.as_micros().max(1));
     for (rank, line) in (1..).zip(lines) {
-        let score = match line.score {
-            Score::Centipawns(value) => format!("cp {value}"),
-            Score::Mate(moves) => format!("mate {moves}"),
-        };
+        let score = shown(line.score, men);
         say(format_args!(
             "info depth {} seldepth {deepest_ply} multipv {rank} score {score} nodes {nodes} nps {nps} \
              hashfull {table_fullness} time {time} pv {}",
             line.depth,
             line.moves.join(" ")
         ));
+    }
+}
+
+fn shown(score: Score, men: Option<u32>) -> String {
+    let model = WinModel::FITTED;
+    let (text, chances) = match score {
+        Score::Mate(moves) => {
+            (format!("mate {moves}"), men.map(|_| if moves > 0 { [1_000, 0, 0] } else { [0, 0, 1_000] }))
+        }
+        Score::Centipawns(value) => {
+            // A larger score is a verdict of the tables.
+            let scaled = men.filter(|_| value.abs() <= eval::LIMIT).map(|men| model.normalised(value, men));
+            (format!("cp {}", scaled.unwrap_or(value)), men.map(|men| model.permille(value, men)))
+        }
+    };
+    match chances {
+        Some([win, draw, loss]) => format!("{text} wdl {win} {draw} {loss}"),
+        None => text,
     }
 }
 

@@ -153,3 +153,42 @@ fn plays_a_whole_game_through_the_xboard_adaptor() {
     adaptor.send("quit");
     assert!(adaptor.finish());
 }
+
+#[test]
+fn with_wdl_a_pawn_wins_half_its_games_and_nothing_else_changes() {
+    let search = |setup: &str, fen: &str| output(&format!("{setup}\nposition fen {fen}\ngo depth 7"));
+    let (mut above, mut below) = (0, 0);
+    for fen in [
+        START,
+        "rnbqkb1r/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1",
+        "8/5pk1/R5p1/7p/7P/r5P1/5PK1/8 b - - 3 48",
+    ] {
+        let (plain, shown) = (search("", fen), search("setoption name UCI_ShowWDL value true", fen));
+        assert!(!plain.contains("wdl") && plain.lines().last() == shown.lines().last(), "{plain}\n{shown}");
+        for line in shown.lines().filter_map(|line| Some(line.split_once(" score cp ")?.1)) {
+            let numbers: Vec<i32> = line.split(' ').take(5).filter_map(|word| word.parse().ok()).collect();
+            let [score, win, draw, loss] = numbers[..] else { panic!("{line}") };
+            assert!(win + draw + loss == 1_000 && (score == 100 || (score > 100) == (win > 500)), "{line}");
+            *(if score > 100 { &mut above } else { &mut below }) += 1;
+        }
+    }
+    assert!(above > 0 && below > 0);
+    let mate = search("setoption name UCI_ShowWDL value true", "7k/6pp/8/8/8/8/8/2R1K3 w - - 0 1");
+    assert!(mate.contains("score mate 1 wdl 1000 0 0"), "{mate}");
+}
+
+#[test]
+fn a_limited_engine_moves_at_once_varies_without_a_seed_and_still_mates() {
+    let weak = "setoption name UCI_LimitStrength value true\nsetoption name UCI_Elo value 1200\n";
+    let moves = |setup: &str| {
+        let text = output(&format!("{weak}{setup}{}", "ucinewgame\ngo movetime 1000000\n".repeat(20)));
+        text.lines().filter_map(|line| line.strip_prefix("bestmove ")?.get(..4)).map(String::from).collect()
+    };
+    let [varied, seeded]: [std::collections::HashSet<_>; 2] =
+        ["", "setoption name Seed value 7\n"].map(moves);
+    assert!(varied.len() > 2 && seeded.len() == 1, "{varied:?} {seeded:?}");
+    assert!(
+        output(&format!("{weak}position fen 7k/6pp/8/8/8/8/8/2R1K3 w - - 0 1\ngo"))
+            .ends_with("bestmove c1c8")
+    );
+}

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use evobook_engine::training::{CENTIPAWNS, Diagram};
-use evobook_game::{Rng, Score, packing, pgn};
+use evobook_game::{Outcome, Rng, Score, packing, pgn};
 use shakmaty::{Color, Position};
 
 /// One game in so many is held out. Whole games, since a game's positions resemble each other.
@@ -113,13 +113,9 @@ impl Targets {
         })
     }
 
-    /// The λ-return of each ply, for its mover. None for a game that did not end on the board's merits.
+    /// The λ-return of each ply, for its mover.
     fn targets(&self, game: &pgn::Game) -> Vec<f32> {
-        let forfeited =
-            matches!(game.tags.get("Termination"), Some("time forfeit" | "abandoned" | "rules infraction"));
-        let Some(outcome) = game.outcome.filter(|_| !forfeited && !game.has_null_move) else {
-            return Vec::new();
-        };
+        let Some(outcome) = fair_outcome(game) else { return Vec::new() };
         let result = f32::from(outcome.half_points(Color::White)) / 2.0;
         let mut targets = vec![0.0; game.scores.len()];
         let mut later = result;
@@ -133,6 +129,13 @@ impl Targets {
         }
         targets
     }
+}
+
+/// None for a game that did not end on the board's merits.
+pub fn fair_outcome(game: &pgn::Game) -> Option<Outcome> {
+    let forfeited =
+        matches!(game.tags.get("Termination"), Some("time forfeit" | "abandoned" | "rules infraction"));
+    game.outcome.filter(|_| !forfeited && !game.has_null_move)
 }
 
 /// The expected score at an evaluation in units of [`CENTIPAWNS`].

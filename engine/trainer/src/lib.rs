@@ -1,5 +1,6 @@
 //! Fits the engine's evaluation to scored games. `games` turns them into positions with targets, `weights`
 //! fits the hand-written table, and `network` trains the network that corrects it. Both descend by `adam`.
+//! `wdl` fits the chances that go with a score.
 //!
 //! It is a library only for `evobook train`: any release may change it.
 
@@ -8,6 +9,7 @@
 mod adam;
 mod games;
 mod network;
+mod wdl;
 mod weights;
 
 use std::io::Write;
@@ -32,6 +34,9 @@ enum Command {
     /// Train a network for the engine's EvalFile option; the same command resumes after a stop
     #[command(after_help = "Example:\n  evobook-trainer network games.pgn.zst --out mine.nnue")]
     Network(network::command::Command),
+    /// Fit the chances that UCI_ShowWDL reports, and print them for engine/src/wdl.rs
+    #[command(after_help = "Example:\n  evobook-trainer wdl games.pgn.zst")]
+    Wdl(wdl::Command),
 }
 
 /// The program `evobook-trainer`.
@@ -39,6 +44,7 @@ pub fn main() -> ExitCode {
     let done = match Command::parse() {
         Command::Weights(command) => command.run(),
         Command::Network(command) => command.run(),
+        Command::Wdl(command) => command.run(),
     };
     done.map_or_else(
         |error| {

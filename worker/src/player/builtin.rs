@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use evobook_engine::{Clock, Engine, IDENTITY, Limits, Position};
+use evobook_engine::{Clock, Engine, Limits, Position};
 use evobook_game::{
     Move, Score,
     job::{Line, TaskFailure},
@@ -23,6 +23,7 @@ use crate::{
 /// Our own engine, searching on the calling thread.
 pub(super) struct Builtin {
     host: Arc<Host>,
+    identity: String,
     engine: Engine,
     options: Vec<Setting>,
     position: Position,
@@ -31,14 +32,15 @@ pub(super) struct Builtin {
 }
 
 impl Builtin {
-    pub fn new(host: Arc<Host>) -> Builtin {
-        Builtin { host, engine: Engine::new(), options: Vec::new(), position: Position::start(), played: 0 }
+    pub fn new(host: Arc<Host>, identity: &str) -> Builtin {
+        let (engine, identity) = (Engine::of_identity(identity), identity.to_owned());
+        Builtin { host, identity, engine, options: Vec::new(), position: Position::start(), played: 0 }
     }
 }
 
 impl Player for Builtin {
     fn name(&self) -> &str {
-        IDENTITY
+        &self.identity
     }
 
     fn transcript(&self, _: usize) -> String {
@@ -68,8 +70,13 @@ impl Player for Builtin {
         let seed = match (seed, value_of(&self.options, "Seed").filter(|&given| given != "0")) {
             (Some(seed), _) => (1 + seed % i32::MAX as u64).to_string(),
             (None, Some(given)) => given.to_owned(),
-            // Without a seed, the engine would draw from its own book by chance.
-            (None, None) => u8::from(value_of(&self.options, "BookFile").is_some()).to_string(),
+            // Without a seed, the engine would draw its book moves and its errors by chance.
+            (None, None) => {
+                let draws = ["BookFile", "UCI_LimitStrength"]
+                    .iter()
+                    .any(|name| value_of(&self.options, name).is_some());
+                u8::from(draws).to_string()
+            }
         };
         self.engine.set_option("Seed", &seed).map_err(|error| refuse(error.to_string()))?;
         self.engine.new_game();

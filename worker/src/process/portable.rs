@@ -20,6 +20,12 @@ pub(super) struct Pipes {
 
 impl Pipes {
     pub fn spawn(command: &mut Command, _: Daemons) -> io::Result<Pipes> {
+        // In the console's own group, it would die of the Ctrl-C that only asks the worker to finish.
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(
+            command,
+            windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP,
+        );
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (input, unsent) = mpsc::channel::<Vec<u8>>();

@@ -11,7 +11,10 @@ pub struct Kernel(unsafe fn(&mut Accumulators, &Board, &[u16]) -> i32);
 impl Kernel {
     /// The widest here, unless `EVOBOOK_SIMD` names another that this processor has.
     pub fn chosen() -> Kernel {
-        [wanted_path(), "avx512", "avx2"].into_iter().find_map(Kernel::named).unwrap_or(Kernel(scalar))
+        [wanted_path(), "avx512", "avx2", "neon"]
+            .into_iter()
+            .find_map(Kernel::named)
+            .unwrap_or(Kernel(scalar))
     }
 
     pub fn named(name: &str) -> Option<Kernel> {
@@ -21,6 +24,8 @@ impl Kernel {
             "avx2" if x86::has_avx2() => Some(Kernel(x86::avx2)),
             #[cfg(target_arch = "x86_64")]
             "avx512" if x86::has_avx2() && is_x86_feature_detected!("avx512bw") => Some(Kernel(x86::avx512)),
+            #[cfg(target_arch = "aarch64")]
+            "neon" if std::arch::is_aarch64_feature_detected!("neon") => Some(Kernel(arm::neon)),
             _ => None,
         }
     }
@@ -51,6 +56,43 @@ fn scalar(accumulators: &mut Accumulators, board: &Board, cues: &[u16]) -> i32 {
     })
 }
 
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+macro_rules! kernel {
+    (
+        $name:ident, $features:literal, [$vector:ty; $count:literal],
+        $splat:ident $sub:ident $add:ident $max:ident $min:ident $mul:ident $pair_products:ident $add_wide:ident
+    ) => {
+        #[target_feature(enable = $features)]
+        pub fn $name(accumulators: &mut Accumulators, board: &Board, cues: &[u16]) -> i32 {
+            // SAFETY: both are plain integers, of equal size.
+            let load = |row: &Row| unsafe { transmute::<Row, [$vector; $count]>(*row) };
+            accumulators.advance(board, cues, |stored, step| {
+                let mut sum = load(stored);
+                for row in step.gone {
+                    sum.iter_mut().zip(load(row)).for_each(|(units, row)| *units = $sub(*units, row));
+                }
+                for row in step.come {
+                    sum.iter_mut().zip(load(row)).for_each(|(units, row)| *units = $add(*units, row));
+                }
+                // SAFETY: as for `load`.
+                *stored = unsafe { transmute::<[$vector; $count], Row>(sum) };
+                for &cue in step.cues {
+                    let row = load(&step.tile[usize::from(cue)]);
+                    sum.iter_mut().zip(row).for_each(|(units, row)| *units = $add(*units, row));
+                }
+                let mut total = $splat(0);
+                for (units, weights) in sum.into_iter().zip(load(step.output)) {
+                    let clipped = $min($max(units, $splat(0)), $splat(HIDDEN_ONE));
+                    total = $add_wide(total, $pair_products($mul(clipped, weights), clipped));
+                }
+                // SAFETY: as for `load`.
+                let lanes = unsafe { transmute::<$vector, [i32; size_of::<$vector>() / 4]>(total) };
+                lanes.into_iter().fold(0, i32::wrapping_add)
+            })
+        }
+    };
+}
+
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod x86 {
@@ -65,42 +107,6 @@ mod x86 {
             && is_x86_feature_detected!("popcnt")
     }
 
-    macro_rules! kernel {
-        (
-            $name:ident, $features:literal, [$vector:ty; $count:literal],
-            $splat:ident $sub:ident $add:ident $max:ident $min:ident $mul:ident $pair_products:ident $add_wide:ident
-        ) => {
-            #[target_feature(enable = $features)]
-            pub fn $name(accumulators: &mut Accumulators, board: &Board, cues: &[u16]) -> i32 {
-                // SAFETY: both are plain integers, of equal size.
-                let load = |row: &Row| unsafe { transmute::<Row, [$vector; $count]>(*row) };
-                accumulators.advance(board, cues, |stored, step| {
-                    let mut sum = load(stored);
-                    for row in step.gone {
-                        sum.iter_mut().zip(load(row)).for_each(|(units, row)| *units = $sub(*units, row));
-                    }
-                    for row in step.come {
-                        sum.iter_mut().zip(load(row)).for_each(|(units, row)| *units = $add(*units, row));
-                    }
-                    // SAFETY: as for `load`.
-                    *stored = unsafe { transmute::<[$vector; $count], Row>(sum) };
-                    for &cue in step.cues {
-                        let row = load(&step.tile[usize::from(cue)]);
-                        sum.iter_mut().zip(row).for_each(|(units, row)| *units = $add(*units, row));
-                    }
-                    let mut total = $splat(0);
-                    for (units, weights) in sum.into_iter().zip(load(step.output)) {
-                        let clipped = $min($max(units, $splat(0)), $splat(HIDDEN_ONE));
-                        total = $add_wide(total, $pair_products($mul(clipped, weights), clipped));
-                    }
-                    // SAFETY: as for `load`.
-                    let lanes = unsafe { transmute::<$vector, [i32; size_of::<$vector>() / 4]>(total) };
-                    lanes.into_iter().fold(0, i32::wrapping_add)
-                })
-            }
-        };
-    }
-
     kernel!(
         avx2, "avx2,bmi1,popcnt", [__m256i; 8],
         _mm256_set1_epi16 _mm256_sub_epi16 _mm256_add_epi16 _mm256_max_epi16 _mm256_min_epi16
@@ -110,5 +116,32 @@ mod x86 {
         avx512, "avx512bw,avx2,bmi1,popcnt", [__m512i; 4],
         _mm512_set1_epi16 _mm512_sub_epi16 _mm512_add_epi16 _mm512_max_epi16 _mm512_min_epi16
         _mm512_mullo_epi16 _mm512_madd_epi16 _mm512_add_epi32
+    );
+}
+
+#[cfg(target_arch = "aarch64")]
+#[allow(unsafe_code)]
+mod arm {
+    use std::arch::aarch64::*;
+    use std::mem::transmute;
+
+    use super::{Accumulators, Board, HIDDEN_ONE, Row};
+
+    /// Four lanes of 32 bits. They are all added up in the end, so it does not matter which products pair.
+    #[inline]
+    #[target_feature(enable = "neon")]
+    fn pair_products(one: int16x8_t, other: int16x8_t) -> int16x8_t {
+        vreinterpretq_s16_s32(vmlal_high_s16(vmull_s16(vget_low_s16(one), vget_low_s16(other)), one, other))
+    }
+
+    #[inline]
+    #[target_feature(enable = "neon")]
+    fn add_wide(one: int16x8_t, other: int16x8_t) -> int16x8_t {
+        vreinterpretq_s16_s32(vaddq_s32(vreinterpretq_s32_s16(one), vreinterpretq_s32_s16(other)))
+    }
+
+    kernel!(
+        neon, "neon", [int16x8_t; 16],
+        vdupq_n_s16 vsubq_s16 vaddq_s16 vmaxq_s16 vminq_s16 vmulq_s16 pair_products add_wide
     );
 }

@@ -29,9 +29,14 @@ pub struct Records {
 
 impl Positions {
     /// Reads a PGN file with scores, plain or compressed.
-    pub fn read(games: impl Read + 'static, targets: Targets, folder: &Path) -> Result<Positions> {
+    pub fn read(
+        games: impl Read + 'static,
+        targets: Targets,
+        folder: &Path,
+        warn: impl Fn(String),
+    ) -> Result<Positions> {
         let games = evobook_game::packing::unpacked("", games)?;
-        Positions::gather(folder, |keep| targets.read(games, drop, keep).map(drop))
+        Positions::gather(folder, |keep| targets.read(games, warn, keep).map(drop))
     }
 
     pub(super) fn gather(

@@ -1,0 +1,236 @@
+//! `work`: lends cores to a coordinator, for as long as the machine's owner can spare them.
+
+mod login;
+mod manners;
+mod service;
+
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::Result;
+use clap::Args;
+use evobook_campaigns::numbers::{count, counted};
+use evobook_worker::{Config, State, Status, Worker};
+use manners::{Manners, Watch};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use service::Service;
+
+use crate::{
+    client::{Access, DataFolder},
+    exit::Exit,
+    flags,
+    global::Global,
+    interrupts::{Interrupt, Interrupts},
+    output::{self, Progress},
+};
+
+const TICK: Duration = Duration::from_millis(200);
+
+/// A service keeps these as JSON, so a new field needs a default.
+#[derive(Args, Clone, Serialize, Deserialize)]
+pub struct Work {
+    /// The coordinator, or several of one cluster [default: as last time]
+    #[arg(value_name = "URL")]
+    urls: Vec<String>,
+    /// Cores to use [default: all but one]
+    #[arg(long, env = "EVOBOOK_CORES", value_name = "N", value_parser = flags::cores().range(1..))]
+    cores: Option<u32>,
+    /// This worker's name; where registration is open, also the name that you are credited under
+    #[arg(long)]
+    name: Option<String>,
+    /// Do not let other programs go first
+    #[arg(long)]
+    normal_priority: bool,
+    /// Work like this from now on, in the background, whenever you are logged in
+    #[arg(long)]
+    #[serde(skip)]
+    install_service: bool,
+    /// Undo --install-service
+    #[arg(long, conflicts_with = "install_service")]
+    #[serde(skip)]
+    remove_service: bool,
+    #[arg(long, hide = true)]
+    #[serde(skip)]
+    as_service: bool,
+    #[command(flatten)]
+    manners: Manners,
+    #[command(flatten)]
+    offers: OfferFlags,
+}
+
+#[derive(Args, Clone, Serialize, Deserialize)]
+#[command(next_help_heading = "What may run on these cores")]
+pub struct OfferFlags {
+    /// Offer a UCI program under this name
+    #[arg(long, value_name = "NAME=PATH", value_parser = offer)]
+    engine: Vec<(String, PathBuf)>,
+    /// Build and run engines from git URLs that begin like this
+    #[arg(long, value_name = "PREFIX")]
+    pub allow_source: Vec<String>,
+    /// Do so even where they cannot be confined
+    #[arg(long)]
+    allow_unconfined: bool,
+    /// A folder of Syzygy tables, for games that they adjudicate
+    #[arg(long, value_name = "DIR")]
+    syzygy: Option<PathBuf>,
+    /// Decline engines that ask for a larger hash table [default: 1024]
+    #[arg(long, value_name = "MIB")]
+    max_hash: Option<u64>,
+    /// Keep each core, with its engines, to one processor
+    #[arg(long)]
+    affinity: bool,
+    /// Append every line to and from the programs to this file
+    #[arg(long, value_name = "FILE")]
+    uci_log: Option<PathBuf>,
+}
+
+/// One command's work. A pause ends its worker, which frees the engines' memory too.
+struct Shift {
+    folder: DataFolder,
+    access: Access,
+    config: Config,
+    interrupts: Interrupts,
+    /// Of the workers that have ended.
+    done: Status,
+    is_remembered: bool,
+    is_leaving: bool,
+}
+
+impl Work {
+    pub async fn run(mut self, global: &Global) -> Result<Exit> {
+        let folder = DataFolder::new(global)?;
+        if self.remove_service {
+            return service::remove(&folder, global.json);
+        }
+        let service = self.as_service.then(|| Service::enter(&folder)).transpose()?;
+        if let Some(service) = &service {
+            self = service.work.clone();
+        }
+        let name = self.name.clone().unwrap_or_else(|| "volunteer".into());
+        let access = login::access(&self.urls, global, &folder, &name).await?;
+        let usual = Config::new(folder.path().join("cache"));
+        let config = self.offers.applied_to(Config {
+            urls: access.urls.clone(),
+            token: access.token.clone(),
+            ca: access.ca.clone(),
+            name,
+            cores: self.cores.unwrap_or(usual.cores),
+            low_priority: !self.normal_priority,
+            ..usual
+        });
+        let (interrupts, done) = (Interrupts::listen()?, Status::default());
+        let mut shift =
+            Shift { folder, access, config, interrupts, done, is_remembered: false, is_leaving: false };
+        if self.install_service {
+            // A service that is refused would fail out of sight.
+            shift.work(|status| !status.contributor.is_empty()).await?;
+            anyhow::ensure!(!shift.is_leaving, "no service was installed");
+            return service::install(Work { urls: shift.access.urls, ..self }, &shift.folder, global.json);
+        }
+        let (urls, cores) = (shift.access.urls.join(", "), counted(shift.config.cores.into(), "core"));
+        output::note(format!("Working for {urls} on {cores}. Ctrl-C stops."));
+        let (mut watch, mut told) = (Watch::new(self.manners)?, None);
+        let is_dismissed = || service.as_ref().is_some_and(Service::is_replaced);
+        while !shift.is_leaving && !is_dismissed() {
+            let reason = watch.reason_to_pause().map(str::to_owned);
+            if reason != told {
+                output::note(
+                    reason.as_ref().map_or("Working again.".into(), |reason| format!("Paused: {reason}.")),
+                );
+                told = reason;
+            }
+            match told {
+                Some(_) => {
+                    shift.is_leaving = tokio::time::timeout(TICK, shift.interrupts.next()).await.is_ok()
+                }
+                None => shift.work(|_| watch.reason_to_pause().is_some() || is_dismissed()).await?,
+            }
+        }
+        let Status { contributor, games, jobs, contributed_games, .. } = shift.done;
+        let result = json!({ "contributor": contributor, "games": games, "jobs": jobs, "contributed_games": contributed_games });
+        let thanks =
+            format!("Thank you: {} this time, {} in all.", counted(games, "game"), count(contributed_games));
+        output::show(global.json, &result, |_| thanks)?;
+        Ok(Exit::Done)
+    }
+}
+
+impl Shift {
+    async fn work(&mut self, mut should_stop: impl FnMut(&Status) -> bool) -> Result<()> {
+        let worker = Worker::start(self.config.clone())?;
+        let (mut progress, mut told) = (Progress::start(), String::new());
+        loop {
+            tokio::select! {
+                ended = worker.wait() => break ended?,
+                interrupt = self.interrupts.next() => {
+                    if !std::mem::replace(&mut self.is_leaving, true) && interrupt == Interrupt::CtrlC {
+                        output::note("Finishing the current games; Ctrl-C again hands them back.");
+                        worker.finish();
+                    } else {
+                        worker.abort();
+                    }
+                }
+                () = tokio::time::sleep(TICK) => {}
+            }
+            let status = self.with_earlier(worker.status());
+            if !self.is_remembered && !status.contributor.is_empty() {
+                login::remember(&self.folder, &self.access)?;
+                self.is_remembered = true;
+            }
+            if !status.idle_reason.is_empty() && status.idle_reason != told {
+                told.clone_from(&status.idle_reason);
+                output::note(format!("No work: {told}"));
+            }
+            if status.state != State::Finishing && should_stop(&status) {
+                worker.abort();
+            }
+            progress.set(None, &status_line(&status));
+        }
+        self.done = self.with_earlier(worker.status());
+        Ok(())
+    }
+
+    fn with_earlier(&self, mut status: Status) -> Status {
+        if status.contributor.is_empty() {
+            (status.contributor, status.contributed_games) =
+                (self.done.contributor.clone(), self.done.contributed_games);
+        }
+        Status { games: status.games + self.done.games, jobs: status.jobs + self.done.jobs, ..status }
+    }
+}
+
+impl OfferFlags {
+    pub fn applied_to(&self, config: Config) -> Config {
+        Config {
+            programs: self.engine.clone(),
+            allowed_sources: self.allow_source.clone(),
+            allow_unconfined: self.allow_unconfined,
+            syzygy: self.syzygy.clone(),
+            affinity: self.affinity,
+            uci_log: self.uci_log.clone(),
+            max_hash_mib: self.max_hash.unwrap_or(config.max_hash_mib),
+            ..config
+        }
+    }
+}
+
+fn status_line(status: &Status) -> String {
+    let doing = match status.state {
+        State::Connecting => return "Connecting".into(),
+        State::Working => format!("{} of {} busy", status.busy_cores, counted(status.cores.into(), "core")),
+        State::Idle => "waiting for work".into(),
+        State::Finishing | State::Stopped => "finishing".into(),
+    };
+    let Status { contributor, games, contributed_games, .. } = status;
+    format!(
+        "{contributor} · {} this time · {} in all · {doing}",
+        counted(*games, "game"),
+        count(*contributed_games)
+    )
+}
+
+fn offer(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let parts = text.split_once('=').filter(|(name, path)| !name.is_empty() && !path.is_empty());
+    let (name, path) = parts.ok_or("write NAME=PATH, as stockfish=/usr/games/stockfish")?;
+    Ok((name.to_owned(), crate::output::files::expand_home(path)))
+}

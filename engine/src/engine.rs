@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
@@ -26,7 +25,6 @@ pub struct Engine {
     pub(crate) options: Options,
     pub(crate) path: Path,
     pub(crate) kernel: Kernel,
-    pub(crate) earlier_network: Option<Arc<Network>>,
     table: TranspositionTable,
     /// One for each thread.
     memories: Vec<Memory>,
@@ -42,7 +40,6 @@ impl Engine {
             options: Options::new(),
             path: Path::chosen(),
             kernel: Kernel::chosen(),
-            earlier_network: None,
             table,
             memories,
             fresh: true,
@@ -84,8 +81,7 @@ impl Engine {
         self.table.resize(self.options.hash_megabytes);
         let Options { threads, use_network, network, .. } = &self.options;
         self.memories.resize_with(*threads, || {
-            let network = use_network
-                .then(|| network.clone().or(self.earlier_network.clone()).unwrap_or_else(Network::embedded));
+            let network = use_network.then(|| network.clone().unwrap_or_else(Network::embedded));
             Memory::new(Evaluator::new(network.map(|network| Accumulators::new(network, self.kernel))))
         });
     }

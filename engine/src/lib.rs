@@ -30,7 +30,6 @@ mod book;
 mod cpu;
 mod engine;
 mod eval;
-mod identity;
 mod options;
 mod perft;
 mod position;
@@ -48,11 +47,12 @@ mod weights;
 pub use bench::{Bench, bench};
 pub use board::FenError;
 pub use engine::Engine;
-pub use identity::IDENTITY;
-#[doc(hidden)]
-pub use identity::earlier_identities;
 pub use options::OptionError;
 pub use position::{IllegalMove, Position};
 pub use search::{Clock, Limits, Line, Score, SearchResult};
 #[doc(hidden)]
 pub use syzygy::Syzygy;
+
+/// Engines with equal identities play equal node-limited games. It names the release that first played them
+/// and the [`bench()`] count, and changes only when they do, since a change starts a new era in every book.
+pub const IDENTITY: &str = "evobook-0.1.0-345021";

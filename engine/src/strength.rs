@@ -8,12 +8,13 @@ pub struct Handicap {
     pub noise: i32,
 }
 
-/// Ratings, as Stockfish's `UCI_Elo` means them. Those between are interpolated.
+/// The middle two play as Stockfish does at that `UCI_Elo`, and the outer two 400 from them in self-play.
+/// Ratings between are interpolated.
 const STEPS: [(u32, Handicap); 4] = [
-    (1_000, Handicap { nodes: 100, noise: 600 }),
-    (1_400, Handicap { nodes: 200, noise: 300 }),
-    (1_800, Handicap { nodes: 400, noise: 100 }),
-    (2_200, Handicap { nodes: 1_000, noise: 20 }),
+    (1_000, Handicap { nodes: 155, noise: 405 }),
+    (1_400, Handicap { nodes: 210, noise: 290 }),
+    (1_800, Handicap { nodes: 400, noise: 110 }),
+    (2_200, Handicap { nodes: 600, noise: 65 }),
 ];
 pub const LEAST_ELO: u32 = STEPS[0].0;
 pub const MOST_ELO: u32 = STEPS[STEPS.len() - 1].0;

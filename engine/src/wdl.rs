@@ -10,8 +10,8 @@ pub struct WinModel {
 }
 
 impl WinModel {
-    /// From `evobook-trainer wdl`.
-    pub const FITTED: WinModel = WinModel { even: [150.0, 0.0], spread: [80.0, 0.0] };
+    /// From `evobook-trainer wdl`, on 2,000 games at 5,000 nodes a move.
+    pub const FITTED: WinModel = WinModel { even: [216.4, -158.8], spread: [45.5, 48.7] };
 
     /// A win, a draw and a loss, for the side that has the score.
     pub fn chances(&self, centipawns: f64, men: u32) -> [f64; 3] {

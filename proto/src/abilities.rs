@@ -1,7 +1,4 @@
-use evobook_game::{
-    Hash,
-    job::{EngineId, features::ENGINE_PREFIX},
-};
+use evobook_game::{Hash, job::EngineId};
 
 use crate::{
     MAX_CORES, MAX_OFFERS, MAX_URL_BYTES, WireError,
@@ -27,10 +24,7 @@ pub struct Abilities {
 impl Abilities {
     pub fn can_run(&self, engine: &EngineId) -> bool {
         match engine {
-            EngineId::Builtin(identity) => {
-                let is_it = |feature: &String| feature.strip_prefix(ENGINE_PREFIX) == Some(identity);
-                *identity == self.builtin || self.features.iter().any(is_it)
-            }
+            EngineId::Builtin(identity) => *identity == self.builtin,
             EngineId::Program(hash) => self.programs.iter().any(|(_, offered)| offered == hash),
             EngineId::Git { url, .. } => source_is_allowed(&self.sources, url),
         }

@@ -47,8 +47,6 @@ impl Host {
             .map_err(|cause| WorkerError::Settings(format!("no Syzygy tables: {cause}")))?;
         syzygy.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
         let (tablebase_men, tablebase) = (syzygy.complete_men(), syzygy.tables);
-        let earlier =
-            evobook_engine::earlier_identities().map(|identity| [features::ENGINE_PREFIX, identity].concat());
         let abilities = Abilities {
             name: config.name.clone(),
             cores: config.cores,
@@ -56,12 +54,7 @@ impl Host {
             programs: programs.offers(),
             sources: config.allowed_sources.clone(),
             tablebase_men,
-            features: features::ALL
-                .into_iter()
-                .chain(features::of_this_cpu())
-                .map(String::from)
-                .chain(earlier)
-                .collect(),
+            features: features::ALL.into_iter().chain(features::of_this_cpu()).map(String::from).collect(),
         };
         let abilities = Abilities::try_from(v1::Abilities::from(abilities))
             .map_err(|error| WorkerError::Settings(error.to_string()))?;

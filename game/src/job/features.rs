@@ -16,8 +16,6 @@ pub const RUNNER_SETTINGS: &str = "runner-settings";
 /// Those of this release's worker, on any processor.
 pub const ALL: [&str; 4] = [UNSCALED_CLOCKS, SHREDDER_FEN, RECIPES, RUNNER_SETTINGS];
 
-/// Before an earlier identity of the built-in engine, whose games it can still play.
-pub const ENGINE_PREFIX: &str = "engine-";
 pub const CPU_PREFIX: &str = "cpu-";
 
 macro_rules! cpu_features {

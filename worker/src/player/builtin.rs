@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use evobook_engine::{Clock, Engine, Limits, Position};
+use evobook_engine::{Clock, Engine, IDENTITY, Limits, Position};
 use evobook_game::{
     Move, Score,
     job::{Line, TaskFailure},
@@ -23,7 +23,6 @@ use crate::{
 /// Our own engine, searching on the calling thread.
 pub(super) struct Builtin {
     host: Arc<Host>,
-    identity: String,
     engine: Engine,
     options: Vec<Setting>,
     position: Position,
@@ -32,15 +31,14 @@ pub(super) struct Builtin {
 }
 
 impl Builtin {
-    pub fn new(host: Arc<Host>, identity: &str) -> Builtin {
-        let (engine, identity) = (Engine::of_identity(identity), identity.to_owned());
-        Builtin { host, identity, engine, options: Vec::new(), position: Position::start(), played: 0 }
+    pub fn new(host: Arc<Host>) -> Builtin {
+        Builtin { host, engine: Engine::new(), options: Vec::new(), position: Position::start(), played: 0 }
     }
 }
 
 impl Player for Builtin {
     fn name(&self) -> &str {
-        &self.identity
+        IDENTITY
     }
 
     fn transcript(&self, _: usize) -> String {

@@ -125,8 +125,8 @@ impl Pool {
     }
 
     fn launch(&self, engine: &Engine, key: Key, stop: &AtomicBool) -> Result<Seat, TaskFailure> {
-        let (player, bench): (Box<dyn Player>, _) = if let EngineId::Builtin(identity) = &engine.id {
-            (Box::new(Builtin::new(self.host.clone(), identity)), None)
+        let (player, bench): (Box<dyn Player>, _) = if let EngineId::Builtin(_) = engine.id {
+            (Box::new(Builtin::new(self.host.clone())), None)
         } else {
             let memory_mib = key.hash_mib.saturating_add(256 * u64::from(key.threads));
             let (mut command, bench) = self.command(engine, memory_mib, stop)?;

@@ -33,3 +33,10 @@ pub use job::{Check, Health, Standalone};
 pub use programs::{place_of, program_id};
 pub use state::{State, Status};
 pub use worker::Worker;
+
+/// For `fuzz/`: reads each line in every way that an engine's output is read.
+#[doc(hidden)]
+pub fn fuzz(text: &str) {
+    player::fuzz(text);
+    git::fuzz(text);
+}

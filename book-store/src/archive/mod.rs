@@ -226,3 +226,12 @@ impl Archive {
         self.runs.iter().filter(move |run| run.kind == kind)
     }
 }
+
+/// For `fuzz/`: reads a page of positions and a block of games.
+#[doc(hidden)]
+pub fn fuzz(page: &[u8], block: &[u8]) {
+    let _ = page::unpack(page);
+    for game in record::Block::decode(block).unwrap_or_default().games {
+        let _ = (game.main_line(usize::MAX), game.identity(), game.write_pgn(&mut Vec::new()));
+    }
+}

@@ -16,6 +16,7 @@ mod failover;
 mod files;
 #[cfg(unix)]
 mod fleet;
+mod fuzz_seeds;
 mod growth;
 #[cfg(target_os = "linux")]
 mod guest;

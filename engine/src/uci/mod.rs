@@ -13,6 +13,14 @@ use std::sync::{Arc, mpsc};
 use command::Command;
 use session::{Control, Session};
 
+/// For `fuzz/`: reads a line without carrying it out.
+#[doc(hidden)]
+pub fn fuzz(line: &str) {
+    if let Some(Command::Position(text)) = Command::parse(line) {
+        let _ = [false, true].map(|chess960| command::parse_position(&text, chess960));
+    }
+}
+
 /// In bytes. The longest possible game takes a tenth of this.
 const MAX_LINE: u64 = 1 << 20;
 

@@ -99,6 +99,14 @@ fn number(word: &str) -> Option<u64> {
     word.replace([',', '_', '\''], "").parse().ok()
 }
 
+pub(crate) fn fuzz(text: &str) {
+    let mut count = Count::default();
+    for line in text.lines() {
+        count.read_stated(line);
+        count.read_printed(line);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -26,6 +26,7 @@ pub use fetch::resolve_git;
 pub use history::{commits_between, describe_commit, top_and_origin};
 use parking_lot::Mutex;
 
+pub(crate) use self::bench::fuzz;
 use crate::{
     Config,
     blobs::{Blobs, cache_failure, mark_used, trim_folder},

@@ -15,6 +15,7 @@ use evobook_proto::printable;
 pub(crate) use pool::{Pool, Seat};
 use shakmaty::{ByColor, Chess, Position, uci::UciMove};
 
+pub(crate) use self::uci::fuzz;
 use crate::error::{broken, declined, stopped};
 
 /// An engine. After any [`Failure`] it is dropped, never used again.

@@ -234,3 +234,11 @@ fn overruns(go: Go, progress: &Progress) -> bool {
         Go::Movetime(_) | Go::Clock { .. } => false,
     }
 }
+
+pub(crate) fn fuzz(text: &str) {
+    let mut progress = Progress::default();
+    for line in text.lines() {
+        progress.observe(line);
+        let _ = options::Declared::parse(line).map(|option| option.check(line));
+    }
+}

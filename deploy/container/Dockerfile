@@ -2,6 +2,8 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
+# Where the home page sends volunteers for this version, if anywhere.
+ARG EVOBOOK_RELEASE_URL
 RUN cargo build --release --locked --package evobook \
     && strip target/release/evobook \
     && mkdir /data

@@ -40,8 +40,10 @@ class Served:
 
 
 @contextmanager
-def serve(program: Path, *flags: str) -> Iterator[Served]:
+def serve(program: Path, *flags: str, data: Path | None = None) -> Iterator[Served]:
     with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("w") as log:
+        if data:
+            Path(scratch, "data").symlink_to(data.resolve())
         command: list[str | Path] = [program, "--data", Path(scratch, "data"), "--json", "serve"]
         command += ["--listen", "127.0.0.1:0", *flags]
         with subprocess.Popen(

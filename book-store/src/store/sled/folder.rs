@@ -6,7 +6,10 @@ use std::{
     path::Path,
 };
 
-use super::{JOURNAL_FILE, tree::Tree};
+use super::{
+    JOURNAL_FILE,
+    tree::{Tree, await_release},
+};
 use crate::{StoreError, store::DATA_FORMAT};
 
 /// None for a new folder. It refuses a format that this release cannot read, and touches nothing.
@@ -37,6 +40,8 @@ pub(super) fn create_sled(folder: &Path, path: &Path) -> Result<(), StoreError> 
     let scratch = tempfile::Builder::new().prefix("sled.").tempdir_in(folder)?;
     Tree::open(scratch.path())?.sync()?;
     File::create(scratch.path().join(JOURNAL_FILE))?.sync_all()?;
+    // Windows does not rename a folder that holds an open file.
+    await_release(scratch.path())?;
     Ok(fs::rename(scratch.keep(), path)?)
 }
 

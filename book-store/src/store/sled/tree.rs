@@ -27,9 +27,7 @@ pub(super) struct Tree {
 impl Tree {
     pub fn open(path: &Path) -> Result<Tree, StoreError> {
         let log = File::options().create(true).read(true).append(true).open(path.join("db"))?;
-        // sled's threads keep its lock for a moment after it is dropped, and it does not wait for that itself.
-        log.lock()?;
-        log.unlock()?;
+        await_release(path)?;
         remove_unusable_snapshots(path)?;
         let db = start(sled::Config::new().path(path).cache_capacity(CACHE_BYTES))?;
         Ok(Tree { db, log, overflow_folder: path.join("blobs") })
@@ -82,6 +80,11 @@ impl From<sled::Error> for StoreError {
             other => StoreError::Io(other.to_string()),
         }
     }
+}
+
+/// sled's threads keep its file and lock for a moment after it is dropped, and it does not wait for that itself.
+pub(super) fn await_release(path: &Path) -> std::io::Result<()> {
+    File::open(path.join("db"))?.lock()
 }
 
 pub(super) fn unreadable() -> StoreError {

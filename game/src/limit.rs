@@ -130,7 +130,7 @@ fn parse_time_control(text: &str) -> Option<TimeControl> {
 
 fn millis(seconds: &str) -> Option<u32> {
     let seconds: f64 = seconds.trim().trim_end_matches('s').parse().ok()?;
-    (0.0..=1e6).contains(&seconds).then(|| (seconds * 1e3).round() as u32)
+    (0.0..=f64::from(u32::MAX) / 1e3).contains(&seconds).then(|| (seconds * 1e3).round() as u32)
 }
 
 #[cfg(test)]
@@ -144,6 +144,7 @@ mod tests {
         {
             assert_eq!(typed.parse::<TimeControl>().unwrap().to_string(), canonical);
         }
+        assert_eq!("2464942".parse::<TimeControl>(), "41082.3:4".parse());
         for bad in ["", "0", "0/60", "10+0,1", "-1+1", "nan", "1e30", "10+"] {
             assert!(bad.parse::<TimeControl>().is_err(), "{bad}");
         }

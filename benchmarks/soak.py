@@ -2,7 +2,7 @@
 """Runs a real cluster on Linux under kills, and prints its memory and open files as it goes.
 
 Two workers are killed throughout, and a third never. The coordinator is killed only in the first quarter,
-so that a leak has the rest in which to show.
+and its book, whose caches fill slowly, stops growing for the last third. So a leak has time to show.
 """
 
 import argparse
@@ -98,6 +98,9 @@ def soak(cluster: Cluster, seconds: int, share: float) -> None:
             sample = {"minutes": round(done * seconds / 60), "games": cluster.games(), **usage}
             print(json.dumps(sample | {"positions": run("book", "stats")["positions"]}), flush=True)
             run("match", "builtin", "builtin,nodes=40", "--nodes", "30", "--games", "100", "--detach")
+            if samples == SAMPLES * 2 // 3:
+                run("campaign", "stop", "1")
+                run("match", "builtin", "builtin,nodes=40", "--nodes", "30", "--games", "1M", "--detach")
             run("prune", "--older-than", f"{seconds // 8}s", "--yes")
     contributors, check = run("contributor", "list")["contributors"], run("check")
     audits = {kind: sum(one[f"audits_{kind}"] for one in contributors) for kind in ("passed", "failed")}

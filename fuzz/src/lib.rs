@@ -48,7 +48,7 @@ pub fn typed(bytes: &[u8]) {
 /// PGN, EPD and opening files.
 pub fn games(bytes: &[u8]) {
     for game in pgn::Reader::new(bytes).with_scores().map_while(Result::ok).flatten() {
-        game.moves.iter().try_fold(game.start.clone(), |position, &played| position.play(played)).unwrap();
+        game.moves.iter().fold(game.start.clone(), |position, &played| position.play(played).unwrap());
         let _ = KeptGame::of(game).write_pgn(&mut Vec::new());
     }
     for record in epd::read(bytes).unwrap_or_default() {

@@ -74,7 +74,7 @@ impl Store for Disk {
 impl Ordeal {
     fn run(seed: u64) -> Ordeal {
         let disk = Arc::new(Disk { store: MemoryStore::default(), room: i64::MAX.into() });
-        if seed % 3 == 0 {
+        if seed.is_multiple_of(3) {
             crate::restore(disk.clone(), std::fs::File::open(FORMAT_1).unwrap()).unwrap();
         }
         let (acknowledged, late_calls, faults, prunes) = Default::default();

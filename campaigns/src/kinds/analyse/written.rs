@@ -5,9 +5,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Analysed;
 
-/// It is no part of a state's value. With each position, whether it had been searched.
+/// A position, after whether it had been searched.
+type Slot = Option<(bool, Arc<Analysed>)>;
+
+/// It is no part of a state's value.
 #[derive(Debug, Default)]
-pub(super) struct Written(Mutex<Vec<Option<(bool, Arc<Analysed>)>>>);
+pub(super) struct Written(Mutex<Vec<Slot>>);
 
 impl Written {
     pub fn get(&self, index: usize, is_searched: bool, write: impl FnOnce() -> Analysed) -> Arc<Analysed> {

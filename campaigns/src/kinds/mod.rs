@@ -1,4 +1,8 @@
 //! The kinds of campaign: a folder for each, and a line in [`with_kinds`](crate::with_kinds).
+//!
+//! Every method of a [`Kind`] must be pure, since a recount calls it again: random choices come from `job.rng`.
+//! Plans, states and results are stored as JSON, so a field that is added later needs a default. `Results` must be a
+//! struct, whose fields join those of `CampaignView` and so must avoid their names, such as `id`, `games` and `state`.
 
 use evobook_game::job::Task;
 use serde::{Deserialize, Serialize};

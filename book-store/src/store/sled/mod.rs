@@ -1,3 +1,13 @@
+//! The store in a data folder. Each module makes up for something in sled 0.34:
+//!
+//! - `tree`: its flush does not sync, and it refuses a damaged `snap.*`, which is only an index.
+//! - `commits`: it opens a shortened file as an older store.
+//! - `journal`: a batch stalls all readers. So imports, too, are written key by key, and shown by one small commit.
+//! - `segments` and `reclaim`: a start reads whatever was written since the last one.
+//! - `undo`: it has no snapshots. One that falls 256 MiB behind fails, so that the writer never waits.
+//!
+//! A large tree node goes to a file of its own, so values are split at 4,000 bytes.
+
 mod commits;
 mod folder;
 mod journal;

@@ -84,7 +84,8 @@ impl From<sled::Error> for StoreError {
 
 /// sled's threads keep its file and lock for a moment after it is dropped, and it does not wait for that itself.
 pub(super) fn await_release(path: &Path) -> std::io::Result<()> {
-    File::open(path.join("db"))?.lock()
+    // NFS gives an exclusive lock only to a writer.
+    File::options().write(true).open(path.join("db"))?.lock()
 }
 
 pub(super) fn unreadable() -> StoreError {

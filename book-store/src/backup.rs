@@ -9,10 +9,10 @@
 
 use std::io::{self, Read, Write};
 
-use evobook_game::Hash;
+use evobook_hash::Hash;
 
 use crate::{
-    Batch, Space, Store, StoreError,
+    Batch, Reader, Space, Store, StoreError,
     store::{DATA_FORMAT, Pair},
 };
 
@@ -42,7 +42,7 @@ pub enum BackupError {
 ///
 /// The caller verifies the other spaces, since it alone knows what they hold.
 pub fn write<Pairs: Iterator<Item = Result<Pair, StoreError>>>(
-    snapshot: &dyn Store,
+    snapshot: &dyn Reader,
     last_entry: u64,
     imports: impl Fn(Space) -> Pairs,
     mut out: impl Write,
@@ -74,7 +74,7 @@ pub fn write<Pairs: Iterator<Item = Result<Pair, StoreError>>>(
     Ok(out.finish()?.flush()?)
 }
 
-fn write_blobs(snapshot: &dyn Store, out: &mut impl Write) -> Result<(), StoreError> {
+fn write_blobs(snapshot: &dyn Reader, out: &mut impl Write) -> Result<(), StoreError> {
     for blob in snapshot.iter_large(Space::Blobs, &[]) {
         let ((key, content), mut chunks) = (blob?, Batch::default());
         if chunks.put_blob(&content) != Hash(key.as_slice().try_into().unwrap_or_default()) {

@@ -2,14 +2,14 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Batch, Space, Store, StoreError};
+use crate::{Batch, Reader, Space, Store, StoreError};
 
 pub trait Record: Serialize + DeserializeOwned {
     /// Part of each key, so it never changes.
     const KIND: &str;
 }
 
-pub fn get<T: Record>(store: &dyn Store, name: &str) -> Result<Option<T>, StoreError> {
+pub fn get<T: Record>(store: &dyn Reader, name: &str) -> Result<Option<T>, StoreError> {
     store
         .get_large(Space::Catalog, &key::<T>(name))?
         .map(|json| decode(&json))
@@ -17,7 +17,7 @@ pub fn get<T: Record>(store: &dyn Store, name: &str) -> Result<Option<T>, StoreE
 }
 
 /// In the order of their names.
-pub fn all<T: Record>(store: &dyn Store) -> Result<Vec<T>, StoreError> {
+pub fn all<T: Record>(store: &dyn Reader) -> Result<Vec<T>, StoreError> {
     let prefix = [T::KIND.as_bytes(), &[0]].concat();
     let pairs = store.iter_large(Space::Catalog, &prefix);
     let own = pairs.take_while(|pair| !matches!(pair, Ok((key, _)) if !key.starts_with(&prefix)));

@@ -1,11 +1,11 @@
 //! A file of any size, named by the hash of its content. A large one is a list of blobs, so that no upload,
 //! commit or backup holds more than a piece of it, and an upload that is cut goes on with those that are missing.
 
-use evobook_game::Hash;
+use evobook_hash::Hash;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Space, Store, StoreError,
+    Reader, Space, StoreError,
     catalog::{self, Record},
 };
 
@@ -29,7 +29,7 @@ impl Record for StoredFile {
 
 impl StoredFile {
     /// None unless it is whole.
-    pub fn open(store: &dyn Store, hash: Hash) -> Result<Option<StoredFile>, StoreError> {
+    pub fn open(store: &dyn Reader, hash: Hash) -> Result<Option<StoredFile>, StoreError> {
         Ok(match store.large_size(Space::Blobs, &hash.0)? {
             Some(bytes) => Some(StoredFile {
                 hash,
@@ -47,7 +47,7 @@ impl StoredFile {
     /// `length` bytes from `offset`, or as many as there are.
     pub fn read(
         &self,
-        store: &dyn Store,
+        store: &dyn Reader,
         offset: u64,
         length: usize,
     ) -> Result<Vec<u8>, StoreError> {

@@ -4,7 +4,7 @@
 //! each stored under the number of its last entry. A page begins with the number of its first entry, in
 //! 8 bytes, whose top bit is set from format 2 on.
 
-use crate::{Batch, Space, Store, StoreError};
+use crate::{Batch, Reader, Space, StoreError};
 
 /// Large enough to compress well, small enough that reading one game is quick.
 const PAGE_BYTES: usize = 96 << 10;
@@ -81,7 +81,7 @@ impl Ledger {
 
 /// The stored entries from the number `from` on, with their numbers. A gap is damage.
 pub fn read<E: Stored>(
-    store: &dyn Store,
+    store: &dyn Reader,
     from: u64,
 ) -> impl Iterator<Item = Result<(u64, E), StoreError>> + use<'_, E> {
     let mut expected = from.max(1);
@@ -125,7 +125,7 @@ fn decode_page<E: Stored>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::MemoryStore;
+    use crate::{MemoryStore, Store};
 
     impl Stored for String {
         fn write(self, page: &mut Vec<u8>) {

@@ -16,5 +16,6 @@ pub mod store;
 
 pub use file::{PIECE_BYTES, StoredFile};
 pub use store::{
-    Batch, LockAttempt, MemoryStore, PostgresStore, SledStore, Space, Store, StoreError, WriteLock,
+    Batch, LockAttempt, MemoryStore, PostgresStore, Reader, ReadsThrough, SledStore, Space, Store,
+    StoreError, WriteLock,
 };

@@ -3,7 +3,7 @@
 //! A point is kept each time the games have grown by a few percent, so a series has a length
 //! logarithmic in them.
 
-use evobook_book_store::{Batch, Space, Store, StoreError};
+use evobook_book_store::{Batch, Reader, Space, StoreError};
 use evobook_game::{Move, PositionKey};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -35,14 +35,14 @@ pub struct Growth {
 }
 
 pub fn weights(
-    store: &dyn Store,
+    store: &dyn Reader,
     book: &Summary,
     position: PositionKey,
 ) -> Result<Vec<Weights>, StoreError> {
     series(store, book, position)
 }
 
-pub fn growth(store: &dyn Store, book: &Summary) -> Result<Vec<Growth>, StoreError> {
+pub fn growth(store: &dyn Reader, book: &Summary) -> Result<Vec<Growth>, StoreError> {
     let mut points: Vec<Growth> = series(store, book, GROWTH_KEY)?;
     if book.recorded_at < book.learned_games {
         points.push(Growth::of(book));
@@ -112,7 +112,7 @@ fn put(batch: &mut Batch, book: &Summary, position: PositionKey, point: &impl Se
 }
 
 fn series<T: DeserializeOwned>(
-    store: &dyn Store,
+    store: &dyn Reader,
     book: &Summary,
     position: PositionKey,
 ) -> Result<Vec<T>, StoreError> {

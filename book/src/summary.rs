@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use evobook_book_store::{Batch, Space, Store, StoreError, store::Unused};
+use evobook_book_store::{Batch, Reader, Space, Store, StoreError, store::Unused};
 use evobook_game::{
     Hash, Limit,
     job::{Engine, EngineId, Side},
@@ -89,7 +89,7 @@ impl Summary {
         }
     }
 
-    pub fn load(store: &dyn Store, name: &str) -> Result<Option<Summary>, StoreError> {
+    pub fn load(store: &dyn Reader, name: &str) -> Result<Option<Summary>, StoreError> {
         store
             .get_large(Space::Books, &key(name))?
             .map(|bytes| decode(&bytes))
@@ -97,7 +97,7 @@ impl Summary {
     }
 
     /// Every book, by name.
-    pub fn all(store: &dyn Store) -> Result<Vec<Summary>, StoreError> {
+    pub fn all(store: &dyn Reader) -> Result<Vec<Summary>, StoreError> {
         store
             .iter_large(Space::Books, &[])
             .map(|pair| decode(&pair?.1))
@@ -153,7 +153,7 @@ impl Summary {
     }
 
     /// Whether the stored positions are exactly those that the digest stands for.
-    pub fn matches_its_positions(&self, store: &dyn Store) -> Result<bool, StoreError> {
+    pub fn matches_its_positions(&self, store: &dyn Reader) -> Result<bool, StoreError> {
         let mut sum = 0u128;
         for node in Node::all(store, self.edition) {
             let (key, node) = node?;
@@ -174,7 +174,7 @@ impl Summary {
         self.training = Some(training);
     }
 
-    pub fn delete(store: &dyn Store, name: &str, batch: &mut Batch) -> Result<(), StoreError> {
+    pub fn delete(store: &dyn Reader, name: &str, batch: &mut Batch) -> Result<(), StoreError> {
         let mut chunks = store.iter(Space::Books, &key(name), &[]);
         chunks.try_for_each(|chunk| chunk.map(|(key, _)| batch.delete(Space::Books, key)))
     }
@@ -202,7 +202,7 @@ pub fn damaged_books(store: &dyn Store) -> Result<Vec<String>, StoreError> {
 }
 
 /// The editions that have any stored data.
-pub fn stored_editions(store: &dyn Store) -> Result<BTreeSet<u32>, StoreError> {
+pub fn stored_editions(store: &dyn Reader) -> Result<BTreeSet<u32>, StoreError> {
     let mut editions = BTreeSet::new();
     for space in [Space::Nodes, Space::History] {
         let mut next = Some(0u32);
@@ -235,7 +235,7 @@ fn decode(bytes: &[u8]) -> Result<Summary, StoreError> {
 }
 
 /// The stored games and pages that no book uses.
-pub fn unused_imports(store: &dyn Store) -> Result<Vec<Unused>, StoreError> {
+pub fn unused_imports(store: &dyn Reader) -> Result<Vec<Unused>, StoreError> {
     let books = Summary::all(store)?;
     let archives = Vec::from_iter(books.iter().map(|book| &book.archive));
     crate::archive::unused(store, &archives)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use evobook_book_store::{Store, StoreError};
+use evobook_book_store::{Reader, StoreError};
 use evobook_game::{Move, PositionKey, Score, Wdl};
 use shakmaty::{Chess, Position};
 
@@ -15,7 +15,7 @@ use crate::{
 /// A book as of its last generation.
 #[derive(Clone, Copy)]
 pub struct BookView<'a> {
-    pub store: &'a dyn Store,
+    pub store: &'a dyn Reader,
     pub summary: &'a Summary,
     rule: Rule,
 }
@@ -38,7 +38,7 @@ pub struct BookMove {
 }
 
 impl<'a> BookView<'a> {
-    pub fn of(store: &'a dyn Store, summary: &'a Summary) -> BookView<'a> {
+    pub fn of(store: &'a dyn Reader, summary: &'a Summary) -> BookView<'a> {
         BookView {
             store,
             summary,

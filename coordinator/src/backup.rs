@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use evobook_book::Summary;
-use evobook_book_store::{Space, Store, StoreError, backup, ledger};
+use evobook_book_store::{Reader, Space, Store, StoreError, backup, ledger};
 
 use crate::{
     derived::{Checkpoint, baseline},
@@ -32,7 +32,7 @@ pub(crate) fn write(store: &dyn Store, out: impl Write) -> Result<(), StoreError
     backup::write(store, last_entry, imports, out)
 }
 
-fn verify_ledger(snapshot: &dyn Store, last_entry: u64) -> Result<(), StoreError> {
+fn verify_ledger(snapshot: &dyn Reader, last_entry: u64) -> Result<(), StoreError> {
     let mut reached = baseline::verify(snapshot)?;
     let mut entries = ledger::read::<Entry>(snapshot, reached + 1);
     while reached < last_entry {
@@ -47,7 +47,7 @@ fn verify_ledger(snapshot: &dyn Store, last_entry: u64) -> Result<(), StoreError
     Ok(())
 }
 
-fn verify_tokens(snapshot: &dyn Store) -> Result<(), StoreError> {
+fn verify_tokens(snapshot: &dyn Reader) -> Result<(), StoreError> {
     for pair in snapshot.iter(Space::Tokens, &[], &[]) {
         serde_json::from_slice::<Token>(&pair?.1)
             .map_err(|error| StoreError::damaged("a token", error))?;

@@ -2,7 +2,7 @@ use std::{io::Read, sync::Arc};
 
 use evobook_book::delete_edition;
 use evobook_book_store::{
-    Batch, LockAttempt, Space, Store, StoreError,
+    Batch, LockAttempt, Reader, Space, Store, StoreError,
     backup::{self, BackupError},
     ledger,
     store::Pause,
@@ -62,7 +62,7 @@ pub fn restore(store: Arc<dyn Store>, input: impl Read) -> Result<RestoreReport,
     report
 }
 
-pub(crate) fn refuse_if_unfinished(store: &dyn Store) -> Result<(), StoreError> {
+pub(crate) fn refuse_if_unfinished(store: &dyn Reader) -> Result<(), StoreError> {
     match store.get(Space::Meta, UNFINISHED_KEY)? {
         Some(_) => Err(StoreError::Damaged(
             "a restore was interrupted: run `evobook restore` again".into(),
@@ -96,7 +96,7 @@ fn load(store: Arc<dyn Store>, input: impl Read) -> Result<RestoreReport, Restor
 }
 
 /// A coordinator that has only been started has noted its owner, and that is no data.
-fn has_data(store: &dyn Store) -> Result<bool, StoreError> {
+fn has_data(store: &dyn Reader) -> Result<bool, StoreError> {
     if baseline::pruned_through(store)? > 0 {
         return Ok(true);
     }

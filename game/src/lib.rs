@@ -12,7 +12,6 @@ mod adjudication;
 mod chess_move;
 pub mod epd;
 pub mod fake_results;
-mod hash;
 pub mod job;
 mod limit;
 mod lines;
@@ -37,7 +36,7 @@ pub mod training_data;
 
 pub use adjudication::{Adjudication, DrawRule, ResignRule};
 pub use chess_move::Move;
-pub use hash::Hash;
+pub use evobook_hash::Hash;
 pub use limit::{Limit, TimeControl};
 pub use opening::Opening;
 pub use outcome::{Outcome, Wdl};

@@ -6,7 +6,9 @@ mod visitors;
 use std::sync::Arc;
 
 use evobook_api::{Request, Role, request};
-use evobook_book_store::{Batch, LockAttempt, MemoryStore, Space, Store, StoreError, store::Pair};
+use evobook_book_store::{
+    Batch, LockAttempt, MemoryStore, Reader, ReadsThrough, Space, Store, StoreError,
+};
 use evobook_coordinator::{Config, Coordinator};
 use evobook_proto::v1::{Document, control_client::ControlClient};
 use serde_json::Value;
@@ -37,26 +39,18 @@ struct Reply {
 /// A store that another coordinator writes to.
 struct Taken(Arc<MemoryStore>);
 
+impl ReadsThrough for Taken {
+    fn source(&self) -> Result<&dyn Reader, StoreError> {
+        Ok(&*self.0)
+    }
+}
+
 impl Store for Taken {
-    fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        self.0.get(space, key)
-    }
-
-    fn scan(
-        &self,
-        space: Space,
-        prefix: &[u8],
-        from: &[u8],
-        limit: usize,
-    ) -> Result<Vec<Pair>, StoreError> {
-        self.0.scan(space, prefix, from, limit)
-    }
-
     fn commit(&self, _: Batch) -> Result<(), StoreError> {
         Err(StoreError::Deposed)
     }
 
-    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Store>, StoreError> {
+    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Reader>, StoreError> {
         self.0.snapshot(spaces)
     }
 

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{Batch, Pair, Space, Store, StoreError};
+use super::{Batch, Pair, Reader, ReadsThrough, Space, Store, StoreError};
 
 const PAIRS_A_WRITE: usize = 64;
 /// More than this waits in a temporary file.
@@ -49,21 +49,13 @@ impl dyn Store + '_ {
     }
 }
 
+impl ReadsThrough for Freeing<'_> {
+    fn source(&self) -> Result<&dyn Reader, StoreError> {
+        Ok(self.0)
+    }
+}
+
 impl Store for Freeing<'_> {
-    fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        self.0.get(space, key)
-    }
-
-    fn scan(
-        &self,
-        space: Space,
-        prefix: &[u8],
-        from: &[u8],
-        limit: usize,
-    ) -> Result<Vec<Pair>, StoreError> {
-        self.0.scan(space, prefix, from, limit)
-    }
-
     fn commit(&self, batch: Batch) -> Result<(), StoreError> {
         self.0.commit(batch)
     }
@@ -72,7 +64,7 @@ impl Store for Freeing<'_> {
         self.0.stage(batch)
     }
 
-    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Store>, StoreError> {
+    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Reader>, StoreError> {
         self.0.snapshot(spaces)
     }
 

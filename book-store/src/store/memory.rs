@@ -2,7 +2,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use parking_lot::RwLock;
 
-use super::{Batch, Pair, Space, Store, StoreError, only_reads};
+use super::{Batch, Pair, Reader, Space, Store, StoreError};
 
 type Map = BTreeMap<(Space, Vec<u8>), Vec<u8>>;
 
@@ -10,10 +10,9 @@ type Map = BTreeMap<(Space, Vec<u8>), Vec<u8>>;
 #[derive(Debug, Default)]
 pub struct MemoryStore {
     map: RwLock<Map>,
-    is_snapshot: bool,
 }
 
-impl Store for MemoryStore {
+impl Reader for MemoryStore {
     fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
         Ok(self.map.read().get(&(space, key.to_vec())).cloned())
     }
@@ -34,11 +33,10 @@ impl Store for MemoryStore {
             .map(|((_, key), value)| (key.clone(), value.clone()))
             .collect())
     }
+}
 
+impl Store for MemoryStore {
     fn commit(&self, batch: Batch) -> Result<(), StoreError> {
-        if self.is_snapshot {
-            return only_reads();
-        }
         let mut map = self.map.write();
         for (space, key, value) in batch.into_writes() {
             match value {
@@ -49,12 +47,9 @@ impl Store for MemoryStore {
         Ok(())
     }
 
-    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Store>, StoreError> {
+    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Reader>, StoreError> {
         let mut map = self.map.read().clone();
         map.retain(|(space, _), _| spaces.contains(space));
-        Ok(Arc::new(MemoryStore {
-            map: map.into(),
-            is_snapshot: true,
-        }))
+        Ok(Arc::new(MemoryStore { map: map.into() }))
     }
 }

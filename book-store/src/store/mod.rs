@@ -4,11 +4,18 @@ mod bulk;
 mod large;
 mod memory;
 mod postgres;
+mod reader;
 mod sled;
 
 use std::{fmt::Display, sync::Arc, time::Duration};
 
-pub use self::{bulk::Freeing, memory::MemoryStore, postgres::PostgresStore, sled::SledStore};
+pub use self::{
+    bulk::Freeing,
+    memory::MemoryStore,
+    postgres::PostgresStore,
+    reader::{Reader, ReadsThrough, Walk},
+    sled::SledStore,
+};
 
 /// The version of everything stored. Data with a higher one is refused, and a lower one is raised by
 /// whoever gets the right to write, before any write.
@@ -24,19 +31,7 @@ pub type Unused = (Space, Vec<u8>);
 ///
 /// A store has one writer at a time. A handle that has lost that right fails every write with
 /// [`StoreError::Deposed`], however long it was paused.
-pub trait Store: Send + Sync {
-    fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError>;
-
-    /// In key order, the first `limit` pairs whose key starts with `prefix` and is not below
-    /// `from`. Both are whole keys within the space.
-    fn scan(
-        &self,
-        space: Space,
-        prefix: &[u8],
-        from: &[u8],
-        limit: usize,
-    ) -> Result<Vec<Pair>, StoreError>;
-
+pub trait Store: Reader {
     /// Applies all of the batch or none. On return it is on disk, with everything staged before it.
     fn commit(&self, batch: Batch) -> Result<(), StoreError>;
 
@@ -46,11 +41,11 @@ pub trait Store: Send + Sync {
     }
 
     /// These spaces as of the latest commit, for as long as the handle is kept. Whoever reads more than one
-    /// key beside the writer needs one. It cannot write, and no write waits for it.
+    /// key beside the writer needs one. No write waits for it.
     ///
     /// What is *staged* later in a space that [is written in bulk](Space::is_written_in_bulk) may show in it.
     /// So call [`await_snapshots`](Self::await_snapshots) before sweeping what an older state referred to.
-    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Store>, StoreError>;
+    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Reader>, StoreError>;
 
     /// Waits until no snapshot that is open now would notice a sweep of `space`. False if that takes too long.
     fn await_snapshots(&self, _space: Space, _patience: Duration) -> bool {
@@ -276,32 +271,6 @@ impl Batch {
 }
 
 impl dyn Store + '_ {
-    /// Every pair under `prefix` from `from` on, read a few at a time.
-    pub fn iter(
-        &self,
-        space: Space,
-        prefix: &[u8],
-        from: &[u8],
-    ) -> impl Iterator<Item = Result<Pair, StoreError>> + use<'_> {
-        const STEP: usize = 128;
-        let prefix = prefix.to_vec();
-        let mut next = Some(from.to_vec());
-        let mut pairs = Vec::new().into_iter();
-        std::iter::from_fn(move || {
-            if pairs.len() == 0 {
-                let read = match self.scan(space, &prefix, &next.take()?, STEP) {
-                    Ok(read) => read,
-                    Err(error) => return Some(Err(error)),
-                };
-                next = read
-                    .get(STEP - 1)
-                    .map(|(last, _)| [last.as_slice(), &[0]].concat());
-                pairs = read.into_iter();
-            }
-            pairs.next().map(Ok)
-        })
-    }
-
     /// Deletes everything under a prefix that nothing refers to any more.
     pub fn sweep(&self, space: Space, prefix: &[u8]) -> Result<(), StoreError> {
         sweep(self, space, prefix)
@@ -338,11 +307,6 @@ fn end_of_prefix(mut prefix: Vec<u8>) -> Vec<u8> {
     prefix.truncate(last + 1);
     prefix[last] += 1;
     prefix
-}
-
-/// What a snapshot answers to anything but a read.
-fn only_reads<T>() -> Result<T, StoreError> {
-    Err(StoreError::Io("a snapshot can only be read".into()))
 }
 
 impl StoreError {

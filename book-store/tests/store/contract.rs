@@ -1,7 +1,8 @@
 use std::{collections::BTreeMap, thread, time::Duration};
 
 use evobook_book_store::{Batch, Space, Store, StoreError, store::Pair};
-use evobook_game::{Hash, Rng};
+use evobook_hash::Hash;
+use fastrand::Rng;
 
 /// Takes an empty store.
 pub fn check(store: &dyn Store) {
@@ -26,18 +27,18 @@ pub fn check(store: &dyn Store) {
 
 /// Short keys of extreme bytes, in neighbouring spaces, so that they collide and are prefixes of each other.
 fn agrees_with_a_sorted_map(store: &dyn Store) {
-    let space = |rng: &mut Rng| [Space::Meta, Space::Ledger, Space::Audits][rng.below(3) as usize];
+    let space = |rng: &mut Rng| [Space::Meta, Space::Ledger, Space::Audits][rng.usize(..3)];
     let bytes = |rng: &mut Rng| -> Vec<u8> {
-        (0..rng.below(4))
-            .map(|_| [0, b'\\', 0x80, 0xff][rng.below(4) as usize])
+        (0..rng.u32(..4))
+            .map(|_| [0, b'\\', 0x80, 0xff][rng.usize(..4)])
             .collect()
     };
-    let (rng, mut model) = (&mut Rng::new(8), BTreeMap::new());
+    let (rng, mut model) = (&mut Rng::with_seed(8), BTreeMap::new());
     for round in 0..60 {
         let mut batch = Batch::default();
-        for _ in 0..rng.below(40) {
+        for _ in 0..rng.u32(..40) {
             let (space, key, value) = (space(rng), bytes(rng), bytes(rng));
-            if rng.below(3) == 0 {
+            if rng.u32(..3) == 0 {
                 batch.delete(space, &*key);
                 model.remove(&(space, key));
             } else {
@@ -53,7 +54,7 @@ fn agrees_with_a_sorted_map(store: &dyn Store) {
         .unwrap();
         for _ in 0..10 {
             let (space, prefix, from, limit) =
-                (space(rng), bytes(rng), bytes(rng), rng.below(30) as usize);
+                (space(rng), bytes(rng), bytes(rng), rng.usize(..30));
             let within = model
                 .iter()
                 .filter(|((of, key), _)| *of == space && key.starts_with(&prefix) && *key >= from);
@@ -198,13 +199,13 @@ fn a_snapshot_keeps_its_state(store: &dyn Store) {
     const SPACES: [Space; 4] = [Space::Ledger, Space::Blobs, Space::Books, Space::Nodes];
     let contents =
         |store: &dyn Store| SPACES.map(|space| store.scan(space, &[], &[], 999).unwrap());
-    let (rng, mut snapshots) = (&mut Rng::new(3), Vec::new());
+    let (rng, mut snapshots) = (&mut Rng::with_seed(3), Vec::new());
     for round in 0..12u8 {
         snapshots.push((store.snapshot(&SPACES).unwrap(), contents(store)));
         let mut batch = Batch::default();
-        for _ in 0..rng.below(150) {
-            let (space, key) = (SPACES[rng.below(4) as usize], [rng.below(60) as u8]);
-            if round % 2 == 1 && rng.below(2) == 0 {
+        for _ in 0..rng.u32(..150) {
+            let (space, key) = (SPACES[rng.usize(..4)], [rng.u8(..60)]);
+            if round % 2 == 1 && rng.u32(..2) == 0 {
                 batch.delete(space, key)
             } else {
                 batch.put(space, key, [round])
@@ -232,7 +233,6 @@ fn a_snapshot_keeps_its_state(store: &dyn Store) {
                 assert_eq!(snapshot.scan(space, &[], &[key], 3).unwrap(), later);
             }
         }
-        assert!(snapshot.commit(Batch::default()).is_err());
     }
 }
 
@@ -278,6 +278,6 @@ fn a_sweep_that_awaits_snapshots_takes_nothing_from_them(store: &dyn Store) {
 }
 
 fn noise(length: usize) -> Vec<u8> {
-    let mut rng = Rng::new(length as u64);
-    (0..length).map(|_| rng.below(256) as u8).collect()
+    let mut rng = Rng::with_seed(length as u64);
+    (0..length).map(|_| rng.u8(..)).collect()
 }

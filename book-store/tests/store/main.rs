@@ -10,7 +10,7 @@ mod ports;
 mod postgres;
 mod sled;
 
-use evobook_book_store::{Batch, MemoryStore, Space, Store, backup};
+use evobook_book_store::{Batch, MemoryStore, Reader, Space, Store, backup};
 
 #[test]
 fn memory_keeps_the_contract() {

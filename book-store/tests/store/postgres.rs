@@ -7,7 +7,8 @@ use std::{
 };
 
 use evobook_book_store::{
-    Batch, LockAttempt, PostgresStore, Space, Store, StoreError, WriteLock, store::DATA_FORMAT,
+    Batch, LockAttempt, PostgresStore, Reader, Space, Store, StoreError, WriteLock,
+    store::DATA_FORMAT,
 };
 
 use crate::{contract, database::Database, ports, put};
@@ -325,6 +326,6 @@ fn win(store: &PostgresStore) -> Arc<dyn WriteLock> {
     }
 }
 
-fn value(store: &dyn Store) -> String {
+fn value(store: &dyn Reader) -> String {
     String::from_utf8(store.get(Space::Meta, b"key").unwrap().unwrap()).unwrap()
 }

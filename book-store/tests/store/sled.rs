@@ -1,6 +1,6 @@
 use std::{fs, path::Path};
 
-use evobook_book_store::{Batch, SledStore, Space, Store, StoreError, store::DATA_FORMAT};
+use evobook_book_store::{Batch, Reader, SledStore, Space, Store, StoreError, store::DATA_FORMAT};
 use tempfile::tempdir;
 
 use crate::{contract, put};

@@ -3,7 +3,7 @@
 //! A source is indexed in parts of a bounded size. A *posting* is 64 bits: 32 of a position's or a name's key,
 //! the move or the colour xor 16 more of that key, and the game's number in the part.
 
-use evobook_book_store::{Batch, Space, Store, StoreError};
+use evobook_book_store::{Batch, Reader, Space, Store, StoreError};
 use evobook_game::{Move, Rng};
 use serde::{Deserialize, Serialize};
 
@@ -99,7 +99,7 @@ impl PartBuilder {
 
 impl Part {
     /// The games under `key` with their move or colour. Now and then another key's come along, with random ones.
-    pub fn postings(&self, store: &dyn Store, key: u64) -> Result<Vec<(Move, u16)>, StoreError> {
+    pub fn postings(&self, store: &dyn Reader, key: u64) -> Result<Vec<(Move, u16)>, StoreError> {
         let (prefix, first) = (self.run.key(Stored::Postings, self.number), key >> 32 << 32);
         let (mut found, mut from, mut pages) = (Vec::new(), Some(first), 1);
         while let Some(least) = from.take() {
@@ -123,7 +123,12 @@ impl Part {
         Ok(found)
     }
 
-    pub fn facts(&self, store: &dyn Store, first: u16, last: u16) -> Result<FactPages, StoreError> {
+    pub fn facts(
+        &self,
+        store: &dyn Reader,
+        first: u16,
+        last: u16,
+    ) -> Result<FactPages, StoreError> {
         let [first, last] = [first, last].map(|game| usize::from(game) / FACTS_A_PAGE);
         let prefix = self.run.key(Stored::Facts, self.number);
         let from = [&prefix[..], &(first as u64).to_be_bytes()].concat();
@@ -137,7 +142,7 @@ impl Part {
 
     pub fn add_identities_to(
         &self,
-        store: &dyn Store,
+        store: &dyn Reader,
         all: &mut Vec<u64>,
     ) -> Result<(), StoreError> {
         let mut pages = store.iter(
@@ -148,7 +153,7 @@ impl Part {
         pages.try_for_each(|page| page.map(|(_, page)| all.extend(numbers(&page))))
     }
 
-    pub fn verify(&self, store: &dyn Store) -> Result<(), StoreError> {
+    pub fn verify(&self, store: &dyn Reader) -> Result<(), StoreError> {
         let mut checksum = 0u32;
         for stored in [Stored::Postings, Stored::Facts, Stored::Identities] {
             let prefix = self.run.key(stored, self.number);

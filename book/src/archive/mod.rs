@@ -24,7 +24,7 @@ mod sort;
 mod source;
 mod upload;
 
-use evobook_book_store::{Store, StoreError};
+use evobook_book_store::{Reader, StoreError};
 use evobook_game::{Hash, Move, PositionKey, Wdl, polyglot};
 use serde::{Deserialize, Serialize};
 use shakmaty::{Chess, Color};
@@ -132,7 +132,7 @@ impl Archive {
             })
     }
 
-    pub fn game(&self, store: &dyn Store, id: GameId) -> Result<Option<KeptGame>, StoreError> {
+    pub fn game(&self, store: &dyn Reader, id: GameId) -> Result<Option<KeptGame>, StoreError> {
         self.kept
             .iter()
             .find_map(|source| source.game(store, id).transpose())
@@ -155,7 +155,7 @@ impl Archive {
 
     pub fn counts(
         &self,
-        store: &dyn Store,
+        store: &dyn Reader,
         key: PositionKey,
     ) -> Result<Vec<(Move, Wdl)>, StoreError> {
         Ok(self
@@ -168,7 +168,7 @@ impl Archive {
     /// [`counts`](Self::counts) with ratings.
     pub fn tallies(
         &self,
-        store: &dyn Store,
+        store: &dyn Reader,
         key: PositionKey,
     ) -> Result<Vec<MoveCounts>, StoreError> {
         let rows = self.find(store, Kind::Games, u128::from_be_bytes(key.0))?;
@@ -178,7 +178,7 @@ impl Archive {
     /// The summed Polyglot weight of each legal move that has one. It may be 0.
     pub fn weights(
         &self,
-        store: &dyn Store,
+        store: &dyn Reader,
         position: &Chess,
     ) -> Result<Vec<(Move, u64)>, StoreError> {
         let mut weights: Vec<(Move, u64)> = Vec::new();
@@ -195,7 +195,7 @@ impl Archive {
     }
 
     /// Whether [`positions`](Self::positions) counts this one.
-    pub fn contains(&self, store: &dyn Store, key: PositionKey) -> Result<bool, StoreError> {
+    pub fn contains(&self, store: &dyn Reader, key: PositionKey) -> Result<bool, StoreError> {
         for run in &self.runs {
             if run.cursor(store).holds(key.short())? {
                 return Ok(true);
@@ -207,7 +207,7 @@ impl Archive {
     /// Every position of the imported games, in order of key.
     pub fn all_tallies<'a>(
         &self,
-        store: &'a dyn Store,
+        store: &'a dyn Reader,
     ) -> impl Iterator<Item = Result<(PositionKey, Vec<MoveCounts>), StoreError>> + use<'a> {
         row::by_position(self.rows(store, Kind::Games)).map(|rows| {
             rows.map(|rows| {
@@ -222,7 +222,7 @@ impl Archive {
     /// Every position of the imported Polyglot files, in order of key.
     pub fn all_weights<'a>(
         &self,
-        store: &'a dyn Store,
+        store: &'a dyn Reader,
     ) -> impl Iterator<Item = Result<Weighted, StoreError>> + use<'a> {
         row::by_position(self.rows(store, Kind::Weights)).map(|rows| {
             rows.map(|rows| {
@@ -238,7 +238,7 @@ impl Archive {
     /// because a pinned pawn stood ready to capture en passant.
     pub fn polyglot_aliases(
         &self,
-        store: &dyn Store,
+        store: &dyn Reader,
     ) -> Result<Vec<(u64, PositionKey)>, StoreError> {
         let alias = |row: Row| Some((row.polyglot_alias()?, PositionKey(row.key.to_be_bytes())));
         self.rows(store, Kind::Games)
@@ -247,7 +247,7 @@ impl Archive {
     }
 
     /// Reads every page, and fails unless they add up to what this value says.
-    pub fn verify(&self, store: &dyn Store) -> Result<(), StoreError> {
+    pub fn verify(&self, store: &dyn Reader) -> Result<(), StoreError> {
         self.kept
             .iter()
             .try_for_each(|source| source.verify(store))?;
@@ -262,7 +262,7 @@ impl Archive {
         Ok(())
     }
 
-    fn count_positions(&self, store: &dyn Store) -> Result<u64, StoreError> {
+    fn count_positions(&self, store: &dyn Reader) -> Result<u64, StoreError> {
         let (mut positions, mut last) = (0, None);
         for row in row::merge(self.runs.iter().map(|run| run.rows(store)).collect()) {
             let key = Some(row?.short_key());
@@ -271,7 +271,7 @@ impl Archive {
         Ok(positions)
     }
 
-    fn find(&self, store: &dyn Store, kind: Kind, key: u128) -> Result<Vec<Row>, StoreError> {
+    fn find(&self, store: &dyn Reader, kind: Kind, key: u128) -> Result<Vec<Row>, StoreError> {
         let found = self
             .runs_of(kind)
             .map(|run| Ok(run.find(store, key)?.into_iter().map(Ok)));
@@ -280,7 +280,7 @@ impl Archive {
 
     fn rows<'a>(
         &self,
-        store: &'a dyn Store,
+        store: &'a dyn Reader,
         kind: Kind,
     ) -> impl Iterator<Item = Result<Row, StoreError>> + use<'a> {
         row::merge(self.runs_of(kind).map(|run| run.rows(store)).collect())

@@ -7,7 +7,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use evobook_book_store::{Store, StoreError};
+use evobook_book_store::{Reader, StoreError};
 use evobook_game::{Move, Outcome, PositionKey};
 use shakmaty::Position;
 
@@ -21,7 +21,7 @@ const ENOUGH_EVIDENCE: u64 = 8;
 const CACHED_POSITIONS: usize = 100_000;
 
 struct Matcher<'a> {
-    store: &'a dyn Store,
+    store: &'a dyn Reader,
     /// It holds the old source alone.
     old: Archive,
     cache: HashMap<PositionKey, Vec<Row>>,
@@ -56,7 +56,7 @@ struct Stretch {
 
 /// The places of those games, in the source's blocks from `first` on.
 pub(super) fn counted_already(
-    store: &dyn Store,
+    store: &dyn Reader,
     archive: &Archive,
     source: &Source,
     first: u32,
@@ -95,7 +95,7 @@ pub(super) fn counted_already(
 }
 
 impl<'a> Matcher<'a> {
-    fn new(store: &'a dyn Store, archive: &Archive) -> Matcher<'a> {
+    fn new(store: &'a dyn Reader, archive: &Archive) -> Matcher<'a> {
         let mut old = Archive::default();
         let old_runs = archive.runs.iter().filter(|run| run.sources.is_empty());
         old.runs.extend(old_runs.cloned());

@@ -1,6 +1,6 @@
 //! A sorted run in the store. Each page is keyed by its last row, so one scan finds any position.
 
-use evobook_book_store::{Space, Store, StoreError};
+use evobook_book_store::{Reader, Space, StoreError};
 use evobook_game::Move;
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +30,7 @@ pub struct SortedRun {
 
 /// Answers questions about ascending keys, reading each page at most once.
 pub struct RunCursor<'a> {
-    store: &'a dyn Store,
+    store: &'a dyn Reader,
     run: SortedRun,
     page: Vec<Row>,
     exhausted: bool,
@@ -68,7 +68,7 @@ impl SortedRun {
         .concat()
     }
 
-    pub fn find(&self, store: &dyn Store, key: u128) -> Result<Vec<Row>, StoreError> {
+    pub fn find(&self, store: &dyn Reader, key: u128) -> Result<Vec<Row>, StoreError> {
         let mut found = Vec::new();
         let mut from = Some(Move(0));
         // Only a position at the very end of a page can go on in the next.
@@ -83,7 +83,7 @@ impl SortedRun {
         Ok(found)
     }
 
-    pub fn cursor<'a>(&self, store: &'a dyn Store) -> RunCursor<'a> {
+    pub fn cursor<'a>(&self, store: &'a dyn Reader) -> RunCursor<'a> {
         RunCursor {
             store,
             run: self.clone(),
@@ -95,7 +95,7 @@ impl SortedRun {
     /// Whatever is stored under this run's prefix, checked only to be in order and where `find` would look.
     fn stored_rows<'a>(
         &self,
-        store: &'a dyn Store,
+        store: &'a dyn Reader,
     ) -> impl Iterator<Item = Result<Row, StoreError>> + use<'a> {
         let run = self.clone();
         let mut last = None;
@@ -124,7 +124,7 @@ impl SortedRun {
     /// Every row, then an error if they were not exactly this run's.
     pub fn rows<'a>(
         &self,
-        store: &'a dyn Store,
+        store: &'a dyn Reader,
     ) -> impl Iterator<Item = Result<Row, StoreError>> + use<'a> {
         let mut expected = Some((self.rows, self.digest));
         let mut seen = SortedRun::empty(self.id, self.kind, self.merged);
@@ -141,7 +141,7 @@ impl SortedRun {
     }
 
     /// The first page that reaches this far; empty past the run's end.
-    fn page_with(&self, store: &dyn Store, order: (u128, Move)) -> Result<Vec<Row>, StoreError> {
+    fn page_with(&self, store: &dyn Reader, order: (u128, Move)) -> Result<Vec<Row>, StoreError> {
         match store
             .scan(Space::Runs, &self.prefix(), &self.page_key(order), 1)?
             .first()

@@ -1,6 +1,6 @@
 //! The id under which an upload, or a count of it, is stored.
 
-use evobook_book_store::{Space, Store, StoreError};
+use evobook_book_store::{Reader, Space, StoreError};
 use evobook_game::Hash;
 use serde::{Deserialize, Serialize};
 
@@ -40,7 +40,7 @@ impl RunId {
         )
     }
 
-    pub(super) fn block(self, store: &dyn Store, number: u32) -> Result<Block, StoreError> {
+    pub(super) fn block(self, store: &dyn Reader, number: u32) -> Result<Block, StoreError> {
         let bytes = store.get_large(Space::Games, &self.key(Stored::Block, number))?;
         Block::decode(
             &bytes.ok_or_else(|| StoreError::damaged("imported games", "a block is missing"))?,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use evobook_book_store::{Store, StoreError};
+use evobook_book_store::{Reader, StoreError};
 use evobook_game::{Move, PositionKey, Wdl};
 use shakmaty::{Chess, Color};
 
@@ -55,7 +55,7 @@ pub struct Example {
 impl Archive {
     pub fn select(
         &self,
-        store: &dyn Store,
+        store: &dyn Reader,
         position: &Chess,
         filter: &Filter,
         wanted: Wanted,
@@ -128,7 +128,7 @@ impl Archive {
     /// What to tell the user if no game has this player.
     pub fn unknown_player(
         &self,
-        store: &dyn Store,
+        store: &dyn Reader,
         name: &str,
     ) -> Result<Option<String>, StoreError> {
         for part in self.kept.iter().flat_map(|source| &source.parts) {
@@ -191,7 +191,7 @@ impl Selection {
 
 /// Those of the position in the games of the filter's player.
 fn postings(
-    store: &dyn Store,
+    store: &dyn Reader,
     source: &Source,
     part: &Part,
     key: PositionKey,
@@ -217,7 +217,7 @@ fn postings(
 }
 
 fn games_of(
-    store: &dyn Store,
+    store: &dyn Reader,
     part: &Part,
     name: &str,
     color: Option<Color>,

@@ -5,7 +5,7 @@
 
 use std::{collections::HashSet, ops::Range};
 
-use evobook_book_store::{Store, StoreError};
+use evobook_book_store::{Reader, Store, StoreError};
 
 use super::{
     Archive, Manifest, RunId, SharedFile, Source, UploadError, record::Block, write_blocks,
@@ -21,7 +21,7 @@ impl Archive {
     /// Those of these [identities](super::KeptGame::identity) whose games it counts.
     pub fn counted_among(
         &self,
-        store: &dyn Store,
+        store: &dyn Reader,
         identities: &[u64],
     ) -> Result<Vec<u64>, StoreError> {
         let asked: HashSet<u64> = identities.iter().copied().collect();
@@ -112,7 +112,7 @@ impl Source {
         Ok(())
     }
 
-    fn identities(&self, store: &dyn Store) -> Result<HashSet<u64>, StoreError> {
+    fn identities(&self, store: &dyn Reader) -> Result<HashSet<u64>, StoreError> {
         let mut all = Vec::new();
         if self.counted.duplicates == 0 {
             for part in &self.parts {
@@ -128,7 +128,7 @@ impl Source {
         Ok(HashSet::from_iter(all))
     }
 
-    fn spans(&self, store: &dyn Store) -> Result<Vec<Span>, StoreError> {
+    fn spans(&self, store: &dyn Reader) -> Result<Vec<Span>, StoreError> {
         let mut spans: Vec<Span> = Vec::new();
         for number in 0..self.manifest.blocks {
             let block = self.upload.block(store, number)?;

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use evobook_book_store::{Store, StoreError};
+use evobook_book_store::{Reader, StoreError};
 use evobook_game::Hash;
 use serde::{Deserialize, Serialize};
 
@@ -132,7 +132,7 @@ impl Source {
     /// Each finished game that counts, in the order of its files, until `visit` gives false.
     pub fn for_each_game(
         &self,
-        store: &dyn Store,
+        store: &dyn Reader,
         mut visit: impl FnMut(&KeptGame) -> bool,
     ) -> Result<(), StoreError> {
         let mut open = (u32::MAX, Block::default());
@@ -156,7 +156,7 @@ impl Source {
 
     pub fn for_each_chapter(
         &self,
-        store: &dyn Store,
+        store: &dyn Reader,
         mut visit: impl FnMut(&KeptGame),
     ) -> Result<(), StoreError> {
         for number in 0..if self.counted.chapters > 0 {
@@ -176,7 +176,7 @@ impl Source {
 
     pub(super) fn game(
         &self,
-        store: &dyn Store,
+        store: &dyn Reader,
         id: GameId,
     ) -> Result<Option<KeptGame>, StoreError> {
         if id.upload != self.upload || id.place >> 8 >= self.manifest.blocks {
@@ -206,7 +206,7 @@ impl Source {
         prefixes
     }
 
-    pub(super) fn verify(&self, store: &dyn Store) -> Result<(), StoreError> {
+    pub(super) fn verify(&self, store: &dyn Reader) -> Result<(), StoreError> {
         (0..self.manifest.blocks)
             .try_for_each(|number| self.upload.block(store, number).map(drop))?;
         self.parts.iter().try_for_each(|part| part.verify(store))

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use evobook_book_store::{
-    Batch, Space, Store, StoreError,
+    Batch, Reader, Space, Store, StoreError,
     store::{Pair, Unused},
 };
 
@@ -39,7 +39,7 @@ pub fn write_blocks(store: &dyn Store, id: RunId, blocks: &[Vec<u8>]) -> Result<
 }
 
 /// All that belongs to none of `archives`. Each prefix begins with the id of the import that wrote it.
-pub fn unused(store: &dyn Store, archives: &[&Archive]) -> Result<Vec<Unused>, StoreError> {
+pub fn unused(store: &dyn Reader, archives: &[&Archive]) -> Result<Vec<Unused>, StoreError> {
     let live: HashSet<(Space, Prefix)> = archives
         .iter()
         .flat_map(|archive| archive.prefixes())
@@ -62,7 +62,7 @@ impl Archive {
     /// All that this archive has in a space, as stored.
     pub fn pages<'a>(
         &'a self,
-        store: &'a dyn Store,
+        store: &'a dyn Reader,
         space: Space,
     ) -> impl Iterator<Item = Result<Pair, StoreError>> {
         let prefixes = self.prefixes().filter(move |found| found.0 == space);

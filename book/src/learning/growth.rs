@@ -3,7 +3,7 @@
 //! Walkers spread from the root in proportion to each move's probability, and the most urgent needs that they
 //! pass are taken. That costs the same in a book of any size, and leaves no frontier to store or to repair.
 
-use evobook_book_store::{Store, StoreError};
+use evobook_book_store::{Reader, StoreError};
 use evobook_game::{Move, Opening, PositionKey, Rng};
 use shakmaty::{Chess, Color, Position};
 
@@ -25,7 +25,7 @@ const REFINEMENT: f64 = 0.25;
 const LIKELIEST_REPLY: f64 = 0.5;
 
 pub(super) struct Walk<'a> {
-    pub store: &'a dyn Store,
+    pub store: &'a dyn Reader,
     pub summary: &'a Summary,
     pub nodes: &'a NodeCache,
     pub from: &'a Opening,

@@ -1,4 +1,4 @@
-use evobook_book_store::{Space, Store, StoreError};
+use evobook_book_store::{Reader, Space, StoreError};
 use evobook_game::{Hash, Move, PositionKey, Score, Wdl};
 use serde::{Deserialize, Serialize};
 
@@ -63,7 +63,7 @@ impl Node {
     }
 
     pub fn load(
-        store: &dyn Store,
+        store: &dyn Reader,
         edition: u32,
         position: PositionKey,
     ) -> Result<Option<Node>, StoreError> {
@@ -75,7 +75,7 @@ impl Node {
 
     /// Every node of an edition that has an edge, in key order.
     pub fn all(
-        store: &dyn Store,
+        store: &dyn Reader,
         edition: u32,
     ) -> impl Iterator<Item = Result<(PositionKey, Node), StoreError>> + use<'_> {
         let nodes = store

@@ -3,7 +3,7 @@ use std::{
     collections::{HashMap, hash_map::Entry},
 };
 
-use evobook_book_store::{Store, StoreError};
+use evobook_book_store::{Reader, StoreError};
 use evobook_game::PositionKey;
 
 use super::{Mover, Node};
@@ -33,7 +33,7 @@ impl NodeCache {
     }
 
     /// An empty node where the book knows nothing.
-    pub fn get(&mut self, store: &dyn Store, key: PositionKey) -> Result<&Node, StoreError> {
+    pub fn get(&mut self, store: &dyn Reader, key: PositionKey) -> Result<&Node, StoreError> {
         Ok(load(
             &mut self.shards[shard(key)],
             store,
@@ -43,7 +43,7 @@ impl NodeCache {
     }
 
     /// As [`get`](Self::get), but leaves the cache as it is.
-    pub fn peek(&self, store: &dyn Store, key: PositionKey) -> Result<Cow<'_, Node>, StoreError> {
+    pub fn peek(&self, store: &dyn Reader, key: PositionKey) -> Result<Cow<'_, Node>, StoreError> {
         Ok(match self.shards[shard(key)].get(&key) {
             Some(node) => Cow::Borrowed(node),
             None => Cow::Owned(Node::load(store, self.edition, key)?.unwrap_or_default()),
@@ -52,7 +52,7 @@ impl NodeCache {
 
     pub fn get_mut(
         &mut self,
-        store: &dyn Store,
+        store: &dyn Reader,
         key: PositionKey,
     ) -> Result<&mut Node, StoreError> {
         let node = load(&mut self.shards[shard(key)], store, self.edition, key)?;
@@ -111,7 +111,7 @@ fn shard(key: PositionKey) -> usize {
 
 fn load<'a>(
     nodes: &'a mut HashMap<PositionKey, Node>,
-    store: &dyn Store,
+    store: &dyn Reader,
     edition: u32,
     key: PositionKey,
 ) -> Result<&'a mut Node, StoreError> {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use evobook_book_store::{Store, StoreError};
+use evobook_book_store::{Reader, StoreError};
 use evobook_game::PositionKey;
 use parking_lot::Mutex;
 
@@ -13,7 +13,7 @@ use crate::archive::Archive;
 pub(super) type Newer = Mutex<HashSet<PositionKey>>;
 
 pub struct Overlap {
-    pub(super) store: Arc<dyn Store>,
+    pub(super) store: Arc<dyn Reader>,
     pub(super) edition: u32,
     pub(super) newer: Arc<Newer>,
     /// Among the older positions, once they have been read.

@@ -1,6 +1,6 @@
 use std::{cmp::Reverse, collections::HashSet, sync::Arc};
 
-use evobook_book_store::{Batch, Store, StoreError};
+use evobook_book_store::{Batch, Reader, StoreError};
 use evobook_game::{
     Hash, Move, PositionKey,
     slice::{Layer, MAX_LAYERS, MAX_ROWS, Row, Slice},
@@ -20,7 +20,7 @@ pub(super) struct Publisher {
 }
 
 impl Publisher {
-    pub fn load(store: &dyn Store, top: Option<Hash>) -> Result<Publisher, StoreError> {
+    pub fn load(store: &dyn Reader, top: Option<Hash>) -> Result<Publisher, StoreError> {
         let mut slice = Slice::default();
         let mut next = top;
         while let Some(hash) = next {

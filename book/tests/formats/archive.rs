@@ -4,7 +4,7 @@ use std::{
 };
 
 use evobook_book::archive::{Archive, Manifest, Notice, RunId, UploadError, unused, write_blocks};
-use evobook_book_store::{Batch, MemoryStore, Space, Store, store::Pause};
+use evobook_book_store::{Batch, MemoryStore, Reader, Space, Store, store::Pause};
 use evobook_game::polyglot::{self, Book, Entry};
 use evobook_game::{Move, PositionKey, Rng, Wdl};
 use shakmaty::{Chess, Position};
@@ -20,7 +20,7 @@ fn prepared(file: &[u8]) -> (Manifest, Vec<Vec<u8>>) {
     (manifest, pages.map(Result::unwrap).collect())
 }
 
-fn runs_in(store: &dyn Store) -> usize {
+fn runs_in(store: &dyn Reader) -> usize {
     store
         .iter(Space::Runs, &[], &[])
         .map(|pair| pair.unwrap().0[..17].to_vec())

@@ -6,7 +6,7 @@ use std::{
 };
 
 use evobook_book::archive::{FilterText, Importer, Manifest, OLD_SOURCE, Wanted};
-use evobook_book_store::{Space, Store};
+use evobook_book_store::{Reader, Space};
 use evobook_game::{Move, Outcome, Rng, Wdl, notation};
 use serde_json::json;
 use shakmaty::Chess;

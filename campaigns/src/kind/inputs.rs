@@ -1,6 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
-use evobook_book_store::{Store, StoreError, StoredFile};
+use evobook_book_store::{Reader, StoreError, StoredFile};
 use evobook_game::{Adjudication, Hash, Move, Opening, Referee, Rng};
 use serde::de::DeserializeOwned;
 use shakmaty::Position;
@@ -27,21 +27,21 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn load(store: &Arc<dyn Store>, needs: &Needs) -> Result<Inputs, StoreError> {
+    pub fn load(store: Arc<dyn Reader>, needs: &Needs) -> Result<Inputs, StoreError> {
         let file = needs
             .opening_set()
-            .map(|hash| StoredFile::open(&**store, hash))
+            .map(|hash| StoredFile::open(&*store, hash))
             .transpose()?
             .flatten();
         let packed = file
-            .map(|file| PackedOpenings::open(store, &file))
+            .map(|file| PackedOpenings::open(store.clone(), &file))
             .transpose()?
             .flatten();
-        let openings = read(&**store, needs.opening_set().filter(|_| packed.is_none()))?;
+        let openings = read(&*store, needs.opening_set().filter(|_| packed.is_none()))?;
         Ok(Inputs {
             openings,
             packed,
-            ..Inputs::load_for_results(&**store, needs)?
+            ..Inputs::load_for_results(&*store, needs)?
         })
     }
 
@@ -51,7 +51,7 @@ impl Inputs {
     }
 
     /// What its results need, which is no openings.
-    pub fn load_for_results(store: &dyn Store, needs: &Needs) -> Result<Inputs, StoreError> {
+    pub fn load_for_results(store: &dyn Reader, needs: &Needs) -> Result<Inputs, StoreError> {
         Ok(Inputs {
             problems: read(store, needs.problems)?,
             ..Inputs::default()
@@ -183,7 +183,7 @@ pub fn check_playable(opening: &Opening) -> Result<(), String> {
     }
 }
 
-fn read<T: DeserializeOwned>(store: &dyn Store, blob: Option<Hash>) -> Result<Vec<T>, StoreError> {
+fn read<T: DeserializeOwned>(store: &dyn Reader, blob: Option<Hash>) -> Result<Vec<T>, StoreError> {
     let Some(hash) = blob else {
         return Ok(Vec::new());
     };

@@ -9,7 +9,7 @@ use std::{
     sync::Arc,
 };
 
-use evobook_book_store::{Store, StoreError, StoredFile};
+use evobook_book_store::{Reader, StoreError, StoredFile};
 use evobook_game::Opening;
 
 const MAGIC: &[u8] = b"evobook openings\0";
@@ -25,7 +25,7 @@ pub struct OpeningPacker<W, T> {
 }
 
 pub(super) struct PackedOpenings {
-    store: Arc<dyn Store>,
+    store: Arc<dyn Reader>,
     file: StoredFile,
     pub count: u64,
     pub chess960: bool,
@@ -65,19 +65,19 @@ impl<W: Write, T: Read + Write + Seek> OpeningPacker<W, io::BufWriter<T>> {
 impl PackedOpenings {
     /// None for a file of another kind.
     pub fn open(
-        store: &Arc<dyn Store>,
+        store: Arc<dyn Reader>,
         file: &StoredFile,
     ) -> Result<Option<PackedOpenings>, StoreError> {
-        if file.read(&**store, 0, MAGIC.len())? != MAGIC {
+        if file.read(&*store, 0, MAGIC.len())? != MAGIC {
             return Ok(None);
         }
-        let trailer = file.read(&**store, file.bytes - TRAILER_BYTES, TRAILER_BYTES as usize)?;
+        let trailer = file.read(&*store, file.bytes - TRAILER_BYTES, TRAILER_BYTES as usize)?;
         let count = u64::from(u32::from_le_bytes(trailer.as_chunks().0[0]));
         if count == 0 || 4 * (count + 1) + TRAILER_BYTES > file.bytes {
             return Err(StoreError::damaged("the opening set", "its count is wrong"));
         }
         Ok(Some(PackedOpenings {
-            store: store.clone(),
+            store,
             file: file.clone(),
             count,
             chess960: trailer[4] == 1,

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use evobook_book_store::{Batch, Space, Store};
+use evobook_book_store::{Batch, Reader, Space, Store};
 
 use crate::support::User;
 

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use evobook_book_store::{Batch, MemoryStore, Space, Store, StoreError, store::Pair};
+use evobook_book_store::{Batch, MemoryStore, Reader, Space, Store, StoreError, store::Pair};
 use serde_json::json;
 
 use crate::{
@@ -55,7 +55,7 @@ struct Gated {
     is_reached: AtomicBool,
 }
 
-impl Store for Gated {
+impl Reader for Gated {
     fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
         if space == Space::Games && self.is_closed.load(Ordering::SeqCst) {
             self.is_reached.store(true, Ordering::SeqCst);
@@ -75,12 +75,14 @@ impl Store for Gated {
     ) -> Result<Vec<Pair>, StoreError> {
         self.store.scan(space, prefix, from, limit)
     }
+}
 
+impl Store for Gated {
     fn commit(&self, batch: Batch) -> Result<(), StoreError> {
         self.store.commit(batch)
     }
 
-    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Store>, StoreError> {
+    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Reader>, StoreError> {
         self.store.snapshot(spaces)
     }
 }

@@ -131,7 +131,7 @@ fn a_folder_from_a_newer_version_is_left_untouched() {
 
 #[test]
 fn check_tells_damage_by_its_exit_status() {
-    use evobook_book_store::{Batch, Space, Store};
+    use evobook_book_store::{Batch, Reader, Space, Store};
 
     let user = User::new();
     user.text("evolve --games 6 --nodes 30");

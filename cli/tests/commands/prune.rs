@@ -7,7 +7,7 @@ use std::{
 };
 
 use evobook_book::Summary;
-use evobook_book_store::{Batch, MemoryStore, Space, Store, StoreError, store::Pair};
+use evobook_book_store::{Batch, MemoryStore, Reader, ReadsThrough, Space, Store, StoreError};
 use evobook_campaigns::GameRef;
 use evobook_coordinator::{Config, Coordinator};
 use evobook_game::slice::Layer;
@@ -384,24 +384,16 @@ fn a_rebuild_mends_one_book_and_a_repair_everything() {
 #[derive(Default)]
 struct Recorder {
     store: MemoryStore,
-    states: Mutex<Vec<Arc<dyn Store>>>,
+    states: Mutex<Vec<Arc<dyn Reader>>>,
+}
+
+impl ReadsThrough for Recorder {
+    fn source(&self) -> Result<&dyn Reader, StoreError> {
+        Ok(&self.store)
+    }
 }
 
 impl Store for Recorder {
-    fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        self.store.get(space, key)
-    }
-
-    fn scan(
-        &self,
-        space: Space,
-        prefix: &[u8],
-        from: &[u8],
-        limit: usize,
-    ) -> Result<Vec<Pair>, StoreError> {
-        self.store.scan(space, prefix, from, limit)
-    }
-
     fn commit(&self, batch: Batch) -> Result<(), StoreError> {
         let mut states = self.states.lock().unwrap();
         self.store.commit(batch)?;
@@ -409,7 +401,7 @@ impl Store for Recorder {
         Ok(())
     }
 
-    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Store>, StoreError> {
+    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Reader>, StoreError> {
         self.store.snapshot(spaces)
     }
 }
@@ -434,7 +426,7 @@ pub fn with_coordinator<T>(store: Arc<dyn Store>, visit: impl FnOnce(&str) -> T)
     visited
 }
 
-fn copy_of(state: &dyn Store) -> Arc<dyn Store> {
+fn copy_of(state: &dyn Reader) -> Arc<dyn Store> {
     let (copy, mut batch) = (MemoryStore::default(), Batch::default());
     for space in Space::ALL {
         state
@@ -459,7 +451,7 @@ fn a_kill_after_any_commit_loses_nothing_and_the_next_prune_finishes() {
         user.text(&format!("{PRUNE} {flags}"));
         before
     });
-    let sizes = |store: &dyn Store| {
+    let sizes = |store: &dyn Reader| {
         [Space::Ledger, Space::Snapshots, Space::Blobs]
             .map(|space| store.large_sizes(space).count())
     };
@@ -485,7 +477,7 @@ fn a_kill_after_any_commit_loses_nothing_and_the_next_prune_finishes() {
 #[test]
 fn only_the_current_slice_outlives_a_books_campaigns() {
     let (user, recorder) = (User::new(), Arc::new(Recorder::default()));
-    let blobs = |store: &dyn Store| {
+    let blobs = |store: &dyn Reader| {
         store
             .blob_sizes()
             .map(|blob| blob.unwrap().0)
@@ -497,7 +489,7 @@ fn only_the_current_slice_outlives_a_books_campaigns() {
         for line in [evolve, evolve, "book rebuild", evolve] {
             user.text(&format!("{line} {flags}"));
         }
-        let store: &dyn Store = &*recorder;
+        let store: &dyn Reader = &*recorder;
         let below = |&hash: &_| {
             Layer::from_bytes(&store.blob(hash).unwrap().unwrap())
                 .unwrap()

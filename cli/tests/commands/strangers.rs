@@ -279,7 +279,7 @@ fn a_mangled_backup_is_refused_and_leaves_nothing() {
             Ok(report) => assert_eq!(report.games, 10),
             Err(_) => {
                 assert_eq!(
-                    evobook_book_store::Store::scan(
+                    evobook_book_store::Reader::scan(
                         &*store,
                         evobook_book_store::Space::Ledger,
                         &[],

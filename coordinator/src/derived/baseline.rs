@@ -6,7 +6,7 @@
 use std::{collections::HashMap, sync::atomic::Ordering};
 
 use evobook_book::{Summary, learning::BookWriter};
-use evobook_book_store::{Batch, Space, Store, StoreError};
+use evobook_book_store::{Batch, Reader, Space, Store, StoreError};
 use evobook_campaigns::Campaign;
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +31,7 @@ struct Head {
 type Row = (usize, u32, Vec<u8>, Vec<u8>);
 
 /// The last entry that is pruned; 0 for none.
-pub fn pruned_through(store: &dyn Store) -> Result<u64, StoreError> {
+pub fn pruned_through(store: &dyn Reader) -> Result<u64, StoreError> {
     let Some(bytes) = store.get_large(Space::Snapshots, &key(0, 0))? else {
         return Ok(0);
     };
@@ -43,7 +43,7 @@ pub fn pruned_through(store: &dyn Store) -> Result<u64, StoreError> {
 }
 
 /// Reads all of it, and gives [`pruned_through`].
-pub fn verify(store: &dyn Store) -> Result<u64, StoreError> {
+pub fn verify(store: &dyn Reader) -> Result<u64, StoreError> {
     let entry = pruned_through(store)?;
     if entry > 0 {
         (1..=head(store, entry)?.parts).try_for_each(|part| rows(store, entry, part).map(drop))?;
@@ -120,7 +120,7 @@ impl Derived {
     }
 
     /// Fills an empty state, with a new edition of each book. Who is left out from there on stays as it is.
-    pub(super) fn load_baseline(&mut self, store: &dyn Store) -> Result<(), StoreError> {
+    pub(super) fn load_baseline(&mut self, store: &dyn Reader) -> Result<(), StoreError> {
         let entry @ 1.. = pruned_through(store)? else {
             return Ok(());
         };
@@ -174,18 +174,18 @@ fn key(entry: u64, part: u32) -> Vec<u8> {
     [&entry.to_be_bytes()[..], &part.to_be_bytes()].concat()
 }
 
-fn content(store: &dyn Store, entry: u64, part: u32) -> Result<Vec<u8>, StoreError> {
+fn content(store: &dyn Reader, entry: u64, part: u32) -> Result<Vec<u8>, StoreError> {
     let bytes = store
         .get_large(Space::Snapshots, &key(entry, part))?
         .ok_or_else(|| damaged("a part is missing"))?;
     zstd::decode_all(&*bytes).map_err(damaged)
 }
 
-fn head(store: &dyn Store, entry: u64) -> Result<Head, StoreError> {
+fn head(store: &dyn Reader, entry: u64) -> Result<Head, StoreError> {
     serde_json::from_slice(&content(store, entry, 0)?).map_err(damaged)
 }
 
-fn rows(store: &dyn Store, entry: u64, part: u32) -> Result<Vec<Row>, StoreError> {
+fn rows(store: &dyn Reader, entry: u64, part: u32) -> Result<Vec<Row>, StoreError> {
     let content = content(store, entry, part)?;
     let (mut rest, mut rows) = (&content[..], Vec::new());
     while !rest.is_empty() {

@@ -23,7 +23,7 @@ use evobook_book::{
     learning::{BookWriter, Purpose, Replayed, SearchRequest},
     stored_editions,
 };
-use evobook_book_store::{Batch, Space, Store, StoreError, ledger};
+use evobook_book_store::{Batch, Reader, Space, Store, StoreError, ledger};
 use evobook_campaigns::{Campaign, CampaignId, Received, State, kind::Kind};
 use evobook_game::job::{Task, TaskResult};
 pub use replay::Replay;
@@ -66,7 +66,7 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
-    pub fn load(store: &dyn Store) -> Result<Checkpoint, StoreError> {
+    pub fn load(store: &dyn Reader) -> Result<Checkpoint, StoreError> {
         let Some(bytes) = store.get_large(Space::Meta, CHECKPOINT_KEY)? else {
             return Ok(Checkpoint::default());
         };
@@ -97,7 +97,7 @@ impl Derived {
     /// Applies the entries of `store` after the cursor, up to the one numbered `last`. `inspect` sees each one first.
     pub fn catch_up(
         &mut self,
-        store: &dyn Store,
+        store: &dyn Reader,
         last: u64,
         mut inspect: impl FnMut(u64, &Entry) -> Result<(), StoreError>,
     ) -> Result<(), StoreError> {
@@ -386,7 +386,7 @@ impl Derived {
 }
 
 /// Edition 0 stays empty, for a book that does not exist yet.
-fn first_free_edition(store: &dyn Store) -> Result<Arc<AtomicU32>, StoreError> {
+fn first_free_edition(store: &dyn Reader) -> Result<Arc<AtomicU32>, StoreError> {
     Ok(Arc::new(AtomicU32::new(
         stored_editions(store)?.last().map_or(1, |last| last + 1),
     )))

@@ -4,7 +4,7 @@ use std::{
     ops::Deref,
 };
 
-use evobook_book_store::{Batch, Space, Store, StoreError};
+use evobook_book_store::{Batch, Reader, Space, StoreError};
 use serde::{Serialize, de::DeserializeOwned};
 
 /// A map held in memory and stored as JSON, which writes only the rows that changed.
@@ -27,7 +27,7 @@ impl<K: Ord + Clone + Serialize + DeserializeOwned, V: Serialize + DeserializeOw
         }
     }
 
-    pub fn load(store: &dyn Store, space: Space) -> Result<StoredMap<K, V>, StoreError> {
+    pub fn load(store: &dyn Reader, space: Space) -> Result<StoredMap<K, V>, StoreError> {
         let mut table = StoredMap::new(space);
         for pair in store.iter_large(space, &[]) {
             let (key, value) = serde_json::from_slice(&pair?.1)
@@ -39,7 +39,7 @@ impl<K: Ord + Clone + Serialize + DeserializeOwned, V: Serialize + DeserializeOw
     }
 
     /// One row, as it was last saved.
-    pub fn saved_row(store: &dyn Store, space: Space, key: &K) -> Result<Option<V>, StoreError> {
+    pub fn saved_row(store: &dyn Reader, space: Space, key: &K) -> Result<Option<V>, StoreError> {
         let Some(pair) = store.iter_large(space, &stored_key(key)).next() else {
             return Ok(None);
         };
@@ -73,7 +73,7 @@ impl<K: Ord + Clone + Serialize + DeserializeOwned, V: Serialize + DeserializeOw
         !self.unsaved.is_empty()
     }
 
-    pub fn save(&mut self, store: &dyn Store, batch: &mut Batch) -> Result<(), StoreError> {
+    pub fn save(&mut self, store: &dyn Reader, batch: &mut Batch) -> Result<(), StoreError> {
         for key in std::mem::take(&mut self.unsaved) {
             let stored_key = stored_key(&key);
             match self.rows.get(&key) {
@@ -89,7 +89,7 @@ impl<K: Ord + Clone + Serialize + DeserializeOwned, V: Serialize + DeserializeOw
     }
 
     /// Makes the batch replace whatever the space holds with these rows.
-    pub fn save_all(&mut self, store: &dyn Store, batch: &mut Batch) -> Result<(), StoreError> {
+    pub fn save_all(&mut self, store: &dyn Reader, batch: &mut Batch) -> Result<(), StoreError> {
         delete_under(store, self.space, &[], batch)?;
         self.unsaved = self.rows.keys().cloned().collect();
         self.save(store, batch)
@@ -121,7 +121,7 @@ impl<K, V> Deref for StoredMap<K, V> {
 }
 
 fn delete_under(
-    store: &dyn Store,
+    store: &dyn Reader,
     space: Space,
     prefix: &[u8],
     batch: &mut Batch,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet, hash_map};
 
 use evobook_api::{NamedFile, Profile};
-use evobook_book_store::{Space, Store, StoreError, StoredFile, catalog};
+use evobook_book_store::{Reader, Space, StoreError, StoredFile, catalog};
 use evobook_campaigns::{
     Campaign,
     kind::{Kind, Needs},
@@ -27,7 +27,7 @@ impl Layers {
     /// Adds a slice's layers to `found`. False if one is missing.
     pub fn follow(
         &mut self,
-        store: &dyn Store,
+        store: &dyn Reader,
         top: Hash,
         found: &mut HashSet<Hash>,
     ) -> Result<bool, StoreError> {

@@ -180,7 +180,7 @@ impl Leader {
             match self.scheduler.queues.get_mut(&id) {
                 Some(queue) => queue.rewind(campaign),
                 None => {
-                    let inputs = Inputs::load(&self.store, &campaign.spec.plan.needs())?;
+                    let inputs = Inputs::load(self.store.clone(), &campaign.spec.plan.needs())?;
                     self.scheduler
                         .queues
                         .insert(id, Queue::new(campaign, Arc::new(inputs)));
@@ -241,7 +241,7 @@ impl Leader {
             let inputs = if is_same_set {
                 inputs
             } else {
-                Arc::new(Inputs::load(&self.store, &plan.needs())?)
+                Arc::new(Inputs::load(self.store.clone(), &plan.needs())?)
             };
             self.begin(
                 author,

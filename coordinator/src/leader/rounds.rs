@@ -124,7 +124,7 @@ impl Leader {
         let campaign = &self.derived.campaigns[&id];
         let inputs = match plan.needs().opening_set() {
             Some(_) => self.scheduler.queues[&id].inputs.clone(),
-            None => Arc::new(Inputs::load(&self.store, &plan.needs())?),
+            None => Arc::new(Inputs::load(self.store.clone(), &plan.needs())?),
         };
         let spec = Spec {
             name: format!("Round {round} of campaign {id}: {what}"),

@@ -162,7 +162,7 @@ fn checked_inputs(store: &Arc<dyn Store>, needs: &Needs) -> Result<Inputs, ApiEr
             )));
         }
     }
-    let inputs = Inputs::load(store, needs).map_err(|error| match error {
+    let inputs = Inputs::load(store.clone(), needs).map_err(|error| match error {
         StoreError::Damaged(cause) => ApiError::Invalid(cause),
         other => other.into(),
     })?;

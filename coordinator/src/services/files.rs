@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use evobook_api::{ApiError, FileList, NamedFile, Role};
-use evobook_book_store::{PIECE_BYTES, Space, Store, StoredFile, catalog};
+use evobook_book_store::{PIECE_BYTES, Reader, Space, Store, StoredFile, catalog};
 use evobook_campaigns::kind::check_identifier;
 use evobook_game::{Hash, notation::nearest};
 use evobook_proto::MAX_BLOB_BYTES;
@@ -152,7 +152,7 @@ impl Files {
     }
 }
 
-fn verified(store: &dyn Store, hash: Hash) -> Result<StoredFile, ApiError> {
+fn verified(store: &dyn Reader, hash: Hash) -> Result<StoredFile, ApiError> {
     let wrong = || {
         ApiError::invalid(
             "the pieces that arrived do not make the file: if it changed meanwhile, send it again",

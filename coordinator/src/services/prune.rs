@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use evobook_api::{AlsoPruned, ApiError, PruneReport};
-use evobook_book_store::{Space, Store, StoreError, ledger};
+use evobook_book_store::{Reader, Space, StoreError, ledger};
 use evobook_campaigns::{CampaignId, kind::Kind};
 use evobook_game::job::Task;
 use tokio_util::sync::CancellationToken;
@@ -140,7 +140,7 @@ impl Maintenance {
 }
 
 /// A baseline can stand only where every book's generation has ended.
-pub fn plan(store: &dyn Store, before: u64, bounds: Bounds) -> Result<PruneReport, StoreError> {
+pub fn plan(store: &dyn Reader, before: u64, bounds: Bounds) -> Result<PruneReport, StoreError> {
     let pruned = baseline::pruned_through(store)?;
     let mut seen = PruneReport {
         before,

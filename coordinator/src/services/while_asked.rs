@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use evobook_book_store::{Batch, Space, Store, StoreError, store::Pair};
+use evobook_book_store::{Batch, Reader, ReadsThrough, Space, Store, StoreError};
 use tokio_util::sync::CancellationToken;
 
 /// Fails every read once the asker has left. Long work keeps reading, so this ends all of it, and
@@ -39,23 +39,14 @@ pub(super) fn require_asker(left: &CancellationToken) -> Result<(), StoreError> 
     Ok(())
 }
 
+impl ReadsThrough for WhileAsked {
+    fn source(&self) -> Result<&dyn Reader, StoreError> {
+        require_asker(&self.left)?;
+        Ok(&*self.store)
+    }
+}
+
 impl Store for WhileAsked {
-    fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        require_asker(&self.left)?;
-        self.store.get(space, key)
-    }
-
-    fn scan(
-        &self,
-        space: Space,
-        prefix: &[u8],
-        from: &[u8],
-        limit: usize,
-    ) -> Result<Vec<Pair>, StoreError> {
-        require_asker(&self.left)?;
-        self.store.scan(space, prefix, from, limit)
-    }
-
     fn commit(&self, _: Batch) -> Result<(), StoreError> {
         Err(StoreError::Io("a query can only read".into()))
     }
@@ -73,9 +64,22 @@ impl Store for WhileAsked {
         self.store.require_room(bytes)
     }
 
-    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Store>, StoreError> {
+    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Reader>, StoreError> {
         require_asker(&self.left)?;
         let snapshot = self.store.snapshot(spaces)?;
-        Ok(WhileAsked::around(snapshot, &self.left))
+        let left = self.left.clone();
+        Ok(Arc::new(SnapshotWhileAsked { snapshot, left }))
+    }
+}
+
+struct SnapshotWhileAsked {
+    snapshot: Arc<dyn Reader>,
+    left: CancellationToken,
+}
+
+impl ReadsThrough for SnapshotWhileAsked {
+    fn source(&self) -> Result<&dyn Reader, StoreError> {
+        require_asker(&self.left)?;
+        Ok(&*self.snapshot)
     }
 }

@@ -5,7 +5,7 @@ use std::{
     sync::atomic::{AtomicI64, Ordering::Relaxed},
 };
 
-use evobook_book_store::{Batch, Space, StoreError, store::Pair};
+use evobook_book_store::{Batch, Reader, ReadsThrough, Space, Store, StoreError};
 use evobook_campaigns::{
     State, Unit, UnitKind,
     kind::Kind,
@@ -56,21 +56,13 @@ struct Ordeal {
     prunes: u64,
 }
 
+impl ReadsThrough for Disk {
+    fn source(&self) -> Result<&dyn Reader, StoreError> {
+        Ok(&self.store)
+    }
+}
+
 impl Store for Disk {
-    fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        self.store.get(space, key)
-    }
-
-    fn scan(
-        &self,
-        space: Space,
-        prefix: &[u8],
-        from: &[u8],
-        limit: usize,
-    ) -> Result<Vec<Pair>, StoreError> {
-        self.store.scan(space, prefix, from, limit)
-    }
-
     fn commit(&self, batch: Batch) -> Result<(), StoreError> {
         if self.room.fetch_sub(1, Relaxed) > 0 {
             self.store.commit(batch)
@@ -79,7 +71,7 @@ impl Store for Disk {
         }
     }
 
-    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Store>, StoreError> {
+    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Reader>, StoreError> {
         self.store.snapshot(spaces)
     }
 }
@@ -116,7 +108,7 @@ impl Ordeal {
         workers.extend(has_liar.then(|| world.join(LIAR, false)));
         let started = Vec::from_iter(every_kind::plans(&*world.store).into_iter().map(
             |(plan, games)| {
-                let inputs = Inputs::load(&world.store, &plan.needs()).unwrap();
+                let inputs = Inputs::load(world.store.clone(), &plan.needs()).unwrap();
                 (
                     world
                         .leader

@@ -10,7 +10,7 @@ use std::{
 };
 
 use evobook_api::{ClusterView, ContributorView};
-use evobook_book_store::{Store, StoreError};
+use evobook_book_store::{Reader, StoreError};
 use evobook_campaigns::{
     Campaign, CampaignId, CampaignView,
     kind::{Inputs, Kind},
@@ -76,7 +76,7 @@ impl CampaignStatus {
     }
 
     /// For a campaign whose inputs is not in memory. Only an analysis shows any of it.
-    pub fn load(store: &dyn Store, campaign: &Campaign) -> Result<CampaignStatus, StoreError> {
+    pub fn load(store: &dyn Reader, campaign: &Campaign) -> Result<CampaignStatus, StoreError> {
         let inputs = Inputs::load_for_results(store, &campaign.spec.plan.needs())?;
         Ok(CampaignStatus::of(campaign, campaign.view(&inputs)))
     }

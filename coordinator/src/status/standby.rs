@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use evobook_api::ClusterView;
-use evobook_book_store::{Space, Store, StoreError, store::Pair};
+use evobook_book_store::{Reader, Space, Store, StoreError, store::Pair};
+use evobook_campaigns::{Campaign, CampaignId};
 
 use super::{CampaignStatus, SharedStatus, Status};
 use crate::{
-    derived::Derived,
-    trust::{Logouts, load_tokens},
+    derived::{Checkpoint, StoredMap},
+    trust::{Audit, Contributor, Logouts, load_tokens},
 };
 
 #[derive(Default)]
@@ -24,7 +25,7 @@ impl StandbyStatus {
         store: &Arc<dyn Store>,
         status: &SharedStatus,
     ) -> Result<(), StoreError> {
-        let store = &store.snapshot(&Space::ALL)?;
+        let store = &*store.snapshot(&Space::ALL)?;
         let meta = Some(
             store
                 .iter(Space::Meta, &[], &[])
@@ -40,17 +41,14 @@ impl StandbyStatus {
 }
 
 /// Workers and leases are in the leader's memory alone, and show as none.
-fn load(store: &Arc<dyn Store>) -> Result<Status, StoreError> {
-    let Derived {
-        campaigns,
-        contributors,
-        audits,
-        checkpoint,
-        ..
-    } = Derived::load(store.clone())?;
+fn load(store: &dyn Reader) -> Result<Status, StoreError> {
+    let checkpoint = Checkpoint::load(store)?;
+    let campaigns = StoredMap::<CampaignId, Campaign>::load(store, Space::Campaigns)?;
+    let contributors = StoredMap::<String, Contributor>::load(store, Space::Contributors)?;
+    let audits = StoredMap::<u64, Audit>::load(store, Space::Audits)?;
     let statuses = campaigns
         .iter()
-        .map(|(id, campaign)| Ok((*id, Arc::new(CampaignStatus::load(&**store, campaign)?))));
+        .map(|(id, campaign)| Ok((*id, Arc::new(CampaignStatus::load(store, campaign)?))));
     Ok(Status {
         longest_pause_millis: 0,
         cluster: ClusterView {
@@ -63,8 +61,8 @@ fn load(store: &Arc<dyn Store>) -> Result<Status, StoreError> {
             .iter()
             .map(|(name, found)| (name.clone(), found.view(name)))
             .collect(),
-        tokens: load_tokens(&**store)?,
-        logouts: Logouts::load(&**store)?,
+        tokens: load_tokens(store)?,
+        logouts: Logouts::load(store)?,
         left_out: checkpoint.left_out,
         ledger_entries: checkpoint.cursor,
     })

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use evobook_book_store::{Batch, Space, Store, StoreError};
+use evobook_book_store::{Batch, Reader, Space, StoreError};
 use evobook_game::Hash;
 
 /// Followed by a token's hash. A standby reads its status again whenever `Meta` changes.
@@ -24,7 +24,7 @@ pub struct Login {
 pub struct Logouts(HashMap<Hash, BTreeSet<(u64, u64)>>);
 
 impl Logouts {
-    pub fn load(store: &dyn Store) -> Result<Logouts, StoreError> {
+    pub fn load(store: &dyn Reader) -> Result<Logouts, StoreError> {
         let decode = |(key, value): (Vec<u8>, Vec<u8>)| {
             let damaged = || StoreError::damaged("a token's logouts", "unreadable");
             let token = key[KEY_PREFIX.len()..].try_into().map_err(|_| damaged())?;

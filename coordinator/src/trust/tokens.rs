@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use evobook_api::Role;
-use evobook_book_store::{Space, Store, StoreError};
+use evobook_book_store::{Reader, Space, StoreError};
 use evobook_game::Hash;
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +29,7 @@ pub struct Token {
     pub created_at: u64,
 }
 
-pub fn load_tokens(store: &dyn Store) -> Result<HashMap<Hash, Token>, StoreError> {
+pub fn load_tokens(store: &dyn Reader) -> Result<HashMap<Hash, Token>, StoreError> {
     let decode = |(key, value): (Vec<u8>, Vec<u8>)| {
         let hash = key
             .try_into()

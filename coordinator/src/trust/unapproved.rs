@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use evobook_api::ApiError;
 use evobook_book_store::{
-    Store, StoreError,
+    Reader, Store, StoreError,
     catalog::{self, Record},
 };
 use evobook_game::Hash;
@@ -27,7 +27,7 @@ impl Record for Unapproved {
 }
 
 impl Unapproved {
-    pub fn load(store: &dyn Store, submitter: &str) -> Result<Unapproved, StoreError> {
+    pub fn load(store: &dyn Reader, submitter: &str) -> Result<Unapproved, StoreError> {
         let stored = catalog::get(store, submitter)?;
         Ok(stored.unwrap_or_else(|| Unapproved {
             submitter: submitter.to_owned(),

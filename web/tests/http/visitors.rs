@@ -12,7 +12,7 @@ use std::{
 };
 
 use evobook_api::{BookFormat, Download};
-use evobook_book_store::{Batch, MemoryStore, Space, Store, StoreError, store::Pair};
+use evobook_book_store::{Batch, MemoryStore, Reader, ReadsThrough, Space, Store, StoreError};
 use evobook_coordinator::Config;
 use evobook_game::{Rng, notation};
 use evobook_proto::v1::{Document, control_client::ControlClient};
@@ -28,7 +28,11 @@ const ANOTHER: (&str, &str) = ("x-forwarded-for", "192.0.2.2");
 struct Watched {
     store: Arc<dyn Store>,
     watch: Arc<Watch>,
-    is_snapshot: bool,
+}
+
+struct WatchedSnapshot {
+    snapshot: Arc<dyn Reader>,
+    watch: Arc<Watch>,
 }
 
 #[derive(Default)]
@@ -38,57 +42,43 @@ struct Watch {
     is_slow: AtomicBool,
 }
 
-impl Watched {
-    fn count_read(&self) {
-        if self.is_snapshot {
-            self.watch.reads.fetch_add(1, SeqCst);
-            if self.watch.is_slow.load(SeqCst) {
-                thread::sleep(Duration::from_millis(50));
-            }
-        }
+impl ReadsThrough for Watched {
+    fn source(&self) -> Result<&dyn Reader, StoreError> {
+        Ok(&*self.store)
     }
 }
 
 impl Store for Watched {
-    fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        self.count_read();
-        self.store.get(space, key)
-    }
-
-    fn scan(
-        &self,
-        space: Space,
-        prefix: &[u8],
-        from: &[u8],
-        limit: usize,
-    ) -> Result<Vec<Pair>, StoreError> {
-        self.count_read();
-        self.store.scan(space, prefix, from, limit)
-    }
-
     fn commit(&self, batch: Batch) -> Result<(), StoreError> {
         self.store.commit(batch)
     }
 
-    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Store>, StoreError> {
+    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Reader>, StoreError> {
         let store = self.store.snapshot(spaces)?;
         if spaces != Space::OF_BOOKS {
             return Ok(store);
         }
         self.watch.open_snapshots.fetch_add(1, SeqCst);
-        Ok(Arc::new(Watched {
-            store,
+        Ok(Arc::new(WatchedSnapshot {
+            snapshot: store,
             watch: self.watch.clone(),
-            is_snapshot: true,
         }))
     }
 }
 
-impl Drop for Watched {
-    fn drop(&mut self) {
-        if self.is_snapshot {
-            self.watch.open_snapshots.fetch_sub(1, SeqCst);
+impl ReadsThrough for WatchedSnapshot {
+    fn source(&self) -> Result<&dyn Reader, StoreError> {
+        self.watch.reads.fetch_add(1, SeqCst);
+        if self.watch.is_slow.load(SeqCst) {
+            thread::sleep(Duration::from_millis(50));
         }
+        Ok(&*self.snapshot)
+    }
+}
+
+impl Drop for WatchedSnapshot {
+    fn drop(&mut self) {
+        self.watch.open_snapshots.fetch_sub(1, SeqCst);
     }
 }
 
@@ -118,7 +108,6 @@ fn site_with_book() -> (Site, Arc<Watch>) {
     let store = Watched {
         store: Arc::new(MemoryStore::default()),
         watch: watch.clone(),
-        is_snapshot: false,
     };
     let site = Site::on(Arc::new(store), false);
     import_games(&site);

@@ -19,7 +19,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use self::{address::Address, election::Candidate, readers::Readers, session::Session};
-use super::{Batch, DATA_FORMAT, LockAttempt, Pair, Space, Store, StoreError};
+use super::{Batch, DATA_FORMAT, LockAttempt, Reader, ReadsThrough, Space, Store, StoreError};
 
 /// A release of format 1 reads the format only before it asks for the lock, and may be paused in between. It does
 /// not know this column, so the database refuses it a new epoch.
@@ -44,22 +44,14 @@ impl PostgresStore {
     }
 }
 
+impl ReadsThrough for PostgresStore {
+    fn source(&self) -> Result<&dyn Reader, StoreError> {
+        Ok(&*self.readers)
+    }
+}
+
 impl Store for PostgresStore {
-    fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        self.readers.single()?.get(space, key)
-    }
-
-    fn scan(
-        &self,
-        space: Space,
-        prefix: &[u8],
-        from: &[u8],
-        limit: usize,
-    ) -> Result<Vec<Pair>, StoreError> {
-        self.readers.single()?.scan(space, prefix, from, limit)
-    }
-
-    fn snapshot(&self, _: &[Space]) -> Result<Arc<dyn Store>, StoreError> {
+    fn snapshot(&self, _: &[Space]) -> Result<Arc<dyn Reader>, StoreError> {
         self.readers.snapshot()
     }
 

@@ -12,8 +12,8 @@ use super::{
     session::{PATIENCE, SETTINGS, failure, wait, within},
 };
 use crate::{
-    Batch, Space, Store, StoreError,
-    store::{Pair, end_of_prefix, flat_key, only_reads},
+    Reader, Space, StoreError,
+    store::{Pair, end_of_prefix, flat_key},
 };
 
 const SINGLE_READS: usize = 8;
@@ -31,7 +31,7 @@ pub(super) struct Readers {
 }
 
 /// A connection on loan. One that has failed is in an unknown state, and is closed.
-pub(super) struct Reader {
+struct Loan {
     connection: Mutex<Option<Object>>,
     is_in_transaction: bool,
 }
@@ -45,26 +45,38 @@ impl Readers {
         }
     }
 
-    pub fn single(&self) -> Result<Reader, StoreError> {
-        Reader::borrow(&self.single, false)
-    }
-
-    pub fn snapshot(&self) -> Result<Arc<dyn Store>, StoreError> {
-        let reader = Reader::borrow(&self.snapshots, true)?;
+    pub fn snapshot(&self) -> Result<Arc<dyn Reader>, StoreError> {
+        let reader = Loan::borrow(&self.snapshots, true)?;
         reader.call(async |connection| connection.batch_execute(BEGIN_SNAPSHOT).await)?;
         Ok(Arc::new(reader))
     }
 }
 
-impl Reader {
-    fn borrow(pool: &Pool, is_in_transaction: bool) -> Result<Reader, StoreError> {
+impl Reader for Readers {
+    fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
+        Loan::borrow(&self.single, false)?.get(space, key)
+    }
+
+    fn scan(
+        &self,
+        space: Space,
+        prefix: &[u8],
+        from: &[u8],
+        limit: usize,
+    ) -> Result<Vec<Pair>, StoreError> {
+        Loan::borrow(&self.single, false)?.scan(space, prefix, from, limit)
+    }
+}
+
+impl Loan {
+    fn borrow(pool: &Pool, is_in_transaction: bool) -> Result<Loan, StoreError> {
         let connection = within(PATIENCE, pool.get())?.map_err(|error| match error {
             PoolError::Backend(error) | PoolError::PostCreateHook(HookError::Backend(error)) => {
                 failure(&error)
             }
             other => StoreError::Io(format!("PostgreSQL: {other}")),
         })?;
-        Ok(Reader {
+        Ok(Loan {
             connection: Some(connection).into(),
             is_in_transaction,
         })
@@ -94,7 +106,7 @@ impl Reader {
     }
 }
 
-impl Store for Reader {
+impl Reader for Loan {
     fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
         let rows = self.query(
             "SELECT value FROM evobook_data WHERE key = $1",
@@ -123,17 +135,9 @@ impl Store for Reader {
             .map(|row| (row.get::<_, &[u8]>(0)[1..].to_vec(), row.get(1)))
             .collect())
     }
-
-    fn commit(&self, _: Batch) -> Result<(), StoreError> {
-        only_reads()
-    }
-
-    fn snapshot(&self, _: &[Space]) -> Result<Arc<dyn Store>, StoreError> {
-        only_reads()
-    }
 }
 
-impl Drop for Reader {
+impl Drop for Loan {
     /// The answer to a query does not wait for its transaction to end.
     fn drop(&mut self) {
         if let Some(connection) = self

@@ -12,10 +12,7 @@ use super::{
     Readers,
     session::{Session, wait},
 };
-use crate::{
-    Batch, Space, Store, StoreError, WriteLock,
-    store::{Pair, flat_key},
-};
+use crate::{Batch, Reader, ReadsThrough, Space, Store, StoreError, WriteLock, store::flat_key};
 
 /// A leader whose pulse has stood still for this long is unseated. Each side times it on its own
 /// monotonic clock, and the leader's timing starts first.
@@ -146,22 +143,14 @@ impl PostgresWriter {
     }
 }
 
+impl ReadsThrough for PostgresWriter {
+    fn source(&self) -> Result<&dyn Reader, StoreError> {
+        Ok(&*self.readers)
+    }
+}
+
 impl Store for PostgresWriter {
-    fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        self.readers.single()?.get(space, key)
-    }
-
-    fn scan(
-        &self,
-        space: Space,
-        prefix: &[u8],
-        from: &[u8],
-        limit: usize,
-    ) -> Result<Vec<Pair>, StoreError> {
-        self.readers.single()?.scan(space, prefix, from, limit)
-    }
-
-    fn snapshot(&self, _: &[Space]) -> Result<Arc<dyn Store>, StoreError> {
+    fn snapshot(&self, _: &[Space]) -> Result<Arc<dyn Reader>, StoreError> {
         self.readers.snapshot()
     }
 

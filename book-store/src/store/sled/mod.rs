@@ -35,11 +35,11 @@ use std::{
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::{Batch, DATA_FORMAT, Pair, Pause, Space, Store, StoreError, Unused, flat_key};
+use super::{Batch, DATA_FORMAT, Pair, Pause, Reader, Space, Store, StoreError, Unused, flat_key};
 use crate::private;
 use commits::Commits;
 use journal::{Journal, Positions};
-use reader::Reader;
+use reader::TreeReader;
 use room::Room;
 use segments::{Head, Place, Segments};
 pub(super) use tree::GROWTH;
@@ -223,11 +223,11 @@ impl SledStore {
         self.tree.apply_together(writes)
     }
 
-    fn reader(&self, snapshot_of: Option<&[Space]>) -> Reader {
+    fn reader(&self, snapshot_of: Option<&[Space]>) -> TreeReader {
         let mut visible = self.visible.lock();
         let undo = snapshot_of.map(|spaces| visible.snapshots.add(spaces));
         let journalled = visible.journalled.clone();
-        Reader {
+        TreeReader {
             tree: self.tree.clone(),
             segments: self.segments.clone(),
             journalled,
@@ -236,7 +236,7 @@ impl SledStore {
     }
 }
 
-impl Store for SledStore {
+impl Reader for SledStore {
     fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
         self.reader(None).get(space, key)
     }
@@ -250,7 +250,9 @@ impl Store for SledStore {
     ) -> Result<Vec<Pair>, StoreError> {
         self.reader(None).scan(space, prefix, from, limit)
     }
+}
 
+impl Store for SledStore {
     fn commit(&self, batch: Batch) -> Result<(), StoreError> {
         let mut writer = self.writer.lock();
         self.room.prepare(batch.disk_bytes())?;
@@ -294,7 +296,7 @@ impl Store for SledStore {
         Ok(())
     }
 
-    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Store>, StoreError> {
+    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Reader>, StoreError> {
         Ok(Arc::new(self.reader(Some(spaces))))
     }
 

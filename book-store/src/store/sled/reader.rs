@@ -11,11 +11,11 @@ use super::{
     undo::Undo,
 };
 use crate::{
-    Batch, Space, Store, StoreError,
-    store::{Pair, end_of_prefix, flat_key, only_reads},
+    Reader, Space, StoreError,
+    store::{Pair, end_of_prefix, flat_key},
 };
 
-pub(super) struct Reader {
+pub(super) struct TreeReader {
     pub tree: Arc<Tree>,
     pub segments: Arc<Segments>,
     /// What must be preferred to sled, which may not have it yet.
@@ -24,7 +24,7 @@ pub(super) struct Reader {
     pub undo: Option<Arc<Undo>>,
 }
 
-impl Reader {
+impl TreeReader {
     /// The first `limit` pairs of sled from `first` on and below `end`.
     fn held(
         &self,
@@ -56,7 +56,7 @@ impl Reader {
     }
 }
 
-impl Store for Reader {
+impl Reader for TreeReader {
     fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
         let key = flat_key(space, key);
         if let Some(value) = self.journalled.get(&key) {
@@ -94,14 +94,6 @@ impl Store for Reader {
             .take_while(|(key, _)| **key < end);
         pairs.extend(newer.map(|(key, value)| (key[1..].to_vec(), value.clone())));
         Ok(pairs.into_iter().take(limit).collect())
-    }
-
-    fn commit(&self, _: Batch) -> Result<(), StoreError> {
-        only_reads()
-    }
-
-    fn snapshot(&self, _: &[Space]) -> Result<Arc<dyn Store>, StoreError> {
-        only_reads()
     }
 }
 

@@ -10,7 +10,7 @@ use super::{
     segments::{Head, Place, SEGMENT_BYTES},
     tree::Write,
 };
-use crate::{Batch, Space, Store, StoreError};
+use crate::{Batch, Reader, Space, Store, StoreError};
 
 /// Before a segment's number, the key of its count of unused bytes. It is in no space.
 const UNUSED: u8 = 0xfe;

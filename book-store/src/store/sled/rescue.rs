@@ -20,8 +20,8 @@ use super::{
     segments::{self, Place},
 };
 use crate::{
-    Batch, LockAttempt, Space, Store, StoreError, private,
-    store::{Pair, Unused, flat_key},
+    Batch, LockAttempt, Reader, ReadsThrough, Space, Store, StoreError, private,
+    store::{Unused, flat_key},
 };
 
 /// Empty files of these numbers take the copy's new values, which must not reach the folder's own files.
@@ -40,7 +40,7 @@ impl SledStore {
     /// `find_unused` tells what may be given up to make room.
     pub fn open_or_rescue(
         folder: &Path,
-        find_unused: impl FnOnce(&dyn Store) -> Result<Vec<Unused>, StoreError>,
+        find_unused: impl FnOnce(&dyn Reader) -> Result<Vec<Unused>, StoreError>,
     ) -> Result<Arc<dyn Store>, StoreError> {
         let lock = folder::lock(folder)?;
         match SledStore::open_locked(folder, &lock) {
@@ -65,22 +65,14 @@ impl SledStore {
     }
 }
 
+impl ReadsThrough for ReadThroughCopy {
+    fn source(&self) -> Result<&dyn Reader, StoreError> {
+        Ok(&*self.copy)
+    }
+}
+
 impl Store for ReadThroughCopy {
-    fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        self.copy.get(space, key)
-    }
-
-    fn scan(
-        &self,
-        space: Space,
-        prefix: &[u8],
-        from: &[u8],
-        limit: usize,
-    ) -> Result<Vec<Pair>, StoreError> {
-        self.copy.scan(space, prefix, from, limit)
-    }
-
-    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Store>, StoreError> {
+    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Reader>, StoreError> {
         self.copy.snapshot(spaces)
     }
 

@@ -154,7 +154,7 @@ impl SledStore {
 #[cfg(test)]
 mod tests {
     use super::{super::tests::copy_files, *};
-    use crate::{Batch, Space, Store};
+    use crate::{Batch, Reader, Space, Store};
 
     /// Runs 1, 2 and 255, of 40 pages each, and a page of the ledger.
     fn filled(folder: &Path) -> SledStore {
@@ -170,7 +170,7 @@ mod tests {
         store
     }
 
-    fn pages(store: &dyn Store, run: u8) -> usize {
+    fn pages(store: &dyn Reader, run: u8) -> usize {
         let pages = store.scan(Space::Runs, &[run], &[], 99).unwrap();
         assert!(pages.iter().all(|(key, page)| *page == [key[1]; 4_000]));
         pages.len()

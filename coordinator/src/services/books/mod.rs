@@ -14,7 +14,7 @@ use evobook_book::{
     export::{self, ExportError, Format},
     history,
 };
-use evobook_book_store::{Space, Store};
+use evobook_book_store::{Space, Store, store};
 use evobook_campaigns::kinds::matches::openings::{MOST_NOMINEES, nominees};
 use evobook_game::{Hash, Move, Opening, PositionKey};
 use shakmaty::{Chess, san::SanPlus};
@@ -31,7 +31,7 @@ pub struct Books {
 
 /// One state of a book, whatever is learned, imported or rebuilt while it is read.
 pub(super) struct BookSnapshot {
-    pub store: Arc<dyn Store>,
+    pub store: Arc<dyn store::Reader>,
     pub summary: Summary,
 }
 

@@ -1,3 +1,7 @@
+//! How Evobook names content. The chess and the store both use it, and neither knows the other.
+//!
+//! This crate is a part of the `evobook` program, not a library for other programs.
+
 use std::{fmt, fs::File, io, path::Path, str::FromStr};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};

@@ -5,6 +5,7 @@
 //! - [`Campaign`]: what every kind has, from its preflight to its end.
 //! - [`section`] and [`numbers`]: results as both the terminal and the pages draw them.
 //! - [`rating_list`]: an engine's commits, rated from all its campaigns.
+//! - [`telling_openings`]: the openings of a book that best tell engines apart.
 //! - [`stats`]: the mathematics of engine testing. [`engine_text`]: engines as users type them.
 //!
 //! This crate is a part of the `evobook` program, not a library for other programs.
@@ -18,6 +19,7 @@ pub mod numbers;
 pub mod rating_list;
 pub mod section;
 pub mod stats;
+pub mod telling_openings;
 
 pub use campaign::*;
 pub use ids::{CampaignId, GameRef, Unit, UnitKind};

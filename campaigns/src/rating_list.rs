@@ -100,7 +100,7 @@ pub fn rating_lists<'a>(
                 let evidence = Evidence {
                     counts: pairing.counts,
                     twins: pairing.twins,
-                    test: view.spec.plan.sprt(),
+                    test: view.spec.plan.traits().sprt,
                 };
                 if first != second {
                     games.played.push(Played {

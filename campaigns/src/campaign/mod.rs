@@ -25,7 +25,7 @@ pub use view::{CampaignView, Contribution, Fault, State};
 
 use crate::{
     CampaignId, GameRef, Unit, UnitKind,
-    kind::{Counted, Inputs, Job, Kind, SoFar},
+    kind::{Counted, Inputs, Job, Kind, SoFar, Status},
     kinds::{KindState, Results},
     stats::Pentanomial,
 };
@@ -267,7 +267,7 @@ impl Campaign {
 
     /// The main jobs that are done count if their number is below this.
     pub fn counted_below(&self) -> u64 {
-        if self.spec.plan.sprt().is_some() {
+        if self.spec.plan.traits().sprt.is_some() {
             self.run
         } else {
             u64::MAX
@@ -303,7 +303,7 @@ impl Campaign {
                 self.note_faults(received);
                 let played = task.games().iter().zip(result.games());
                 let mut keys = Vec::new();
-                if self.spec.finds_repeats && self.spec.plan.weighs_repeats() {
+                if self.spec.finds_repeats && self.spec.plan.traits().weighs_repeats {
                     keys.extend(played.clone().map(|(game, record)| game_key(game, record)));
                 }
                 let half_points =
@@ -314,7 +314,7 @@ impl Campaign {
                     half_points: half_points.collect(),
                     keys,
                 };
-                if self.spec.plan.sprt().is_none() {
+                if self.spec.plan.traits().sprt.is_none() {
                     return self.count(index, points, Some((task, result)));
                 }
                 self.early.insert(index, points);
@@ -343,13 +343,16 @@ impl Campaign {
 
     /// `jobs` is the plan's number of them, where it has one.
     pub fn is_complete(&self, jobs: Option<u64>) -> bool {
-        self.is_decided()
-            || jobs.is_some_and(|jobs| self.jobs.len() >= jobs && !self.spec.plan.delegates())
-            || self
-                .spec
-                .plan
-                .seconds()
-                .is_some_and(|seconds| self.ran_millis >= seconds.saturating_mul(1_000))
+        let traits = self.spec.plan.traits();
+        let is_played = jobs.is_some_and(|jobs| self.jobs.len() >= jobs && !traits.needs_follower);
+        let is_out_of_time = traits
+            .seconds
+            .is_some_and(|seconds| self.ran_millis >= seconds.saturating_mul(1_000));
+        is_played || is_out_of_time || self.is_decided()
+    }
+
+    pub fn status(&self) -> Status {
+        self.spec.plan.status(&self.kind)
     }
 
     /// An author who accepts work that cannot be audited does not wait for a doubt to be settled.
@@ -392,7 +395,7 @@ impl Campaign {
     }
 
     fn is_decided(&self) -> bool {
-        self.spec.plan.is_decided(&self.kind)
+        self.status().is_decided
     }
 
     fn so_far<'a>(&self, inputs: &'a Inputs) -> SoFar<'a> {

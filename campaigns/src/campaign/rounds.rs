@@ -1,11 +1,8 @@
 //! A campaign whose work is done by others that it starts.
 
-use evobook_game::Hash;
-
 use super::{Campaign, CampaignView};
 use crate::{
     CampaignId,
-    kind::Kind,
     kinds::{
         KindState, Plan, Results,
         train::{Effort, Outcome, Round, Rounds, Step, Train},
@@ -18,12 +15,6 @@ impl Campaign {
             (Plan::Train(plan), KindState::Train(rounds)) => Some((plan, rounds)),
             _ => None,
         }
-    }
-
-    /// What a `train` has made. It outlives its games.
-    pub fn best_network(&self) -> Option<Hash> {
-        self.training()
-            .and_then(|(plan, rounds)| plan.best_network(rounds))
     }
 
     pub fn take_step(&mut self, step: Step) {
@@ -49,7 +40,7 @@ impl Campaign {
 
     /// None unless it is a test.
     pub fn outcome(&self) -> Option<Outcome> {
-        let evidence = self.spec.plan.pairs(&self.kind)?;
+        let evidence = self.status().pairs?;
         Some(Outcome {
             verdict: evidence.verdict()?,
             pentanomial: evidence.counts,
@@ -72,11 +63,5 @@ impl CampaignView {
         let is_its = |round: &Round| round.selfplay == id || round.test == Some(id);
         self.training()
             .is_some_and(|(_, rounds)| rounds.rounds.iter().any(is_its))
-    }
-
-    /// None for the embedded one.
-    pub fn best_network(&self) -> Option<Hash> {
-        self.training()
-            .and_then(|(plan, rounds)| plan.best_network(rounds))
     }
 }

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, fmt};
 
 use evobook_game::{
-    Ending,
+    Ending, Hash,
     job::{Engine, EngineId},
 };
 use serde::{Deserialize, Serialize};
@@ -66,6 +66,9 @@ pub struct CampaignView {
     /// The stages of a chained test.
     pub previous: Option<CampaignId>,
     pub next: Option<CampaignId>,
+    /// The best network that it has, unless that is the embedded one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub best_network: Option<Hash>,
     pub by_contributor: Vec<Contribution>,
     /// Games lost by a crash, a hang, an illegal move or a flag.
     pub fault_count: u64,
@@ -114,7 +117,7 @@ impl Campaign {
             started_at: self.started_at,
             ended_at: self.end.as_ref().map(|end| end.at),
             games: self.totals.games,
-            progress: self.progress(inputs, &results),
+            progress: self.progress(inputs),
             games_per_second: 0.0,
             seconds_left: None,
             waiting: None,
@@ -125,6 +128,7 @@ impl Campaign {
             original: recounted.map(|end| Box::new(end.results.clone())),
             previous: self.previous,
             next: self.next,
+            best_network: self.status().best_network,
             by_contributor: self.contributions(),
             fault_count: self.fault_count,
             faults: self.faults.iter().cloned().collect(),
@@ -137,22 +141,17 @@ impl Campaign {
         }
     }
 
-    fn progress(&self, inputs: &Inputs, results: &Results) -> Option<f64> {
+    fn progress(&self, inputs: &Inputs) -> Option<f64> {
         if self.state == State::Finished {
             return Some(1.0);
         }
         let plan = &self.spec.plan;
-        if plan.delegates() {
-            return plan.progress(results);
-        }
-        let by_jobs = plan
-            .jobs(inputs)
-            .map(|jobs| self.jobs.len() as f64 / jobs as f64);
-        let by_time = plan
-            .seconds()
-            .map(|seconds| self.ran_millis as f64 / 1e3 / seconds as f64);
-        let by_llr = plan.verdict(results).map(|(_, progress)| progress);
-        [by_jobs, by_time, by_llr]
+        let status = self.status();
+        let jobs = plan.jobs(inputs).filter(|&jobs| jobs > 0);
+        let by_jobs = jobs.map(|jobs| self.jobs.len() as f64 / jobs as f64);
+        let seconds = plan.traits().seconds;
+        let by_time = seconds.map(|seconds| self.ran_millis as f64 / 1e3 / seconds as f64);
+        [by_jobs, by_time, status.progress_of_test(), status.progress]
             .into_iter()
             .flatten()
             .reduce(f64::max)
@@ -166,14 +165,14 @@ impl Campaign {
         self.spec
             .origin
             .as_ref()
-            .filter(|_| self.spec.plan.name() != "regression")?
+            .filter(|_| !self.spec.plan.traits().lists_commits)?
             .diff(&base.engine.id, &dev.engine.id)
     }
 
     fn contributions(&self) -> Vec<Contribution> {
         let mut shares: Vec<_> = self.shares.iter().collect();
         shares.sort_by_key(|(_, share)| Reverse(share.games));
-        let all = self.spec.plan.pairs(&self.kind);
+        let all = self.status().pairs;
         let contributions = shares
             .into_iter()
             .take(SHOWN_CONTRIBUTORS)
@@ -227,24 +226,32 @@ impl CampaignView {
         self.spec.plan.summary(&self.results)
     }
 
+    /// None unless it is a test.
     pub fn verdict(&self) -> Option<Verdict> {
-        self.spec
-            .plan
-            .verdict(&self.results)
-            .map(|(verdict, _)| verdict)
+        self.first_pairing()?.verdict()
+    }
+
+    fn first_pairing(&self) -> Option<Evidence> {
+        let plan = &self.spec.plan;
+        let pairings = plan.pairings(&self.results);
+        pairings.first().map(|pairing| Evidence {
+            counts: pairing.counts,
+            twins: pairing.twins,
+            test: plan.traits().sprt,
+        })
     }
 
     /// Its results, and who contributed them where that is more than one.
     pub fn sections(&self) -> Vec<Section> {
         let mut sections = self.spec.plan.show(&self.results);
-        let next_step = self.spec.plan.next_step(self.id, &self.results);
-        sections.extend(next_step.map(|(title, text)| Section::Text { title, text }));
-        // A regression's own table has them.
-        if let Some(origin) = self
-            .spec
-            .origin
-            .as_ref()
-            .filter(|_| self.kind() != "regression")
+        if self.best_network.is_some() {
+            sections.push(Section::Text {
+                title: "To save the best network",
+                text: format!("evobook campaign network {} --out best.nnue", self.id),
+            });
+        }
+        if let Some(origin) = &self.spec.origin
+            && !self.spec.plan.traits().lists_commits
         {
             sections.extend(origin.sections(self.diff.clone()));
         }
@@ -289,12 +296,7 @@ impl CampaignView {
         let decided = self
             .verdict()
             .filter(|&verdict| verdict != Verdict::Undecided);
-        let pairings = self.spec.plan.pairings(&self.results);
-        let all = pairings.first().map(|pairing| Evidence {
-            counts: pairing.counts,
-            twins: pairing.twins,
-            test: self.spec.plan.sprt(),
-        });
+        let all = self.first_pairing();
         let rows = self.by_contributor.iter().map(|part| {
             let without = part
                 .llr_without

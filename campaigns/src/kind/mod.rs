@@ -8,6 +8,7 @@ mod limits;
 mod needs;
 mod packed_openings;
 mod settings;
+mod traits;
 
 use std::fmt::Debug;
 
@@ -20,15 +21,15 @@ pub use limits::{
     GAMES, Invalid, check_book_name, check_engine_name, check_identifier, check_limit, check_text,
     within,
 };
-pub use needs::{BookUse, Needs};
+pub use needs::Needs;
 pub use packed_openings::OpeningPacker;
 use serde::{Serialize, de::DeserializeOwned};
 pub use settings::Settings;
+pub use traits::{BookUse, Status, Traits};
 
 use crate::{
-    CampaignId,
     section::{Cell, Section},
-    stats::{Evidence, Pairing, Sprt, Verdict},
+    stats::Pairing,
 };
 
 /// Implemented by a kind's plan: the campaign as its author asks for it, with every engine and file
@@ -71,24 +72,12 @@ pub trait Kind: Sized {
 
     fn show(&self, results: &Self::Results) -> Vec<Section>;
 
-    /// The book that its games go into.
-    fn book(&self) -> Option<BookUse<'_>> {
-        None
+    fn traits(&self) -> Traits<'_> {
+        Traits::default()
     }
 
-    /// The book whose content it shows.
-    fn book_name(&self) -> Option<&str> {
-        self.book().map(|book| book.name)
-    }
-
-    /// Whether the games themselves are what it is for, so that no total can stand for them.
-    fn makes_training_data(&self) -> bool {
-        false
-    }
-
-    /// It ends after this much running time.
-    fn seconds(&self) -> Option<u64> {
-        None
+    fn status(&self, _: &Self::State) -> Status {
+        Status::default()
     }
 
     /// Whatever of its plan [`needs`](Self::needs) does not show.
@@ -107,49 +96,9 @@ pub trait Kind: Sized {
     /// Notes that a recount has left out a result which may have steered later jobs.
     fn pass_over(&self, _: &mut Self::State) {}
 
-    /// Whether it has intervals, and so needs to be told of the games that repeat earlier ones.
-    fn weighs_repeats(&self) -> bool {
-        false
-    }
-
-    /// Where two engines meet, their pairs so far.
-    fn pairs(&self, _: &Self::State) -> Option<Evidence> {
-        None
-    }
-
     /// Who has met whom, by their places among the sides of [`needs`](Self::needs), for an engine's rating list.
     fn pairings(&self, _: &Self::Results) -> Vec<Pairing> {
         Vec::new()
-    }
-
-    /// With a test, results count in the order of issue and without their moves, up to its verdict.
-    fn sprt(&self) -> Option<Sprt> {
-        None
-    }
-
-    /// Whether nothing more may count.
-    fn is_decided(&self, _: &Self::State) -> bool {
-        false
-    }
-
-    /// Whether other campaigns do its work, so that it has no jobs and ends only once it is decided.
-    fn delegates(&self) -> bool {
-        false
-    }
-
-    /// From 0 to 1, where its jobs and its time do not tell.
-    fn progress(&self, _: &Self::Results) -> Option<f64> {
-        None
-    }
-
-    /// What to do with its results, as a title and a command.
-    fn next_step(&self, _: CampaignId, _: &Self::Results) -> Option<(&'static str, String)> {
-        None
-    }
-
-    /// A test's verdict, and the share of the way to it that is behind.
-    fn verdict(&self, _: &Self::Results) -> Option<(Verdict, f64)> {
-        None
     }
 }
 

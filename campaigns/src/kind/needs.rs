@@ -1,11 +1,11 @@
 use evobook_book::Training;
 use evobook_game::{
-    Hash, Limit, Opening,
+    Hash, Limit,
     job::{Book, Engine, EngineId, Probe, Side},
     notation::check_git_url,
 };
 
-use super::{Conditions, Invalid, check_limit, check_text, within};
+use super::{Conditions, Invalid, OpeningSet, check_limit, check_text, within};
 
 /// The engines and files that a plan's jobs use.
 #[derive(Default)]
@@ -22,15 +22,8 @@ pub struct Needs<'a> {
     pub blob: Option<Hash>,
     /// Those that its next stage will need.
     pub later_blobs: Vec<Hash>,
-}
-
-#[derive(Clone, Copy)]
-pub struct BookUse<'a> {
-    pub name: &'a str,
-    /// How the book learns from the games. Without it they only add to its counts.
-    pub training: Option<&'a Training>,
-    /// The line beyond which searches grow the book.
-    pub grows_from: Option<&'a Opening>,
+    /// The openings of its next stage, where they are others.
+    pub later_openings: Option<&'a OpeningSet>,
 }
 
 impl<'a> Needs<'a> {
@@ -87,6 +80,7 @@ impl<'a> Needs<'a> {
             .chain(files)
             .chain(self.blob)
             .chain(self.later_blobs.iter().copied())
+            .chain(self.later_openings.map(|set| set.blob))
             .collect()
     }
 

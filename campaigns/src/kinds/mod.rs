@@ -18,10 +18,9 @@ use evobook_game::job::Task;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CampaignId,
-    kind::{BookUse, Counted, Inputs, Invalid, Job, Kind, Needs, SoFar},
+    kind::{BookUse, Counted, Inputs, Invalid, Job, Kind, Needs, SoFar, Status, Traits},
     section::{Cell, Section},
-    stats::{Evidence, Pairing, Sprt, Verdict},
+    stats::Pairing,
 };
 
 /// Hands the list of kinds to another macro. A line is `folder: Plan`, and the program takes its commands
@@ -151,20 +150,13 @@ impl Kind for Plan {
             .show(results))
     }
 
-    fn book(&self) -> Option<BookUse<'_>> {
-        dispatch!(self, |plan| plan.book())
+    fn traits(&self) -> Traits<'_> {
+        dispatch!(self, |plan| plan.traits())
     }
 
-    fn book_name(&self) -> Option<&str> {
-        dispatch!(self, |plan| plan.book_name())
-    }
-
-    fn makes_training_data(&self) -> bool {
-        dispatch!(self, |plan| plan.makes_training_data())
-    }
-
-    fn seconds(&self) -> Option<u64> {
-        dispatch!(self, |plan| plan.seconds())
+    fn status(&self, state: &KindState) -> Status {
+        dispatch!((self, state), |plan, KindState::Same(state)| plan
+            .status(state))
     }
 
     fn settings(&self) -> Vec<(&'static str, String)> {
@@ -186,46 +178,9 @@ impl Kind for Plan {
             .pass_over(state))
     }
 
-    fn weighs_repeats(&self) -> bool {
-        dispatch!(self, |plan| plan.weighs_repeats())
-    }
-
-    fn pairs(&self, state: &KindState) -> Option<Evidence> {
-        dispatch!((self, state), |plan, KindState::Same(state)| plan
-            .pairs(state))
-    }
-
     fn pairings(&self, results: &Results) -> Vec<Pairing> {
         dispatch!((self, results), |plan, Results::Same(results)| plan
             .pairings(results))
-    }
-
-    fn sprt(&self) -> Option<Sprt> {
-        dispatch!(self, |plan| plan.sprt())
-    }
-
-    fn is_decided(&self, state: &KindState) -> bool {
-        dispatch!((self, state), |plan, KindState::Same(state)| plan
-            .is_decided(state))
-    }
-
-    fn delegates(&self) -> bool {
-        dispatch!(self, |plan| plan.delegates())
-    }
-
-    fn progress(&self, results: &Results) -> Option<f64> {
-        dispatch!((self, results), |plan, Results::Same(results)| plan
-            .progress(results))
-    }
-
-    fn next_step(&self, id: CampaignId, results: &Results) -> Option<(&'static str, String)> {
-        dispatch!((self, results), |plan, Results::Same(results)| plan
-            .next_step(id, results))
-    }
-
-    fn verdict(&self, results: &Results) -> Option<(Verdict, f64)> {
-        dispatch!((self, results), |plan, Results::Same(results)| plan
-            .verdict(results))
     }
 }
 
@@ -237,6 +192,17 @@ impl Plan {
             (Plan::Tune(plan), Results::Tune(results)) => plan.next(results).map(Plan::from),
             _ => None,
         }
+    }
+
+    /// The book that its games go into.
+    pub fn book(&self) -> Option<BookUse<'_>> {
+        self.traits().book
+    }
+
+    /// The book whose content it shows, whether or not it adds to it.
+    pub fn book_name(&self) -> Option<&str> {
+        let traits = self.traits();
+        traits.book.map(|book| book.name).or(traits.shown_book)
     }
 
     /// Whether a book learns from its games, and asks for searches.

@@ -181,6 +181,7 @@ fn endless_evolution(seed: u64) -> Spec {
         seconds: None,
         from: Opening::default(),
         training,
+        is_request: false,
     });
     Spec {
         name: "Load".into(),

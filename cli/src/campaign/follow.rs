@@ -225,7 +225,7 @@ impl Follower<'_> {
     /// A campaign is left running only where somebody else will go on with it.
     async fn leave(&mut self) -> Result<()> {
         let is_stranded = !self.client.is_resident()
-            || self.view.training().is_some()
+            || self.view.spec.plan.traits().needs_follower
             || self.local_worker.offers_programs()
             || self.local_worker.is_lending()
                 && self.client.call(request::GetCluster).await?.workers <= 1;

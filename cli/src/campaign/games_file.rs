@@ -66,7 +66,7 @@ impl GamesFile<'_> {
         let mut complete = Vec::new();
         for &id in stages {
             let view: CampaignView = client.call(request::GetCampaign(Some(id))).await?;
-            if view.state.has_ended() && view.spec.plan.makes_training_data() {
+            if view.state.has_ended() && view.spec.plan.traits().makes_training_data {
                 complete.push(id);
             }
         }

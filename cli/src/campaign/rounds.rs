@@ -141,7 +141,7 @@ impl Trainer {
         }
         self.cache.clear();
         let mut best = None;
-        if view.best_network().is_some() {
+        if view.best_network.is_some() {
             let mut file = client.spool(Download::Network(view.id), false).await?;
             std::io::Read::read_to_end(&mut file, best.insert(Vec::new()))?;
         }

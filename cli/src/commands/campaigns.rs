@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use evobook_api::{CampaignChange, CampaignFilter, CampaignList, Download, request};
-use evobook_campaigns::{CampaignId, CampaignView, State};
+use evobook_campaigns::{CampaignId, CampaignView, State, kind::Kind};
 
 use super::rerun::Rerun;
 use crate::{
@@ -193,7 +193,14 @@ impl Campaign {
             Campaign::Wait(follow) => return follow.run(client, json, !client.is_resident()).await,
             Campaign::Resume(follow)
                 if !client.is_resident()
-                    || follow.which.view(client).await?.training().is_some()
+                    || follow
+                        .which
+                        .view(client)
+                        .await?
+                        .spec
+                        .plan
+                        .traits()
+                        .needs_follower
                     || follow.flags.cores.is_some()
                     || follow.flags.pgn.is_some() =>
             {

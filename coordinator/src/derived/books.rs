@@ -8,7 +8,6 @@ use evobook_book::{
     learning::{BookWriter, Replayed},
 };
 use evobook_book_store::{Batch, StoreError};
-use evobook_campaigns::kind::Kind;
 
 use super::Derived;
 

@@ -24,7 +24,7 @@ use evobook_book::{
     stored_editions,
 };
 use evobook_book_store::{Batch, Reader, Space, Store, StoreError, ledger};
-use evobook_campaigns::{Campaign, CampaignId, Received, State, kind::Kind};
+use evobook_campaigns::{Campaign, CampaignId, Received, State};
 use evobook_game::job::{Task, TaskResult};
 pub use replay::Replay;
 use serde::{Deserialize, Serialize};

@@ -97,7 +97,7 @@ impl Leader {
                 used.extend(needs.problems);
                 continue;
             }
-            used.extend(needs.input_blobs().chain(campaign.best_network()));
+            used.extend(needs.input_blobs().chain(campaign.status().best_network));
             if !campaign.state.has_ended() || campaign.entries.1 > pruned {
                 used.extend(needs.job_blobs());
             }

@@ -2,7 +2,6 @@
 
 use evobook_api::ApiError;
 use evobook_book::{archive::Archive, learning::Overlap};
-use evobook_campaigns::kind::Kind;
 
 use super::Leader;
 use crate::ledger::Event;

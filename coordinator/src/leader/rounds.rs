@@ -90,7 +90,9 @@ impl Leader {
         };
         let step = match rounds.phase() {
             Phase::Training => return Ok(()),
-            Phase::BetweenRounds if plan.is_decided(rounds) => return self.finish_if_complete(id),
+            Phase::BetweenRounds if plan.status(rounds).is_decided => {
+                return self.finish_if_complete(id);
+            }
             Phase::BetweenRounds => Step::Began(self.begin_step(
                 id,
                 rounds.rounds.len() + 1,
@@ -132,7 +134,7 @@ impl Leader {
             // As small as one that a command makes up.
             seed: Rng::stream(
                 campaign.spec.seed,
-                2 * round as u64 + u64::from(plan.sprt().is_some()),
+                2 * round as u64 + u64::from(plan.traits().sprt.is_some()),
             )
             .next_u64()
                 >> 32,

@@ -2,7 +2,7 @@
 
 use evobook_api::Trust;
 use evobook_book::learning::{BookWriter, Purpose};
-use evobook_campaigns::{CampaignId, State, Unit, UnitKind, kind::Kind};
+use evobook_campaigns::{CampaignId, State, Unit, UnitKind};
 use evobook_game::{Opening, Rng, job::Task};
 use evobook_proto::MAX_HELD_JOBS;
 use uuid::Uuid;

@@ -207,7 +207,7 @@ impl Queue {
                 return Some(Pick::Main(index));
             }
         }
-        if campaign.spec.plan.sprt().is_some()
+        if campaign.spec.plan.traits().sprt.is_some()
             && let Some(index) =
                 self.straggler(now.saturating_sub(TEST_PATIENCE_MILLIS), &is_its_own)
         {

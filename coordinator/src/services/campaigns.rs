@@ -7,7 +7,6 @@ use evobook_book_store::{Store, StoreError, StoredFile};
 use evobook_campaigns::{
     CampaignId, Spec,
     kind::{Conditions, Inputs, Kind, Needs},
-    kinds::{Plan, matches::Match},
 };
 
 use super::{Leadership, Reader, Visitor, blobs::Blobs, blocking, pace::Pace, webhooks::Webhooks};
@@ -58,24 +57,16 @@ impl Campaigns {
         self.webhooks.allow(&author, spec.webhook.as_deref())?;
         let (store, plan) = (self.store.clone(), spec.plan.clone());
         let inputs = blocking(move || {
+            let needs = plan.needs();
             // The leader reads a second stage's openings itself, and must not be the first to find them wrong.
-            if let Plan::Match(Match {
-                then_openings: openings @ Some(_),
-                ..
-            }) = &plan
-            {
-                checked_inputs(
-                    &store,
-                    &Needs::of(
-                        [],
-                        &Conditions {
-                            openings: openings.clone(),
-                            ..Conditions::default()
-                        },
-                    ),
-                )?;
+            if let Some(openings) = needs.later_openings {
+                let conditions = Conditions {
+                    openings: Some(openings.clone()),
+                    ..Conditions::default()
+                };
+                checked_inputs(&store, &Needs::of([], &conditions))?;
             }
-            checked_inputs(&store, &plan.needs())
+            checked_inputs(&store, &needs)
         });
         let inputs = Arc::new(inputs.await?);
         let id = self.leadership.run(move |leader| {

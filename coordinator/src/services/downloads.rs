@@ -55,7 +55,7 @@ impl Services {
                 })
             }
             Download::Network(id) => {
-                let network = scope.campaigns.get(Some(id))?.view.best_network();
+                let network = scope.campaigns.get(Some(id))?.view.best_network;
                 let none = || ApiError::NotFound(format!("campaign {id} has kept no network"));
                 self.blobs.fetch(network.ok_or_else(none)?, 0).await?
             }

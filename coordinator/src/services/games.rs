@@ -4,7 +4,7 @@ use std::{io::Write, sync::Arc};
 
 use evobook_api::{ApiError, GameView};
 use evobook_book_store::{Space, Store, StoreError, ledger};
-use evobook_campaigns::{CampaignId, Done, GameRef, UnitKind, kinds::matches::openings::Scores};
+use evobook_campaigns::{CampaignId, Done, GameRef, UnitKind, telling_openings::Scores};
 use evobook_game::{
     Limit, Opening, PositionKey,
     job::Task,

@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use evobook_api::{ApiError, PositionQuery, Role};
 use evobook_book::Training;
-use evobook_campaigns::{
-    Spec,
-    kinds::{Plan, evolve::Evolve},
-};
+use evobook_campaigns::{Spec, kind::Kind, kinds::Plan};
 use evobook_game::{Opening, PositionKey, job::EngineId, notation};
 use shakmaty::{CastlingMode, Chess, Position};
 
@@ -21,7 +18,6 @@ use crate::{
 const GAMES: u64 = 32;
 /// A bot asks after every game, and mostly for a first answer.
 const GAMES_FOR_A_BOT: u64 = 2;
-const NAME: &str = "Asked for: ";
 const MOST_OPEN_FOR_STRANGERS: usize = 4;
 const MOST_OPEN_FOR_A_BOT: usize = 32;
 
@@ -33,10 +29,14 @@ impl Scope {
                 .is_ok_and(|at| PositionKey::of(&at) == PositionKey::of(position))
         };
         self.campaigns.all().into_iter().find(|status| {
-            let view = &status.view;
-            !view.state.has_ended()
-                && view.name.starts_with(NAME)
-                && matches!(&view.spec.plan, Plan::Evolve(plan) if plan.book == book && is_here(&plan.from))
+            let traits = status.view.spec.plan.traits();
+            let Some(used) = traits.book else {
+                return false;
+            };
+            traits.is_request
+                && !status.view.state.has_ended()
+                && used.name == book
+                && used.grows_from.is_some_and(is_here)
         })
     }
 }
@@ -87,7 +87,7 @@ impl Services {
             .into_iter()
             .filter(|open| !open.view.state.has_ended());
         let (asked, others): (Vec<_>, Vec<_>) =
-            open.partition(|open| open.view.name.starts_with(NAME));
+            open.partition(|open| open.view.spec.plan.traits().is_request);
         let ahead = others
             .iter()
             .map(|open| open.view.spec.priority)
@@ -99,19 +99,12 @@ impl Services {
         } else {
             (ahead, GAMES)
         };
+        let plan = Plan::request_to_grow(book.name, from, training, games);
+        let seed = u32::from_le_bytes(random_bytes());
         let spec = Spec {
-            name: format!("{NAME}{}", notation::fen(&position)),
+            name: format!("Asked for: {}", notation::fen(&position)),
             priority,
-            ..Spec::new(
-                Evolve {
-                    book: book.name,
-                    games: Some(games),
-                    seconds: None,
-                    from,
-                    training,
-                },
-                u32::from_le_bytes(random_bytes()).into(),
-            )
+            ..Spec::new(plan, seed.into())
         };
         spec.validate().map_err(ApiError::Invalid)?;
         let open_of = |author: &str| {

@@ -39,7 +39,7 @@ impl Bounds {
             if plan.book().is_some() {
                 bounds.campaigns_with_books.insert(campaign.id);
             }
-            if plan.makes_training_data() && !campaign.is_saved && !also.training_data {
+            if plan.traits().makes_training_data && !campaign.is_saved && !also.training_data {
                 bounds.unsaved_training_data.insert(campaign.id);
             }
         }

@@ -2,12 +2,8 @@
 
 use evobook_api::{ApiError, RepertoireQuery};
 use evobook_book::repertoire::{Choices, MOST_LINES, Repertoire};
-use evobook_campaigns::{
-    State,
-    kind::{Kind, within},
-    kinds::{Results, review::Mistake},
-};
-use evobook_game::{Move, PositionKey, notation};
+use evobook_campaigns::{State, kind::within};
+use evobook_game::notation;
 use shakmaty::Chess;
 
 use super::Scope;
@@ -42,20 +38,14 @@ impl Scope {
         let mut choices =
             Choices::new(book.view(None)?, color, &fixed).map_err(ApiError::Invalid)?;
         let name = book.summary.name.clone();
-        let latest =
-            self.campaigns
-                .all()
-                .into_iter()
-                .find_map(|status| match &status.view.results {
-                    Results::Review(found)
-                        if status.view.state == State::Finished
-                            && status.view.spec.plan.book_name() == Some(&name) =>
-                    {
-                        Some(found.mistakes.iter().filter_map(correction).collect())
-                    }
-                    _ => None,
-                });
-        choices.corrections = latest.unwrap_or_default();
+        let latest = self.campaigns.all().into_iter().find_map(|status| {
+            let view = &status.view;
+            if view.state != State::Finished || view.spec.plan.book_name() != Some(&name) {
+                return None;
+            }
+            view.results.corrections()
+        });
+        choices.corrections = latest.into_iter().flatten().collect();
         let repertoire = Repertoire::grow(&choices, &fixed[0], lines)?;
         if repertoire.steps.len() == 1 {
             return Err(ApiError::Invalid(format!(
@@ -64,17 +54,4 @@ impl Scope {
         }
         Ok((name, repertoire))
     }
-}
-
-fn correction(mistake: &Mistake) -> Option<((PositionKey, Move), Move)> {
-    let position = notation::parse_fen(&mistake.fen).ok()?;
-    let read = |san| {
-        Some(Move::from(
-            *notation::parse_moves(&position, san).ok()?.first()?,
-        ))
-    };
-    Some((
-        (PositionKey::of(&position), read(&mistake.played)?),
-        read(&mistake.better)?,
-    ))
 }

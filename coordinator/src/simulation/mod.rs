@@ -278,6 +278,7 @@ fn evolve(games: u64) -> Spec {
         seconds: None,
         from: Opening::default(),
         training,
+        is_request: false,
     }))
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     kind::{
-        BookUse, Counted, GAMES, Inputs, Invalid, Job, Kind, Needs, SoFar, check_playable,
+        BookUse, Counted, GAMES, Inputs, Invalid, Job, Kind, Needs, SoFar, Traits, check_playable,
         reversed, training_game, within,
     },
     numbers::{NONE, count, counted, percent},
@@ -28,6 +28,9 @@ pub struct Evolve {
     pub seconds: Option<u64>,
     pub from: Opening,
     pub training: Training,
+    /// Whether somebody has asked for this position, from the explorer, `book query --grow` or a bot.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_request: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -40,6 +43,25 @@ pub struct Results {
     pub book: String,
     pub searches: u64,
     pub learner_score: Option<f64>,
+}
+
+impl super::Plan {
+    /// What answers a request to grow a book from one position, in so many games.
+    pub fn request_to_grow(
+        book: String,
+        from: Opening,
+        training: Training,
+        games: u64,
+    ) -> super::Plan {
+        super::Plan::Evolve(Evolve {
+            book,
+            games: Some(games),
+            seconds: None,
+            from,
+            training,
+            is_request: true,
+        })
+    }
 }
 
 impl Kind for Evolve {
@@ -189,15 +211,17 @@ impl Kind for Evolve {
         ]
     }
 
-    fn book(&self) -> Option<BookUse<'_>> {
-        Some(BookUse {
+    fn traits(&self) -> Traits<'_> {
+        let book = BookUse {
             name: &self.book,
             training: Some(&self.training),
             grows_from: Some(&self.from),
-        })
-    }
-
-    fn seconds(&self) -> Option<u64> {
-        self.seconds
+        };
+        Traits {
+            book: Some(book),
+            seconds: self.seconds,
+            is_request: self.is_request,
+            ..Traits::default()
+        }
     }
 }

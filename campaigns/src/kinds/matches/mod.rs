@@ -1,6 +1,5 @@
 //! `match` and `test`: pairs of games between engines, to a number or to the verdict of an SPRT.
 
-pub mod openings;
 mod results;
 mod show;
 
@@ -14,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     kind::{
         BookUse, Conditions, Counted, GAMES, History, Inputs, Invalid, Job, Kind, Needs,
-        OpeningSet, Settings, SoFar, check_limit, pair, within,
+        OpeningSet, Settings, SoFar, Status, Traits, check_limit, pair, within,
     },
     numbers::counted,
     section::{Cell, Section},
@@ -100,11 +99,8 @@ impl Kind for Match {
             options: options
                 .map(|(name, value)| (name.as_str(), value.clone()))
                 .collect(),
-            later_blobs: files
-                .iter()
-                .map(|(_, blob)| *blob)
-                .chain(self.then_openings.iter().map(|set| set.blob))
-                .collect(),
+            later_blobs: files.iter().map(|(_, blob)| *blob).collect(),
+            later_openings: self.then_openings.as_ref(),
             ..Needs::of(&self.players, &self.conditions)
         }
     }
@@ -196,12 +192,26 @@ impl Kind for Match {
         show::sections(results)
     }
 
-    fn book(&self) -> Option<BookUse<'_>> {
-        Some(BookUse {
-            name: self.into_book.as_ref()?,
+    fn traits(&self) -> Traits<'_> {
+        let book = self.into_book.as_deref().map(|name| BookUse {
+            name,
             training: None,
             grows_from: None,
-        })
+        });
+        Traits {
+            book,
+            sprt: self.sprt,
+            weighs_repeats: true,
+            ..Traits::default()
+        }
+    }
+
+    fn status(&self, state: &State) -> Status {
+        Status {
+            is_decided: state.is_decided,
+            pairs: self.pairs(state),
+            ..Status::default()
+        }
     }
 
     fn settings(&self) -> Vec<(&'static str, String)> {
@@ -281,21 +291,6 @@ impl Kind for Match {
         history.clear();
     }
 
-    fn weighs_repeats(&self) -> bool {
-        true
-    }
-
-    fn pairs(&self, state: &State) -> Option<Evidence> {
-        let [only] = state.by_pairing[..] else {
-            return None;
-        };
-        Some(Evidence {
-            counts: only.pairs,
-            twins: only.twins,
-            test: self.sprt,
-        })
-    }
-
     fn pairings(&self, results: &Results) -> Vec<Pairing> {
         match results {
             Results::Test(TestResults { duel, .. })
@@ -312,34 +307,13 @@ impl Kind for Match {
             Results::Match(results) => results.pairings.clone(),
         }
     }
-
-    fn sprt(&self) -> Option<Sprt> {
-        self.sprt
-    }
-
-    fn is_decided(&self, state: &State) -> bool {
-        state.is_decided
-    }
-
-    fn verdict(&self, results: &Results) -> Option<(Verdict, f64)> {
-        let Results::Test(TestResults {
-            verdict,
-            llr,
-            llr_bounds: (lower, upper),
-            ..
-        }) = results
-        else {
-            return None;
-        };
-        Some((*verdict, (llr / lower).max(llr / upper)))
-    }
 }
 
 impl Match {
     pub(super) fn next(&self, results: &Results) -> Option<Match> {
         let limit = self
             .then
-            .filter(|_| matches!(self.verdict(results), Some((Verdict::Pass, _))))?;
+            .filter(|_| matches!(results, Results::Test(test) if test.verdict == Verdict::Pass))?;
         let mut next = Match {
             then: None,
             then_settings: Settings::default(),
@@ -353,6 +327,18 @@ impl Match {
             .filter(|(index, _)| !self.keep_limit.contains(index))
             .for_each(|(_, player)| player.limit = limit);
         Some(next)
+    }
+
+    /// None where more than two engines meet.
+    fn pairs(&self, state: &State) -> Option<Evidence> {
+        let [only] = state.by_pairing[..] else {
+            return None;
+        };
+        Some(Evidence {
+            counts: only.pairs,
+            twins: only.twins,
+            test: self.sprt,
+        })
     }
 
     /// Whether it is a test that has no last game, and that would go on repeating its games for ever.

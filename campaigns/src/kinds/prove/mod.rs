@@ -13,8 +13,8 @@ pub use trials::{Opponents, Trial, TrialKind};
 
 use crate::{
     kind::{
-        Counted, Inputs, Invalid, Job, Kind, Needs, SoFar, check_book_name, pair, training_game,
-        within,
+        Counted, Inputs, Invalid, Job, Kind, Needs, SoFar, Traits, check_book_name, pair,
+        training_game, within,
     },
     numbers::{count, percent},
     section::{Cell, Section, Table},
@@ -79,8 +79,12 @@ impl Kind for Prove {
         "prove"
     }
 
-    fn book_name(&self) -> Option<&str> {
-        Some(&self.book)
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            shown_book: Some(&self.book),
+            weighs_repeats: true,
+            ..Traits::default()
+        }
     }
 
     fn title(&self) -> String {
@@ -176,10 +180,6 @@ impl Kind for Prove {
             book: self.book.clone(),
             results: self.trials.iter().zip(&state.trials).map(result).collect(),
         }
-    }
-
-    fn weighs_repeats(&self) -> bool {
-        true
     }
 
     fn summary(&self, results: &Results) -> Cell {

@@ -4,7 +4,10 @@ use evobook_game::job::{Side, Task};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    kind::{Conditions, Counted, GAMES, Inputs, Invalid, Job, Kind, Needs, SoFar, pair, within},
+    kind::{
+        Conditions, Counted, GAMES, Inputs, Invalid, Job, Kind, Needs, SoFar, Status, Traits, pair,
+        within,
+    },
     numbers::{count, counted, percent},
     section::{Cell, Chart, Section, Table, Tone},
     stats::{Bisection, Pairing, ratings_from},
@@ -245,16 +248,23 @@ impl Kind for Regression {
         Vec::from_iter(so_far.inputs.repeat_notice(&self.conditions, so_far.jobs))
     }
 
-    fn weighs_repeats(&self) -> bool {
-        true
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            weighs_repeats: true,
+            lists_commits: true,
+            ..Traits::default()
+        }
     }
 
     fn pairings(&self, results: &Results) -> Vec<Pairing> {
         results.pairings.clone()
     }
 
-    fn is_decided(&self, state: &State) -> bool {
-        state.verdict.is_some()
+    fn status(&self, state: &State) -> Status {
+        Status {
+            is_decided: state.verdict.is_some(),
+            ..Status::default()
+        }
     }
 }
 

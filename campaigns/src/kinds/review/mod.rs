@@ -6,7 +6,7 @@ mod survey;
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use evobook_game::{
-    Hash, Limit, Move, Score,
+    Hash, Limit, Move, PositionKey, Score,
     job::{Engine, Search, Task},
     notation,
 };
@@ -15,7 +15,7 @@ use shakmaty::{Position, san::SanPlus};
 pub use survey::{Extent, Reference, Survey, Surveyor};
 
 use crate::{
-    kind::{Counted, Inputs, Invalid, Job, Kind, Needs, Problem, SoFar, check_text},
+    kind::{Counted, Inputs, Invalid, Job, Kind, Needs, Problem, SoFar, Traits, check_text},
     numbers::counted,
     section::{Cell, Section},
 };
@@ -169,8 +169,11 @@ impl Kind for Review {
         show::sections(self.book.as_deref().unwrap_or_default(), results)
     }
 
-    fn book_name(&self) -> Option<&str> {
-        self.book.as_deref()
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            shown_book: self.book.as_deref(),
+            ..Traits::default()
+        }
     }
 
     fn notices(&self, state: &State, so_far: SoFar) -> Vec<String> {
@@ -180,6 +183,30 @@ impl Kind for Review {
 
     fn abridge(&self, results: &mut Results) {
         (results.mistakes, results.survey) = Default::default();
+    }
+}
+
+impl super::Results {
+    /// The better move for each mistake, by its position and the move played. Only a review has any.
+    pub fn corrections(&self) -> Option<Vec<((PositionKey, Move), Move)>> {
+        let super::Results::Review(results) = self else {
+            return None;
+        };
+        let mistakes = results.mistakes.iter();
+        Some(mistakes.filter_map(Mistake::correction).collect())
+    }
+}
+
+impl Mistake {
+    fn correction(&self) -> Option<((PositionKey, Move), Move)> {
+        let position = notation::parse_fen(&self.fen).ok()?;
+        let read = |san: &str| {
+            let moves = notation::parse_moves(&position, san).ok()?;
+            moves.first().copied().map(Move::from)
+        };
+        let played = read(&self.played)?;
+        let better = read(&self.better)?;
+        Some(((PositionKey::of(&position), played), better))
     }
 }
 

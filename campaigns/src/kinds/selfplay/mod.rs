@@ -4,7 +4,7 @@ use evobook_game::job::{Side, Task};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    kind::{Conditions, Counted, GAMES, Inputs, Invalid, Job, Kind, Needs, SoFar, within},
+    kind::{Conditions, Counted, GAMES, Inputs, Invalid, Job, Kind, Needs, SoFar, Traits, within},
     numbers::{count, counted},
     section::{Cell, Section},
 };
@@ -50,8 +50,11 @@ impl Kind for Selfplay {
         Some(self.games)
     }
 
-    fn makes_training_data(&self) -> bool {
-        true
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            makes_training_data: true,
+            ..Traits::default()
+        }
     }
 
     fn start(&self) -> State {

@@ -15,7 +15,8 @@ use super::{Plan, matches::Match, selfplay::Selfplay};
 use crate::{
     CampaignId,
     kind::{
-        Conditions, Counted, GAMES, Inputs, Invalid, Job, Kind, Needs, SoFar, check_limit, within,
+        Conditions, Counted, GAMES, Inputs, Invalid, Job, Kind, Needs, SoFar, Status, Traits,
+        check_limit, within,
     },
     numbers::{count, counted, duration},
     section::{Cell, Section},
@@ -361,24 +362,21 @@ impl Kind for Train {
         ]
     }
 
-    fn is_decided(&self, rounds: &Rounds) -> bool {
-        self.share_done(rounds) >= 1.0
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            needs_follower: true,
+            ..Traits::default()
+        }
     }
 
-    fn delegates(&self) -> bool {
-        true
-    }
-
-    fn progress(&self, rounds: &Rounds) -> Option<f64> {
-        (self.rounds.is_some() || self.seconds.is_some()).then(|| self.share_done(rounds))
-    }
-
-    fn next_step(&self, id: CampaignId, rounds: &Rounds) -> Option<(&'static str, String)> {
-        rounds.best().map(|_| {
-            (
-                "To save the best network",
-                format!("evobook campaign network {id} --out best.nnue"),
-            )
-        })
+    fn status(&self, rounds: &Rounds) -> Status {
+        let share_done = self.share_done(rounds);
+        let has_end = self.rounds.is_some() || self.seconds.is_some();
+        Status {
+            is_decided: share_done >= 1.0,
+            progress: has_end.then_some(share_done),
+            best_network: self.best_network(rounds),
+            ..Status::default()
+        }
     }
 }

@@ -4,11 +4,8 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use evobook_api::request;
 use evobook_campaigns::{
-    State,
-    engine_text::parse_count,
-    kind::OpeningSet,
-    kinds::{Plan, matches::openings},
-    numbers::counted,
+    State, engine_text::parse_count, kind::OpeningSet, kinds::Plan, numbers::counted,
+    telling_openings,
 };
 use evobook_game::{Opening, notation, pgn};
 use serde_json::json;
@@ -112,7 +109,10 @@ impl Openings {
             self.limit.limit().unwrap_or(training.limit),
             2 * u64::from(self.pairs) * nominees.len() as u64,
         );
-        Ok(openings::trial(training.engine, limit, OpeningSet { name, blob }, games).into())
+        Ok(
+            telling_openings::trial(training.engine, limit, OpeningSet { name, blob }, games)
+                .into(),
+        )
     }
 }
 

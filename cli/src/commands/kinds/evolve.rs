@@ -117,6 +117,7 @@ impl Command {
                 .or((flags.games.is_none() && !flags.forever).then_some(DEFAULT_SECONDS)),
             from: Opening::default().extended(moves.into_iter().map(Move::from)),
             training,
+            is_request: false,
         });
         Launch::new(&flags.campaign, json).run(engines, plan).await
     }

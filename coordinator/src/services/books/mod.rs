@@ -15,7 +15,7 @@ use evobook_book::{
     history,
 };
 use evobook_book_store::{Space, Store, store};
-use evobook_campaigns::kinds::matches::openings::{MOST_NOMINEES, nominees};
+use evobook_campaigns::telling_openings::{MOST_NOMINEES, nominees};
 use evobook_game::{Hash, Move, Opening, PositionKey};
 use shakmaty::{Chess, san::SanPlus};
 

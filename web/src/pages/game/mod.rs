@@ -8,7 +8,7 @@ use axum::{
     extract::{Path, Query},
 };
 use evobook_api::{ApiError, DEFAULT_BOOK, GameView};
-use evobook_campaigns::{GameRef, kind::Kind};
+use evobook_campaigns::GameRef;
 use evobook_coordinator::services::blocking;
 use evobook_game::{Outcome, Ply, pgn};
 use maud::{Markup, html};

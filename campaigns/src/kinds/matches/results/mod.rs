@@ -4,10 +4,7 @@ use block::block;
 use serde::{Deserialize, Serialize};
 
 use super::{Match, PairingScore, State};
-use crate::{
-    kind::Kind,
-    stats::{Estimate, Evidence, Pairing, Pentanomial, Sprt, Verdict, ratings, widening},
-};
+use crate::stats::{Estimate, Evidence, Pairing, Pentanomial, Sprt, Verdict, ratings, widening};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]

@@ -11,8 +11,10 @@ use evobook_game::{
 };
 use shakmaty::{Chess, Position};
 
-use super::Match;
-use crate::kind::{Conditions, OpeningSet, check_playable};
+use crate::{
+    kind::{Conditions, OpeningSet, check_playable},
+    kinds::matches::Match,
+};
 
 pub const MOST_NOMINEES: usize = 200_000;
 /// The walk through the book ends after this many positions for each one wanted, or the least.

@@ -1,4 +1,4 @@
-use evobook_game::Hash;
+use evobook_game::{Hash, notation::program::Offer};
 use serde::{Deserialize, Serialize};
 
 /// Each role may do all that the ones before it may.
@@ -28,6 +28,17 @@ pub struct ClusterView {
     pub audits_pending: u64,
     /// Programs that workers online offer.
     pub programs: Vec<Program>,
+}
+
+impl ClusterView {
+    pub fn offers(&self) -> Vec<Offer<'_>> {
+        let offers = self.programs.iter().map(|program| Offer {
+            name: &program.name,
+            id: program.hash,
+            is_trusted: program.trusted,
+        });
+        offers.collect()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 use evobook_book_store::catalog::Record;
 use evobook_campaigns::{
     CampaignView,
+    engine_text::Unresolved,
     kind::{Kind, Settings},
     kinds::matches::Match,
     rating_list::RatingList,
@@ -12,6 +13,8 @@ use evobook_game::{
     job::{Recipe, Side},
 };
 use serde::{Deserialize, Serialize};
+
+use crate::ApiError;
 
 /// What an `evobook.toml` says, with every file pinned by hash.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,6 +78,12 @@ pub struct CampaignFilter {
     /// The start of its id.
     pub commit: String,
     pub author: String,
+}
+
+impl From<Unresolved> for ApiError {
+    fn from(error: Unresolved) -> ApiError {
+        ApiError::invalid(error)
+    }
 }
 
 impl Record for Profile {

@@ -69,13 +69,12 @@ impl Engines<'_> {
         }
     }
 
-    pub(super) fn commit(
+    pub(super) fn pin_commit(
         &mut self,
         url: &str,
         reference: &str,
         bench: Option<u64>,
     ) -> Result<Engine> {
-        check_git_url(url)?;
         let mut url = fs::canonicalize(expand_home(url))
             .map_or(url.to_owned(), |path| path.display().to_string());
         let project = self.project()?.filter(|project| project.is_at(&url));

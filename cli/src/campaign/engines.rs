@@ -1,7 +1,6 @@
-//! From engines as they are typed to engines pinned by hash.
+//! What an engine's text can refer to in a command: this machine's programs, repositories and files, and the cluster's.
 
 use std::{
-    collections::BTreeSet,
     env, fs,
     path::{Path, PathBuf},
     rc::Rc,
@@ -11,12 +10,12 @@ use anyhow::{Context, Result, bail, ensure};
 use evobook_api::{BookList, BookStats, ClusterView, MAX_BLOB_BYTES, request};
 use evobook_campaigns::{
     Origin,
-    engine_text::{BENCH_NEEDS_GIT, EngineSource, EngineText, OPENER_MOVES, distinct_labels},
+    engine_text::{EngineText, Lookup, distinct_labels, resolve},
 };
 use evobook_game::{
     Hash, Limit,
-    job::{Book, Engine, EngineId, Opener, Side},
-    notation::program::{Offer, UNNAMED, id_by_name, meanings},
+    job::{Engine, EngineId, Side},
+    notation::program::{Meaning, Offer, id_by_name},
     polyglot,
 };
 use evobook_worker::{Inputs, Invocation, Program, place_of, program_id};
@@ -114,70 +113,28 @@ impl Engines<'_> {
             .any(|program| program.name == name)
     }
 
+    /// Equal names are told apart.
     pub async fn sides(&mut self, texts: &[EngineText], limit: Option<Limit>) -> Result<Vec<Side>> {
-        let (texts, mut sides) = (
-            texts
-                .iter()
-                .map(|text| self.as_branch(text))
-                .collect::<Result<Vec<_>>>()?,
-            Vec::new(),
-        );
+        let texts = texts.iter().map(|text| self.as_branch(text));
+        let texts = texts.collect::<Result<Vec<_>>>()?;
+        let mut sides = Vec::new();
         for (text, name) in texts.iter().zip(distinct_labels(&texts)) {
-            sides.push(Side {
-                name,
-                ..self.side(text, limit).await?
-            });
+            let side = self.pin(text, limit).await?;
+            sides.push(Side { name, ..side });
         }
         Ok(sides)
     }
 
     /// `limit` holds unless the text has its own.
     pub async fn side(&mut self, text: &EngineText, limit: Option<Limit>) -> Result<Side> {
-        let limit = text.limit.or(limit).with_context(|| {
-            format!(
-                "{} has no limit: give --nodes N, --depth N, --movetime MS or --tc 10+0.1",
-                text.label()
-            )
-        })?;
-        let text = &self.as_branch(text)?;
-        let engine = Engine {
-            options: text.options.clone(),
-            time_margin: text.time_margin,
-            restarts: text.restarts.unwrap_or(false),
-            ..self.identify(text).await?
-        };
-        let mut engine = Engine {
-            files: self.client.files(text).await?,
-            ..engine
-        };
-        self.pin_named_files(&mut engine).await?;
-        let book = match &text.book {
-            Some(book) => Some(Book::Polyglot(self.book(book).await?)),
-            None => None,
-        };
-        let opener = match &text.opener {
-            Some(source) => Some(
-                self.identify(&EngineText {
-                    source: source.clone(),
-                    ..EngineText::default()
-                })
-                .await?,
-            ),
-            None => None,
-        };
-        let opener = opener.map(|engine| Opener {
-            engine: Some(engine),
-            limit: limit.for_one_move(),
-            wander_centipawns: 0,
-            moves: Some(text.opener_moves.unwrap_or(OPENER_MOVES)),
-        });
-        Ok(Side {
-            name: text.full_label(),
-            engine,
-            limit,
-            book,
-            opener,
-        })
+        let text = self.as_branch(text)?;
+        self.pin(&text, limit).await
+    }
+
+    async fn pin(&mut self, text: &EngineText, limit: Option<Limit>) -> Result<Side> {
+        let mut side = resolve(text, limit, self).await?;
+        self.pin_named_files(&mut side.engine).await?;
+        Ok(side)
     }
 
     /// A program's id covers the files that its options name. Another engine's id cannot, so such an option
@@ -213,46 +170,6 @@ impl Engines<'_> {
         Ok((side.engine, side.limit))
     }
 
-    async fn identify(&mut self, text: &EngineText) -> Result<Engine> {
-        let is_plain = text.arguments.is_none() && text.dir.is_none();
-        let path = match &text.source {
-            EngineSource::Git { url, reference } if is_plain => {
-                return self.commit(url, reference, text.bench);
-            }
-            _ if text.bench.is_some() && is_plain => bail!(BENCH_NEEDS_GIT),
-            EngineSource::Builtin if is_plain => return Ok(Engine::new(self.builtin())),
-            EngineSource::Name(name) if is_plain => {
-                return self.named(name, &text.options).map(Engine::new);
-            }
-            EngineSource::Name(path) | EngineSource::Path(path) => path,
-            _ => bail!(
-                "args= and dir= go with a program on this machine, since no job may carry a command"
-            ),
-        };
-        let folder = text.dir.as_ref().map(|dir| {
-            expand_home(dir)
-                .canonicalize()
-                .with_context(|| format!("there is no folder {dir}"))
-        });
-        let folder = folder.transpose()?;
-        let places = folder
-            .iter()
-            .map(|folder| folder.join(path))
-            .chain([expand_home(path)])
-            .chain(find_program(path));
-        let place = places
-            .into_iter()
-            .find(|place| place.is_file())
-            .unwrap_or_else(|| expand_home(path));
-        let invocation = Invocation {
-            place,
-            arguments: text.arguments.clone().unwrap_or_default(),
-            folder,
-        };
-        let (program, file) = self.examine(invocation, &text.options)?;
-        self.program(program, file).map(Engine::new)
-    }
-
     /// Gives the hash of the program's file too.
     fn examine(
         &self,
@@ -279,53 +196,70 @@ impl Engines<'_> {
         self.names_a_path = true;
         Ok(EngineId::Program(id))
     }
+}
 
-    /// Trusted workers' word on what a name means comes first, then this machine's, then any worker's.
-    fn named(&mut self, name: &str, options: &[(String, String)]) -> Result<EngineId> {
-        let offers = self.offers.programs.iter();
-        let offers: Vec<_> = offers
-            .map(|it| Offer {
-                name: &it.name,
-                id: it.hash,
-                is_trusted: it.trusted,
-            })
-            .collect();
-        let mut meanings = meanings(name, &offers);
-        let here = Some(Path::new(".").join(name))
-            .filter(|path| is_program(path))
-            .or_else(|| find_program(name));
-        match here {
-            _ if meanings.iter().any(|meaning| meaning.is_trusted) => {}
-            Some(path) => {
-                let (program, file) = self.examine(Invocation::plain(path.clone()), options)?;
-                let id = id_by_name(program.hash(file), name);
-                meanings.retain(|meaning| meaning.id == id);
-                if meanings.is_empty() {
-                    output::note(format!("Using {} for {name}.", path.display()));
-                    return self.program(program, file);
-                }
-            }
-            None => self.doubtful = Some(name.to_owned()),
+impl Lookup for Engines<'_> {
+    type Error = anyhow::Error;
+
+    const HAS_PROGRAMS: bool = true;
+
+    fn builtin(&self) -> EngineId {
+        Engines::builtin(self)
+    }
+
+    fn offers(&self) -> Vec<Offer<'_>> {
+        self.offers.offers()
+    }
+
+    fn program_at(&mut self, path: &str, text: &EngineText) -> Result<EngineId> {
+        let mut folder = None;
+        if let Some(dir) = &text.dir {
+            let found = expand_home(dir).canonicalize();
+            folder = Some(found.with_context(|| format!("there is no folder {dir}"))?);
         }
-        match &meanings[..] {
-            [meaning] => Ok(EngineId::Program(meaning.id)),
-            [] => {
-                let names: BTreeSet<_> = offers
-                    .iter()
-                    .map(|offer| offer.name)
-                    .filter(|&name| name != UNNAMED)
-                    .collect();
-                let names: Vec<_> = ["builtin"].into_iter().chain(names).collect();
-                bail!(
-                    "no worker offers an engine named {name:?}, and this machine has no such program; on offer: {}",
-                    names.join(", ")
-                )
-            }
-            several => bail!(
-                "workers offer {} different programs as {name:?}: give the path of the one that you mean",
-                several.len()
-            ),
+        let in_folder = folder.as_ref().map(|folder| folder.join(path));
+        let places = [in_folder, Some(expand_home(path)), find_program(path)];
+        let place = places.into_iter().flatten().find(|place| place.is_file());
+        let invocation = Invocation {
+            place: place.unwrap_or_else(|| expand_home(path)),
+            arguments: text.arguments.clone().unwrap_or_default(),
+            folder,
+        };
+        let (program, file) = self.examine(invocation, &text.options)?;
+        self.program(program, file)
+    }
+
+    fn program_named(
+        &mut self,
+        name: &str,
+        text: &EngineText,
+        offered: &[Meaning],
+    ) -> Result<Option<EngineId>> {
+        let here = Some(Path::new(".").join(name)).filter(|path| is_program(path));
+        let Some(path) = here.or_else(|| find_program(name)) else {
+            return Ok(None);
+        };
+        let (program, file) = self.examine(Invocation::plain(path.clone()), &text.options)?;
+        let id = id_by_name(program.hash(file), name);
+        if offered.iter().any(|meaning| meaning.id == id) {
+            return Ok(Some(EngineId::Program(id)));
         }
+        output::note(format!("Using {} for {name}.", path.display()));
+        self.program(program, file).map(Some)
+    }
+
+    /// A command that starts no campaign need not accept it, so [`Engines::check_trust`] decides.
+    fn take_strangers_word(&mut self, name: &str) -> Result<()> {
+        self.doubtful = Some(name.to_owned());
+        Ok(())
+    }
+
+    async fn commit(&mut self, url: &str, reference: &str, bench: Option<u64>) -> Result<Engine> {
+        self.pin_commit(url, reference, bench)
+    }
+
+    async fn file(&mut self, name: &str) -> Result<Hash> {
+        self.client.file(name).await
     }
 
     async fn book(&mut self, text: &str) -> Result<Hash> {

@@ -112,27 +112,26 @@ impl Client {
             own == *text,
             "only options, files, hash=, threads=, timemargin= and restart= can change here"
         );
+        let mut files = Vec::new();
+        for (option, name) in &text.files {
+            files.push((option.clone(), self.file(name).await?));
+        }
         Ok(Settings {
             options,
-            files: self.files(text).await?,
+            files,
             time_margin,
             restarts,
         })
     }
 
-    /// Each is a path, or else an uploaded file's name.
-    pub async fn files(&mut self, text: &EngineText) -> Result<Vec<(String, Hash)>> {
-        let mut files = Vec::new();
-        for (option, name) in &text.files {
-            let path = expand_home(name);
-            let blob = if path.exists() {
-                self.put_path(&path).await?
-            } else {
-                self.named_file(name).await?.hash
-            };
-            files.push((option.clone(), blob));
+    /// By its path, or else by the name that it was uploaded under.
+    pub async fn file(&mut self, name: &str) -> Result<Hash> {
+        let path = expand_home(name);
+        if path.exists() {
+            self.put_path(&path).await
+        } else {
+            Ok(self.named_file(name).await?.hash)
         }
-        Ok(files)
     }
 
     /// For a text that is no path of a file.

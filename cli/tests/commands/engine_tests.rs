@@ -246,3 +246,37 @@ fn a_program_is_offered_again_until_its_file_changes() {
     user.spawn("campaign wait")
         .await_words("engine has changed");
 }
+
+#[test]
+fn the_form_and_the_command_read_an_engine_alike() {
+    let user = User::new();
+    user.text("evolve --games 2 --nodes 20");
+    user.write("v2.nnue", "weights");
+    let server = user.serve("--cores 0");
+    let token = user.token("ann --role author");
+    user.text("file upload v2.nnue");
+    let dev = "builtin,depth=2,book=main,hash=2,file.EvalFile=v2.nnue,opener=builtin,opener-moves=3,restart=on";
+    user.text(&format!("test {dev} builtin --nodes 20 --then 30 --detach"));
+    let fields = format!("dev={dev}&base=builtin&limit=nodes=20+then+nodes=30");
+    let (status, page) = server.post_as(&token, "/campaigns/new", &fields);
+    assert_eq!(status, 303, "{page}");
+    let [typed, sent] = ["2", "3"].map(|id| user.json(&format!("campaign show {id}")));
+    let [typed, sent] = [&typed, &sent].map(|view| &view["spec"]["plan"]["match"]);
+    assert_eq!(sent["players"][0]["opener"]["moves"], 3);
+    assert_eq!(typed["players"], sent["players"]);
+    assert_eq!(
+        [&typed["keep_limit"], &sent["keep_limit"]],
+        [&json!([0]); 2]
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_bench_count_is_refused_wherever_nothing_would_check_it() {
+    let user = User::new();
+    user.script("engine", "exec $ENGINE \"$@\"");
+    user.is_refused(
+        "match ./engine,args=uci,bench=5 builtin --nodes 20 --games 2",
+        "bench= checks a build",
+    );
+}

@@ -315,3 +315,23 @@ fn init_converts_an_openbench_file() {
     }
     user.is_refused("init Toy.json", "exists");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_published_engines_commit_is_built_by_its_recipe_in_the_form_for_any_engines() {
+    let user = author();
+    let url = "https://git.test/ann/toy-engine";
+    let profile = PROFILE.replace("[engine]", &format!("[engine]\nurl = \"{url}\""));
+    user.write("evobook.toml", profile);
+    let server = user.serve("--cores 0");
+    let token = user.token("ann --role author");
+    user.text("init");
+    let commit = "ab".repeat(20);
+    let fields = format!("dev=git:{url}@{commit}&base=builtin");
+    assert_eq!(server.post_as(&token, "/campaigns/new", &fields).0, 303);
+    let spec = &user.json("campaign show 1")["spec"];
+    let engine = &spec["plan"]["match"]["players"][0]["engine"];
+    assert_eq!(engine["recipe"]["target"], "toy");
+    assert_eq!(spec["origin"]["engine"], "toy");
+    assert_eq!(spec["origin"]["commits"][0]["id"], commit);
+}

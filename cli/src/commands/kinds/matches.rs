@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use evobook_campaigns::{
-    engine_text::{EngineSource, EngineText, parse_count},
+    engine_text::{EngineSource, EngineText, parse_count, with_own_limit},
     kinds::{Plan, matches},
 };
 
@@ -108,9 +108,9 @@ impl Test {
         let texts = [self.dev, base].map(|text| text.or(&common.each()));
         let mut test = TestFlags::usual(engines.sides(&texts, common.limit.limit()).await?);
         self.flags.apply(&mut test, engines.client).await?;
-        test.keep_limit = (0..2)
-            .filter(|&index| test.then.is_some() && texts[index].limit.is_some())
-            .collect();
+        if test.then.is_some() {
+            test.keep_limit = with_own_limit(&texts);
+        }
         if test.keep_limit.len() == 2 {
             output::warn("both engines have a limit of their own, which --then does not change");
         }

@@ -1,17 +1,19 @@
 //! The form for a branch of an engine whose `evobook.toml` is published.
 
+use std::sync::Arc;
+
 use axum::{
     Extension, Form,
     extract::{Path, State},
     response::{Html, IntoResponse, Response},
 };
 use evobook_api::{ApiError, Profile, Role};
-use evobook_campaigns::{Origin, Spec};
-use evobook_coordinator::services::Services;
-use evobook_game::{
-    Limit,
-    job::{Engine, EngineId, Side},
+use evobook_campaigns::{
+    Origin, Spec,
+    engine_text::{EngineSource, EngineText, resolve},
 };
+use evobook_coordinator::services::{Scope, Services};
+use evobook_game::job::Engine;
 use maud::html;
 use serde::Deserialize;
 
@@ -19,6 +21,7 @@ use super::{
     Latest, Mistake,
     draft::{bounds, field, given, new_seed, priority},
     engine_chips,
+    lookup::FormLookup,
 };
 use crate::{Shared, pages::Answer, parts::layout::Page, viewer::Viewer};
 
@@ -49,11 +52,7 @@ pub async fn start(
         .read(move |services| services.profile(&name))
         .await?;
     let profile = profile.ok_or_else(|| ApiError::NotFound("there is no such engine".into()))?;
-    let (sent, own) = (draft.clone(), profile.clone());
-    let started = match services
-        .read(move |services| sent.spec(services, &own))
-        .await
-    {
+    let started = match draft.spec(&services, &viewer.scope, &profile).await {
         Ok(spec) => latest.start(&viewer, author, spec).await,
         Err(error) => Err(error),
     };
@@ -140,59 +139,57 @@ pub(super) fn page(
 }
 
 impl Draft {
-    fn spec(&self, services: &Services, profile: &Profile) -> Result<Spec, ApiError> {
-        let preset = profile
-            .presets
-            .iter()
-            .find(|preset| preset.name == self.preset);
-        let preset = preset.ok_or_else(|| ApiError::invalid("preset: choose one"))?;
-        let (mut players, mut commits) = (Vec::new(), Vec::new());
+    async fn spec(
+        &self,
+        services: &Arc<Services>,
+        scope: &Scope,
+        profile: &Profile,
+    ) -> Result<Spec, ApiError> {
+        let mut presets = profile.presets.iter();
+        let preset = presets.find(|preset| preset.name == self.preset);
+        let preset = field("preset", preset.ok_or("choose one"))?;
+        let limit = preset.test.players.first().map(|player| player.limit);
         let base = given(&self.base).unwrap_or(&profile.base);
-        for (title, branch, network) in [
-            ("branch", self.dev.trim(), &self.dev_network),
-            ("base", base, &self.base_network),
-        ] {
-            let commit = field(title, services.find_commit(profile, branch))?;
-            let id = EngineId::Git {
-                url: profile.url.clone(),
-                commit: commit.id.clone(),
-                bench: None,
-            };
-            let (mut engine, mut name) = (
-                Engine {
-                    recipe: profile.recipe.clone(),
-                    ..Engine::new(id)
-                },
-                format!("{branch:.60}"),
-            );
-            if let Some(network) = given(network) {
-                engine.set_file(Engine::NETWORK_OPTION, services.files.find(network)?.hash);
-                name += &format!(" ({network})");
-            }
-            players.push(Side::new(&name, engine, Limit::Depth(1)));
-            commits.push(commit);
-        }
-        if players[0].name == players[1].name {
+        let dev = branch_text(profile, self.dev.trim(), &self.dev_network);
+        let base = branch_text(profile, base, &self.base_network);
+        if dev == base {
             return Err(ApiError::invalid(
                 "branch: it is the base, with the same network",
             ));
         }
-        commits.dedup();
-        let mut test = preset.between(players);
+        let mut lookup = FormLookup::new(services, scope);
+        lookup.profile = Some(profile.clone());
+        let dev = field("branch", resolve(&dev, limit, &mut lookup).await)?;
+        let base = field("base", resolve(&base, limit, &mut lookup).await)?;
+        let mut test = preset.between(vec![dev, base]);
         if let (Some(sprt), Some(typed)) = (&mut test.sprt, given(&self.bounds)) {
             (sprt.elo0, sprt.elo1) = field("bounds", bounds(typed))?;
         }
-        let (engine, web_url) = (profile.name.clone(), profile.web_url.clone());
+        let origin = lookup.origin.map(|origin| Origin {
+            preset: preset.name.clone(),
+            ..origin
+        });
         Ok(Spec {
             notes: self.notes.trim().replace("\r\n", "\n"),
             priority: priority(&self.priority)?,
-            origin: Some(Origin {
-                engine,
-                preset: preset.name.clone(),
-                web_url,
-                commits,
-            }),
+            origin,
             ..Spec::new(test, new_seed())
         })
     }
+}
+
+/// A branch is taken whole, since its name may hold a comma.
+fn branch_text(profile: &Profile, branch: &str, network: &str) -> EngineText {
+    let mut text = EngineText {
+        source: EngineSource::Git {
+            url: profile.url.clone(),
+            reference: branch.to_owned(),
+        },
+        ..EngineText::default()
+    };
+    if let Some(network) = given(network) {
+        let option = Engine::NETWORK_OPTION.to_owned();
+        text.files.push((option, network.to_owned()));
+    }
+    text
 }

@@ -1,24 +1,20 @@
 //! From the form's fields to a campaign's spec.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, fmt::Display, sync::Arc};
 
-use evobook_api::{ApiError, ClusterView};
+use evobook_api::ApiError;
 use evobook_campaigns::{
     Spec,
-    engine_text::{
-        BENCH_NEEDS_GIT, EngineSource, EngineText, distinct_labels, parse_count, parse_limit,
-    },
+    engine_text::{EngineText, distinct_labels, parse_count, parse_limit, resolve, with_own_limit},
     kind::{Conditions, Kind, OpeningSet},
-    kinds::{Plan, matches::Match},
+    kinds::matches::Match,
     stats::Sprt,
 };
 use evobook_coordinator::services::{Scope, Services};
-use evobook_game::{
-    Adjudication, Limit,
-    job::{Book, Engine, EngineId, Side},
-    notation::program::{Offer, meanings},
-};
+use evobook_game::{Adjudication, Limit, job::Side};
 use serde::Deserialize;
+
+use super::lookup::FormLookup;
 
 /// A title, and the text that could be typed for it.
 pub type Preset = (&'static str, &'static str);
@@ -112,82 +108,75 @@ pub fn opening_sets(services: &Services, scope: &Scope) -> Vec<(OpeningSet, bool
 }
 
 impl Draft {
-    pub fn spec(&self, services: &Services, scope: &Scope) -> Result<Spec, ApiError> {
-        let (limit, then) = field(
-            "limit",
-            chosen(&self.limit, &self.other_limit).and_then(limits),
-        )?;
-        let (elo0, elo1) = field(
-            "bounds",
-            chosen(&self.bounds, &self.other_bounds).and_then(bounds),
+    pub async fn spec(&self, services: &Arc<Services>, scope: &Scope) -> Result<Spec, ApiError> {
+        let limits = chosen(&self.limit, &self.other_limit).and_then(limits);
+        let (limit, then) = field("limit", limits)?;
+        let bounds = chosen(&self.bounds, &self.other_bounds).and_then(bounds);
+        let (elo0, elo1) = field("bounds", bounds)?;
+        let games = field(
+            "most games",
+            given(&self.games).map(parse_count).transpose(),
         )?;
         let titles = ["changed engine", "base engine"];
-        let texts = [
+        let texts: [EngineText; 2] = [
             field(titles[0], self.dev.parse())?,
             field(titles[1], self.base.parse())?,
         ];
-        let sides = texts.iter().zip(distinct_labels(&texts)).zip(titles);
-        let players = sides.map(|((text, name), title)| {
-            field(
-                title,
-                side(services, scope, text, name, limit, self.allow_untrusted),
-            )
-        });
-        let players = players.collect::<Result<Vec<_>, _>>()?;
-        let is_one_program = matches!(players[0].engine.id, EngineId::Program(_))
-            && players[0].engine.id == players[1].engine.id;
-        if is_one_program && texts[0].source != texts[1].source {
-            return Err(ApiError::invalid(
-                "the engines are copies of one file, which the workers that offer them cannot tell apart: upgrade those workers",
-            ));
+        let mut lookup = FormLookup::new(services, scope);
+        lookup.allow_untrusted = self.allow_untrusted;
+        let mut players = Vec::new();
+        for (place, name) in distinct_labels(&texts).into_iter().enumerate() {
+            let side = resolve(&texts[place], Some(limit), &mut lookup).await;
+            let side = field(titles[place], side)?;
+            players.push(Side { name, ..side });
         }
-        let set = opening_sets(services, scope)
-            .into_iter()
-            .find(|(set, _)| set.blob.to_string() == self.openings);
-        if set.is_none() && !self.openings.is_empty() {
-            return Err(ApiError::invalid("openings: there is no such set"));
+        let mut test = Match {
+            players,
+            games,
+            sprt: Some(Sprt {
+                elo0,
+                elo1,
+                ..Sprt::default()
+            }),
+            then,
+            conditions: self.conditions(services, scope).await?,
+            ..Match::default()
+        };
+        if then.is_some() {
+            test.keep_limit = with_own_limit(&texts);
         }
         Ok(Spec {
             name: self.name.trim().to_owned(),
             notes: self.notes.trim().replace("\r\n", "\n"),
             priority: priority(&self.priority)?,
-            share: 100,
-            seed: new_seed(),
-            origin: None,
-            finds_repeats: true,
+            origin: lookup.origin,
             allow_untrusted: self.allow_untrusted,
-            webhook: None,
-            private: texts
-                .iter()
-                .flat_map(|text| &text.book)
-                .any(|book| scope.books.stats(book).is_ok_and(|book| book.private)),
-            plan: Plan::Match(Match {
-                players,
-                gauntlet: false,
-                games: field(
-                    "most games",
-                    given(&self.games).map(parse_count).transpose(),
-                )?,
-                sprt: Some(Sprt {
-                    elo0,
-                    elo1,
-                    ..Sprt::default()
-                }),
-                then,
-                keep_limit: (0..2)
-                    .filter(|&index| then.is_some() && texts[index].limit.is_some())
-                    .collect(),
-                conditions: Conditions {
-                    chess960: set.as_ref().is_some_and(|&(_, chess960)| chess960),
-                    openings: set.map(|(set, _)| set),
-                    vary: self.vary,
-                    unscaled_clocks: self.unscaled_clocks,
-                    adjudication: Adjudication::TESTING,
-                    ..Conditions::default()
-                },
-                ..Match::default()
-            }),
+            private: lookup.has_private_book,
+            ..Spec::new(test, new_seed())
         })
+    }
+
+    async fn conditions(
+        &self,
+        services: &Arc<Services>,
+        scope: &Scope,
+    ) -> Result<Conditions, ApiError> {
+        let mut conditions = Conditions {
+            vary: self.vary,
+            unscaled_clocks: self.unscaled_clocks,
+            adjudication: Adjudication::TESTING,
+            ..Conditions::default()
+        };
+        if !self.openings.is_empty() {
+            let scope = scope.clone();
+            let sets = services.read(move |services| opening_sets(services, &scope));
+            let mut sets = sets.await.into_iter();
+            let found = sets.find(|(set, _)| set.blob.to_string() == self.openings);
+            let (set, chess960) = field("openings", found.ok_or("there is no such set"))?;
+            conditions.openings = Some(set);
+            conditions.chess960 = chess960;
+        }
+        Ok(conditions)
     }
 }
 
@@ -201,11 +190,11 @@ pub fn priority(text: &str) -> Result<i32, ApiError> {
         "priority",
         given(text)
             .map_or(Ok(0), str::parse)
-            .map_err(|_| "write a whole number".into()),
+            .map_err(|_| "write a whole number"),
     )
 }
 
-pub fn field<T>(title: &str, read: Result<T, String>) -> Result<T, ApiError> {
+pub fn field<T>(title: &str, read: Result<T, impl Display>) -> Result<T, ApiError> {
     read.map_err(|cause| ApiError::Invalid(format!("{title}: {cause}")))
 }
 
@@ -246,104 +235,4 @@ pub fn bounds(text: &str) -> Result<(f64, f64), String> {
     pair.and_then(|(low, high)| number(low).zip(number(high)))
         .filter(|(low, high)| low < high)
         .ok_or_else(|| "write two numbers, the lower first, as 0,5".into())
-}
-
-fn side(
-    services: &Services,
-    scope: &Scope,
-    text: &EngineText,
-    name: String,
-    limit: Limit,
-    allow_untrusted: bool,
-) -> Result<Side, String> {
-    if text.opener.is_some() || text.arguments.is_some() || text.dir.is_some() {
-        return Err(
-            "`opener=`, `args=` and `dir=` need the command line: see `evobook test --help`".into(),
-        );
-    }
-    let named =
-        |(option, name): &(String, String)| Ok((option.clone(), services.files.find(name)?.hash));
-    let files: Result<_, ApiError> = text.files.iter().map(named).collect();
-    let engine = Engine {
-        options: text.options.clone(),
-        files: files.map_err(|error| error.to_string())?,
-        time_margin: text.time_margin,
-        restarts: text.restarts.unwrap_or(false),
-        ..Engine::new(identify(&services.cluster.view(), text, allow_untrusted)?)
-    };
-    let pinned = text
-        .book
-        .as_ref()
-        .map(|book| scope.books.pin(book, None, true, &services.blobs))
-        .transpose();
-    let book = pinned
-        .map_err(|error| error.to_string())?
-        .map(Book::Polyglot);
-    Ok(Side {
-        name,
-        engine,
-        limit: text.limit.unwrap_or(limit),
-        book,
-        opener: None,
-    })
-}
-
-/// Neither the coordinator's disk nor any git host is asked.
-fn identify(
-    cluster: &ClusterView,
-    text: &EngineText,
-    allow_untrusted: bool,
-) -> Result<EngineId, String> {
-    match &text.source {
-        EngineSource::Name(_) if text.bench.is_some() => Err(BENCH_NEEDS_GIT.into()),
-        EngineSource::Builtin => Ok(EngineId::Builtin(cluster.builtin.clone())),
-        EngineSource::Path(_) => Err(
-            "a program's path works only from the command line: see `evobook test --help`".into(),
-        ),
-        EngineSource::Name(name) => {
-            let offers = cluster.programs.iter();
-            let offers: Vec<_> = offers
-                .map(|it| Offer {
-                    name: &it.name,
-                    id: it.hash,
-                    is_trusted: it.trusted,
-                })
-                .collect();
-            match &meanings(name, &offers)[..] {
-                [meaning] if meaning.is_trusted || allow_untrusted => {
-                    Ok(EngineId::Program(meaning.id))
-                }
-                [_] => Err(format!(
-                    "only untrusted workers offer {name:?}, so it could be any program: have the operator trust one \
-                     of them, or accept untrusted contributors below"
-                )),
-                [] => Err(format!("no worker online offers an engine named {name:?}")),
-                _ => Err(format!(
-                    "workers offer several different programs as {name:?}"
-                )),
-            }
-        }
-        EngineSource::Git { url, reference } => {
-            if !["https://", "http://", "ssh://", "git://"]
-                .iter()
-                .any(|scheme| url.starts_with(scheme))
-            {
-                return Err(
-                    "a repository's URL begins with https://, http://, ssh:// or git://".into(),
-                );
-            }
-            if !matches!(reference.len(), 40 | 64)
-                || !reference.chars().all(|digit| digit.is_ascii_hexdigit())
-            {
-                return Err(format!(
-                    "{reference:?} is not a commit's full hash, which `git rev-parse` prints"
-                ));
-            }
-            Ok(EngineId::Git {
-                url: url.clone(),
-                commit: reference.to_ascii_lowercase(),
-                bench: text.bench,
-            })
-        }
-    }
 }

@@ -3,6 +3,7 @@
 pub mod branch;
 mod draft;
 mod latest;
+mod lookup;
 mod mistake;
 
 use axum::{
@@ -13,8 +14,8 @@ use axum::{
 pub use draft::new_seed;
 use draft::{BOUNDS, Draft, LIMITS, OTHER, Preset, opening_sets};
 use evobook_api::{ApiError, Profile, Role};
+use evobook_campaigns::engine_text::offered_names;
 use evobook_coordinator::services::Services;
-use evobook_game::notation::program::UNNAMED;
 pub use latest::Latest;
 use maud::{Markup, html};
 use mistake::Mistake;
@@ -76,11 +77,7 @@ pub async fn start(
 ) -> Result<Response, ApiError> {
     let author = viewer.visitor.with_role(Role::Submitter)?;
     viewer.check_key(&draft.key)?;
-    let (sent, scope) = (draft.clone(), viewer.scope.clone());
-    let started = match services
-        .read(move |services| sent.spec(services, &scope))
-        .await
-    {
+    let started = match draft.spec(&services, &viewer.scope).await {
         Ok(spec) => latest.start(&viewer, author, spec).await,
         Err(error) => Err(error),
     };
@@ -95,15 +92,7 @@ pub async fn start(
 }
 
 fn page(services: &Services, viewer: &Viewer, draft: &Draft, mistake: &Mistake) -> Html<String> {
-    let mut offered: Vec<String> = services
-        .cluster
-        .view()
-        .programs
-        .into_iter()
-        .map(|program| program.name)
-        .collect();
-    offered.retain(|name| name != UNNAMED);
-    offered.dedup();
+    let offered = offered_names(&services.cluster.view().offers());
     let switch = |name: &str, is_on: bool, label: &str| {
         html! {
             label.switch { input type="checkbox" name=(name) value="true" checked[is_on]; (label) }
@@ -115,7 +104,7 @@ fn page(services: &Services, viewer: &Viewer, draft: &Draft, mistake: &Mistake) 
             (engine_chips(&services.profiles().unwrap_or_default(), ANY))
             (mistake.summary())
             (viewer.key_field())
-            datalist #engines { option value="builtin" {} @for name in &offered { option value=(name) {} } }
+            datalist #engines { @for name in &offered { option value=(name) {} } }
             div.columns { (mistake.field("Changed engine", "dev", &draft.dev, "")) (mistake.field("Base engine", "base", &draft.base, "")) }
             p.muted {
                 "An engine is " code { "builtin" } ", a name that workers offer, or " code { "git:URL@COMMIT" }

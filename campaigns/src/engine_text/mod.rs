@@ -1,14 +1,18 @@
 //! An engine as users type it: `builtin,name=dev,nodes=5000,book=main,option.Hash=16`.
+//!
+//! Parsing gives an [`EngineText`], and [`resolve()`] pins that by hash, for the command and the pages alike.
+
+mod resolve;
 
 use std::str::FromStr;
 
 use evobook_game::Limit;
+pub use resolve::{Lookup, Unresolved, offered_names, resolve};
 
 /// How many moves an opener picks unless it is told.
 pub const OPENER_MOVES: u16 = 10;
 
-pub const BENCH_NEEDS_GIT: &str =
-    "bench= checks a build, so it goes with git:URL@REF or a branch only";
+const BENCH_NEEDS_GIT: &str = "bench= checks a build, so it goes with git:URL@REF or a branch only";
 
 /// An engine with its settings. Nothing in it is yet known to exist.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -123,6 +127,14 @@ pub fn distinct_labels(engines: &[EngineText]) -> Vec<String> {
         labels.push(candidate);
     }
     labels
+}
+
+/// The places of the engines that have a limit of their own, which a test's second stage does not change.
+pub fn with_own_limit(engines: &[EngineText]) -> Vec<usize> {
+    let places = 0..engines.len();
+    places
+        .filter(|&place| engines[place].limit.is_some())
+        .collect()
 }
 
 impl EngineText {
@@ -299,11 +311,14 @@ impl FromStr for EngineText {
 
 impl EngineSource {
     pub fn label(&self) -> String {
+        const LONGEST_REFERENCE: usize = 100;
         match self {
             EngineSource::Builtin => "builtin",
             EngineSource::Path(path) => last_part(path).trim_end_matches(".exe"),
             EngineSource::Name(name) => name,
-            EngineSource::Git { reference, .. } => reference,
+            EngineSource::Git { reference, .. } => {
+                &reference[..reference.floor_char_boundary(LONGEST_REFERENCE)]
+            }
         }
         .to_owned()
     }

@@ -40,13 +40,15 @@ pub enum BackupError {
 /// Writes the ledger up to `last_entry`, which ended a commit, and fails at any blob that is
 /// damaged. `imports` gives those pairs of [`Space::Runs`] and [`Space::Games`] that are in use.
 ///
-/// The caller verifies the other spaces, since it alone knows what they hold.
+/// The caller verifies the other spaces, since it alone knows what they hold. The snapshot must include
+/// [`Space::Meta`], which tells whether an upgrade is under way.
 pub fn write<Pairs: Iterator<Item = Result<Pair, StoreError>>>(
     snapshot: &dyn Reader,
     last_entry: u64,
     imports: impl Fn(Space) -> Pairs,
     mut out: impl Write,
 ) -> Result<(), StoreError> {
+    snapshot.require_upgraded()?;
     out.write_all(MAGIC)?;
     out.write_all(&DATA_FORMAT.to_le_bytes())?;
     let mut out = zstd::Encoder::new(out, 1)?;
@@ -95,7 +97,8 @@ fn write_record(out: &mut impl Write, space: Space, (key, value): Pair) -> Resul
     Ok(out.write_all(&[&[space as u8], &key_len[..], &value_len, &key, &value].concat())?)
 }
 
-/// Stages a backup's records. Only on success are they known to be whole.
+/// Stages a backup's records. Only on success are they known to be whole. The store then has the backup's
+/// [format](Reader::format).
 pub fn read_into(store: &dyn Store, mut input: impl Read) -> Result<(), BackupError> {
     if read_array(&mut input).ok().as_ref() != Some(MAGIC) {
         return Err(BackupError::NotABackup);
@@ -105,6 +108,9 @@ pub fn read_into(store: &dyn Store, mut input: impl Read) -> Result<(), BackupEr
         return Err(StoreError::TooNew(format).into());
     }
     let (mut input, mut batch) = (zstd::Decoder::new(input)?, Batch::default());
+    if format < DATA_FORMAT {
+        batch.begin_upgrade(format);
+    }
     let spaces = if format == 1 {
         SPACES_OF_FORMAT_1.to_vec()
     } else {

@@ -5,7 +5,7 @@ use evobook_book_store::{
     Batch, LockAttempt, Reader, Space, Store, StoreError,
     backup::{self, BackupError},
     ledger,
-    store::Pause,
+    store::{DATA_FORMAT, Pause},
 };
 use serde::Serialize;
 
@@ -71,8 +71,19 @@ pub(crate) fn refuse_if_unfinished(store: &dyn Reader) -> Result<(), StoreError>
     }
 }
 
+/// Brings data of an earlier format to the present one. Records of format 1 are read as they are.
+pub(crate) fn upgrade(store: &dyn Store) -> Result<(), StoreError> {
+    if store.format()? == DATA_FORMAT {
+        return Ok(());
+    }
+    let mut batch = Batch::default();
+    batch.finish_upgrade();
+    store.commit(batch)
+}
+
 fn load(store: Arc<dyn Store>, input: impl Read) -> Result<RestoreReport, RestoreError> {
     backup::read_into(&*store, input)?;
+    upgrade(&*store)?;
     let mut derived = Replay::alone(store.clone())?.install()?;
     // Who is excluded is known only at the ledger's end.
     if !derived.excluded().is_empty() {

@@ -1,6 +1,7 @@
 //! The one narrow interface through which everything is stored, and its implementations.
 
 mod bulk;
+mod format;
 mod large;
 mod memory;
 mod postgres;
@@ -11,15 +12,12 @@ use std::{fmt::Display, sync::Arc, time::Duration};
 
 pub use self::{
     bulk::Freeing,
+    format::DATA_FORMAT,
     memory::MemoryStore,
     postgres::PostgresStore,
     reader::{Reader, ReadsThrough, Walk},
     sled::SledStore,
 };
-
-/// The version of everything stored. Data with a higher one is refused, and a lower one is raised by
-/// whoever gets the right to write, before any write.
-pub const DATA_FORMAT: u32 = 2;
 
 pub type Pair = (Vec<u8>, Vec<u8>);
 
@@ -163,6 +161,10 @@ pub enum StoreError {
         "the data has format {0}, and this evobook reads up to {DATA_FORMAT}: install a newer evobook"
     )]
     TooNew(u32),
+    #[error(
+        "the data has format {0}, and has yet to be upgraded to {DATA_FORMAT}: stop any coordinator of an earlier release, and the next to lead does that"
+    )]
+    NotUpgraded(u32),
 }
 
 impl Space {

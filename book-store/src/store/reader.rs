@@ -3,7 +3,7 @@
 use evobook_hash::Hash;
 
 use super::{
-    Pair, Space, StoreError,
+    DATA_FORMAT, Pair, Space, StoreError, format,
     large::{CHUNK_BYTES, LENGTH_BYTES, assemble, chunk_key, cut_short, length_in},
 };
 
@@ -23,6 +23,21 @@ pub trait Reader: Send + Sync {
         from: &[u8],
         limit: usize,
     ) -> Result<Vec<Pair>, StoreError>;
+
+    /// The format of the data as it stands, which is an earlier one until [an upgrade is
+    /// finished](super::Batch::finish_upgrade). A snapshot that is asked must include [`Space::Meta`].
+    fn format(&self) -> Result<u32, StoreError> {
+        format::of_data(DATA_FORMAT, self.get(Space::Meta, format::NOTE_KEY)?)
+    }
+
+    /// For whoever is about to read the data without the right to upgrade it.
+    fn require_upgraded(&self) -> Result<(), StoreError> {
+        match self.format()? {
+            DATA_FORMAT => Ok(()),
+            earlier @ ..DATA_FORMAT => Err(StoreError::NotUpgraded(earlier)),
+            later => Err(StoreError::TooNew(later)),
+        }
+    }
 
     /// Every pair under `prefix` from `from` on, read a few at a time.
     fn iter(&self, space: Space, prefix: &[u8], from: &[u8]) -> Walk<'_, Pair> {
@@ -165,5 +180,9 @@ impl<T: ReadsThrough> Reader for T {
         limit: usize,
     ) -> Result<Vec<Pair>, StoreError> {
         self.source()?.scan(space, prefix, from, limit)
+    }
+
+    fn format(&self) -> Result<u32, StoreError> {
+        self.source()?.format()
     }
 }

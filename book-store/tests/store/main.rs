@@ -10,7 +10,9 @@ mod ports;
 mod postgres;
 mod sled;
 
-use evobook_book_store::{Batch, MemoryStore, Reader, Space, Store, backup};
+use evobook_book_store::{
+    Batch, MemoryStore, Reader, Space, Store, StoreError, backup, store::DATA_FORMAT,
+};
 
 #[test]
 fn memory_keeps_the_contract() {
@@ -21,6 +23,27 @@ fn put(key: &str, value: &str) -> Batch {
     let mut batch = Batch::default();
     batch.put(Space::Meta, key, value);
     batch
+}
+
+fn end_of_upgrade() -> Batch {
+    let mut batch = Batch::default();
+    batch.finish_upgrade();
+    batch
+}
+
+#[test]
+fn an_earlier_backup_must_be_upgraded_before_it_is_backed_up_again() {
+    let store = MemoryStore::default();
+    assert_eq!(store.format().unwrap(), DATA_FORMAT);
+    let no_records = zstd::encode_all(&[255][..], 1).unwrap();
+    let file = [&backup::MAGIC[..], &1u32.to_le_bytes(), &no_records].concat();
+    backup::read_into(&store, &file[..]).unwrap();
+    assert_eq!(store.format().unwrap(), 1);
+
+    let back_up = || backup::write(&store, 0, |_| std::iter::empty(), Vec::new());
+    assert!(matches!(back_up(), Err(StoreError::NotUpgraded(1))));
+    store.commit(end_of_upgrade()).unwrap();
+    back_up().unwrap();
 }
 
 #[test]

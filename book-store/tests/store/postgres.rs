@@ -11,7 +11,7 @@ use evobook_book_store::{
     store::DATA_FORMAT,
 };
 
-use crate::{contract, database::Database, ports, put};
+use crate::{contract, database::Database, end_of_upgrade, ports, put};
 
 #[test]
 #[ignore = "needs PostgreSQL"]
@@ -59,11 +59,11 @@ fn one_leads_at_a_time() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn the_epoch_alone_stops_a_leader_whose_sessions_live() {
+fn the_term_alone_stops_a_leader_whose_sessions_live() {
     let database = Database::start();
     let leader = win(&open(&database));
     leader.commit(put("key", "before")).unwrap();
-    database.sql("UPDATE evobook_state SET epoch = epoch + 1, fence = fence + 1");
+    database.sql("UPDATE evobook_state SET term = term + 1");
     assert!(matches!(
         leader.commit(put("key", "after")),
         Err(StoreError::Deposed)
@@ -125,7 +125,7 @@ fn a_newer_format_is_refused_untouched() {
         assert!(matches!(refusal, Some(StoreError::TooNew(format)) if format == DATA_FORMAT + 1));
     }
     assert_eq!(
-        database.sql("SELECT epoch, to_regclass('evobook_data') IS NULL FROM evobook_state"),
+        database.sql("SELECT term, to_regclass('evobook_data') IS NULL FROM evobook_state"),
         "0|t"
     );
 }
@@ -146,27 +146,46 @@ fn an_idle_leader_and_a_slow_reader_outlast_the_servers_limits() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn only_a_leader_raises_the_format_and_then_the_first_release_cannot_lead() {
+fn only_a_leader_raises_the_format_and_then_no_earlier_release_can_write() {
     let database = Database::start();
-    drop(open(&database));
-    database.sql("UPDATE evobook_state SET format = 1; ALTER TABLE evobook_state DROP fence");
-    let (store, state) = (open(&database), || {
-        database.sql("SELECT format, epoch FROM evobook_state")
-    });
-    assert_eq!(state(), "1|0");
+    assert_eq!(open(&database).format().unwrap(), DATA_FORMAT);
+    database.sql(
+        "ALTER TABLE evobook_state RENAME term TO epoch;
+         ALTER TABLE evobook_state ADD fence bigint CHECK (fence = epoch);
+         UPDATE evobook_state SET format = 1",
+    );
+    let store = open(&database);
+    let state = || database.sql("SELECT *, (SELECT count(*) FROM evobook_data) FROM evobook_state");
+    assert_eq!(state(), "1|0||0");
+    assert!(matches!(
+        store.require_upgraded(),
+        Err(StoreError::NotUpgraded(1))
+    ));
 
-    // A takeover that fails at its last statement leaves nothing of the migration.
+    // A takeover that fails at its last statement leaves nothing of the upgrade.
     database.sql("ALTER TABLE evobook_state ADD CONSTRAINT cut CHECK (epoch = 0)");
     assert!(store.try_lock().is_err());
-    assert_eq!(state(), "1|0");
+    assert_eq!(state(), "1|0||0");
     database.sql("ALTER TABLE evobook_state DROP CONSTRAINT cut");
-    win(&store);
-    let old_takeover = database
-        .command("psql")
-        .args(["-c", "UPDATE evobook_state SET epoch = epoch + 1"])
-        .output();
-    assert!(!old_takeover.unwrap().status.success());
-    assert_eq!(state(), "2|1");
+    win(&store).resign();
+    assert_eq!(state(), format!("{DATA_FORMAT}|1|1"));
+
+    // Formats 1 and 2 begin a term with the first two, and each write with the third.
+    for statement in [
+        "UPDATE evobook_state SET epoch = epoch + 1",
+        "UPDATE evobook_state SET epoch = epoch + 1, fence = epoch + 1",
+        "SELECT epoch FROM evobook_state FOR SHARE",
+    ] {
+        let ran = database.command("psql").args(["-c", statement]).output();
+        assert!(!ran.unwrap().status.success(), "{statement}");
+    }
+
+    let leader = win(&store);
+    let earlier = store.snapshot(&[Space::Meta]).unwrap();
+    assert_eq!(leader.format().unwrap(), 1);
+    leader.commit(end_of_upgrade()).unwrap();
+    assert_eq!(store.format().unwrap(), DATA_FORMAT);
+    assert_eq!(earlier.format().unwrap(), 1);
 }
 
 #[test]

@@ -3,7 +3,7 @@ use std::{fs, path::Path};
 use evobook_book_store::{Batch, Reader, SledStore, Space, Store, StoreError, store::DATA_FORMAT};
 use tempfile::tempdir;
 
-use crate::{contract, put};
+use crate::{contract, end_of_upgrade, put};
 
 #[test]
 fn keeps_the_contract() {
@@ -169,8 +169,54 @@ fn the_format_is_raised_under_the_lock_wherever_an_earlier_try_was_cut() {
                 .unwrap()
                 .is_some()
         );
-        assert!(fs::read_to_string(&marker).unwrap() == "2\n" && !draft.exists());
+        assert_eq!(
+            fs::read_to_string(&marker).unwrap(),
+            format!("{DATA_FORMAT}\n")
+        );
+        assert!(!draft.exists());
     }
+}
+
+#[test]
+fn the_data_keeps_its_format_through_a_kill_until_the_upgrade_is_finished() {
+    let folder = tempdir().unwrap();
+    let format_after_a_kill = || {
+        let remains = tempdir().unwrap();
+        copy(folder.path(), remains.path());
+        SledStore::open(remains.path()).unwrap().format().unwrap()
+    };
+    assert_eq!(
+        SledStore::open(folder.path()).unwrap().format().unwrap(),
+        DATA_FORMAT
+    );
+    fs::write(folder.path().join("format"), "1\n").unwrap();
+
+    let store = SledStore::open(folder.path()).unwrap();
+    assert_eq!(format_after_a_kill(), 1);
+    store.commit(put("half", "way")).unwrap();
+    assert_eq!(format_after_a_kill(), 1);
+    store.commit(end_of_upgrade()).unwrap();
+    assert_eq!(format_after_a_kill(), DATA_FORMAT);
+}
+
+#[test]
+fn data_without_its_format_is_refused_and_an_empty_store_is_new() {
+    let folder = tempdir().unwrap();
+    let marker = folder.path().join("format");
+    drop(SledStore::open(folder.path()).unwrap());
+    fs::remove_file(&marker).unwrap();
+    let store = SledStore::open(folder.path()).unwrap();
+    assert_eq!(store.format().unwrap(), DATA_FORMAT);
+    store.commit(put("key", "value")).unwrap();
+    drop(store);
+
+    fs::remove_file(&marker).unwrap();
+    let refusal = SledStore::open(folder.path()).err().unwrap();
+    assert!(
+        refusal.to_string().contains("format: it is missing"),
+        "{refusal}"
+    );
+    assert!(!marker.exists());
 }
 
 #[test]

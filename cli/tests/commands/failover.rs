@@ -119,7 +119,7 @@ fn a_paused_leader_is_replaced_and_stands_by_when_it_wakes() {
     assert!(!first.leads());
     fleet.await_games_by("ann");
 
-    // A lock on the table holds the leader inside a write, after it has checked its epoch.
+    // A lock on the table holds the leader inside a write, after it has checked its term.
     fleet.start_match();
     let mut psql = database
         .command("psql")

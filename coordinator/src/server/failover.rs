@@ -40,12 +40,20 @@ pub(super) struct Failover {
 impl Failover {
     pub async fn start(config: Config, http: HttpRoutes) -> Result<Failover, StoreError> {
         let admin_secret = new_secret();
+        let mut has_said_why = false;
         let services = loop {
             if let Some(leading) = elect(&config, &admin_secret).await? {
                 break leading;
             }
             match Services::standby(config.clone(), &admin_secret).await {
                 Err(StoreError::Deposed) => sleep(ELECTION_INTERVAL).await,
+                Err(cause @ StoreError::NotUpgraded(_)) => {
+                    if !has_said_why {
+                        tracing::warn!("waiting, since another coordinator leads and {cause}");
+                        has_said_why = true;
+                    }
+                    sleep(ELECTION_INTERVAL).await;
+                }
                 started => {
                     let services = started?;
                     tracing::info!("standing by, since another coordinator leads");

@@ -127,11 +127,16 @@ impl Services {
         ))
     }
 
-    /// Fails with [`StoreError::Deposed`] until some leader has made the cluster's secret.
+    /// Fails with [`StoreError::Deposed`] until some leader has made the cluster's secret, and with
+    /// [`StoreError::NotUpgraded`] until one has upgraded the data.
     pub async fn standby(config: Config, admin_secret: &str) -> Result<Arc<Services>, StoreError> {
         let (store, status) = (config.store.clone(), SharedStatus::default());
         let leadership = Leadership::standby(store.clone(), status.clone());
-        let cipher = blocking(move || TicketCipher::load(&*store)).await?;
+        let cipher = blocking(move || {
+            store.require_upgraded()?;
+            TicketCipher::load(&*store)
+        })
+        .await?;
         Ok(Services::new(
             config,
             admin_secret,
@@ -249,6 +254,7 @@ async fn open_leader(
 ) -> Result<(Leader, TicketCipher), StoreError> {
     blocking(move || {
         refuse_if_unfinished(&*store)?;
+        crate::restore::upgrade(&*store)?;
         let cipher = TicketCipher::load(&*store)?;
         let seed = u64::from_le_bytes(access::random_bytes());
         Ok((

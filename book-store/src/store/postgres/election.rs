@@ -5,10 +5,10 @@
 use std::{sync::Arc, time::Instant};
 
 use super::{
-    ADD_FENCE, Readers, Session, check_format,
+    Readers, Session, check_format, upgrade,
     writer::{LEASE, PostgresWriter},
 };
-use crate::{LockAttempt, StoreError, store::DATA_FORMAT};
+use crate::{LockAttempt, StoreError};
 
 const LEAD: &str = "SELECT pg_try_advisory_lock('evobook_state'::regclass::int, 1)";
 /// Marks the session that a leader writes in, so that its successor can find it.
@@ -73,7 +73,7 @@ impl Candidate {
     }
 }
 
-/// Raising the epoch waits for any write of the old one, which is why its session is ended first.
+/// Raising the term waits for any write of the old one, which is why its session is ended first.
 /// From then on the store holds all that earlier leaders will ever have written.
 fn take_over(holder: Session, readers: &Arc<Readers>) -> Result<Arc<PostgresWriter>, StoreError> {
     holder.run(&format!(
@@ -81,15 +81,11 @@ fn take_over(holder: Session, readers: &Arc<Readers>) -> Result<Arc<PostgresWrit
     ))?;
     holder.run("BEGIN")?;
     // Another release may have led since the look before the lock.
-    if check_format(&holder)? < DATA_FORMAT {
-        holder.run(&format!(
-            "{ADD_FENCE}; UPDATE evobook_state SET format = {DATA_FORMAT}"
-        ))?;
-    }
-    let epoch = holder
-        .value("UPDATE evobook_state SET epoch = epoch + 1, fence = epoch + 1 RETURNING epoch")?;
+    let marker = check_format(&holder)?;
+    upgrade::begin(&holder, marker)?;
+    let term = holder.value("UPDATE evobook_state SET term = term + 1 RETURNING term")?;
     holder.run("COMMIT")?;
     let writer = Session::open(&readers.address)?;
     writer.run(MARK_WRITER)?;
-    PostgresWriter::begin(holder, writer, epoch, readers.clone())
+    PostgresWriter::begin(holder, writer, term, readers.clone())
 }

@@ -1,6 +1,6 @@
 //! The store in a PostgreSQL database, which several coordinators share.
 //!
-//! `evobook_data` holds the pairs, `evobook_state` the data format and the writer's epoch, and the
+//! `evobook_data` holds the pairs, `evobook_state` the data format and the writer's term, and the
 //! sequence `evobook_pulse` counts the writer's signs of life.
 
 mod address;
@@ -11,6 +11,7 @@ mod readers;
 mod session;
 mod settings;
 mod tls;
+mod upgrade;
 mod verifier;
 mod writer;
 
@@ -20,11 +21,6 @@ use parking_lot::Mutex;
 
 use self::{address::Address, election::Candidate, readers::Readers, session::Session};
 use super::{Batch, DATA_FORMAT, LockAttempt, Reader, ReadsThrough, Space, Store, StoreError};
-
-/// A release of format 1 reads the format only before it asks for the lock, and may be paused in between. It does
-/// not know this column, so the database refuses it a new epoch.
-const ADD_FENCE: &str =
-    "ALTER TABLE evobook_state ADD COLUMN IF NOT EXISTS fence bigint CHECK (fence = epoch)";
 
 /// Reads a shared store. Only the handle that [`Store::try_lock`] returns can write to it.
 pub struct PostgresStore {
@@ -74,9 +70,8 @@ fn prepare_tables(session: &Session) -> Result<(), StoreError> {
                  WITH (toast_tuple_target = 8160, fillfactor = 90);
              ALTER TABLE evobook_data ALTER value SET STORAGE EXTERNAL;
              CREATE SEQUENCE evobook_pulse;
-             CREATE TABLE evobook_state (format integer NOT NULL, epoch bigint NOT NULL);
-             INSERT INTO evobook_state VALUES ({DATA_FORMAT}, 0);
-             {ADD_FENCE}"
+             CREATE TABLE evobook_state (format integer NOT NULL, term bigint NOT NULL);
+             INSERT INTO evobook_state VALUES ({DATA_FORMAT}, 0)"
         ))?;
     }
     check_format(session)?;

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Reader, Space, StoreError,
-    store::{Pair, end_of_prefix, flat_key},
+    store::{Pair, end_of_prefix, flat_key, format},
 };
 
 const SINGLE_READS: usize = 8;
@@ -65,6 +65,10 @@ impl Reader for Readers {
         limit: usize,
     ) -> Result<Vec<Pair>, StoreError> {
         Loan::borrow(&self.single, false)?.scan(space, prefix, from, limit)
+    }
+
+    fn format(&self) -> Result<u32, StoreError> {
+        Loan::borrow(&self.single, false)?.format()
     }
 }
 
@@ -134,6 +138,18 @@ impl Reader for Loan {
             .iter()
             .map(|row| (row.get::<_, &[u8]>(0)[1..].to_vec(), row.get(1)))
             .collect())
+    }
+
+    /// Until somebody leads, the marker may be an earlier one. One query reads both, as one commit writes both.
+    fn format(&self) -> Result<u32, StoreError> {
+        let rows = self.query(
+            "SELECT format, (SELECT value FROM evobook_data WHERE key = $1) FROM evobook_state",
+            &[&flat_key(Space::Meta, format::NOTE_KEY)],
+        )?;
+        let Some(row) = rows.first() else {
+            return Err(StoreError::damaged("evobook_state", "it is empty"));
+        };
+        format::of_data(row.get::<_, i32>(0).cast_unsigned(), row.get(1))
     }
 }
 

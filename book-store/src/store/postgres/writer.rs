@@ -39,7 +39,7 @@ pub(super) struct PostgresWriter {
     writer: Session,
     /// Held through a transaction.
     turn: Mutex<()>,
-    epoch: i64,
+    term: i64,
     /// Since the last reclaim. What an earlier leader left is for the server's autovacuum.
     deleted_bytes: Mutex<u64>,
     /// When the last pulse that arrived was sent.
@@ -50,7 +50,7 @@ impl PostgresWriter {
     pub fn begin(
         holder: Session,
         writer: Session,
-        epoch: i64,
+        term: i64,
         readers: Arc<Readers>,
     ) -> Result<Arc<PostgresWriter>, StoreError> {
         holder.run("SET synchronous_commit = off")?;
@@ -60,7 +60,7 @@ impl PostgresWriter {
             holder,
             writer,
             turn: Mutex::default(),
-            epoch,
+            term,
             deleted_bytes: Mutex::default(),
             pulsed,
         });
@@ -93,11 +93,11 @@ impl PostgresWriter {
         writes: &[(Vec<u8>, Option<Vec<u8>>)],
     ) -> Result<(), StoreError> {
         self.writer.run(begin)?;
-        // The row stays locked to the end, so the epoch cannot rise between this check and the commit.
+        // The row stays locked to the end, so the term cannot rise between this check and the commit.
         if self
             .writer
-            .value::<i64>("SELECT epoch FROM evobook_state FOR SHARE")?
-            != self.epoch
+            .value::<i64>("SELECT term FROM evobook_state FOR SHARE")?
+            != self.term
         {
             return Err(StoreError::Deposed);
         }

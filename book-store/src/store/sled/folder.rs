@@ -43,7 +43,6 @@ pub(super) fn read_format(folder: &Path) -> Result<Option<u32>, StoreError> {
     }
 }
 
-/// This is all of the migration from format 1, whose files format 2 reads as they are.
 pub(super) fn write_format(folder: &Path) -> io::Result<()> {
     let draft = folder.join("format.new");
     let mut file = File::create(&draft)?;

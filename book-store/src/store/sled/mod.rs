@@ -112,8 +112,8 @@ impl SledStore {
     fn start(folder: &Path, lock: &File, room: Arc<Room>) -> Result<SledStore, StoreError> {
         let path = folder.join("sled");
         // Another release may have had the folder since the first look.
-        let format = folder::read_format(folder)?;
-        if format.is_none() && !path.exists() {
+        let marker = folder::read_format(folder)?;
+        if marker.is_none() && !path.exists() {
             folder::create_sled(folder, &path)?;
         }
         tree::require_files(&path)?;
@@ -122,10 +122,7 @@ impl SledStore {
         let journal = Journal::open(&path.join(JOURNAL_FILE), &tree)?;
         let (segments, [new_values, moved_values]) = Segments::open(&path)?;
         room.prove_enough_to_start()?;
-        if format != Some(DATA_FORMAT) {
-            folder::write_format(folder)?;
-        }
-        Ok(SledStore {
+        let store = SledStore {
             tree,
             segments: segments.into(),
             writer: Writer {
@@ -139,7 +136,27 @@ impl SledStore {
             visible: Mutex::default(),
             room,
             _lock: lock.try_clone()?,
-        })
+        };
+        if marker != Some(DATA_FORMAT) {
+            store.raise_marker(folder, marker)?;
+        }
+        Ok(store)
+    }
+
+    /// The note goes first. A kill between the two leaves data that its own release still reads, with one key that
+    /// it never asks for.
+    fn raise_marker(&self, folder: &Path, marker: Option<u32>) -> Result<(), StoreError> {
+        if let Some(marker) = marker {
+            let mut batch = Batch::default();
+            batch.begin_upgrade(marker.min(self.format()?));
+            self.commit(batch)?;
+        } else if !self.tree.db()?.is_empty() {
+            return Err(StoreError::damaged(
+                folder.join("format").display(),
+                "it is missing: copy it from the folder that `sled` came from, or restore a backup",
+            ));
+        }
+        Ok(folder::write_format(folder)?)
     }
 
     /// Refuses a folder from a newer version, without touching it.

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     Batch, LockAttempt, Reader, ReadsThrough, Space, Store, StoreError, private,
-    store::{Unused, flat_key},
+    store::{DATA_FORMAT, Unused, flat_key},
 };
 
 /// Empty files of these numbers take the copy's new values, which must not reach the folder's own files.
@@ -33,6 +33,9 @@ struct ReadThroughCopy {
     scratch: TempDir,
     _lock: File,
 }
+
+/// It never gives room back, since its older values are in the folder's own files.
+struct WritableCopy(Arc<SledStore>);
 
 impl SledStore {
     /// As [`open`](Self::open). Where the disk is too full for that, it gives a store that can only be read.
@@ -48,7 +51,13 @@ impl SledStore {
             opened => return Ok(Arc::new(opened?)),
         }
         let (copy, scratch) = open_copy(folder)?;
-        free_unused_values(&copy, &find_unused(&copy)?, &folder.join("sled"))?;
+        // A misreading of an earlier format would give up values that are in use.
+        let unused = if copy.format()? == DATA_FORMAT {
+            find_unused(&copy)?
+        } else {
+            Vec::new()
+        };
+        free_unused_values(&copy, &unused, &folder.join("sled"))?;
         match SledStore::open_locked(folder, &lock) {
             Err(StoreError::Full) => {}
             opened => return Ok(Arc::new(opened?)),
@@ -85,12 +94,34 @@ impl Store for ReadThroughCopy {
     }
 
     fn try_lock(&self) -> Result<LockAttempt, StoreError> {
-        Ok(LockAttempt::OnlyACopy(self.copy.clone()))
+        Ok(LockAttempt::OnlyACopy(Arc::new(WritableCopy(
+            self.copy.clone(),
+        ))))
     }
 
     fn finish(&self) {
         // The process may end without dropping this.
         fs::remove_dir_all(self.scratch.path()).ok();
+    }
+}
+
+impl ReadsThrough for WritableCopy {
+    fn source(&self) -> Result<&dyn Reader, StoreError> {
+        Ok(&*self.0)
+    }
+}
+
+impl Store for WritableCopy {
+    fn commit(&self, batch: Batch) -> Result<(), StoreError> {
+        self.0.commit(batch)
+    }
+
+    fn stage(&self, batch: Batch) -> Result<(), StoreError> {
+        self.0.stage(batch)
+    }
+
+    fn snapshot(&self, spaces: &[Space]) -> Result<Arc<dyn Reader>, StoreError> {
+        self.0.snapshot(spaces)
     }
 }
 
@@ -101,7 +132,7 @@ fn open_copy(folder: &Path) -> Result<(SledStore, TempDir), StoreError> {
         let Ok(scratch) = private::temporary_folder_in(&place) else {
             continue;
         };
-        let copied = copy_files(&folder.join("sled"), &scratch.path().join("sled"));
+        let copied = copy_files(folder, scratch.path());
         match copied.and_then(|()| SledStore::open(scratch.path())) {
             Err(StoreError::Full) => {}
             opened => return Ok((opened?, scratch)),
@@ -113,9 +144,14 @@ fn open_copy(folder: &Path) -> Result<(SledStore, TempDir), StoreError> {
 }
 
 fn copy_files(from: &Path, to: &Path) -> Result<(), StoreError> {
-    copy_folder(&std::path::absolute(from)?, to)?;
+    match fs::copy(from.join("format"), to.join("format")) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.into()),
+        _ => {}
+    }
+    let sled = to.join("sled");
+    copy_folder(&std::path::absolute(from.join("sled"))?, &sled)?;
     for segment in SEGMENTS_OF_THE_COPY {
-        File::create(segments::path(to, segment))?;
+        File::create(segments::path(&sled, segment))?;
     }
     Ok(())
 }
@@ -179,4 +215,37 @@ fn free_unused_values(
         punch_hole(&file, used_until..file.metadata()?.len());
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::Pause;
+
+    #[test]
+    fn an_upgrade_of_the_copy_leaves_the_folder_as_it_was() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = SledStore::open(folder.path()).unwrap();
+        let mut batch = Batch::default();
+        let content = vec![7; 100_000];
+        let hash = batch.put_blob(&content);
+        store.commit(batch).unwrap();
+        drop(store);
+        fs::write(folder.path().join("format"), "1\n").unwrap();
+
+        let (copy, _scratch) = open_copy(folder.path()).unwrap();
+        let copy = WritableCopy(copy.into());
+        assert_eq!(copy.format().unwrap(), 1);
+        copy.discard(&[(Space::Blobs, Vec::new())], Pause::Any)
+            .unwrap();
+        let mut batch = Batch::default();
+        batch.finish_upgrade();
+        copy.commit(batch).unwrap();
+        assert_eq!(copy.format().unwrap(), DATA_FORMAT);
+        assert_eq!(copy.blob(hash).unwrap(), None);
+
+        let store = SledStore::open(folder.path()).unwrap();
+        assert_eq!(store.format().unwrap(), 1);
+        assert_eq!(store.blob(hash).unwrap(), Some(content));
+    }
 }

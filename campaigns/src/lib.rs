@@ -1,7 +1,7 @@
 //! Campaigns: what each kind plays, and what its results add up to. No sockets, no clock.
 //!
-//! - [`kind`]: the trait that a kind of campaign implements, and the parts that kinds share.
-//! - [`kinds`]: a folder for each kind, and the one list of them.
+//! - [`kinds`]: the trait that a kind of campaign implements, a folder for each kind, and the one list of them.
+//! - [`parts`]: what kinds are made from, such as conditions, inputs and jobs.
 //! - [`Campaign`]: what every kind has, from its preflight to its end.
 //! - [`section`] and [`numbers`]: results as both the terminal and the pages draw them.
 //! - [`rating_list`]: an engine's commits, rated from all its campaigns.
@@ -13,13 +13,21 @@
 mod campaign;
 pub mod engine_text;
 mod ids;
-pub mod kind;
 pub mod kinds;
 pub mod numbers;
+pub mod parts;
 pub mod rating_list;
 pub mod section;
 pub mod stats;
 pub mod telling_openings;
+
+/// All that describes a kind, in one import.
+pub mod kind {
+    pub use crate::{
+        kinds::{Kind, SoFar},
+        parts::*,
+    };
+}
 
 pub use campaign::*;
 pub use ids::{CampaignId, GameRef, Unit, UnitKind};

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     CampaignView,
-    kind::{BUILT_IN_COUNT, Kind},
-    kinds::Plan,
+    kinds::{Kind, Plan},
     numbers::{count, counted, percent},
+    parts::BUILT_IN_COUNT,
     section::{Cell, Chart, Section, Table},
     stats::{Evidence, Meeting, Verdict, measure, ratings_from},
 };

@@ -12,8 +12,8 @@ use evobook_game::{
 use shakmaty::{Chess, Position};
 
 use crate::{
-    kind::{Conditions, OpeningSet, check_playable},
     kinds::matches::Match,
+    parts::{Conditions, OpeningSet, check_playable},
 };
 
 pub const MOST_NOMINEES: usize = 200_000;

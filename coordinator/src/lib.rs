@@ -19,6 +19,7 @@ mod grpc;
 mod http_client;
 mod leader;
 mod ledger;
+mod migrate;
 mod restore;
 mod scheduler;
 mod server;

@@ -1,6 +1,6 @@
 //! Requests about campaigns and their games.
 
-use evobook_campaigns::{CampaignId, GameRef, Spec, kinds::train::Candidate};
+use evobook_campaigns::{CampaignId, GameRef, Spec, kind::OfferedFile};
 use serde::{Deserialize, Serialize};
 
 use crate::CampaignChange;
@@ -18,12 +18,13 @@ pub struct ListCampaigns;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ChangeCampaign(pub CampaignId, pub CampaignChange);
 
-/// It begins the test of that round of a `train`. Rounds count from 1.
+/// The file that a campaign awaits from the command that follows it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct OfferNetwork {
+pub struct OfferFile {
     pub id: CampaignId,
-    pub round: usize,
-    pub candidate: Candidate,
+    /// How many children it had when it asked, so that a late or repeated offer is harmless.
+    pub children: usize,
+    pub file: OfferedFile,
 }
 
 /// The caller has saved this campaign's training data, so a prune may drop it.

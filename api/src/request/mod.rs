@@ -76,7 +76,7 @@ requests! {
     GetCampaign -> CampaignView, None;
     ListCampaigns -> CampaignList, None;
     ChangeCampaign -> CampaignView, Some(Role::Submitter);
-    OfferNetwork -> (), Some(Role::Submitter);
+    OfferFile -> (), Some(Role::Submitter);
     NoteSaved -> (), Some(Role::Submitter);
     IsPruned -> bool, None;
     GetGame -> GameView, None;

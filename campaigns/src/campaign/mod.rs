@@ -1,10 +1,10 @@
 //! What every kind of campaign has: its spec, its preflight, the work that is done, and its end.
 
+mod course;
 mod done;
 mod origin;
 mod preflight;
 mod repeats;
-mod rounds;
 mod spec;
 mod view;
 
@@ -25,8 +25,8 @@ pub use view::{CampaignView, Contribution, Fault, State};
 
 use crate::{
     CampaignId, GameRef, Unit, UnitKind,
-    kind::{Counted, Inputs, Job, Kind, SoFar, Status},
-    kinds::{KindState, Results},
+    kinds::{Kind, KindTally, Results, SoFar},
+    parts::{Child, Counted, Inputs, Job, Status},
     stats::Pentanomial,
 };
 
@@ -40,6 +40,7 @@ pub struct Campaign {
     pub author: String,
     pub spec: Spec,
     pub state: State,
+    /// The stages before and after it, where one campaign has handed over to another.
     pub previous: Option<CampaignId>,
     pub next: Option<CampaignId>,
     pub notices: Vec<String>,
@@ -60,7 +61,12 @@ pub struct Campaign {
     pub entries: (u64, u64),
     started_at: u64,
     end: Option<End>,
-    /// By the engine's place in [`Needs::probes`](crate::kind::Needs::probes).
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    children: Vec<Child>,
+    /// Whether a recount has left out the result of one of its main jobs.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_left_out: bool,
+    /// By the engine's place in [`Needs::probes`](crate::parts::Needs::probes).
     probed: BTreeMap<u64, Probed>,
     #[serde(default)]
     doubts: preflight::Doubts,
@@ -72,8 +78,7 @@ pub struct Campaign {
     early: BTreeMap<u64, Points>,
     #[serde(default, skip_serializing_if = "SeenGames::is_empty")]
     seen: SeenGames,
-    #[serde(rename = "tally")]
-    kind: KindState,
+    tally: KindTally,
     totals: Totals,
     shares: BTreeMap<String, Share>,
     fault_count: u64,
@@ -143,6 +148,8 @@ impl Campaign {
             entries: (entry, entry),
             started_at: at,
             end: None,
+            children: Vec::new(),
+            has_left_out: false,
             probed: BTreeMap::new(),
             doubts: BTreeMap::new(),
             jobs: Done::default(),
@@ -150,7 +157,7 @@ impl Campaign {
             run: 0,
             early: BTreeMap::new(),
             seen: SeenGames::default(),
-            kind: spec.plan.start(),
+            tally: spec.plan.start(),
             totals: Totals::default(),
             shares: BTreeMap::new(),
             fault_count: 0,
@@ -166,7 +173,7 @@ impl Campaign {
     pub fn task(&self, index: u64, inputs: &Inputs, slice: Option<Hash>) -> Task {
         let seed = self.spec.seed;
         self.spec.plan.task(
-            &self.kind,
+            &self.tally,
             Job {
                 index,
                 seed,
@@ -178,7 +185,7 @@ impl Campaign {
     }
 
     pub fn results(&self, inputs: &Inputs) -> Results {
-        self.spec.plan.results(&self.kind, self.so_far(inputs))
+        self.spec.plan.results(&self.tally, self.so_far(inputs))
     }
 
     /// A warning that has become due and has not been given.
@@ -197,7 +204,7 @@ impl Campaign {
         let unchecked = (0..)
             .zip(self.spec.plan.needs().probes(false))
             .filter_map(is_unchecked);
-        let due = self.spec.plan.notices(&self.kind, self.so_far(inputs));
+        let due = self.spec.plan.notices(&self.tally, self.so_far(inputs));
         due.into_iter()
             .chain(unaudited)
             .chain(unchecked)
@@ -206,7 +213,8 @@ impl Campaign {
 
     /// Whether both have counted the same results to the same sums.
     pub fn counts_as(&self, other: &Campaign) -> bool {
-        (self.state, self.totals, &self.kind) == (other.state, other.totals, &other.kind)
+        (self.state, self.totals, &self.tally) == (other.state, other.totals, &other.tally)
+            && self.children == other.children
     }
 
     pub fn done(&self, kind: UnitKind) -> &Done {
@@ -331,7 +339,7 @@ impl Campaign {
     /// Notes a result that no longer counts.
     pub fn pass_over(&mut self, unit: Unit) {
         if unit.kind == UnitKind::Main {
-            self.spec.plan.pass_over(&mut self.kind);
+            self.has_left_out = true;
         }
     }
 
@@ -341,10 +349,10 @@ impl Campaign {
         }
     }
 
-    /// `jobs` is the plan's number of them, where it has one.
+    /// Whether its own work is done. `jobs` is the plan's number of jobs, where it has one.
     pub fn is_complete(&self, jobs: Option<u64>) -> bool {
         let traits = self.spec.plan.traits();
-        let is_played = jobs.is_some_and(|jobs| self.jobs.len() >= jobs && !traits.needs_follower);
+        let is_played = jobs.is_some_and(|jobs| self.jobs.len() >= jobs);
         let is_out_of_time = traits
             .seconds
             .is_some_and(|seconds| self.ran_millis >= seconds.saturating_mul(1_000));
@@ -352,7 +360,7 @@ impl Campaign {
     }
 
     pub fn status(&self) -> Status {
-        self.spec.plan.status(&self.kind)
+        self.spec.plan.status(&self.tally, &self.children)
     }
 
     /// An author who accepts work that cannot be audited does not wait for a doubt to be settled.
@@ -398,11 +406,13 @@ impl Campaign {
         self.status().is_decided
     }
 
-    fn so_far<'a>(&self, inputs: &'a Inputs) -> SoFar<'a> {
+    fn so_far<'a>(&'a self, inputs: &'a Inputs) -> SoFar<'a> {
         SoFar {
             jobs: self.jobs.len(),
             games: self.totals.games,
             searches: self.searches.len(),
+            has_left_out: self.has_left_out,
+            children: &self.children,
             inputs,
         }
     }
@@ -432,7 +442,7 @@ impl Campaign {
             result,
             task,
         };
-        self.spec.plan.count(&mut self.kind, &counted);
+        self.spec.plan.count(&mut self.tally, &counted);
         let share = self.shares.entry(contributor).or_default();
         share.games += games;
         share.pairs += counted.pentanomial();

@@ -4,7 +4,7 @@ use evobook_game::job::{Commit, EngineId};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    kind::{Invalid, check_engine_name, check_text, within},
+    parts::{Invalid, check_engine_name, check_text, within},
     section::{Cell, Link, Section, Table},
 };
 

@@ -2,8 +2,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Origin;
 use crate::{
-    kind::{Invalid, Kind, check_book_name, check_text, within},
-    kinds::Plan,
+    kinds::{Kind, Plan},
+    parts::{Invalid, check_book_name, check_text, within},
 };
 
 const MOST_BYTES: usize = 256 << 10;

@@ -12,9 +12,9 @@ use serde_json::Value;
 use super::{Campaign, Origin, Spec};
 use crate::{
     CampaignId, GameRef,
-    kind::{Inputs, Kind},
-    kinds::Results,
+    kinds::{Kind, Results},
     numbers::{count, hundredths},
+    parts::Inputs,
     section::{Cell, Section, Table, Tone},
     stats::{Evidence, Pentanomial, Verdict},
 };
@@ -66,6 +66,9 @@ pub struct CampaignView {
     /// The stages of a chained test.
     pub previous: Option<CampaignId>,
     pub next: Option<CampaignId>,
+    /// The campaigns that it has started to do its work, the oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub children: Vec<CampaignId>,
     /// The best network that it has, unless that is the embedded one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub best_network: Option<Hash>,
@@ -128,6 +131,7 @@ impl Campaign {
             original: recounted.map(|end| Box::new(end.results.clone())),
             previous: self.previous,
             next: self.next,
+            children: self.children.iter().map(|child| child.id).collect(),
             best_network: self.status().best_network,
             by_contributor: self.contributions(),
             fault_count: self.fault_count,

@@ -1,7 +1,8 @@
-//! The kinds of campaign: a folder for each, and a line in [`with_kinds`](crate::with_kinds).
+//! The kinds of campaign. Each has a folder, whose plan implements [`Kind`], and a line in
+//! [`with_kinds`](crate::with_kinds).
 //!
 //! Every method of a [`Kind`] must be pure, since a recount calls it again: random choices come from `job.rng`.
-//! Plans, states and results are stored as JSON, so a field that is added later needs a default. `Results` must be a
+//! Plans, tallies and results are stored as JSON, so a field that is added later needs a default. `Results` must be a
 //! struct, whose fields join those of `CampaignView` and so must avoid their names, such as `id`, `games` and `state`.
 
 pub mod analyse;
@@ -14,14 +15,106 @@ pub mod selfplay;
 pub mod train;
 pub mod tune;
 
-use evobook_game::job::Task;
-use serde::{Deserialize, Serialize};
+use std::fmt::Debug;
+
+use evobook_game::{Hash, job::Task};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    kind::{BookUse, Counted, Inputs, Invalid, Job, Kind, Needs, SoFar, Status, Traits},
+    parts::{BookUse, Child, Counted, Inputs, Invalid, Job, Needs, Next, Status, Traits},
     section::{Cell, Section},
     stats::Pairing,
 };
+
+/// Implemented by a kind's plan: the campaign as its author asks for it, with every engine and file
+/// pinned by hash. Plans, tallies and results are stored as JSON, so a new field needs a default.
+///
+/// Every method is a pure function, since a recount calls them again and must come out the same.
+pub trait Kind: Sized {
+    /// The running sums, which each checkpoint stores.
+    type Tally: Clone + Debug + PartialEq + Serialize + DeserializeOwned;
+    /// What `--json` shows.
+    type Results: Clone + Debug + PartialEq + Serialize + DeserializeOwned;
+
+    /// The command that starts it.
+    fn name(&self) -> &'static str;
+
+    /// For a campaign that was given none.
+    fn title(&self) -> String;
+
+    /// The engines and files of its jobs. They are checked, probed and kept for it.
+    fn needs(&self) -> Needs<'_>;
+
+    /// Refuses whatever else is out of bounds.
+    fn check(&self) -> Result<(), Invalid>;
+
+    /// How many jobs it has; none when it is open-ended. A kind whose children do all its work leaves out this,
+    /// `task` and `count`.
+    fn jobs(&self, _: &Inputs) -> Option<u64> {
+        Some(0)
+    }
+
+    fn start(&self) -> Self::Tally;
+
+    /// A job may be issued several times, and the first result counts.
+    fn task(&self, _: &Self::Tally, _: Job) -> Task {
+        Task::Games(Vec::new())
+    }
+
+    /// Takes one job's result, once. Results come in any order.
+    fn count(&self, _: &mut Self::Tally, _: &Counted) {}
+
+    fn results(&self, tally: &Self::Tally, so_far: SoFar) -> Self::Results;
+
+    /// A few words, for lists and progress bars.
+    fn summary(&self, results: &Self::Results) -> Cell;
+
+    fn show(&self, results: &Self::Results) -> Vec<Section>;
+
+    fn traits(&self) -> Traits<'_> {
+        Traits::default()
+    }
+
+    fn status(&self, _: &Self::Tally, _: &[Child]) -> Status {
+        Status::default()
+    }
+
+    /// Asked when its own jobs are done and all its children have ended. `file` is the one that it has awaited.
+    fn next(&self, _: &Self::Tally, _: &[Child], _file: Option<Hash>) -> Next<Plan> {
+        Next::End
+    }
+
+    /// Whatever of its plan [`needs`](Self::needs) does not show.
+    fn settings(&self) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
+
+    /// The warnings that are due. Each text is given once.
+    fn notices(&self, _: &Self::Tally, _: SoFar) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Drops what only its own page needs, for a list of many campaigns.
+    fn abridge(&self, _: &mut Self::Results) {}
+
+    /// Who has met whom, by their places among the sides of [`needs`](Self::needs), for an engine's rating list.
+    fn pairings(&self, _: &Self::Results) -> Vec<Pairing> {
+        Vec::new()
+    }
+}
+
+/// How far a campaign has come.
+#[derive(Clone, Copy)]
+pub struct SoFar<'a> {
+    pub jobs: u64,
+    pub games: u64,
+    /// Those that its book asked for.
+    pub searches: u64,
+    /// Whether a recount has left out a result, which may have steered later jobs.
+    pub has_left_out: bool,
+    pub children: &'a [Child],
+    pub inputs: &'a Inputs,
+}
 
 /// Hands the list of kinds to another macro. A line is `folder: Plan`, and the program takes its commands
 /// from the file of the same name in `cli/src/commands/kinds`.
@@ -56,13 +149,13 @@ macro_rules! define {
         pub enum Plan { $($($Kind($folder::$Kind),)*)* }
 
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-        pub enum KindState { $($($Kind(<$folder::$Kind as Kind>::State),)*)* }
+        pub enum KindTally { $($($Kind(<$folder::$Kind as Kind>::Tally),)*)* }
 
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[serde(tag = "kind", rename_all = "snake_case")]
         pub enum Results { $($($(#[$tagging])* $Kind(<$folder::$Kind as Kind>::Results),)*)* }
 
-        /// Calls on the plan's own kind. `Same` stands for its variant of a state or of results.
+        /// Calls on the plan's own kind. `Same` stands for its variant of a tally or of results.
         macro_rules! dispatch {
             ($on:expr, |$plan:ident| $call:expr) => {
                 match $on { $($(Plan::$Kind($plan) => $call,)*)* }
@@ -70,20 +163,20 @@ macro_rules! define {
             ($on:expr, |$plan:ident, $Enum:ident::Same($part:ident)| $call:expr) => {
                 match $on {
                     $($((Plan::$Kind($plan), $Enum::$Kind($part)) => $call,)*)*
-                    _ => unreachable!("states and results are made from their plan"),
+                    _ => unreachable!("tallies and results are made from their plan"),
                 }
             };
         }
 
         impl Plan {
-            fn start_of_kind(&self) -> KindState {
-                match self { $($(Plan::$Kind(plan) => KindState::$Kind(plan.start()),)*)* }
+            fn start_of_kind(&self) -> KindTally {
+                match self { $($(Plan::$Kind(plan) => KindTally::$Kind(plan.start()),)*)* }
             }
 
-            fn results_of_kind(&self, state: &KindState, so_far: SoFar) -> Results {
-                match (self, state) {
-                    $($((Plan::$Kind(plan), KindState::$Kind(state)) => Results::$Kind(plan.results(state, so_far)),)*)*
-                    _ => unreachable!("a state is made from its plan"),
+            fn results_of_kind(&self, tally: &KindTally, so_far: SoFar) -> Results {
+                match (self, tally) {
+                    $($((Plan::$Kind(plan), KindTally::$Kind(tally)) => Results::$Kind(plan.results(tally, so_far)),)*)*
+                    _ => unreachable!("a tally is made from its plan"),
                 }
             }
         }
@@ -99,7 +192,7 @@ macro_rules! define {
 with_kinds!(define);
 
 impl Kind for Plan {
-    type State = KindState;
+    type Tally = KindTally;
     type Results = Results;
 
     fn name(&self) -> &'static str {
@@ -122,22 +215,22 @@ impl Kind for Plan {
         dispatch!(self, |plan| plan.jobs(inputs))
     }
 
-    fn start(&self) -> KindState {
+    fn start(&self) -> KindTally {
         self.start_of_kind()
     }
 
-    fn task(&self, state: &KindState, job: Job) -> Task {
-        dispatch!((self, state), |plan, KindState::Same(state)| plan
-            .task(state, job))
+    fn task(&self, tally: &KindTally, job: Job) -> Task {
+        dispatch!((self, tally), |plan, KindTally::Same(tally)| plan
+            .task(tally, job))
     }
 
-    fn count(&self, state: &mut KindState, counted: &Counted) {
-        dispatch!((self, state), |plan, KindState::Same(state)| plan
-            .count(state, counted))
+    fn count(&self, tally: &mut KindTally, counted: &Counted) {
+        dispatch!((self, tally), |plan, KindTally::Same(tally)| plan
+            .count(tally, counted))
     }
 
-    fn results(&self, state: &KindState, so_far: SoFar) -> Results {
-        self.results_of_kind(state, so_far)
+    fn results(&self, tally: &KindTally, so_far: SoFar) -> Results {
+        self.results_of_kind(tally, so_far)
     }
 
     fn summary(&self, results: &Results) -> Cell {
@@ -154,28 +247,28 @@ impl Kind for Plan {
         dispatch!(self, |plan| plan.traits())
     }
 
-    fn status(&self, state: &KindState) -> Status {
-        dispatch!((self, state), |plan, KindState::Same(state)| plan
-            .status(state))
+    fn status(&self, tally: &KindTally, children: &[Child]) -> Status {
+        dispatch!((self, tally), |plan, KindTally::Same(tally)| plan
+            .status(tally, children))
+    }
+
+    fn next(&self, tally: &KindTally, children: &[Child], file: Option<Hash>) -> Next<Plan> {
+        dispatch!((self, tally), |plan, KindTally::Same(tally)| plan
+            .next(tally, children, file))
     }
 
     fn settings(&self) -> Vec<(&'static str, String)> {
         dispatch!(self, |plan| plan.settings())
     }
 
-    fn notices(&self, state: &KindState, so_far: SoFar) -> Vec<String> {
-        dispatch!((self, state), |plan, KindState::Same(state)| plan
-            .notices(state, so_far))
+    fn notices(&self, tally: &KindTally, so_far: SoFar) -> Vec<String> {
+        dispatch!((self, tally), |plan, KindTally::Same(tally)| plan
+            .notices(tally, so_far))
     }
 
     fn abridge(&self, results: &mut Results) {
         dispatch!((self, results), |plan, Results::Same(results)| plan
             .abridge(results))
-    }
-
-    fn pass_over(&self, state: &mut KindState) {
-        dispatch!((self, state), |plan, KindState::Same(state)| plan
-            .pass_over(state))
     }
 
     fn pairings(&self, results: &Results) -> Vec<Pairing> {
@@ -185,15 +278,6 @@ impl Kind for Plan {
 }
 
 impl Plan {
-    /// The test that starts when this has finished.
-    pub fn next(&self, results: &Results) -> Option<Plan> {
-        match (self, results) {
-            (Plan::Match(plan), Results::Match(results)) => plan.next(results).map(Plan::from),
-            (Plan::Tune(plan), Results::Tune(results)) => plan.next(results).map(Plan::from),
-            _ => None,
-        }
-    }
-
     /// The book that its games go into.
     pub fn book(&self) -> Option<BookUse<'_>> {
         self.traits().book

@@ -91,8 +91,8 @@ fn run(
 
 fn duel_of(results: Results) -> (Duel, Option<Verdict>) {
     match results {
-        Results::Match(matches::Results::Match(results)) => (results.duel.unwrap(), None),
-        Results::Match(matches::Results::Test(test)) => (test.duel, Some(test.verdict)),
+        Results::Match(matches::MatchOrTest::Match(results)) => (results.duel.unwrap(), None),
+        Results::Match(matches::MatchOrTest::Test(test)) => (test.duel, Some(test.verdict)),
         other => panic!("{other:?}"),
     }
 }

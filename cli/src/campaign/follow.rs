@@ -13,7 +13,7 @@ use evobook_campaigns::{
 };
 use evobook_game::notation;
 
-use super::{local_worker::LocalWorker, rounds::Trainer};
+use super::{local_worker::LocalWorker, trainer::Trainer};
 use crate::{
     client::{Client, Unreachable},
     exit::Exit,

@@ -8,7 +8,7 @@ mod local_worker;
 mod programs;
 mod publish;
 mod resume_file;
-mod rounds;
+mod trainer;
 mod training;
 
 use std::time::Duration;
@@ -17,7 +17,11 @@ use anyhow::{Result, ensure};
 pub use commits::find_commit;
 pub use engines::{Engines, find_program};
 use evobook_api::{CampaignChange, CampaignList, request};
-use evobook_campaigns::{CampaignView, Origin, Spec, State, kinds::Plan, numbers::counted};
+use evobook_campaigns::{
+    CampaignView, Origin, Spec, State,
+    kinds::{Kind, Plan},
+    numbers::counted,
+};
 pub use follow::{Followed, follow};
 pub use games_file::GamesFile;
 pub use local_worker::{LocalWorker, own_worker, stop_worker};
@@ -227,6 +231,11 @@ pub async fn warn_if_pruned(client: &mut Client, id: evobook_campaigns::Campaign
 
 async fn detach(client: &mut Client, spec: Spec, names_a_path: bool, json: bool) -> Result<Exit> {
     ensure!(
+        !spec.plan.traits().needs_follower,
+        "the command itself does a part of the work of `{}`, so it must keep running: leave out --detach",
+        spec.plan.name()
+    );
+    ensure!(
         client.is_resident(),
         "--detach needs a running coordinator: start `evobook serve` first, or give --server URL"
     );
@@ -295,7 +304,7 @@ async fn mention_rivals(client: &mut Client, ours: &CampaignView) -> Result<()> 
     let CampaignList { campaigns } = client.call(request::ListCampaigns).await?;
     let is_rival = |view: &&CampaignView| {
         view.id != ours.id
-            && !ours.has_step(view.id)
+            && !ours.children.contains(&view.id)
             && matches!(view.state, State::Running | State::Preflight)
     };
     for CampaignView { id, name, .. } in campaigns.iter().filter(is_rival) {

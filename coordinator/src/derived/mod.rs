@@ -334,7 +334,10 @@ impl Derived {
             Event::Prioritized { id, priority } => self.campaign(id)?.spec.priority = *priority,
             Event::Ended { id, end } => self.campaign(id)?.end((**end).clone()),
             Event::Saved(id) => self.campaign(id)?.is_saved = true,
-            Event::Round { id, step } => self.campaign(id)?.take_step(*step),
+            Event::ChildStarted { id, child, file } => {
+                self.campaign(id)?.add_child(*child, file.clone())
+            }
+            Event::ChildEnded { id, outcome } => self.campaign(id)?.end_child(*outcome),
             Event::Imported { book, archive, by } => self
                 .book(book, by.as_ref())
                 .map_or(Ok(()), |book| book.set_archive(archive.clone()))?,

@@ -147,9 +147,9 @@ impl Leader {
                 self.join_the_shares(id);
             }
         }
-        match self.open_step(id) {
-            Some(step) if change != CampaignChange::Approve => {
-                self.change_campaign(caller, step, change)
+        match self.open_child(id) {
+            Some(child) if change != CampaignChange::Approve => {
+                self.change_campaign(caller, child, change)
             }
             _ => Ok(()),
         }
@@ -186,7 +186,7 @@ impl Leader {
                         .insert(id, Queue::new(campaign, Arc::new(inputs)));
                 }
             }
-            self.finish_if_complete(id)?;
+            self.advance(id)?;
         }
         Ok(())
     }
@@ -219,40 +219,8 @@ impl Leader {
                 if let Some(text) = campaign.new_notice(&self.scheduler.queues[&id].inputs) {
                     self.record_event(Event::Notice { id, text })?;
                 }
-                self.finish_if_complete(id)?;
+                self.advance(id)?;
             }
-        }
-        Ok(())
-    }
-
-    pub(super) fn finish_if_complete(&mut self, id: CampaignId) -> Result<(), StoreError> {
-        let Some(queue) = self.scheduler.queues.get_mut(&id) else {
-            return Ok(());
-        };
-        let (campaign, inputs) = (&self.derived.campaigns[&id], queue.inputs.clone());
-        if !campaign.is_complete(queue.job_count) || queue.lingers(self.clock, campaign) {
-            return Ok(());
-        }
-        let next = campaign.spec.plan.next(&campaign.results(&inputs));
-        let (author, spec) = (campaign.author.clone(), campaign.spec.clone());
-        self.end(id, State::Finished, None)?;
-        if let Some(plan) = next {
-            let is_same_set = plan.needs().opening_set() == spec.plan.needs().opening_set();
-            let inputs = if is_same_set {
-                inputs
-            } else {
-                Arc::new(Inputs::load(self.store.clone(), &plan.needs())?)
-            };
-            self.begin(
-                author,
-                Spec {
-                    plan,
-                    seed: spec.seed.wrapping_add(1),
-                    ..spec
-                },
-                Some(id),
-                inputs,
-            )?;
         }
         Ok(())
     }

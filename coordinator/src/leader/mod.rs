@@ -6,13 +6,13 @@
 mod blobs;
 mod books;
 mod campaigns;
+mod course;
 mod failures;
 mod handle;
 mod people;
 mod recounts;
 mod reports;
 mod retired;
-mod rounds;
 
 use std::{sync::Arc, time::Duration};
 
@@ -135,7 +135,7 @@ impl Leader {
             self.end_stranded()?;
             self.give_up_retired_audits()?;
         }
-        self.advance_trainings()?;
+        self.advance_idle_campaigns()?;
         self.run_campaign_clocks(passed)
     }
 

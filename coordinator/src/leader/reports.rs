@@ -230,7 +230,7 @@ impl Leader {
                 .into_iter()
                 .for_each(|request| queue.searches.request(request));
         }
-        self.finish_if_complete(unit.campaign)?;
+        self.advance(unit.campaign)?;
         Ok(true)
     }
 

@@ -7,7 +7,10 @@ pub mod v1;
 
 use evobook_api::ContributorChange;
 use evobook_book::{archive::Archive, learning::Purpose};
-use evobook_campaigns::{CampaignId, End, Spec, Unit, Witness, kinds::train::Step};
+use evobook_campaigns::{
+    CampaignId, End, Spec, Unit, Witness,
+    kind::{ChildOutcome, OfferedFile},
+};
 use evobook_game::{
     Hash,
     job::{Task, TaskResult},
@@ -110,10 +113,16 @@ pub enum Event {
     },
     /// Its author or an admin has written its games to a file.
     Saved(CampaignId),
-    /// Of a `train`.
-    Round {
+    /// The campaign `id` waits for `child`, which has just started.
+    ChildStarted {
         id: CampaignId,
-        step: Step,
+        child: CampaignId,
+        file: Option<OfferedFile>,
+    },
+    /// The child that `id` was waiting for has ended so.
+    ChildEnded {
+        id: CampaignId,
+        outcome: ChildOutcome,
     },
     /// A book's imports as they now stand, after one has been added, removed or counted again.
     Imported {

@@ -1,7 +1,7 @@
 use evobook_api::Trust;
 use evobook_campaigns::{
     UnitKind,
-    kinds::{Results, matches::Results::Test},
+    kinds::{Results, matches::MatchOrTest::Test},
     stats::Model,
 };
 use evobook_game::{Ending, Outcome, Referee, Score, job::Task};

@@ -9,7 +9,7 @@ use evobook_book_store::{Batch, Reader, ReadsThrough, Space, Store, StoreError};
 use evobook_campaigns::{
     State, Unit, UnitKind,
     kind::Kind,
-    kinds::train::{Candidate, Effort, Phase},
+    kind::{Effort, Next, OfferedFile},
 };
 
 use super::{audits::invent_scores, *};
@@ -125,7 +125,7 @@ impl Ordeal {
             workers
                 .iter_mut()
                 .for_each(|worker| ordeal.take_turn(worker));
-            ordeal.offer_networks();
+            ordeal.offer_files();
             ordeal.world.step();
             steps += 1;
             assert!(steps < 5_000, "seed {seed} stalls");
@@ -282,35 +282,27 @@ impl Ordeal {
         Ok(())
     }
 
-    fn offer_networks(&mut self) {
+    fn offer_files(&mut self) {
         let leader = &mut self.world.leader;
-        let waiting = leader.derived.campaigns.values().find_map(|campaign| {
-            let (_, rounds) = campaign
-                .training()
-                .filter(|(_, rounds)| rounds.phase() == Phase::Training)?;
-            Some((campaign.id, rounds.rounds.len()))
-        });
-        let Some((id, round)) = waiting else { return };
+        let mut campaigns = leader.derived.campaigns.values();
+        let waiting =
+            campaigns.find(|campaign| campaign.next_step(Some(0), None) == Next::AwaitFile);
+        let Some(campaign) = waiting else { return };
+        let id = campaign.id;
+        let children = campaign.children().len();
         let mut batch = Batch::default();
-        let network = batch.put_blob(&[round as u8]);
+        let blob = batch.put_blob(&[children as u8]);
         self.disk.commit(batch).unwrap();
-        let candidate = Candidate {
-            network,
-            positions: 1,
-            validation_loss: 0.0,
+        let file = OfferedFile {
+            blob,
             effort: Effort::default(),
+            figures: Default::default(),
         };
-        leader
-            .offer_network(
-                &Caller {
-                    name: "author".into(),
-                    role: Role::Author,
-                },
-                id,
-                round,
-                candidate,
-            )
-            .unwrap();
+        let author = Caller {
+            name: "author".into(),
+            role: Role::Author,
+        };
+        leader.offer_file(&author, id, children, file).unwrap();
     }
 }
 

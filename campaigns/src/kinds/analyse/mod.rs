@@ -14,8 +14,9 @@ use serde::{Deserialize, Serialize};
 use shakmaty::Position;
 
 use crate::{
-    kind::{Counted, Inputs, Invalid, Job, Kind, Needs, Problem, SoFar, within},
+    kinds::{Kind, SoFar},
     numbers::count,
+    parts::{Counted, Inputs, Invalid, Job, Needs, Problem, within},
     section::{Cell, Section},
 };
 
@@ -29,14 +30,14 @@ pub struct Analyse {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct State {
+pub struct AnalyseTally {
     lines: BTreeMap<u64, Vec<Line>>,
     #[serde(skip)]
     written: written::Written,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Results {
+pub struct AnalyseResults {
     /// In the order given; those not yet searched have no lines.
     pub positions: Vec<Arc<Analysed>>,
     pub solved: u64,
@@ -68,8 +69,8 @@ pub struct AnalysedLine {
 }
 
 impl Kind for Analyse {
-    type State = State;
-    type Results = Results;
+    type Tally = AnalyseTally;
+    type Results = AnalyseResults;
 
     fn name(&self) -> &'static str {
         "analyse"
@@ -95,11 +96,11 @@ impl Kind for Analyse {
         Some(inputs.problems.len() as u64)
     }
 
-    fn start(&self) -> State {
-        State::default()
+    fn start(&self) -> AnalyseTally {
+        AnalyseTally::default()
     }
 
-    fn task(&self, _: &State, job: Job) -> Task {
+    fn task(&self, _: &AnalyseTally, job: Job) -> Task {
         Task::Search(Search {
             opening: job.inputs.problems[job.index as usize].position.clone(),
             engine: self.engine.clone(),
@@ -109,14 +110,14 @@ impl Kind for Analyse {
         })
     }
 
-    fn count(&self, state: &mut State, counted: &Counted) {
-        state.lines.insert(counted.index, counted.lines().to_vec());
+    fn count(&self, tally: &mut AnalyseTally, counted: &Counted) {
+        tally.lines.insert(counted.index, counted.lines().to_vec());
     }
 
-    fn results(&self, state: &State, so_far: SoFar) -> Results {
+    fn results(&self, tally: &AnalyseTally, so_far: SoFar) -> AnalyseResults {
         let written = |(index, problem)| {
-            let lines = state.lines.get(&(index as u64));
-            state
+            let lines = tally.lines.get(&(index as u64));
+            tally
                 .written
                 .get(index, lines.is_some(), || analysed(problem, lines))
         };
@@ -132,7 +133,7 @@ impl Kind for Analyse {
             scores().filter(|&solved| solved).count() as u64,
             scores().count() as u64,
         );
-        Results {
+        AnalyseResults {
             positions,
             solved,
             scored,
@@ -140,18 +141,18 @@ impl Kind for Analyse {
         }
     }
 
-    fn summary(&self, results: &Results) -> Cell {
+    fn summary(&self, results: &AnalyseResults) -> Cell {
         match results.scored {
             0 => format!("{} searched", count(results.searched)).into(),
             scored => format!("{} of {} solved", count(results.solved), count(scored)).into(),
         }
     }
 
-    fn show(&self, results: &Results) -> Vec<Section> {
+    fn show(&self, results: &AnalyseResults) -> Vec<Section> {
         show::sections(results)
     }
 
-    fn abridge(&self, results: &mut Results) {
+    fn abridge(&self, results: &mut AnalyseResults) {
         results.positions.clear();
     }
 }

@@ -1,4 +1,4 @@
-use super::{Analysed, Results};
+use super::{AnalyseResults, Analysed};
 use crate::{
     numbers::{count, percent},
     section::{Cell, Link, Section, Table, Tone},
@@ -7,8 +7,8 @@ use crate::{
 /// Of each line of a suite, so that a row fits a screen.
 const SUITE_WORDS: usize = 12;
 
-pub(super) fn sections(results: &Results) -> Vec<Section> {
-    let Results {
+pub(super) fn sections(results: &AnalyseResults) -> Vec<Section> {
+    let AnalyseResults {
         positions,
         solved,
         scored,

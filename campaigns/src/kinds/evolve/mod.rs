@@ -9,11 +9,12 @@ use evobook_game::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    kind::{
-        BookUse, Counted, GAMES, Inputs, Invalid, Job, Kind, Needs, SoFar, Traits, check_playable,
-        reversed, training_game, within,
-    },
+    kinds::{Kind, SoFar},
     numbers::{NONE, count, counted, percent},
+    parts::{
+        BookUse, Counted, GAMES, Inputs, Invalid, Job, Needs, Traits, check_playable, reversed,
+        training_game, within,
+    },
     section::{Cell, Section},
 };
 
@@ -34,12 +35,12 @@ pub struct Evolve {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct State {
+pub struct EvolveTally {
     half_points: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Results {
+pub struct EvolveResults {
     pub book: String,
     pub searches: u64,
     pub learner_score: Option<f64>,
@@ -65,8 +66,8 @@ impl super::Plan {
 }
 
 impl Kind for Evolve {
-    type State = State;
-    type Results = Results;
+    type Tally = EvolveTally;
+    type Results = EvolveResults;
 
     fn name(&self) -> &'static str {
         "evolve"
@@ -100,13 +101,13 @@ impl Kind for Evolve {
         self.games
     }
 
-    fn start(&self) -> State {
-        State::default()
+    fn start(&self) -> EvolveTally {
+        EvolveTally::default()
     }
 
     fn task(
         &self,
-        _: &State,
+        _: &EvolveTally,
         Job {
             index,
             mut rng,
@@ -169,30 +170,30 @@ impl Kind for Evolve {
         }])
     }
 
-    fn count(&self, state: &mut State, counted: &Counted) {
-        state.half_points += counted.sum();
+    fn count(&self, tally: &mut EvolveTally, counted: &Counted) {
+        tally.half_points += counted.sum();
     }
 
     fn results(
         &self,
-        state: &State,
+        tally: &EvolveTally,
         SoFar {
             games, searches, ..
         }: SoFar,
-    ) -> Results {
-        let learner_score = (games > 0).then(|| state.half_points as f64 / 2.0 / games as f64);
-        Results {
+    ) -> EvolveResults {
+        let learner_score = (games > 0).then(|| tally.half_points as f64 / 2.0 / games as f64);
+        EvolveResults {
             book: self.book.clone(),
             searches,
             learner_score,
         }
     }
 
-    fn summary(&self, results: &Results) -> Cell {
+    fn summary(&self, results: &EvolveResults) -> Cell {
         counted(results.searches, "search").into()
     }
 
-    fn show(&self, results: &Results) -> Vec<Section> {
+    fn show(&self, results: &EvolveResults) -> Vec<Section> {
         let facts = vec![
             ("Book", Cell::book(&self.book)),
             (

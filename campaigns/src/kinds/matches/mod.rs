@@ -4,18 +4,20 @@ mod results;
 mod show;
 
 use evobook_game::{
-    Limit,
+    Hash, Limit,
     job::{Side, Task},
 };
-pub use results::{Duel, HistoryPoint, MatchResults, Results, Standing, TestResults};
+pub use results::{Duel, HistoryPoint, MatchOrTest, MatchResults, Standing, TestResults};
 use serde::{Deserialize, Serialize};
 
+use super::Plan;
 use crate::{
-    kind::{
-        BookUse, Conditions, Counted, GAMES, History, Inputs, Invalid, Job, Kind, Needs,
-        OpeningSet, Settings, SoFar, Status, Traits, check_limit, pair, within,
-    },
+    kinds::{Kind, SoFar},
     numbers::counted,
+    parts::{
+        BookUse, Child, Conditions, Counted, GAMES, History, Inputs, Invalid, Job, Needs, Next,
+        OpeningSet, Settings, Status, Traits, check_limit, pair, within,
+    },
     section::{Cell, Section},
     stats::{Evidence, Pairing, Pentanomial, Sprt, Verdict},
 };
@@ -49,7 +51,7 @@ pub struct Match {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct State {
+pub struct MatchTally {
     by_pairing: Vec<PairingScore>,
     history: History<HistoryPoint>,
     is_decided: bool,
@@ -65,8 +67,8 @@ struct PairingScore {
 }
 
 impl Kind for Match {
-    type State = State;
-    type Results = Results;
+    type Tally = MatchTally;
+    type Results = MatchOrTest;
 
     fn name(&self) -> &'static str {
         if self.sprt.is_some() { "test" } else { "match" }
@@ -135,16 +137,16 @@ impl Kind for Match {
         self.games.map(|games| games.div_ceil(2))
     }
 
-    fn start(&self) -> State {
+    fn start(&self) -> MatchTally {
         let by_pairing = vec![PairingScore::default(); self.meetings().len()];
-        State {
+        MatchTally {
             by_pairing,
             history: History::default(),
             is_decided: false,
         }
     }
 
-    fn task(&self, _: &State, mut job: Job) -> Task {
+    fn task(&self, _: &MatchTally, mut job: Job) -> Task {
         let pairings = self.meetings();
         let (first, second) = pairings[job.index as usize % pairings.len()];
         let [first, second] = [first, second].map(|place| self.players[place].clone());
@@ -156,16 +158,16 @@ impl Kind for Match {
         ))
     }
 
-    fn count(&self, state: &mut State, counted: &Counted) {
-        let pairing = counted.index as usize % state.by_pairing.len();
-        let score = &mut state.by_pairing[pairing];
+    fn count(&self, tally: &mut MatchTally, counted: &Counted) {
+        let pairing = counted.index as usize % tally.by_pairing.len();
+        let score = &mut tally.by_pairing[pairing];
         score.pairs += counted.pentanomial();
         score.twins += counted.twins;
         counted
             .half_points
             .iter()
             .for_each(|&half_points| score.games[usize::from(2 - half_points)] += 1);
-        let Some(evidence) = self.pairs(state) else {
+        let Some(evidence) = self.pairs(tally) else {
             return;
         };
         let llr = evidence.llr();
@@ -173,22 +175,22 @@ impl Kind for Match {
             .sprt
             .zip(llr)
             .is_some_and(|(sprt, llr)| sprt.verdict(llr) != Verdict::Undecided);
-        state.is_decided = has_verdict || self.is_exhausted(&evidence);
-        state.history.offer(|| {
+        tally.is_decided = has_verdict || self.is_exhausted(&evidence);
+        tally.history.offer(|| {
             let estimate = evidence.counts.estimate_at(evidence.repetition());
             HistoryPoint::of(&evidence.counts, &estimate, llr)
         });
     }
 
-    fn results(&self, state: &State, _: SoFar) -> Results {
-        Results::of(self, state)
+    fn results(&self, tally: &MatchTally, _: SoFar) -> MatchOrTest {
+        MatchOrTest::of(self, tally)
     }
 
-    fn summary(&self, results: &Results) -> Cell {
+    fn summary(&self, results: &MatchOrTest) -> Cell {
         show::summary(results)
     }
 
-    fn show(&self, results: &Results) -> Vec<Section> {
+    fn show(&self, results: &MatchOrTest) -> Vec<Section> {
         show::sections(results)
     }
 
@@ -206,10 +208,18 @@ impl Kind for Match {
         }
     }
 
-    fn status(&self, state: &State) -> Status {
+    fn next(&self, tally: &MatchTally, _: &[Child], _: Option<Hash>) -> Next<Plan> {
+        let verdict = self.pairs(tally).and_then(|pairs| pairs.verdict());
+        match (verdict, self.then) {
+            (Some(Verdict::Pass), Some(limit)) => Next::HandOver(self.second_stage(limit).into()),
+            _ => Next::End,
+        }
+    }
+
+    fn status(&self, tally: &MatchTally, _: &[Child]) -> Status {
         Status {
-            is_decided: state.is_decided,
-            pairs: self.pairs(state),
+            is_decided: tally.is_decided,
+            pairs: self.pairs(tally),
             ..Status::default()
         }
     }
@@ -252,7 +262,7 @@ impl Kind for Match {
         [sprt, then, length].into_iter().flatten().collect()
     }
 
-    fn notices(&self, state: &State, so_far: SoFar) -> Vec<String> {
+    fn notices(&self, tally: &MatchTally, so_far: SoFar) -> Vec<String> {
         let odd = self.games.filter(|games| games % 2 == 1);
         let odd = odd.map(|games| {
             format!(
@@ -260,16 +270,16 @@ impl Kind for Match {
                 games + 1
             )
         });
-        let rounds = so_far.jobs.div_ceil(state.by_pairing.len() as u64);
+        let rounds = so_far.jobs.div_ceil(tally.by_pairing.len() as u64);
         let level = self
-            .pairs(state)
+            .pairs(tally)
             .map(|evidence| evidence.counts)
             .filter(|pairs| pairs.0[2] == pairs.pairs().max(SUSPICIOUS_LEVEL_PAIRS));
         let identical = level.map(|_| {
             "Every pair has ended level: the two engines seem to play identically. Check that the change is in the build.".to_owned()
         });
         let exhausted = self
-            .pairs(state)
+            .pairs(tally)
             .filter(|evidence| self.is_exhausted(evidence))
             .map(|_| {
                 "The test ends undecided, because its games repeat earlier ones and add no evidence. Give it more openings, or --random-plies.".to_owned()
@@ -285,16 +295,16 @@ impl Kind for Match {
         .collect()
     }
 
-    fn abridge(&self, results: &mut Results) {
-        let (Results::Match(MatchResults { history, .. })
-        | Results::Test(TestResults { history, .. })) = results;
+    fn abridge(&self, results: &mut MatchOrTest) {
+        let (MatchOrTest::Match(MatchResults { history, .. })
+        | MatchOrTest::Test(TestResults { history, .. })) = results;
         history.clear();
     }
 
-    fn pairings(&self, results: &Results) -> Vec<Pairing> {
+    fn pairings(&self, results: &MatchOrTest) -> Vec<Pairing> {
         match results {
-            Results::Test(TestResults { duel, .. })
-            | Results::Match(MatchResults {
+            MatchOrTest::Test(TestResults { duel, .. })
+            | MatchOrTest::Match(MatchResults {
                 duel: Some(duel), ..
             }) => {
                 vec![Pairing {
@@ -304,16 +314,14 @@ impl Kind for Match {
                     twins: duel.twins,
                 }]
             }
-            Results::Match(results) => results.pairings.clone(),
+            MatchOrTest::Match(results) => results.pairings.clone(),
         }
     }
 }
 
 impl Match {
-    pub(super) fn next(&self, results: &Results) -> Option<Match> {
-        let limit = self
-            .then
-            .filter(|_| matches!(results, Results::Test(test) if test.verdict == Verdict::Pass))?;
+    /// The same test, at the second limit.
+    fn second_stage(&self, limit: Limit) -> Match {
         let mut next = Match {
             then: None,
             then_settings: Settings::default(),
@@ -322,16 +330,17 @@ impl Match {
         };
         next.conditions.openings = self.then_openings.clone().or(next.conditions.openings);
         self.then_settings.apply(&mut next.players);
-        let players = next.players.iter_mut().enumerate();
-        players
-            .filter(|(index, _)| !self.keep_limit.contains(index))
-            .for_each(|(_, player)| player.limit = limit);
-        Some(next)
+        for (index, player) in next.players.iter_mut().enumerate() {
+            if !self.keep_limit.contains(&index) {
+                player.limit = limit;
+            }
+        }
+        next
     }
 
     /// None where more than two engines meet.
-    fn pairs(&self, state: &State) -> Option<Evidence> {
-        let [only] = state.by_pairing[..] else {
+    fn pairs(&self, tally: &MatchTally) -> Option<Evidence> {
+        let [only] = tally.by_pairing[..] else {
             return None;
         };
         Some(Evidence {

@@ -1,4 +1,4 @@
-use super::{Duel, HistoryPoint, MatchResults, Results, Standing, TestResults};
+use super::{Duel, HistoryPoint, MatchOrTest, MatchResults, Standing, TestResults};
 use crate::{
     numbers::{NONE, count, counted, hundredths, percent},
     section::{Cell, Chart, Section, Table, Tone},
@@ -7,9 +7,9 @@ use crate::{
 /// A wider interval, in Elo, comes of too few games or too one-sided ones, and would flatten a chart.
 const WIDEST_CHARTED: f64 = 300.0;
 
-pub(super) fn summary(results: &Results) -> Cell {
+pub(super) fn summary(results: &MatchOrTest) -> Cell {
     match results {
-        Results::Test(test) => {
+        MatchOrTest::Test(test) => {
             let elo = Cell::from(test.duel.evidence(Some(test.sprt)).elo());
             let llr = llr(test).labelled("LLR");
             Cell {
@@ -17,10 +17,10 @@ pub(super) fn summary(results: &Results) -> Cell {
                 ..llr
             }
         }
-        Results::Match(MatchResults {
+        MatchOrTest::Match(MatchResults {
             duel: Some(duel), ..
         }) => Cell::from(duel.evidence(None).elo()).labelled("Elo"),
-        Results::Match(MatchResults { standings, .. }) => {
+        MatchOrTest::Match(MatchResults { standings, .. }) => {
             let leader = standings
                 .iter()
                 .filter(|found| found.games > 0)
@@ -32,16 +32,16 @@ pub(super) fn summary(results: &Results) -> Cell {
     }
 }
 
-pub(super) fn sections(results: &Results) -> Vec<Section> {
+pub(super) fn sections(results: &MatchOrTest) -> Vec<Section> {
     match results {
-        Results::Test(test) => duel(&test.duel, &test.history, &test.block, Some(test)),
-        Results::Match(MatchResults {
+        MatchOrTest::Test(test) => duel(&test.duel, &test.history, &test.block, Some(test)),
+        MatchOrTest::Match(MatchResults {
             duel: Some(found),
             history,
             block: Some(block),
             ..
         }) => duel(found, history, block, None),
-        Results::Match(results) => vec![Section::Table(cross_table(&results.standings))],
+        MatchOrTest::Match(results) => vec![Section::Table(cross_table(&results.standings))],
     }
 }
 

@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 pub use trials::{Opponents, Trial, TrialKind};
 
 use crate::{
-    kind::{
-        Counted, Inputs, Invalid, Job, Kind, Needs, SoFar, Traits, check_book_name, pair,
-        training_game, within,
-    },
+    kinds::{Kind, SoFar},
     numbers::{count, percent},
+    parts::{
+        Counted, Inputs, Invalid, Job, Needs, Traits, check_book_name, pair, training_game, within,
+    },
     section::{Cell, Section, Table},
     stats::{Evidence, Pentanomial, gain},
 };
@@ -32,7 +32,7 @@ pub struct Prove {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct State {
+pub struct ProveTally {
     trials: Vec<TrialState>,
 }
 
@@ -50,7 +50,7 @@ struct TrialState {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Results {
+pub struct ProveResults {
     pub book: String,
     pub results: Vec<TrialResult>,
 }
@@ -72,8 +72,8 @@ pub struct TrialResult {
 }
 
 impl Kind for Prove {
-    type State = State;
-    type Results = Results;
+    type Tally = ProveTally;
+    type Results = ProveResults;
 
     fn name(&self) -> &'static str {
         "prove"
@@ -114,13 +114,13 @@ impl Kind for Prove {
         Some(self.games.div_ceil(2) * 2 * self.trials.len() as u64)
     }
 
-    fn start(&self) -> State {
-        State {
+    fn start(&self) -> ProveTally {
+        ProveTally {
             trials: vec![TrialState::default(); self.trials.len()],
         }
     }
 
-    fn task(&self, _: &State, mut job: Job) -> Task {
+    fn task(&self, _: &ProveTally, mut job: Job) -> Task {
         let (trial, has_book) = self.arm(job.index);
         let Trial {
             player, opponent, ..
@@ -137,17 +137,17 @@ impl Kind for Prove {
         ))
     }
 
-    fn count(&self, state: &mut State, counted: &Counted) {
+    fn count(&self, tally: &mut ProveTally, counted: &Counted) {
         let (trial, has_book) = self.arm(counted.index);
-        let state = &mut state.trials[trial];
+        let tally = &mut tally.trials[trial];
         if !has_book {
-            state.without += counted.pentanomial();
-            state.twins_without += counted.twins;
+            tally.without += counted.pentanomial();
+            tally.twins_without += counted.twins;
             return;
         }
-        state.with += counted.pentanomial();
-        state.twins_with += counted.twins;
-        state
+        tally.with += counted.pentanomial();
+        tally.twins_with += counted.twins;
+        tally
             .games_seen
             .extend(counted.games().iter().map(|record| {
                 record.plies.iter().fold(0, |hash, ply| {
@@ -156,13 +156,13 @@ impl Kind for Prove {
             }));
     }
 
-    fn results(&self, state: &State, _: SoFar) -> Results {
-        let result = |(trial, state): (&Trial, &TrialState)| {
-            let games = 2 * state.with.pairs();
+    fn results(&self, tally: &ProveTally, _: SoFar) -> ProveResults {
+        let result = |(trial, tally): (&Trial, &TrialState)| {
+            let games = 2 * tally.with.pairs();
             // Each repeat has a twin, also in a campaign that is stored without a count of them.
-            let repeats = games.saturating_sub(state.games_seen.len() as u64);
-            let with = Evidence::of_match(state.with, state.twins_with.max(repeats));
-            let without = Evidence::of_match(state.without, state.twins_without);
+            let repeats = games.saturating_sub(tally.games_seen.len() as u64);
+            let with = Evidence::of_match(tally.with, tally.twins_with.max(repeats));
+            let without = Evidence::of_match(tally.without, tally.twins_without);
             let gain = gain(&with, &without);
             TrialResult {
                 opponent: trial.opponent.name.clone(),
@@ -171,18 +171,18 @@ impl Kind for Prove {
                 games,
                 elo: gain.elo,
                 elo95: gain.elo95,
-                elo_with: state.with.estimate().elo,
-                elo_without: state.without.estimate().elo,
-                distinct: state.games_seen.len() as f64 / games.max(1) as f64,
+                elo_with: tally.with.estimate().elo,
+                elo_without: tally.without.estimate().elo,
+                distinct: tally.games_seen.len() as f64 / games.max(1) as f64,
             }
         };
-        Results {
+        ProveResults {
             book: self.book.clone(),
-            results: self.trials.iter().zip(&state.trials).map(result).collect(),
+            results: self.trials.iter().zip(&tally.trials).map(result).collect(),
         }
     }
 
-    fn summary(&self, results: &Results) -> Cell {
+    fn summary(&self, results: &ProveResults) -> Cell {
         results
             .results
             .first()
@@ -190,7 +190,7 @@ impl Kind for Prove {
             .unwrap_or_default()
     }
 
-    fn show(&self, results: &Results) -> Vec<Section> {
+    fn show(&self, results: &ProveResults) -> Vec<Section> {
         vec![
             Section::Facts(vec![("Book", Cell::book(&self.book))]),
             Section::Table(results.table()),
@@ -208,7 +208,7 @@ impl Prove {
     }
 }
 
-impl Results {
+impl ProveResults {
     pub fn table(&self) -> Table {
         let rows = self.results.iter().map(|trial| {
             let held_out = if trial.held_out { ", held out" } else { "" };

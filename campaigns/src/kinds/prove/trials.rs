@@ -7,7 +7,7 @@ use evobook_game::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{engine_text::OPENER_MOVES, kind::Invalid};
+use crate::{engine_text::OPENER_MOVES, parts::Invalid};
 
 const LONGER_FACTOR: u32 = 4;
 const OPENER_FACTOR: u32 = 16;

@@ -4,11 +4,12 @@ use evobook_game::job::{Side, Task};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    kind::{
-        Conditions, Counted, GAMES, Inputs, Invalid, Job, Kind, Needs, SoFar, Status, Traits, pair,
+    kinds::{Kind, SoFar},
+    numbers::{count, counted, percent},
+    parts::{
+        Child, Conditions, Counted, GAMES, Inputs, Invalid, Job, Needs, Status, Traits, pair,
         within,
     },
-    numbers::{count, counted, percent},
     section::{Cell, Chart, Section, Table, Tone},
     stats::{Bisection, Pairing, ratings_from},
 };
@@ -26,14 +27,14 @@ pub struct Regression {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct State {
+pub struct RegressionTally {
     /// The later commit is each one's first.
     pairings: Vec<Pairing>,
     verdict: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Results {
+pub struct RegressionResults {
     pub commits: Vec<Rated>,
     /// Whether a bisection is sure, be it of a commit or that none lost strength.
     pub decided: bool,
@@ -55,8 +56,8 @@ pub struct Rated {
 }
 
 impl Kind for Regression {
-    type State = State;
-    type Results = Results;
+    type Tally = RegressionTally;
+    type Results = RegressionResults;
 
     fn name(&self) -> &'static str {
         "regression"
@@ -99,13 +100,13 @@ impl Kind for Regression {
         Some(self.games.div_ceil(2))
     }
 
-    fn start(&self) -> State {
-        State::default()
+    fn start(&self) -> RegressionTally {
+        RegressionTally::default()
     }
 
-    fn task(&self, state: &State, mut job: Job) -> Task {
+    fn task(&self, tally: &RegressionTally, mut job: Job) -> Task {
         let (later, earlier) = if self.bisects {
-            self.bisection(state).next_pairing()
+            self.bisection(tally).next_pairing()
         } else {
             self.in_turn(job.index)
         };
@@ -117,34 +118,34 @@ impl Kind for Regression {
         ))
     }
 
-    fn count(&self, state: &mut State, counted: &Counted) {
+    fn count(&self, tally: &mut RegressionTally, counted: &Counted) {
         let Some([Some(first), Some(second)]) = counted
             .players()
             .map(|names| names.map(|name| self.place(name)))
         else {
             return;
         };
-        let found = state
+        let found = tally
             .pairings
             .binary_search_by_key(&(first, second), |pairing| (pairing.first, pairing.second));
         let index = found.unwrap_or_else(|index| {
-            state.pairings.insert(index, Pairing::new(first, second));
+            tally.pairings.insert(index, Pairing::new(first, second));
             index
         });
-        state.pairings[index].counts += counted.pentanomial();
-        state.pairings[index].twins += counted.twins;
-        state.verdict = self
+        tally.pairings[index].counts += counted.pentanomial();
+        tally.pairings[index].twins += counted.twins;
+        tally.verdict = self
             .bisects
-            .then(|| self.bisection(state).verdict())
+            .then(|| self.bisection(tally).verdict())
             .flatten();
     }
 
-    fn results(&self, state: &State, _: SoFar) -> Results {
-        let chances = self.bisects.then(|| self.bisection(state).chances);
-        let meetings = Vec::from_iter(state.pairings.iter().map(Pairing::meeting));
+    fn results(&self, tally: &RegressionTally, _: SoFar) -> RegressionResults {
+        let chances = self.bisects.then(|| self.bisection(tally).chances);
+        let meetings = Vec::from_iter(tally.pairings.iter().map(Pairing::meeting));
         let ratings = (!self.bisects).then(|| ratings_from(0, self.players.len(), &meetings));
         let rated = self.players.iter().enumerate().map(|(index, player)| {
-            let own = state
+            let own = tally
                 .pairings
                 .iter()
                 .filter(|pairing| [pairing.first, pairing.second].contains(&index));
@@ -166,19 +167,19 @@ impl Kind for Regression {
             }
         });
         let commits: Vec<_> = rated.collect();
-        let culprit = state
+        let culprit = tally
             .verdict
             .filter(|&index| index > 0)
             .map(|index| commits[index].commit.clone());
-        Results {
+        RegressionResults {
             commits,
-            decided: state.verdict.is_some(),
+            decided: tally.verdict.is_some(),
             culprit,
-            pairings: state.pairings.clone(),
+            pairings: tally.pairings.clone(),
         }
     }
 
-    fn summary(&self, results: &Results) -> Cell {
+    fn summary(&self, results: &RegressionResults) -> Cell {
         let chance = |rated: &Rated| rated.chance.unwrap_or(0.0);
         let likeliest = results
             .commits
@@ -205,7 +206,7 @@ impl Kind for Regression {
         }
     }
 
-    fn show(&self, results: &Results) -> Vec<Section> {
+    fn show(&self, results: &RegressionResults) -> Vec<Section> {
         let rows = results.commits.iter().map(|rated| {
             let elo = rated
                 .elo
@@ -244,7 +245,7 @@ impl Kind for Regression {
         vec![("Length", format!("up to {}", counted(self.games, "game")))]
     }
 
-    fn notices(&self, _: &State, so_far: SoFar) -> Vec<String> {
+    fn notices(&self, _: &RegressionTally, so_far: SoFar) -> Vec<String> {
         Vec::from_iter(so_far.inputs.repeat_notice(&self.conditions, so_far.jobs))
     }
 
@@ -256,13 +257,13 @@ impl Kind for Regression {
         }
     }
 
-    fn pairings(&self, results: &Results) -> Vec<Pairing> {
+    fn pairings(&self, results: &RegressionResults) -> Vec<Pairing> {
         results.pairings.clone()
     }
 
-    fn status(&self, state: &State) -> Status {
+    fn status(&self, tally: &RegressionTally, _: &[Child]) -> Status {
         Status {
-            is_decided: state.verdict.is_some(),
+            is_decided: tally.verdict.is_some(),
             ..Status::default()
         }
     }
@@ -273,8 +274,8 @@ impl Regression {
         self.players.iter().position(|player| player.name == name)
     }
 
-    fn bisection(&self, state: &State) -> Bisection {
-        Bisection::of(self.players.len(), &state.pairings)
+    fn bisection(&self, tally: &RegressionTally) -> Bisection {
+        Bisection::of(self.players.len(), &tally.pairings)
     }
 
     /// Each commit meets those 1, 2, 4 and so on before it, or else the first. Neighbours alone would let the errors add up.

@@ -15,8 +15,9 @@ use shakmaty::{Position, san::SanPlus};
 pub use survey::{Extent, Reference, Survey, Surveyor};
 
 use crate::{
-    kind::{Counted, Inputs, Invalid, Job, Kind, Needs, Problem, SoFar, Traits, check_text},
+    kinds::{Kind, SoFar},
     numbers::counted,
+    parts::{Counted, Inputs, Invalid, Job, Needs, Problem, Traits, check_text},
     section::{Cell, Section},
 };
 
@@ -39,13 +40,13 @@ pub struct Review {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct State {
+pub struct ReviewTally {
     /// By job.
     found: BTreeMap<u64, (Move, Score)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Results {
+pub struct ReviewResults {
     /// Moves.
     pub searched: u64,
     pub mistake_count: u64,
@@ -70,8 +71,8 @@ pub struct Mistake {
 }
 
 impl Kind for Review {
-    type State = State;
-    type Results = Results;
+    type Tally = ReviewTally;
+    type Results = ReviewResults;
 
     fn name(&self) -> &'static str {
         "review"
@@ -108,11 +109,11 @@ impl Kind for Review {
         Some(2 * inputs.problems.len() as u64)
     }
 
-    fn start(&self) -> State {
-        State::default()
+    fn start(&self) -> ReviewTally {
+        ReviewTally::default()
     }
 
-    fn task(&self, _: &State, job: Job) -> Task {
+    fn task(&self, _: &ReviewTally, job: Job) -> Task {
         let problem = &job.inputs.problems[job.index as usize / 2];
         Task::Search(Search {
             opening: problem.position.clone(),
@@ -128,18 +129,18 @@ impl Kind for Review {
         })
     }
 
-    fn count(&self, state: &mut State, counted: &Counted) {
+    fn count(&self, tally: &mut ReviewTally, counted: &Counted) {
         let best = counted
             .lines()
             .first()
             .and_then(|line| line.moves.first().copied().zip(line.score));
-        state.found.extend(best.map(|best| (counted.index, best)));
+        tally.found.extend(best.map(|best| (counted.index, best)));
     }
 
-    fn results(&self, state: &State, so_far: SoFar) -> Results {
+    fn results(&self, tally: &ReviewTally, so_far: SoFar) -> ReviewResults {
         let (mut mistakes, mut searched) = (Vec::new(), 0);
         for (job, problem) in (0..).step_by(2).zip(&so_far.inputs.problems) {
-            if let Some((&best, &(_, own))) = state.found.get(&job).zip(state.found.get(&(job + 1)))
+            if let Some((&best, &(_, own))) = tally.found.get(&job).zip(tally.found.get(&(job + 1)))
             {
                 searched += 1;
                 mistakes.extend(mistake(problem, best, own));
@@ -148,7 +149,7 @@ impl Kind for Review {
         mistakes.sort_by_key(|found| Reverse(found.games.saturating_mul(found.loss_cp as u64)));
         let mistake_count = mistakes.len() as u64;
         mistakes.truncate(MOST_MISTAKES);
-        Results {
+        ReviewResults {
             searched,
             mistake_count,
             mistakes,
@@ -156,7 +157,7 @@ impl Kind for Review {
         }
     }
 
-    fn summary(&self, results: &Results) -> Cell {
+    fn summary(&self, results: &ReviewResults) -> Cell {
         format!(
             "{} in {}",
             counted(results.mistake_count, "mistake"),
@@ -165,7 +166,7 @@ impl Kind for Review {
         .into()
     }
 
-    fn show(&self, results: &Results) -> Vec<Section> {
+    fn show(&self, results: &ReviewResults) -> Vec<Section> {
         show::sections(self.book.as_deref().unwrap_or_default(), results)
     }
 
@@ -176,12 +177,12 @@ impl Kind for Review {
         }
     }
 
-    fn notices(&self, state: &State, so_far: SoFar) -> Vec<String> {
+    fn notices(&self, tally: &ReviewTally, so_far: SoFar) -> Vec<String> {
         let text = "The engine gave no score in some searches, so those moves are not judged.";
-        Vec::from_iter(((state.found.len() as u64) < so_far.jobs).then(|| text.into()))
+        Vec::from_iter(((tally.found.len() as u64) < so_far.jobs).then(|| text.into()))
     }
 
-    fn abridge(&self, results: &mut Results) {
+    fn abridge(&self, results: &mut ReviewResults) {
         (results.mistakes, results.survey) = Default::default();
     }
 }

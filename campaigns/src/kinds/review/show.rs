@@ -2,7 +2,7 @@ use evobook_game::notation;
 use shakmaty::Chess;
 
 use super::{
-    Mistake, Results,
+    Mistake, ReviewResults,
     survey::{Exit, Line},
 };
 use crate::{
@@ -12,8 +12,8 @@ use crate::{
 
 const SHOWN_MISTAKES: usize = 15;
 
-pub(super) fn sections(book: &str, results: &Results) -> Vec<Section> {
-    let Results {
+pub(super) fn sections(book: &str, results: &ReviewResults) -> Vec<Section> {
+    let ReviewResults {
         searched,
         mistake_count,
         mistakes,

@@ -4,8 +4,9 @@ use evobook_game::job::{Side, Task};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    kind::{Conditions, Counted, GAMES, Inputs, Invalid, Job, Kind, Needs, SoFar, Traits, within},
+    kinds::{Kind, SoFar},
     numbers::{count, counted},
+    parts::{Conditions, Counted, GAMES, Inputs, Invalid, Job, Needs, Traits, within},
     section::{Cell, Section},
 };
 
@@ -17,18 +18,18 @@ pub struct Selfplay {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct State {
+pub struct SelfplayTally {
     positions: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Results {
+pub struct SelfplayResults {
     pub positions: u64,
 }
 
 impl Kind for Selfplay {
-    type State = State;
-    type Results = Results;
+    type Tally = SelfplayTally;
+    type Results = SelfplayResults;
 
     fn name(&self) -> &'static str {
         "selfplay"
@@ -57,11 +58,11 @@ impl Kind for Selfplay {
         }
     }
 
-    fn start(&self) -> State {
-        State::default()
+    fn start(&self) -> SelfplayTally {
+        SelfplayTally::default()
     }
 
-    fn task(&self, _: &State, mut job: Job) -> Task {
+    fn task(&self, _: &SelfplayTally, mut job: Job) -> Task {
         Task::Games(vec![job.game(
             &self.conditions,
             job.index,
@@ -70,25 +71,25 @@ impl Kind for Selfplay {
         )])
     }
 
-    fn count(&self, state: &mut State, counted: &Counted) {
-        state.positions += counted
+    fn count(&self, tally: &mut SelfplayTally, counted: &Counted) {
+        tally.positions += counted
             .games()
             .iter()
             .map(|record| record.plies.len() as u64)
             .sum::<u64>();
     }
 
-    fn results(&self, state: &State, _: SoFar) -> Results {
-        Results {
-            positions: state.positions,
+    fn results(&self, tally: &SelfplayTally, _: SoFar) -> SelfplayResults {
+        SelfplayResults {
+            positions: tally.positions,
         }
     }
 
-    fn summary(&self, results: &Results) -> Cell {
+    fn summary(&self, results: &SelfplayResults) -> Cell {
         counted(results.positions, "position").into()
     }
 
-    fn show(&self, results: &Results) -> Vec<Section> {
+    fn show(&self, results: &SelfplayResults) -> Vec<Section> {
         vec![Section::Facts(vec![(
             "Positions",
             count(results.positions).into(),

@@ -1,26 +1,27 @@
 //! `train`: rounds of self-play, training and test, for the built-in engine's network.
 //!
-//! It has no jobs of its own. Each round's games and test are campaigns that the coordinator starts, and
+//! It has no jobs of its own. Each round's games and test are its children, and
 //! between them the command that follows it trains the network.
 
+mod rounds;
 mod show;
 
 use evobook_game::{
     Hash, Limit,
-    job::{EngineId, Side, Task},
+    job::{EngineId, Side},
 };
+pub use rounds::{Candidate, Outcome, Phase, Round, Rounds};
 use serde::{Deserialize, Serialize};
 
 use super::{Plan, matches::Match, selfplay::Selfplay};
 use crate::{
-    CampaignId,
-    kind::{
-        Conditions, Counted, GAMES, Inputs, Invalid, Job, Kind, Needs, SoFar, Status, Traits,
-        check_limit, within,
-    },
+    kinds::{Kind, SoFar},
     numbers::{count, counted, duration},
+    parts::{
+        Child, ChildPlan, Conditions, GAMES, Invalid, Needs, Next, Status, Traits, check_limit,
+        within,
+    },
     section::{Cell, Section},
-    stats::{Evidence, Pentanomial, Sprt, Verdict},
 };
 
 const NETWORK_OPTION: &str = "EvalFile";
@@ -44,149 +45,9 @@ pub struct Train {
     pub hidden: Option<usize>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Rounds {
-    pub rounds: Vec<Round>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Round {
-    pub selfplay: CampaignId,
-    pub played: Option<Effort>,
-    pub candidate: Option<Candidate>,
-    pub test: Option<CampaignId>,
-    pub outcome: Option<Outcome>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Effort {
-    pub games: u64,
-    pub core_seconds: u64,
-    /// While workers were on it.
-    pub seconds: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Candidate {
-    pub network: Hash,
-    /// Those that it was trained on, of this round and earlier ones.
-    pub positions: u64,
-    pub validation_loss: f64,
-    pub effort: Effort,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
-    pub verdict: Verdict,
-    pub pentanomial: Pentanomial,
-    /// As in [`Evidence`].
-    #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
-    pub twins: u64,
-    pub effort: Effort,
-}
-
-/// What the ledger records of a round.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Step {
-    Began(CampaignId),
-    Played(Effort),
-    Trained(Candidate, CampaignId),
-    Judged(Outcome),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
-    BetweenRounds,
-    Playing(CampaignId),
-    Training,
-    Testing(CampaignId),
-}
-
-/// A round that is worth its games gains tens of Elo, which wide bounds show in a few hundred.
-fn sprt() -> Sprt {
-    Sprt {
-        elo0: 0.0,
-        elo1: 10.0,
-        ..Sprt::default()
-    }
-}
-
-impl Outcome {
-    pub fn evidence(&self) -> Evidence {
-        Evidence {
-            counts: self.pentanomial,
-            twins: self.twins,
-            test: Some(sprt()),
-        }
-    }
-}
-
-impl Rounds {
-    pub fn phase(&self) -> Phase {
-        match self.rounds.last() {
-            None
-            | Some(Round {
-                outcome: Some(_), ..
-            }) => Phase::BetweenRounds,
-            Some(Round {
-                test: Some(test), ..
-            }) => Phase::Testing(*test),
-            Some(Round {
-                played: Some(_), ..
-            }) => Phase::Training,
-            Some(round) => Phase::Playing(round.selfplay),
-        }
-    }
-
-    /// The last network that passed.
-    pub fn best(&self) -> Option<Hash> {
-        Some(
-            self.rounds
-                .iter()
-                .rfind(|round| round.has_passed())?
-                .candidate?
-                .network,
-        )
-    }
-
-    pub(crate) fn take(&mut self, step: Step) {
-        match (step, self.rounds.last_mut()) {
-            (Step::Began(selfplay), _) => self.rounds.push(Round {
-                selfplay,
-                played: None,
-                candidate: None,
-                test: None,
-                outcome: None,
-            }),
-            (Step::Played(effort), Some(round)) => round.played = Some(effort),
-            (Step::Trained(candidate, test), Some(round)) => {
-                (round.candidate, round.test) = (Some(candidate), Some(test))
-            }
-            (Step::Judged(outcome), Some(round)) => round.outcome = Some(outcome),
-            (_, None) => {}
-        }
-    }
-}
-
-impl Round {
-    pub fn has_passed(&self) -> bool {
-        self.outcome
-            .is_some_and(|outcome| outcome.verdict == Verdict::Pass)
-    }
-
-    pub(crate) fn efforts(&self) -> impl Iterator<Item = Effort> + use<> {
-        let (training, test) = (
-            self.candidate.map(|it| it.effort),
-            self.outcome.map(|it| it.effort),
-        );
-        [self.played, training, test].into_iter().flatten()
-    }
-}
-
 impl Train {
     /// None for the embedded one.
-    pub fn best_network(&self, rounds: &Rounds) -> Option<Hash> {
+    fn best_network(&self, rounds: &Rounds) -> Option<Hash> {
         let first = self
             .player
             .engine
@@ -196,7 +57,7 @@ impl Train {
         rounds.best().or(first.map(|(_, network)| *network))
     }
 
-    pub fn selfplay(&self, rounds: &Rounds) -> Plan {
+    fn selfplay(&self, rounds: &Rounds) -> Plan {
         let player = self.side("best", rounds.best(), self.player.limit);
         Selfplay {
             player,
@@ -206,14 +67,14 @@ impl Train {
         .into()
     }
 
-    pub fn test(&self, rounds: &Rounds, candidate: Hash) -> Plan {
+    fn test(&self, rounds: &Rounds, candidate: Hash) -> Plan {
         let players = [("new", Some(candidate)), ("best", rounds.best())];
         Plan::Match(Match {
             players: players
                 .map(|(name, network)| self.side(name, network, self.test_limit))
                 .into(),
             games: Some(self.test_games),
-            sprt: Some(sprt()),
+            sprt: Some(rounds::sprt()),
             conditions: Conditions {
                 random_plies: 2,
                 vary: true,
@@ -238,23 +99,19 @@ impl Train {
 
     /// From 0 to 1, by the rounds that have ended.
     fn share_done(&self, rounds: &Rounds) -> f64 {
-        let ended = rounds.rounds.iter().filter(|round| round.outcome.is_some());
-        let seconds: u64 = ended
-            .clone()
-            .flat_map(Round::efforts)
-            .map(|effort| effort.seconds)
-            .sum();
-        let by_rounds = ended.count() as f64 / f64::from(self.rounds.unwrap_or(MOST_ROUNDS));
-        self.seconds
-            .map_or(by_rounds, |most| {
-                by_rounds.max(seconds as f64 / most as f64)
-            })
-            .min(1.0)
+        let most_rounds = self.rounds.unwrap_or(MOST_ROUNDS);
+        let by_rounds = rounds.ended().count() as f64 / f64::from(most_rounds);
+        let efforts = rounds.ended().flat_map(Round::efforts);
+        let seconds: u64 = efforts.map(|effort| effort.seconds).sum();
+        let by_time = self
+            .seconds
+            .map_or(0.0, |most| seconds as f64 / most as f64);
+        by_rounds.max(by_time).min(1.0)
     }
 }
 
 impl Kind for Train {
-    type State = Rounds;
+    type Tally = ();
     type Results = Rounds;
 
     fn name(&self) -> &'static str {
@@ -301,22 +158,10 @@ impl Kind for Train {
         within("the number of epochs", self.epochs, 1..=1_000)
     }
 
-    fn jobs(&self, _: &Inputs) -> Option<u64> {
-        Some(0)
-    }
+    fn start(&self) {}
 
-    fn start(&self) -> Rounds {
-        Rounds::default()
-    }
-
-    fn task(&self, _: &Rounds, _: Job) -> Task {
-        Task::Games(Vec::new())
-    }
-
-    fn count(&self, _: &mut Rounds, _: &Counted) {}
-
-    fn results(&self, rounds: &Rounds, _: SoFar) -> Rounds {
-        rounds.clone()
+    fn results(&self, _: &(), so_far: SoFar) -> Rounds {
+        Rounds::of(so_far.children)
     }
 
     fn summary(&self, rounds: &Rounds) -> Cell {
@@ -369,14 +214,33 @@ impl Kind for Train {
         }
     }
 
-    fn status(&self, rounds: &Rounds) -> Status {
-        let share_done = self.share_done(rounds);
+    fn status(&self, _: &(), children: &[Child]) -> Status {
+        let rounds = Rounds::of(children);
         let has_end = self.rounds.is_some() || self.seconds.is_some();
         Status {
-            is_decided: share_done >= 1.0,
-            progress: has_end.then_some(share_done),
-            best_network: self.best_network(rounds),
+            progress: has_end.then(|| self.share_done(&rounds)),
+            best_network: self.best_network(&rounds),
             ..Status::default()
+        }
+    }
+
+    fn next(&self, _: &(), children: &[Child], network: Option<Hash>) -> Next<Plan> {
+        let rounds = Rounds::of(children);
+        let begun = rounds.rounds.len();
+        match (rounds.phase(), network) {
+            (Phase::BetweenRounds, _) if self.share_done(&rounds) >= 1.0 => Next::End,
+            (Phase::BetweenRounds, _) => Next::Start(ChildPlan {
+                step: format!("Round {}", begun + 1),
+                purpose: "games",
+                plan: self.selfplay(&rounds),
+            }),
+            (Phase::Training, None) => Next::AwaitFile,
+            (Phase::Training, Some(network)) => Next::Start(ChildPlan {
+                step: format!("Round {begun}"),
+                purpose: "test",
+                plan: self.test(&rounds, network),
+            }),
+            (Phase::Playing(_) | Phase::Testing(_), _) => Next::Go,
         }
     }
 }

@@ -1,4 +1,4 @@
-use super::{Phase, Round, Rounds};
+use super::rounds::{Phase, Round, Rounds};
 use crate::{
     CampaignId,
     numbers::{count, counted, duration},
@@ -24,7 +24,7 @@ pub fn summary(rounds: &Rounds) -> Cell {
     if kept == 0 {
         return format!(
             "no network kept in {}",
-            counted(ended(rounds).count() as u64, "round")
+            counted(rounds.ended().count() as u64, "round")
         )
         .into();
     }
@@ -114,17 +114,13 @@ pub fn sections(rounds: &Rounds) -> Vec<Section> {
     sections
 }
 
-fn ended(rounds: &Rounds) -> impl Iterator<Item = &Round> {
-    rounds.rounds.iter().filter(|round| round.outcome.is_some())
-}
-
 /// The start, and the end of each round. The tests are independent, so their variances add.
 fn curve(rounds: &Rounds) -> Vec<Point> {
     let outcomes = rounds.rounds.iter().filter_map(|round| round.outcome);
     let tests = Vec::from_iter(outcomes.map(|outcome| outcome.evidence()));
     let mut point = Point::default();
     let mut points = vec![point];
-    for (round, measurement) in ended(rounds).zip(measure(&tests)) {
+    for (round, measurement) in rounds.ended().zip(measure(&tests)) {
         for effort in round.efforts() {
             point.core_seconds += effort.core_seconds;
         }
@@ -178,7 +174,8 @@ fn chart(
 mod tests {
     use super::*;
     use crate::{
-        kinds::train::{Effort, Outcome, Step},
+        kinds::train::Outcome,
+        parts::Effort,
         stats::{Pentanomial, Verdict},
     };
 
@@ -192,8 +189,13 @@ mod tests {
                 effort: Effort::default(),
             };
             assert_eq!(outcome.evidence().verdict(), Some(verdict));
-            rounds.take(Step::Began(CampaignId(1)));
-            rounds.take(Step::Judged(outcome));
+            rounds.rounds.push(Round {
+                selfplay: CampaignId(1),
+                played: None,
+                candidate: None,
+                test: None,
+                outcome: Some(outcome),
+            });
         }
         curve(&rounds).last().unwrap().elo
     }

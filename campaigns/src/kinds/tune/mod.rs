@@ -3,17 +3,17 @@
 mod show;
 
 use evobook_game::{
-    Rng,
+    Hash, Rng,
     job::{Side, Task},
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    kind::{
-        Conditions, Counted, GAMES, History, Inputs, Invalid, Job, Kind, Needs, SoFar, pair, within,
-    },
-    kinds::matches::Match,
+    kinds::{Kind, Plan, SoFar, matches::Match},
     numbers::counted,
+    parts::{
+        Child, Conditions, Counted, GAMES, History, Inputs, Invalid, Job, Needs, Next, pair, within,
+    },
     section::{Cell, Section},
     stats::{
         Sprt,
@@ -33,14 +33,13 @@ pub struct Tune {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct State {
+pub struct TuneTally {
     theta: Vec<f64>,
     history: History<(u64, Vec<f64>)>,
-    is_tainted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Results {
+pub struct TuneResults {
     pub parameters: Vec<Tuned>,
     /// Games of an excluded contributor steered the run, which no recount can undo.
     pub tainted: bool,
@@ -59,8 +58,8 @@ pub struct Tuned {
 }
 
 impl Kind for Tune {
-    type State = State;
-    type Results = Results;
+    type Tally = TuneTally;
+    type Results = TuneResults;
 
     fn name(&self) -> &'static str {
         "tune"
@@ -104,20 +103,19 @@ impl Kind for Tune {
         Some(self.games.div_ceil(2))
     }
 
-    fn start(&self) -> State {
+    fn start(&self) -> TuneTally {
         let theta = self
             .parameters
             .iter()
             .map(|parameter| parameter.start)
             .collect();
-        State {
+        TuneTally {
             theta,
             history: History::default(),
-            is_tainted: false,
         }
     }
 
-    fn task(&self, state: &State, mut job: Job) -> Task {
+    fn task(&self, tally: &TuneTally, mut job: Job) -> Task {
         let schedule = Schedule::new(self.games.div_ceil(2));
         let mut sides = ["plus", "minus"].map(|name| Side {
             name: format!("{} {name}", self.player.name),
@@ -126,7 +124,7 @@ impl Kind for Tune {
         for ((parameter, &theta), sign) in self
             .parameters
             .iter()
-            .zip(&state.theta)
+            .zip(&tally.theta)
             .zip(signs(job.seed, job.index))
         {
             let gains = schedule.gains(parameter, job.index + 1);
@@ -144,7 +142,7 @@ impl Kind for Tune {
         pair(job.game(&self.conditions, job.index, plus, minus))
     }
 
-    fn count(&self, State { theta, history, .. }: &mut State, counted: &Counted) {
+    fn count(&self, TuneTally { theta, history, .. }: &mut TuneTally, counted: &Counted) {
         let (schedule, signs) = (
             Schedule::new(self.games.div_ceil(2)),
             signs(counted.seed, counted.index),
@@ -156,62 +154,64 @@ impl Kind for Tune {
         history.offer(|| (counted.total_games, theta.clone()));
     }
 
-    fn results(&self, state: &State, _: SoFar) -> Results {
-        let tuned = self.parameters.iter().zip(&state.theta);
+    fn results(&self, tally: &TuneTally, so_far: SoFar) -> TuneResults {
+        let tuned = self.parameters.iter().zip(&tally.theta);
         let tuned = tuned.map(|(given, &value)| Tuned {
             name: given.name.clone(),
             start: given.start,
             value,
             rounded: rounded(given, value),
         });
-        Results {
+        TuneResults {
             parameters: tuned.collect(),
-            tainted: state.is_tainted,
-            history: state.history.points.clone(),
+            tainted: so_far.has_left_out,
+            history: tally.history.points.clone(),
         }
     }
 
-    fn summary(&self, results: &Results) -> Cell {
+    fn summary(&self, results: &TuneResults) -> Cell {
         counted(results.parameters.len() as u64, "parameter").into()
     }
 
-    fn show(&self, results: &Results) -> Vec<Section> {
+    fn show(&self, results: &TuneResults) -> Vec<Section> {
         show::sections(&self.parameters, results)
     }
 
-    fn notices(&self, _: &State, so_far: SoFar) -> Vec<String> {
+    fn notices(&self, _: &TuneTally, so_far: SoFar) -> Vec<String> {
         Vec::from_iter(so_far.inputs.repeat_notice(&self.conditions, so_far.jobs))
     }
 
-    fn abridge(&self, results: &mut Results) {
+    fn abridge(&self, results: &mut TuneResults) {
         results.history.clear();
     }
 
-    fn pass_over(&self, state: &mut State) {
-        state.is_tainted = true;
+    fn next(&self, tally: &TuneTally, _: &[Child], _: Option<Hash>) -> Next<Plan> {
+        match self.test {
+            Some(sprt) => Next::HandOver(self.closing_test(tally, sprt).into()),
+            None => Next::End,
+        }
     }
 }
 
 impl Tune {
-    pub(super) fn next(&self, results: &Results) -> Option<Match> {
+    /// The rounded values against the starting ones.
+    fn closing_test(&self, tally: &TuneTally, sprt: Sprt) -> Match {
         let mut players = ["tuned", "before"].map(|name| Side {
             name: format!("{} {name}", self.player.name),
             ..self.player.clone()
         });
-        for (parameter, tuned) in self.parameters.iter().zip(&results.parameters) {
-            for (player, value) in players.iter_mut().zip([tuned.value, tuned.start]) {
-                player
-                    .engine
-                    .set_option(&parameter.name, rounded(parameter, value).to_string());
+        for (parameter, &tuned) in self.parameters.iter().zip(&tally.theta) {
+            for (player, value) in players.iter_mut().zip([tuned, parameter.start]) {
+                let value = rounded(parameter, value).to_string();
+                player.engine.set_option(&parameter.name, value);
             }
         }
-        let (players, conditions) = (players.into(), self.conditions.clone());
-        Some(Match {
-            players,
-            sprt: Some(self.test?),
-            conditions,
+        Match {
+            players: players.into(),
+            sprt: Some(sprt),
+            conditions: self.conditions.clone(),
             ..Match::default()
-        })
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-use super::{Results, rounded};
+use super::{TuneResults, rounded};
 use crate::{
     section::{Cell, Chart, Section, Table},
     stats::spsa::Parameter,
@@ -6,7 +6,7 @@ use crate::{
 
 const CHARTED: usize = 8;
 
-pub(super) fn sections(parameters: &[Parameter], results: &Results) -> Vec<Section> {
+pub(super) fn sections(parameters: &[Parameter], results: &TuneResults) -> Vec<Section> {
     let tuned = || parameters.iter().zip(&results.parameters);
     let rows = tuned().enumerate().map(|(index, (parameter, tuned))| {
         let digits = if tuned.start.abs().max(tuned.value.abs()) < 10.0 {
@@ -49,7 +49,7 @@ pub(super) fn sections(parameters: &[Parameter], results: &Results) -> Vec<Secti
 }
 
 /// Games and a parameter's value, from its start.
-fn path(results: &Results, index: usize) -> impl Iterator<Item = (f64, f64)> {
+fn path(results: &TuneResults, index: usize) -> impl Iterator<Item = (f64, f64)> {
     let points = results
         .history
         .iter()
@@ -60,7 +60,7 @@ fn path(results: &Results, index: usize) -> impl Iterator<Item = (f64, f64)> {
 }
 
 /// The parameters that moved most, each in units of its own perturbation.
-fn paths(parameters: &[Parameter], results: &Results) -> Chart {
+fn paths(parameters: &[Parameter], results: &TuneResults) -> Chart {
     let moved =
         |index: usize, value: f64| (value - parameters[index].start) / parameters[index].c_end;
     let distance = |index: usize| moved(index, results.parameters[index].value).abs();

@@ -35,11 +35,11 @@ impl Handle for ChangeCampaign {
     }
 }
 
-impl Handle for OfferNetwork {
+impl Handle for OfferFile {
     async fn handle(self, call: Call) -> Answered<Self> {
         let caller = call.caller()?;
         let offer = move |leader: &mut Leader| {
-            leader.offer_network(&caller, self.id, self.round, self.candidate)
+            leader.offer_file(&caller, self.id, self.children, self.file)
         };
         call.services.leadership.run(offer).await
     }

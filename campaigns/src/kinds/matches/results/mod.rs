@@ -3,12 +3,12 @@ mod block;
 use block::block;
 use serde::{Deserialize, Serialize};
 
-use super::{Match, PairingScore, State};
+use super::{Match, MatchTally, PairingScore};
 use crate::stats::{Estimate, Evidence, Pairing, Pentanomial, Sprt, Verdict, ratings, widening};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Results {
+pub enum MatchOrTest {
     Match(MatchResults),
     Test(TestResults),
 }
@@ -77,20 +77,20 @@ pub struct HistoryPoint {
     pub llr: Option<f64>,
 }
 
-impl Results {
-    pub(super) fn of(plan: &Match, state: &State) -> Results {
-        let mut history = state.history.points.clone();
-        let Some(evidence) = plan.pairs(state) else {
-            let standings = standings(plan, &state.by_pairing);
-            return Results::Match(MatchResults {
+impl MatchOrTest {
+    pub(super) fn of(plan: &Match, tally: &MatchTally) -> MatchOrTest {
+        let mut history = tally.history.points.clone();
+        let Some(evidence) = plan.pairs(tally) else {
+            let standings = standings(plan, &tally.by_pairing);
+            return MatchOrTest::Match(MatchResults {
                 duel: None,
                 standings,
                 history,
                 block: None,
-                pairings: pairings(plan, &state.by_pairing),
+                pairings: pairings(plan, &tally.by_pairing),
             });
         };
-        let [wins, draws, losses] = state.by_pairing[0].games;
+        let [wins, draws, losses] = tally.by_pairing[0].games;
         let duel = Duel {
             wins,
             draws,
@@ -101,7 +101,7 @@ impl Results {
             estimate: evidence.estimate(),
         };
         let (block, llr) = (block(plan, &duel), evidence.llr());
-        // The state holds the normal approximation's intervals, as a recount of a stored campaign must find them.
+        // The tally holds the normal approximation's intervals, as a recount of a stored campaign must find them.
         for point in &mut history {
             let pairs = point.games as f64 / 2.0 / evidence.repetition();
             point.elo95 = point.elo95.map(|width| widening(pairs) * width);
@@ -112,8 +112,8 @@ impl Results {
             history.push(now);
         }
         let Some((sprt, llr)) = plan.sprt.zip(llr) else {
-            let standings = standings(plan, &state.by_pairing);
-            return Results::Match(MatchResults {
+            let standings = standings(plan, &tally.by_pairing);
+            return MatchOrTest::Match(MatchResults {
                 duel: Some(duel),
                 standings,
                 history,
@@ -122,7 +122,7 @@ impl Results {
             });
         };
         let (llr_bounds, verdict) = (sprt.bounds(), sprt.verdict(llr));
-        Results::Test(TestResults {
+        MatchOrTest::Test(TestResults {
             duel,
             sprt,
             llr,

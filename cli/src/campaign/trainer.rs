@@ -14,7 +14,11 @@ use anyhow::{Context, Result};
 use evobook_api::{Download, request};
 use evobook_campaigns::{
     CampaignId, CampaignView,
-    kinds::train::{Candidate, Effort, Phase, Rounds, Train},
+    kind::Effort,
+    kinds::{
+        Plan, Results,
+        train::{Candidate, Phase, Rounds, Train},
+    },
 };
 use evobook_game::Hash;
 use evobook_trainer::{Descent, Event, Positions, Targets, Trained, first_network};
@@ -54,7 +58,7 @@ impl Trainer {
         view: &mut CampaignView,
         cores: u32,
     ) -> Result<Option<(Option<f64>, String)>> {
-        let Some((plan, rounds)) = view.training() else {
+        let (Plan::Train(plan), Results::Train(rounds)) = (&view.spec.plan, &view.results) else {
             return Ok(None);
         };
         self.tell_outcomes(rounds);
@@ -83,10 +87,12 @@ impl Trainer {
                 };
                 let done = f64::from(running.percent.load(Relaxed)) / 100.0;
                 if running.thread.is_finished() {
-                    self.offer(client, view.id, running).await?;
+                    self.offer(client, view, running).await?;
                 } else {
                     self.running = Some(running);
                 }
+                // It waits for this command, which is no news here.
+                view.waiting = None;
                 (Some(done), "training".to_owned())
             }
         };
@@ -191,7 +197,12 @@ impl Trainer {
         })
     }
 
-    async fn offer(&mut self, client: &mut Client, id: CampaignId, running: Running) -> Result<()> {
+    async fn offer(
+        &mut self,
+        client: &mut Client,
+        view: &CampaignView,
+        running: Running,
+    ) -> Result<()> {
         let Running {
             round,
             thread,
@@ -216,10 +227,10 @@ impl Trainer {
             },
         };
         client
-            .call(request::OfferNetwork {
-                id,
-                round,
-                candidate,
+            .call(request::OfferFile {
+                id: view.id,
+                children: view.children.len(),
+                file: candidate.into(),
             })
             .await
     }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{User, eventually, list};
+use crate::support::{User, eventually, games_in, list};
 
 const SMALL: &str = "train --games 400 --nodes 20 --max-moves 25 --epochs 1 --test nodes=20 --test-games 8 --seed 1";
 
@@ -106,4 +106,62 @@ fn a_training_that_cannot_work_is_refused() {
     user.is_refused("train --games 10", "400");
     user.is_refused("train --hidden 100", "128");
     user.is_refused("train --detach", "--detach");
+}
+
+#[test]
+fn a_training_has_the_games_of_its_rounds() {
+    let user = User::new();
+    let server = user.serve("");
+    let trained = user.json(&format!("{SMALL} --rounds 1 --cores 1"));
+    assert_eq!(trained["games"], 408);
+
+    let (status, pgn) = server.get("/api/v1/campaigns/1/pgn");
+    assert_eq!((status, games_in(&pgn).len()), (200, 408));
+    assert_eq!(pgn.matches("Round 1 of campaign 1: test").count(), 8);
+    assert_eq!(user.text("campaign pgn 1"), pgn);
+    let (_, page) = server.get("/api/v1/campaigns/1/games");
+    let page: Value = serde_json::from_str(&page).unwrap();
+    assert_eq!(page["games"][0]["campaign"], "2");
+}
+
+#[test]
+fn a_training_that_no_command_follows_says_what_it_waits_for() {
+    let user = User::new();
+    let server = user.serve("");
+    let mut follower = user.spawn(&format!("{SMALL} --rounds 1"));
+    follower.await_words("Campaign 1:");
+    drop(follower);
+
+    let token = user.token("walt --role author");
+    let _worker = user.spawn(&format!(
+        "work {} --token {token} --cores 1 --normal-priority",
+        server.url
+    ));
+    eventually("the reason for waiting", || {
+        let (_, page) = server.get("/campaigns/1");
+        page.contains("evobook campaign wait 1").then_some(())
+    });
+    assert_eq!(user.json("campaign wait 1")["state"], "finished");
+}
+
+#[test]
+fn a_training_runs_again_only_with_a_command_to_train_it() {
+    let user = User::new();
+    let server = user.serve("");
+    let mut follower = user.spawn(&format!("{SMALL} --rounds 1"));
+    follower.await_words("Campaign 1:");
+    user.text("campaign stop 1");
+    follower.wait();
+    let campaigns = || list(&user.json("campaign list")["campaigns"]).len();
+    let before = campaigns();
+
+    let token = user.token("ann --role author");
+    let (_, page) = server.get_as(Some(&token), "/campaigns/1");
+    assert!(page.contains("evobook campaign rerun 1"), "{page}");
+    assert!(!page.contains("/campaigns/1/rerun"), "{page}");
+    let (status, refusal) = server.post_as(&token, "/campaigns/1/rerun", "");
+    assert_eq!(status, 400, "{refusal}");
+    assert!(refusal.contains("evobook campaign rerun 1"), "{refusal}");
+    user.is_refused("campaign rerun 1 --detach", "leave out --detach");
+    assert_eq!(campaigns(), before);
 }

@@ -1,7 +1,7 @@
 //! Which work a worker may do, and why not.
 
 use evobook_api::Trust;
-use evobook_campaigns::{Campaign, CampaignId, State, Unit, UnitKind, Witness};
+use evobook_campaigns::{Campaign, CampaignId, State, Unit, UnitKind, Witness, parts::Next};
 
 use super::{Requirements, Scheduler, WorkerId};
 use crate::{derived::Derived, trust::Audit};
@@ -136,6 +136,12 @@ impl Eligibility<'_> {
         if self.derived.campaigns[&id].awaits_approval {
             return Some(format!(
                 "an author has to approve it, on its page or by `evobook campaign approve {id}`"
+            ));
+        }
+        let jobs = self.scheduler.queues.get(&id)?.job_count;
+        if self.derived.campaigns[&id].next_step(jobs, None) == Next::AwaitFile {
+            return Some(format!(
+                "its next step is made by the command that follows it: if none does, run `evobook campaign wait {id}`"
             ));
         }
         let mut reason =

@@ -39,7 +39,7 @@ impl Games {
             return Err(ApiError::invalid("a result is white, draw or black"));
         }
         let mut games = Vec::new();
-        let next = self.scan(id, filter.from, PAGE_ENTRIES, |number, accepted| {
+        let next = self.scan(id, filter.from, PAGE_ENTRIES, |_, number, accepted| {
             games.extend(games_of(number, accepted).filter(|game| filter.admits(game)));
             Ok(games.len() < PAGE_GAMES)
         })?;

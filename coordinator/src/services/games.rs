@@ -1,10 +1,12 @@
 //! Games, read back from the ledger.
 
-use std::{io::Write, sync::Arc};
+use std::{collections::BTreeMap, io::Write, sync::Arc};
 
 use evobook_api::{ApiError, GameView};
 use evobook_book_store::{Space, Store, StoreError, ledger};
-use evobook_campaigns::{CampaignId, Done, GameRef, UnitKind, telling_openings::Scores};
+use evobook_campaigns::{
+    CampaignId, CampaignView, Done, GameRef, UnitKind, telling_openings::Scores,
+};
 use evobook_game::{
     Limit, Opening, PositionKey,
     job::Task,
@@ -83,7 +85,7 @@ impl Games {
         count: usize,
     ) -> Result<Vec<Opening>, ApiError> {
         let mut scores = Scores::default();
-        self.for_each_counted(id, |_, accepted| {
+        self.for_each_counted(id, |_, _, accepted| {
             let played = accepted
                 .ticket
                 .task
@@ -116,20 +118,15 @@ impl Games {
     }
 
     pub(super) fn write_pgn(&self, id: CampaignId, out: &mut impl Write) -> Result<(), ApiError> {
-        let campaign = self.campaigns.get(Some(id))?;
         let mut is_note_due = self.is_pruned(id)?;
-        self.for_each_counted(id, |number, accepted| {
+        self.for_each_counted(id, |campaign, number, accepted| {
             if std::mem::take(&mut is_note_due) {
                 writeln!(out, "% Earlier games are {PRUNED}.\n")?;
             }
-            let round = accepted.ticket.unit.index + 1;
+            let job = accepted.ticket.unit.index + 1;
             for game in games_of(number, accepted) {
-                write_pgn(
-                    out,
-                    &game,
-                    &campaign.view.name,
-                    &format!("{round}.{}", game.at.index + 1),
-                )?;
+                let round = format!("{job}.{}", game.at.index + 1);
+                write_pgn(out, &game, &campaign.name, &round)?;
             }
             Ok(())
         })
@@ -142,7 +139,7 @@ impl Games {
         filter: Filter,
         out: &mut impl Write,
     ) -> Result<(), ApiError> {
-        self.for_each_counted(id, |_, accepted| {
+        self.for_each_counted(id, |_, _, accepted| {
             let mut played = accepted
                 .ticket
                 .task
@@ -155,32 +152,37 @@ impl Games {
         })
     }
 
-    /// The results that count, with their numbers, in the order in which they arrived.
+    /// The results that count, with their campaigns and numbers, in the order in which they arrived.
     fn for_each_counted(
         &self,
         id: CampaignId,
-        mut visit: impl FnMut(u64, Accepted) -> Result<(), StoreError>,
+        mut visit: impl FnMut(&CampaignView, u64, Accepted) -> Result<(), StoreError>,
     ) -> Result<(), ApiError> {
-        self.scan(id, 0, u64::MAX, |number, accepted| {
-            visit(number, accepted).map(|()| true)
+        self.scan(id, 0, u64::MAX, |campaign, number, accepted| {
+            visit(campaign, number, accepted).map(|()| true)
         })
         .map(drop)
     }
 
     /// Reads at most `entries` from entry `from` on, while `visit` asks for more. Gives the entry to go on from, if any is left.
+    ///
+    /// A campaign's games include those of its children.
     pub(super) fn scan(
         &self,
         id: CampaignId,
         from: u64,
         entries: u64,
-        mut visit: impl FnMut(u64, Accepted) -> Result<bool, StoreError>,
+        mut visit: impl FnMut(&CampaignView, u64, Accepted) -> Result<bool, StoreError>,
     ) -> Result<Option<u64>, ApiError> {
-        let (campaign, left_out) = (
-            self.campaigns.get(Some(id))?,
-            self.status.read().left_out.clone(),
-        );
-        let (first, last) = campaign.entries;
-        let mut visited = Done::default();
+        let campaign = self.campaigns.get(Some(id))?;
+        let left_out = self.status.read().left_out.clone();
+        let (first, mut last) = campaign.entries;
+        let mut family = BTreeMap::from([(id, (campaign.clone(), Done::default()))]);
+        for &child in &campaign.view.children {
+            let found = self.campaigns.get(Some(child))?;
+            last = last.max(found.entries.1);
+            family.insert(child, (found, Done::default()));
+        }
         let snapshot = self.store.snapshot(&[Space::Ledger, Space::Snapshots])?;
         let first = first.max(baseline::pruned_through(&*snapshot)? + 1);
         if first > last && campaign.view.games > 0 {
@@ -195,13 +197,16 @@ impl Games {
                 continue;
             };
             let unit = accepted.ticket.unit;
-            let counts = (unit.campaign, unit.kind) == (id, UnitKind::Main)
-                && unit.index < campaign.counted_below
+            let Some((member, visited)) = family.get_mut(&unit.campaign) else {
+                continue;
+            };
+            let counts = unit.kind == UnitKind::Main
+                && unit.index < member.counted_below
                 && !left_out.contains(&accepted.ticket.contributor)
                 && !visited.contains(unit.index);
             if counts {
                 visited.insert(unit.index);
-                if !visit(number, *accepted)? {
+                if !visit(&member.view, number, *accepted)? {
                     end = number + 1;
                     break;
                 }

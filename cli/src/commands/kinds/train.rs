@@ -1,4 +1,4 @@
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use evobook_campaigns::{
     engine_text::{EngineText, parse_count},
@@ -71,11 +71,6 @@ pub struct Train {
 impl Command {
     pub async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
         let Command::Train(flags) = self;
-        ensure!(
-            !flags.campaign.detach && flags.campaign.follow.pgn.is_none(),
-            "this command trains each round's network, so it takes neither --detach nor --pgn: \
-             `evobook campaign pgn` writes a round's games"
-        );
         let mut text: EngineText = "builtin".parse().map_err(anyhow::Error::msg)?;
         text.files.extend(
             flags

@@ -90,14 +90,11 @@ impl<'a> Launch<'a> {
              or name an engine that workers offer"
         );
         let outputs = outputs(&flags.follow, self.out, self.json)?;
-        let resume_file = ResumeFile::take(
-            client,
-            &spec,
-            flags.seed,
-            self.earlier.map(|earlier| earlier.id),
-        )?;
-        let view = match pick_up(client, &resume_file).await? {
-            Some(view) => view,
+        let rerun_of = self.earlier.map(|earlier| earlier.id);
+        let (resume_file, unfinished) =
+            ResumeFile::take(client, &spec, flags.seed, rerun_of).await?;
+        let view = match unfinished {
+            Some(view) => pick_up(client, view).await?,
             None => start(client, spec).await?,
         };
         resume_file.mark(view.id)?;
@@ -275,17 +272,7 @@ async fn start(client: &mut Client, spec: Spec) -> Result<CampaignView> {
     client.call_once(request).await
 }
 
-async fn pick_up(client: &mut Client, resume_file: &ResumeFile) -> Result<Option<CampaignView>> {
-    let Some(id) = resume_file.marked() else {
-        return Ok(None);
-    };
-    let CampaignList { campaigns } = client.call(request::ListCampaigns).await?;
-    let unfinished = |view: &CampaignView| {
-        !view.state.has_ended() && (view.id == id || view.previous == Some(id))
-    };
-    let Some(view) = campaigns.into_iter().find(unfinished) else {
-        return Ok(None);
-    };
+async fn pick_up(client: &mut Client, view: CampaignView) -> Result<CampaignView> {
     let games = counted(view.games, "game");
     output::note(format!(
         "Picking up unfinished campaign {}, which has the same plan and {games}.",
@@ -294,10 +281,9 @@ async fn pick_up(client: &mut Client, resume_file: &ResumeFile) -> Result<Option
     if view.state == State::Paused {
         return client
             .call(request::ChangeCampaign(view.id, CampaignChange::Resume))
-            .await
-            .map(Some);
+            .await;
     }
-    Ok(Some(view))
+    Ok(view)
 }
 
 async fn mention_rivals(client: &mut Client, ours: &CampaignView) -> Result<()> {

@@ -27,6 +27,26 @@ fn a_killed_command_is_picked_up_by_its_next_run() {
 }
 
 #[test]
+fn a_campaign_is_picked_up_by_its_plan_whatever_its_file_is_called() {
+    let user = User::new();
+    let _server = user.serve("");
+    let line = "match builtin builtin --games 2 --nodes 50 --max-moves 12";
+    user.text(&format!("{line} --detach --seed 7"));
+    user.text("campaign pause 1");
+    // Released programs name the file by a hash of the command, and keep nothing beside it.
+    let following = user.path("data/following");
+    std::fs::create_dir(&following).unwrap();
+    user.write("data/following/0123456789ab-0", "\"1\"");
+
+    let id_with = |flags: &str| user.json(&format!("{line} --cores 1 {flags}"))["id"].clone();
+    assert_eq!(id_with("--seed 8"), "2");
+    assert_eq!(id_with("--name other"), "3");
+    assert_eq!(id_with("--vary"), "4");
+    assert_eq!(id_with(""), "1");
+    assert_eq!(following.read_dir().unwrap().count(), 0);
+}
+
+#[test]
 fn killed_coordinators_and_workers_leave_exactly_the_games_asked_for() {
     let (operator, volunteer) = (User::new(), User::new());
     let server = operator.serve_at(&format!("127.0.0.1:{}", ports::reserve()), "");

@@ -23,7 +23,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use evobook_campaigns::Spec;
 use evobook_game::Hash;
 use evobook_proto::v1::{SyncRequest, work_client::WorkClient};
 use prost::Message;
@@ -188,29 +187,6 @@ fn every_database_opens_whole() {
             &format!("--store {}", database.url()),
             Some("postgres-report.bin"),
         );
-    }
-}
-
-/// A command finds its unfinished campaign by the hash of these bytes.
-#[test]
-fn a_stored_plan_is_written_again_byte_for_byte() {
-    let text = Fixture::all()
-        .find(|fixture| fixture.0.ends_with("1-audited"))
-        .unwrap()
-        .answers();
-    let answers: Value = serde_json::from_str(&text).unwrap();
-    let specs: Vec<_> = answers
-        .as_object()
-        .unwrap()
-        .values()
-        .filter_map(|view| view.get("spec"))
-        .collect();
-    assert_eq!(specs.len(), 12);
-    for spec in specs {
-        let plan =
-            serde_json::to_string(&serde_json::from_value::<Spec>(spec.clone()).unwrap().plan)
-                .unwrap();
-        assert!(text.contains(&plan), "{plan}");
     }
 }
 

@@ -14,7 +14,7 @@ use evobook_game::{Hash, spare_copy};
 use evobook_worker::Invocation;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::privacy;
+use super::{migrate, privacy};
 use crate::{
     global::Global,
     output::{earlier_file, files},
@@ -54,6 +54,7 @@ impl DataFolder {
             .or_else(usual)
             .context("there is no home folder: give --data DIR")?;
         privacy::close_if_used(&path);
+        migrate::run(&path);
         Ok(DataFolder {
             path: std::path::absolute(path)?,
             database: global.store.clone().filter(|url| !url.is_empty()),
@@ -175,11 +176,8 @@ impl DataFolder {
         self.remember(&format!("offers/program-{hash}"), invocation)
     }
 
-    /// Release 0.1.0 kept the path alone.
     pub fn program(&self, hash: Hash) -> Option<Invocation> {
-        let name = format!("offers/program-{hash}");
-        self.recall(&name)
-            .or_else(|| self.recall(&name).map(Invocation::plain))
+        self.recall(&format!("offers/program-{hash}"))
     }
 
     /// Notes that the user named this git source, so that their own cores may build it.

@@ -5,6 +5,7 @@ mod changes;
 mod download;
 mod folder;
 mod host;
+mod migrate;
 pub mod openings;
 mod privacy;
 mod receipts;

@@ -198,6 +198,7 @@ fn start_as_released(user: &User, server: &Server, file: Hash, place: &str, mut 
         &format!("data/offers/program-{file}"),
         json!(user.path(place)).to_string(),
     );
+    fs::remove_file(user.path("data/offers/upgraded")).ok();
     let token = user.token("ann --role author");
     let request = request::StartCampaign(serde_json::from_value(spec).unwrap());
     tokio::runtime::Runtime::new().unwrap().block_on(async {

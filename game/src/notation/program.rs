@@ -3,8 +3,7 @@
 //! A program's hash covers its file and the files that it loads. The ids below call that hash its `file`.
 //!
 //! Two copies of a file may be different engines, such as one launcher in two folders. So a job names a file
-//! together with its place, or with the name that workers offer it under. Campaigns and books that were
-//! stored in format 1 name a program by its hash alone, so workers answer to that too.
+//! together with its place, or with the name that workers offer it under.
 
 use std::{collections::BTreeSet, ffi::OsStr, path::Path};
 
@@ -103,7 +102,7 @@ mod tests {
             },
             Offer {
                 name: UNNAMED,
-                id: file,
+                id: id_by_place(file, Path::new(name)),
                 is_trusted,
             },
         ]

@@ -88,7 +88,6 @@ impl Programs {
             program.invocation.place = place_of(&program.invocation.place)?;
             offers.push(unnamed(*id, Arc::new(Watch::new(program, file))));
         }
-        let mut by_hash = Vec::new();
         let mut by_place = Vec::new();
         for (name, path) in by_name {
             let file = program_id(path)?;
@@ -107,13 +106,12 @@ impl Programs {
                 )));
             }
             let watch = Arc::new(Watch::new(program, file));
-            by_hash.push(unnamed(hash, watch.clone()));
             by_place.push(unnamed(id_by_place(hash, &place), watch.clone()));
             let name = name.clone();
             offers.push(Offer { name, id, watch });
         }
         let room = MAX_OFFERS.saturating_sub(offers.len());
-        offers.extend(by_hash.into_iter().chain(by_place).take(room));
+        offers.extend(by_place.into_iter().take(room));
         Ok(Programs {
             offers,
             changed: OnceLock::new(),

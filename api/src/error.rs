@@ -5,6 +5,7 @@ use axum::{
 use evobook_book::{archive::UploadError, export::ExportError};
 use evobook_book_store::StoreError;
 use evobook_campaigns::CampaignId;
+use evobook_game::Hash;
 use tonic::Status;
 
 /// Why a request failed. Its gRPC and HTTP statuses are chosen here.
@@ -45,6 +46,19 @@ impl ApiError {
     pub fn no_campaign(id: CampaignId) -> ApiError {
         ApiError::NotFound(format!(
             "there is no campaign {id}: see `evobook campaign list`"
+        ))
+    }
+
+    pub fn no_book(name: &str) -> ApiError {
+        ApiError::NotFound(format!(
+            "there is no book named {name:.80?}: see `evobook book list`"
+        ))
+    }
+
+    pub fn not_uploaded(file: Hash) -> ApiError {
+        ApiError::Invalid(format!(
+            "the file {} has not been uploaded",
+            file.abbreviated()
         ))
     }
 

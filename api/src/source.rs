@@ -29,6 +29,8 @@ pub struct SourceView {
 /// What an import need not bring again.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Held {
+    /// None while no book has that name.
+    pub book: Option<evobook_book::BookId>,
     pub files: Vec<Hash>,
     pub fetched: Vec<Fetched>,
 }

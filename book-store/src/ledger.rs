@@ -2,21 +2,31 @@
 //!
 //! Entries are numbered from 1. Those of one commit are packed into compressed, checksummed pages,
 //! each stored under the number of its last entry. A page begins with the number of its first entry, in
-//! 8 bytes, whose top bit is set from format 2 on.
+//! 8 bytes, whose top two bits tell the data format in which it was written.
 
-use crate::{Batch, Reader, Space, StoreError};
+use crate::{Batch, Reader, Space, StoreError, store::DATA_FORMAT};
 
 /// Large enough to compress well, small enough that reading one game is quick.
 const PAGE_BYTES: usize = 96 << 10;
 
-const FORMAT_2: u64 = 1 << 63;
+const FORMAT_SHIFT: u32 = 62;
 
 /// An entry, whose meaning is the coordinator's.
 pub trait Stored: Sized {
     fn write(self, page: &mut Vec<u8>);
 
-    /// Takes one from the front of a page that was written in this data format.
-    fn read(format: u32, page: &mut &[u8]) -> Result<Self, String>;
+    /// Takes one from the front of a page.
+    fn read(page: &mut &[u8]) -> Result<Self, String>;
+}
+
+/// Consecutive entries, as they were written.
+pub struct Page {
+    pub format: u32,
+    /// The number of its first entry.
+    pub first: u64,
+    pub entries: Vec<u8>,
+    key: Vec<u8>,
+    stored_bytes: usize,
 }
 
 /// Collects entries for the next commit.
@@ -49,7 +59,8 @@ impl Ledger {
     pub fn append(&mut self, entry: impl Stored) -> u64 {
         self.last += 1;
         if self.open_page.is_empty() {
-            self.open_page.extend((self.last | FORMAT_2).to_le_bytes());
+            let head = u64::from(DATA_FORMAT) << FORMAT_SHIFT | self.last;
+            self.open_page.extend(head.to_le_bytes());
         }
         entry.write(&mut self.open_page);
         if self.open_page.len() >= PAGE_BYTES {
@@ -85,41 +96,68 @@ pub fn read<E: Stored>(
     from: u64,
 ) -> impl Iterator<Item = Result<(u64, E), StoreError>> + use<'_, E> {
     let mut expected = from.max(1);
-    store
-        .iter_large(Space::Ledger, &from.to_be_bytes())
-        .flat_map(move |page| {
-            match page.and_then(|(_, bytes)| decode_page(&bytes, &mut expected)) {
-                Ok(entries) => entries.into_iter().map(Ok).collect(),
-                Err(error) => vec![Err(error)],
-            }
-        })
+    pages(store, from).flat_map(move |page| {
+        match page.and_then(|page| page.decode(&mut expected)) {
+            Ok(entries) => entries.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        }
+    })
 }
 
-fn decode_page<E: Stored>(
-    compressed: &[u8],
-    expected: &mut u64,
-) -> Result<Vec<(u64, E)>, StoreError> {
-    let place = format!("the ledger at entry {expected}");
-    let page = zstd::decode_all(compressed).map_err(|error| StoreError::damaged(&place, error))?;
-    let (first, mut rest) = page
-        .split_first_chunk()
-        .ok_or_else(|| StoreError::damaged(&place, "an empty page"))?;
-    let first = u64::from_le_bytes(*first);
-    let (format, mut number) = (if first < FORMAT_2 { 1 } else { 2 }, first & !FORMAT_2);
-    if number > *expected {
-        return Err(StoreError::damaged(&place, "entries are missing"));
+/// The page that holds the entry numbered `from`, and all later ones.
+pub fn pages(
+    store: &dyn Reader,
+    from: u64,
+) -> impl Iterator<Item = Result<Page, StoreError>> + use<'_> {
+    let stored = store.iter_large(Space::Ledger, &from.to_be_bytes());
+    stored.map(|pair| {
+        let (key, compressed) = pair?;
+        Page::unpack(key, &compressed)
+    })
+}
+
+impl Page {
+    pub fn delete(&self, batch: &mut Batch) {
+        batch.delete_large(Space::Ledger, &self.key, self.stored_bytes);
     }
-    let mut entries = Vec::new();
-    while !rest.is_empty() {
-        let entry =
-            E::read(format, &mut rest).map_err(|error| StoreError::damaged(&place, error))?;
-        if number == *expected {
-            entries.push((number, entry));
-            *expected += 1;
+
+    fn unpack(key: Vec<u8>, compressed: &[u8]) -> Result<Page, StoreError> {
+        let last = key.first_chunk().copied().map_or(0, u64::from_be_bytes);
+        let place = format!("the ledger at entry {last}");
+        let mut entries =
+            zstd::decode_all(compressed).map_err(|error| StoreError::damaged(&place, error))?;
+        let Some(&head) = entries.first_chunk() else {
+            return Err(StoreError::damaged(&place, "an empty page"));
+        };
+        entries.drain(..head.len());
+        let head = u64::from_le_bytes(head);
+        Ok(Page {
+            format: ((head >> FORMAT_SHIFT) as u32).max(1),
+            first: head & ((1 << FORMAT_SHIFT) - 1),
+            entries,
+            key,
+            stored_bytes: compressed.len(),
+        })
+    }
+
+    fn decode<E: Stored>(&self, expected: &mut u64) -> Result<Vec<(u64, E)>, StoreError> {
+        let place = format!("the ledger at entry {expected}");
+        if self.first > *expected {
+            return Err(StoreError::damaged(&place, "entries are missing"));
         }
-        number = number.saturating_add(1);
+        let mut number = self.first;
+        let mut rest = &self.entries[..];
+        let mut entries = Vec::new();
+        while !rest.is_empty() {
+            let entry = E::read(&mut rest).map_err(|error| StoreError::damaged(&place, error))?;
+            if number == *expected {
+                entries.push((number, entry));
+                *expected += 1;
+            }
+            number += 1;
+        }
+        Ok(entries)
     }
-    Ok(entries)
 }
 
 #[cfg(test)]
@@ -132,7 +170,7 @@ mod tests {
             page.extend(postcard::to_stdvec(&self).unwrap());
         }
 
-        fn read(_: u32, page: &mut &[u8]) -> Result<String, String> {
+        fn read(page: &mut &[u8]) -> Result<String, String> {
             let text;
             (text, *page) = postcard::take_from_bytes(page).unwrap();
             Ok(text)

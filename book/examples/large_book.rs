@@ -31,7 +31,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         .nth(2)
         .map_or(Ok(10_000_000), |text| text.parse())?;
     let store: Arc<dyn Store> = Arc::new(SledStore::open(Path::new(&folder))?);
-    let mut writer = BookWriter::new(store.clone(), Summary::new("main", 1), Replayed::No);
+    let mut writer = BookWriter::new(
+        store.clone(),
+        Summary::new(Default::default(), "main", 1),
+        Replayed::No,
+    );
     writer.train(Training::first(EngineId::Builtin("made up".into())));
     let mut book = Book {
         store,

@@ -2,6 +2,7 @@
 //!
 //! - A book is a [`Summary`] over two layers, [`learning`] and the imported [`archive`].
 //!   [`BookView`] reads them as one, [`history`] shows how they changed, and [`export`] writes them out.
+//! - [`Ownership`] is whose a book is and who may read it, and an [`Origin`] passes that on to the blobs made from it.
 //! - [`people`] is what people play, and [`coverage`] how far a book answers it.
 //! - [`repertoire`]: one colour's lines, chosen from a book. [`bot`]: a book's moves for one who learns from its own games.
 //!
@@ -11,15 +12,19 @@ pub mod archive;
 pub mod bot;
 pub mod coverage;
 pub mod export;
+mod hex_digest;
 pub mod history;
 pub mod learning;
+mod origin;
+mod ownership;
 pub mod people;
 pub mod repertoire;
 mod summary;
 mod view;
 
+pub use origin::Origin;
+pub use ownership::{Audience, BookId, Ownership};
 pub use summary::{
-    Ownership, Summary, Training, damaged_books, delete_edition, prefixes_of, stored_editions,
-    unused_imports,
+    Summary, Training, damaged_books, delete_edition, prefixes_of, stored_editions, unused_imports,
 };
 pub use view::{BookMove, BookView};

@@ -8,6 +8,7 @@ use evobook_game::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    BookId, Ownership,
     archive::Archive,
     learning::{Node, Rule},
 };
@@ -15,6 +16,7 @@ use crate::{
 /// A book's root record: a learned layer, an imported one, and their totals.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
+    pub id: BookId,
     pub name: String,
     /// Prefixes the keys of the learned layer. A rebuild writes a new edition beside the old.
     pub edition: u32,
@@ -30,20 +32,11 @@ pub struct Summary {
     /// Positions in both layers.
     pub(crate) overlap: u64,
     /// The sum of the nodes' digests.
+    #[serde(with = "crate::hex_digest")]
     pub(crate) digest: u128,
     /// `learned_games` when the book's size last went into the history.
     pub(crate) recorded_at: u64,
-    #[serde(default)]
     pub ownership: Ownership,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Ownership {
-    /// The author who began the book, where that is known, or the admin who made it private.
-    pub owner: Option<String>,
-    pub is_private: bool,
-    /// The ledger's earlier entries know it by these.
-    pub former_names: Vec<String>,
 }
 
 /// What a book learns for, and against whom.
@@ -81,12 +74,22 @@ impl Training {
 }
 
 impl Summary {
-    pub fn new(name: &str, edition: u32) -> Summary {
+    pub fn new(id: BookId, name: &str, edition: u32) -> Summary {
         Summary {
+            id,
             name: name.to_owned(),
             edition,
             ..Summary::default()
         }
+    }
+
+    /// What a book of this name would be, while there is none. No stored book has its id or its edition.
+    pub fn absent(name: &str) -> Summary {
+        Summary::new(BookId(0), name, 0)
+    }
+
+    pub fn exists(&self) -> bool {
+        self.edition > 0
     }
 
     pub fn load(store: &dyn Reader, name: &str) -> Result<Option<Summary>, StoreError> {

@@ -98,11 +98,12 @@ impl Work for Grpc {
     }
 
     async fn fetch_blob(&self, request: Request<v1::FetchBlobRequest>) -> Reply<ChunkStream> {
-        self.0.access.allow_worker(&self.visitor(&request))?;
+        let caller = self.0.access.allow_worker(&self.visitor(&request))?;
         let chunks = self
             .0
             .blobs
-            .fetch(
+            .fetch_for(
+                caller,
                 hash_from_wire(&request.get_ref().hash)?,
                 request.get_ref().offset,
             )

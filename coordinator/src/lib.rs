@@ -3,6 +3,7 @@
 //! - `ledger`: the entries, as they are stored.
 //! - `trust`: contributors, their tokens, and the rules of an audit.
 //! - `derived`: campaigns, standings and books, which change only by applying entries.
+//! - `migrate`: brings the data of earlier releases to the present format, once.
 //! - `scheduler`: who holds which work, without I/O.
 //! - `status`: the copy that readers see.
 //! - `leader`: the one thread that owns all those, and commits before it answers.

@@ -10,8 +10,9 @@ use evobook_book_store::{
 use serde::Serialize;
 
 use crate::{
-    derived::{Replay, baseline},
+    derived::{Derived, Replay, baseline},
     ledger::{Entry, Event},
+    migrate,
     trust::LOCAL,
 };
 
@@ -71,20 +72,14 @@ pub(crate) fn refuse_if_unfinished(store: &dyn Reader) -> Result<(), StoreError>
     }
 }
 
-/// Brings data of an earlier format to the present one. Records of format 1 are read as they are.
-pub(crate) fn upgrade(store: &dyn Store) -> Result<(), StoreError> {
-    if store.format()? == DATA_FORMAT {
-        return Ok(());
-    }
-    let mut batch = Batch::default();
-    batch.finish_upgrade();
-    store.commit(batch)
-}
-
 fn load(store: Arc<dyn Store>, input: impl Read) -> Result<RestoreReport, RestoreError> {
     backup::read_into(&*store, input)?;
-    upgrade(&*store)?;
-    let mut derived = Replay::alone(store.clone())?.install()?;
+    let mut derived = if store.format()? == DATA_FORMAT {
+        Replay::alone(store.clone())?.install()?
+    } else {
+        migrate::run(&store)?;
+        Derived::load(store.clone())?
+    };
     // Who is excluded is known only at the ledger's end.
     if !derived.excluded().is_empty() {
         let first_pass: Vec<u32> = derived
@@ -106,9 +101,10 @@ fn load(store: Arc<dyn Store>, input: impl Read) -> Result<RestoreReport, Restor
     })
 }
 
-/// A coordinator that has only been started has noted its owner, and that is no data.
+/// A coordinator that has only been started has noted its owner, and that is no data. An earlier release's store is
+/// not looked into.
 fn has_data(store: &dyn Reader) -> Result<bool, StoreError> {
-    if baseline::pruned_through(store)? > 0 {
+    if store.format()? < DATA_FORMAT || baseline::pruned_through(store)? > 0 {
         return Ok(true);
     }
     for entry in ledger::read(store, 1) {

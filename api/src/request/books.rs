@@ -40,7 +40,7 @@ pub struct PinBook {
     pub as_player: bool,
 }
 
-/// Openings that are worth trying for a test set.
+/// It stores the openings that are worth trying for a test set in a blob, and gives their number with it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OpeningNominees {
     pub book: String,

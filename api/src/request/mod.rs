@@ -103,7 +103,7 @@ requests! {
     Grow -> CampaignView, None;
     GrowForBot -> CampaignView, None;
     PinBook -> Hash, Some(Role::Author);
-    OpeningNominees -> Vec<Opening>, Some(Role::Author);
+    OpeningNominees -> (usize, Hash), Some(Role::Author);
     SurveyBook -> (Survey, Hash), Some(Role::Author);
     RebuildBook -> BookStats, Some(Role::Admin);
 

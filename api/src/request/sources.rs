@@ -1,6 +1,9 @@
 //! Requests about a book's imports, and changes to a whole book.
 
-use evobook_book::archive::{Manifest, RunId};
+use evobook_book::{
+    BookId,
+    archive::{Manifest, RunId},
+};
 use serde::{Deserialize, Serialize};
 
 use crate::BookChange;
@@ -23,6 +26,8 @@ pub struct BeginImport(pub String);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct EndImport {
     pub book: String,
+    /// As [`BeginImport`] gave it. The import follows that book through a rename.
+    pub began_in: Option<BookId>,
     pub run: RunId,
     pub manifest: Manifest,
     pub private: bool,
@@ -31,7 +36,6 @@ pub struct EndImport {
 /// The lost answer to an [`EndImport`], if that import is in the book.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FindImport {
-    pub book: String,
     pub run: RunId,
 }
 

@@ -7,7 +7,7 @@
 use super::{Batch, Space, StoreError};
 
 /// The version of everything stored.
-pub const DATA_FORMAT: u32 = 2;
+pub const DATA_FORMAT: u32 = 3;
 
 /// In [`Space::Meta`].
 pub(super) const NOTE_KEY: &[u8] = b"upgrading from\0";

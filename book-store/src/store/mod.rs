@@ -137,6 +137,8 @@ pub enum Space {
     Drills = 13,
     /// Names of files and engines, and the pieces of large files.
     Catalog = 14,
+    /// Which book each blob was made from.
+    Origins = 15,
 }
 
 /// Writes that take effect together, in order.
@@ -168,7 +170,7 @@ pub enum StoreError {
 }
 
 impl Space {
-    pub const ALL: [Space; 15] = {
+    pub const ALL: [Space; 16] = {
         use Space::*;
         [
             Meta,
@@ -186,6 +188,7 @@ impl Space {
             Games,
             Drills,
             Catalog,
+            Origins,
         ]
     };
 
@@ -202,7 +205,7 @@ impl Space {
     pub fn is_backed_up(self) -> bool {
         use Space::*;
         match self {
-            Ledger | Blobs | Tokens | Runs | Snapshots | Games | Drills | Catalog => true,
+            Ledger | Blobs | Tokens | Runs | Snapshots | Games | Drills | Catalog | Origins => true,
             Meta | Books | Nodes | History | Campaigns | Contributors | Audits => false,
         }
     }

@@ -24,7 +24,7 @@ pub(super) struct Known {
     earlier_sources: Vec<u64>,
     earlier_files: HashSet<u64>,
     this_file: Vec<u64>,
-    /// The files of [`OLD_SOURCE`](super::OLD_SOURCE), and the places of other games that it has counted.
+    /// The files of the sources that have only counts, and the places of other games that those have counted.
     pub old_files: HashSet<Hash>,
     pub old_places: HashSet<u32>,
 }

@@ -6,13 +6,14 @@
 //! all [`unused`].
 
 mod ahead;
+mod change;
 mod count;
 mod error;
 mod filter;
 mod import;
 mod index;
 mod input;
-mod old_counts;
+
 mod page;
 mod record;
 mod row;
@@ -22,6 +23,7 @@ mod select;
 mod sharing;
 mod sort;
 mod source;
+mod unkept;
 mod upload;
 
 use evobook_book_store::{Reader, StoreError};
@@ -29,6 +31,7 @@ use evobook_game::{Hash, Move, PositionKey, Wdl, polyglot};
 use serde::{Deserialize, Serialize};
 use shakmaty::{Chess, Color};
 
+pub use change::ArchiveChange;
 pub use error::UploadError;
 pub use filter::{Facts, Filter, FilterText, NearestNames, Player};
 pub use import::{FileReport, ImportError, Importer, Notice};
@@ -37,28 +40,17 @@ use row::{Kind, Row};
 use run::SortedRun;
 pub use run_id::RunId;
 pub use select::{Example, SelectedMove, Selection, Wanted};
-pub use source::{Counted, Fetched, GameId, Manifest, OLD_SOURCE, SharedFile, Source, USUAL_PLIES};
+pub use source::{Counted, Fetched, GameId, Manifest, SharedFile, Source, USUAL_PLIES};
 pub use upload::{unused, write_blocks};
 
 /// Everything that has been imported into one book. The games and positions themselves are in the store.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Archive {
     runs: Vec<SortedRun>,
-    #[serde(rename = "sources")]
-    old_files: Vec<OldFile>,
     positions: u64,
-    /// The oldest first.
-    #[serde(default)]
-    kept: Vec<Source>,
-    #[serde(default)]
+    /// In the order of their ids, which is the oldest first.
+    sources: Vec<Source>,
     last_id: u32,
-}
-
-/// A file of [`OLD_SOURCE`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct OldFile {
-    content: Hash,
-    games: u64,
 }
 
 /// The imported games in which one move was played in one position.
@@ -78,46 +70,50 @@ pub type Weighted = (u64, Vec<(Move, u64)>);
 
 impl Archive {
     pub fn is_empty(&self) -> bool {
-        self.old_files.is_empty() && self.kept.is_empty()
+        self.sources.is_empty()
     }
 
-    /// All but [`OLD_SOURCE`].
     pub fn sources(&self) -> &[Source] {
-        &self.kept
+        &self.sources
     }
 
-    /// With [`OLD_SOURCE`].
-    pub fn source_count(&self) -> usize {
-        self.kept.len() + usize::from(!self.old_files.is_empty())
+    pub fn source(&self, id: u32) -> Option<&Source> {
+        let place = self.place_of(id).ok()?;
+        Some(&self.sources[place])
     }
 
-    /// The games of [`OLD_SOURCE`], if there is one.
-    pub fn old_games(&self) -> Option<u64> {
-        self.old_files
-            .iter()
-            .map(|file| file.games)
-            .reduce(u64::saturating_add)
+    /// The games of which only the counts are kept, so that no filter can find them.
+    pub fn unkept_games(&self) -> u64 {
+        let unkept = self.sources.iter().filter(|source| source.has_only_counts);
+        unkept.map(|source| source.counted.games).sum()
     }
 
     /// The files whose games are kept, as in [`Manifest::files`].
     pub fn files(&self) -> impl Iterator<Item = Hash> {
-        let lists = self.kept.iter().map(|source| &source.manifest.files);
-        lists.flatten().copied()
+        let kept = self.sources.iter().filter(|source| !source.has_only_counts);
+        kept.flat_map(|source| &source.manifest.files).copied()
+    }
+
+    /// Whether it holds one person's games, or a study.
+    pub fn is_personal(&self) -> bool {
+        self.player().is_some() || self.has_chapters()
     }
 
     /// Whose book it is.
     pub fn player(&self) -> Option<&str> {
-        self.kept
+        self.sources
             .iter()
             .find_map(|source| source.manifest.player.as_deref())
     }
 
     pub fn has_chapters(&self) -> bool {
-        self.kept.iter().any(|source| source.counted.chapters > 0)
+        self.sources
+            .iter()
+            .any(|source| source.counted.chapters > 0)
     }
 
     pub fn source_from(&self, upload: RunId) -> Option<&Source> {
-        self.kept.iter().find(|source| source.upload == upload)
+        self.sources.iter().find(|source| source.upload == upload)
     }
 
     pub fn uses(&self, id: RunId) -> bool {
@@ -125,15 +121,13 @@ impl Archive {
     }
 
     pub fn games(&self) -> u64 {
-        self.kept
+        self.sources
             .iter()
-            .fold(self.old_games().unwrap_or(0), |sum, source| {
-                sum.saturating_add(source.counted.games)
-            })
+            .fold(0, |sum, source| sum.saturating_add(source.counted.games))
     }
 
     pub fn game(&self, store: &dyn Reader, id: GameId) -> Result<Option<KeptGame>, StoreError> {
-        self.kept
+        self.sources
             .iter()
             .find_map(|source| source.game(store, id).transpose())
             .transpose()
@@ -248,7 +242,7 @@ impl Archive {
 
     /// Reads every page, and fails unless they add up to what this value says.
     pub fn verify(&self, store: &dyn Reader) -> Result<(), StoreError> {
-        self.kept
+        self.sources
             .iter()
             .try_for_each(|source| source.verify(store))?;
         let positions = self.count_positions(store)?;
@@ -260,6 +254,16 @@ impl Archive {
             return Err(StoreError::damaged("imported positions", cause));
         }
         Ok(())
+    }
+
+    fn place_of(&self, source: u32) -> Result<usize, usize> {
+        self.sources.binary_search_by_key(&source, |known| known.id)
+    }
+
+    /// Whether a run is of a source that has only counts. Such a run cannot be counted again, so it is never merged.
+    fn is_unkept(&self, run: &SortedRun) -> bool {
+        let mut sources = run.sources.iter().filter_map(|&id| self.source(id));
+        sources.any(|source| source.has_only_counts)
     }
 
     fn count_positions(&self, store: &dyn Reader) -> Result<u64, StoreError> {

@@ -21,10 +21,9 @@ pub struct SortedRun {
     /// Whether that import made it by merging others.
     pub merged: bool,
     pub rows: u64,
-    #[serde(with = "hex_digest")]
+    #[serde(with = "crate::hex_digest")]
     pub digest: u128,
-    /// Those whose games it counts; none for [`OLD_SOURCE`](super::OLD_SOURCE).
-    #[serde(default)]
+    /// Those whose games it counts.
     pub sources: Vec<u32>,
 }
 
@@ -169,18 +168,5 @@ impl RunCursor<'_> {
             .page
             .binary_search_by_key(&short_key, Row::short_key)
             .is_ok())
-    }
-}
-
-/// As text, because JSON numbers do not carry 128 bits everywhere.
-mod hex_digest {
-    use serde::{Deserialize, Deserializer, Serializer, de::Error};
-
-    pub fn serialize<S: Serializer>(digest: &u128, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&format!("{digest:032x}"))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u128, D::Error> {
-        u128::from_str_radix(&String::deserialize(deserializer)?, 16).map_err(D::Error::custom)
     }
 }

@@ -70,7 +70,7 @@ impl Archive {
         let mut moves = Vec::from_iter(self.counts(store, key)?.into_iter().map(unplayed));
         moves.retain(|found| found.played.legal_in(position).is_some());
         let parts = self
-            .kept
+            .sources
             .iter()
             .flat_map(|source| source.parts.iter().map(move |part| (source, part)));
         let most_parts = if wanted.only_examples {
@@ -131,13 +131,13 @@ impl Archive {
         store: &dyn Reader,
         name: &str,
     ) -> Result<Option<String>, StoreError> {
-        for part in self.kept.iter().flat_map(|source| &source.parts) {
+        for part in self.sources.iter().flat_map(|source| &source.parts) {
             if !games_of(store, part, name, None)?.is_empty() {
                 return Ok(None);
             }
         }
         let (mut nearest, mut games) = (NearestNames::to(name), 0);
-        for source in self.kept.iter().rev() {
+        for source in self.sources.iter().rev() {
             source.for_each_game(store, |game| {
                 nearest.consider(game);
                 games += 1;

@@ -26,7 +26,7 @@ impl Archive {
     ) -> Result<Vec<u64>, StoreError> {
         let asked: HashSet<u64> = identities.iter().copied().collect();
         let mut counted = Vec::new();
-        for part in self.kept.iter().flat_map(|source| &source.parts) {
+        for part in self.sources.iter().flat_map(|source| &source.parts) {
             let mut of_part = Vec::new();
             part.add_identities_to(store, &mut of_part)?;
             of_part.retain(|identity| asked.contains(identity));
@@ -45,7 +45,7 @@ impl Archive {
             wanted.all(|file| brought.contains(&file.content))
         };
         manifest.blocks == 0
-            && self.kept.iter().any(|source| {
+            && self.sources.iter().any(|source| {
                 source.by == by && source.manifest.name == manifest.name && brought_all(source)
             })
     }
@@ -59,7 +59,7 @@ impl Archive {
         let mut heirs = HashSet::new();
         let mut spans = Vec::new();
         for (index, &content) in removed.manifest.files.iter().enumerate() {
-            let Some((heir, file)) = self.kept.iter_mut().find_map(|source| {
+            let Some((heir, file)) = self.sources.iter_mut().find_map(|source| {
                 let shared = &mut source.manifest.shared;
                 let place = shared.iter().position(|file| file.content == content)?;
                 let file = shared.remove(place);

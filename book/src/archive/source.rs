@@ -13,8 +13,6 @@ use super::{
     run_id::{RunId, Stored},
 };
 
-/// The id of all that was imported in data format 1, which kept only counts.
-pub const OLD_SOURCE: u32 = 0;
 pub const USUAL_PLIES: u16 = 20;
 
 /// What an importer says of the blocks that it made.
@@ -66,6 +64,9 @@ pub struct Source {
     pub by: String,
     pub manifest: Manifest,
     pub counted: Counted,
+    /// Its games are not stored, so they cannot be filtered, shown or counted again.
+    #[serde(default)]
+    pub has_only_counts: bool,
     pub(super) upload: RunId,
     pub(super) parts: Vec<Part>,
 }

@@ -8,12 +8,13 @@ use evobook_book_store::{
 };
 
 use super::{
-    Archive, Counted, Manifest, OLD_SOURCE, RunId, Source, UploadError,
+    Archive, Counted, Manifest, RunId, Source, UploadError,
     count::{Known, count},
-    old_counts, page,
+    page,
     row::{self, Kind, Row},
     run::{Prefix, SortedRun},
     run_id::Stored,
+    unkept,
 };
 
 /// A query reads one page of every run of a kind, so above this many the smallest are merged.
@@ -98,13 +99,13 @@ impl Archive {
                 .large_size(Space::Games, &id.key(Stored::Block, number))?
                 .ok_or(UploadError::Incomplete)?;
         }
-        let (mut archive, known) = (self.clone(), Known::of(store, &self.kept)?);
+        let (mut archive, known) = (self.clone(), Known::of(store, &self.sources)?);
         let is_extended = |old: &Source| {
             manifest.extends && old.manifest.extends && old.manifest.name == manifest.name
         };
-        let (index, first, before, repeated) = match archive.kept.iter().position(is_extended) {
+        let (index, first, before, repeated) = match archive.sources.iter().position(is_extended) {
             Some(index) => {
-                let source = &mut archive.kept[index];
+                let source = &mut archive.sources[index];
                 let (first, before) = (source.manifest.blocks, source.counted);
                 (
                     index,
@@ -116,15 +117,16 @@ impl Archive {
             None => {
                 archive.last_id += 1;
                 let (by, counted) = (by.to_owned(), Counted::default());
-                archive.kept.push(Source {
+                archive.sources.push(Source {
                     id: archive.last_id,
                     by,
                     manifest,
                     counted,
+                    has_only_counts: false,
                     upload: id,
                     parts: Vec::new(),
                 });
-                (archive.kept.len() - 1, 0, counted, 0)
+                (archive.sources.len() - 1, 0, counted, 0)
             }
         };
         archive.count(store, index, first, known, id.branch(0))?;
@@ -133,14 +135,14 @@ impl Archive {
             counted,
             ref parts,
             ..
-        } = archive.kept[index];
+        } = archive.sources[index];
         let added = Counted {
             games: counted.games - before.games,
             chapters: counted.chapters - before.chapters,
             entries: counted.entries - before.entries,
             duplicates: counted.duplicates - before.duplicates + repeated,
         };
-        if first > 0 && archive.kept[index].manifest.blocks == first {
+        if first > 0 && archive.sources[index].manifest.blocks == first {
             return Ok((self.clone(), None, added));
         }
         if first > 0 && parts.len() as u64 > MOST_SMALL_PARTS + counted.games / 1_000 {
@@ -158,14 +160,9 @@ impl Archive {
     ) -> Result<Archive, UploadError> {
         let mut archive = self.clone();
         let mut changed = HashSet::from([source]);
-        if source == OLD_SOURCE && !self.old_files.is_empty() {
-            archive.old_files.clear();
-            archive.runs.retain(|run| !run.sources.is_empty());
-        } else {
-            let removed = archive.kept.remove(self.index_of(source)?);
-            changed.extend(archive.bequeath(store, &removed)?);
-        }
-        for other in &archive.kept {
+        let removed = archive.sources.remove(self.index_of(source)?);
+        changed.extend(archive.bequeath(store, &removed)?);
+        for other in &archive.sources {
             if other.counted.duplicates > 0 {
                 changed.insert(other.id);
             }
@@ -183,22 +180,18 @@ impl Archive {
         id: RunId,
     ) -> Result<Archive, UploadError> {
         let mut archive = self.clone();
-        archive.kept[self.index_of(source)?].manifest.plies = plies;
+        let counted = &mut archive.sources[self.index_of(source)?];
+        if counted.has_only_counts {
+            return Err(UploadError::NotKept);
+        }
+        counted.manifest.plies = plies;
         archive.recount(store, HashSet::from([source]), id)?;
         Ok(archive)
     }
 
     fn index_of(&self, source: u32) -> Result<usize, UploadError> {
-        let is_old = source == OLD_SOURCE && !self.old_files.is_empty();
-        let missing = if is_old {
-            UploadError::NotKept
-        } else {
-            UploadError::NoSource(source)
-        };
-        self.kept
-            .iter()
-            .position(|found| found.id == source)
-            .ok_or(missing)
+        self.place_of(source)
+            .map_err(|_| UploadError::NoSource(source))
     }
 
     /// Counts these sources anew, and all that share a run with them.
@@ -217,18 +210,18 @@ impl Archive {
         }
         self.positions = self.count_positions(store)?;
         for source in self
-            .kept
+            .sources
             .iter_mut()
             .filter(|source| sources.contains(&source.id))
         {
             (source.counted, source.parts) = Default::default();
         }
-        for index in 0..self.kept.len() {
-            let source = self.kept[index].id;
+        for index in 0..self.sources.len() {
+            let source = self.sources[index].id;
             if sources.contains(&source) {
                 // A later source has left these games out, unless it counts duplicates or they came after it.
                 let others = self
-                    .kept
+                    .sources
                     .iter()
                     .filter(|other| other.id < source || !other.manifest.counts_duplicates);
                 self.count(
@@ -251,12 +244,14 @@ impl Archive {
         mut known: Known,
         id: RunId,
     ) -> Result<(), UploadError> {
-        known.old_files = self.old_files.iter().map(|file| file.content).collect();
-        known.old_places = old_counts::counted_already(store, self, &self.kept[index], first)?;
-        let sorters = count(store, &mut self.kept[index], first, known, id)?;
+        for unkept in self.sources.iter().filter(|source| source.has_only_counts) {
+            known.old_files.extend(&unkept.manifest.files);
+        }
+        known.old_places = unkept::counted_already(store, self, &self.sources[index], first)?;
+        let sorters = count(store, &mut self.sources[index], first, known, id)?;
         for (kind, sorter) in [Kind::Games, Kind::Weights].into_iter().zip(sorters) {
             let empty = SortedRun {
-                sources: vec![self.kept[index].id],
+                sources: vec![self.sources[index].id],
                 ..SortedRun::empty(id, kind, false)
             };
             let mut cursors: Vec<_> = self.runs.iter().map(|older| older.cursor(store)).collect();
@@ -284,8 +279,6 @@ impl Archive {
     }
 
     /// Takes runs for as long as they are of like size, so that a row is rewritten only a few times in its life.
-    ///
-    /// Those of [`OLD_SOURCE`] stay apart, since they cannot be counted again.
     fn merge_smallest(
         &mut self,
         store: &dyn Store,
@@ -293,7 +286,7 @@ impl Archive {
     ) -> Result<(), StoreError> {
         let mut runs = Vec::from_iter(
             self.runs_of(merged.kind)
-                .filter(|run| !run.sources.is_empty())
+                .filter(|run| !self.is_unkept(run))
                 .cloned(),
         );
         if runs.len() <= MAX_RUNS {
@@ -318,7 +311,7 @@ impl Archive {
 
     fn prefixes(&self) -> impl Iterator<Item = (Space, Prefix)> {
         let games = self
-            .kept
+            .sources
             .iter()
             .flat_map(Source::prefixes)
             .map(|prefix| (Space::Games, prefix));

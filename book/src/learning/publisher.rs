@@ -7,7 +7,7 @@ use evobook_game::{
 };
 
 use super::{Mover, Node, Weighed, weights::training_shares};
-use crate::Summary;
+use crate::{BookId, Origin, Summary};
 
 /// The size of a bottom layer, which leaves as much again for the layers above it.
 const BOTTOM_ROWS: usize = MAX_ROWS / 2;
@@ -36,7 +36,7 @@ impl Publisher {
     }
 
     /// Adds a layer of changed rows, and returns the slice's new name.
-    pub fn publish(&mut self, mut rows: Vec<Row>, batch: &mut Batch) -> Option<Hash> {
+    pub fn publish(&mut self, book: BookId, mut rows: Vec<Row>, batch: &mut Batch) -> Option<Hash> {
         if rows.is_empty() {
             return self.top;
         }
@@ -55,7 +55,9 @@ impl Publisher {
             self.top = None;
         }
         let layer = Layer::new(self.top, rows);
-        self.top = Some(batch.put_blob(&layer.to_bytes()));
+        let top = batch.put_blob(&layer.to_bytes());
+        Origin::Book(book).note(top, batch);
+        self.top = Some(top);
         self.slice.0.insert(0, Arc::new(layer));
         self.top
     }

@@ -38,7 +38,11 @@ fn line(text: &str) -> Opening {
 impl Fixture {
     fn new(rule: Rule) -> Fixture {
         let store: Arc<dyn Store> = Arc::new(MemoryStore::default());
-        let mut learner = BookWriter::new(store.clone(), Summary::new("main", 1), Replayed::No);
+        let mut learner = BookWriter::new(
+            store.clone(),
+            Summary::new(Default::default(), "main", 1),
+            Replayed::No,
+        );
         learner.train(training(1_000, rule));
         Fixture { store, learner }
     }

@@ -20,7 +20,7 @@ use super::{
     search_request::Need,
     weights::{prominence, weigh},
 };
-use crate::{Ownership, Summary, Training, archive::Archive, history};
+use crate::{Ownership, Summary, Training, archive::ArchiveChange, history};
 
 /// An import's games count towards a prior up to this many: they were played by others.
 const MOST_INHERITED_GAMES: u32 = 64;
@@ -86,8 +86,8 @@ impl BookWriter {
     }
 
     pub fn rename(&mut self, name: &str) {
-        let former = std::mem::replace(&mut self.summary.name, name.to_owned());
-        self.ownership_mut().former_names.push(former);
+        name.clone_into(&mut self.summary.name);
+        self.is_summary_changed = true;
     }
 
     pub fn begin_overlap(&mut self) -> Overlap {
@@ -101,22 +101,22 @@ impl BookWriter {
         }
     }
 
-    /// Spares the next [`set_archive`](Self::set_archive) its count.
+    /// Spares the next [`change_archive`](Self::change_archive) its count.
     pub fn keep_overlap(&mut self, overlap: Overlap) {
         self.overlap = Some(overlap);
     }
 
     /// The learned layer must be stored: no generation is under way.
-    pub fn set_archive(&mut self, archive: Archive) -> Result<(), StoreError> {
+    pub fn change_archive(&mut self, change: &ArchiveChange) -> Result<(), StoreError> {
         self.unpublished = None;
+        self.summary.archive.apply(change);
         if self.replayed == Replayed::No {
             self.summary.overlap = self
                 .overlap
                 .take()
                 .unwrap_or_else(|| self.begin_overlap())
-                .total(&archive)?;
+                .total(&self.summary.archive)?;
         }
-        self.summary.archive = archive;
         self.is_summary_changed = true;
         Ok(())
     }
@@ -372,7 +372,8 @@ impl BookWriter {
                 Some(publisher) => publisher,
                 unloaded => unloaded.insert(Publisher::load(&**store, summary.slice)?),
             };
-            summary.slice = publisher.publish(rows, unpublished.as_mut().unwrap_or(batch));
+            summary.slice =
+                publisher.publish(summary.id, rows, unpublished.as_mut().unwrap_or(batch));
         }
         if self.replayed == Replayed::No {
             summary.save(batch);
@@ -400,10 +401,11 @@ impl BookWriter {
             );
         }
         summary.overlap = overlap;
-        summary.slice = self
-            .publisher
-            .insert(Publisher::default())
-            .publish(rows, self.unpublished.insert(Batch::default()));
+        summary.slice = self.publisher.insert(Publisher::default()).publish(
+            summary.id,
+            rows,
+            self.unpublished.insert(Batch::default()),
+        );
         Ok(())
     }
 

@@ -15,7 +15,7 @@ pub const PINNED_EN_PASSANT: &str = "e4 e5 f4 exf4 e5 Qe7 d4 d5";
 
 impl Imported {
     fn summary(&self) -> Summary {
-        let mut summary = Summary::new("main", 1);
+        let mut summary = Summary::new(Default::default(), "main", 1);
         summary.archive = self.archive.clone();
         summary
     }

@@ -5,7 +5,7 @@ use std::{
     ops::Range,
 };
 
-use evobook_book::archive::{FilterText, Importer, Manifest, OLD_SOURCE, Wanted};
+use evobook_book::archive::{FilterText, Importer, Manifest, Wanted};
 use evobook_book_store::{Reader, Space};
 use evobook_game::{Move, Outcome, Rng, Wdl, notation};
 use serde_json::json;
@@ -211,23 +211,20 @@ fn a_book_holds_the_games_of_its_remaining_sources_whatever_they_share() {
     }
 }
 
-/// A book of this file as format 1 stored it: its counts, and the file's hash.
-fn in_format_1(file: &[u8]) -> Imported {
+/// A book of this file that has only its counts, and the file's hash.
+fn with_only_counts(file: &[u8]) -> Imported {
     let mut book = Imported::of(file);
-    let stored = serde_json::to_value(&book.archive).unwrap();
-    let mut runs = stored["runs"].clone();
-    runs[0].as_object_mut().unwrap().remove("sources");
-    let old_file = json!({
-        "content": book.archive.files().next(),
-        "games": book.archive.games(),
-    });
-    let old = json!({ "runs": runs, "sources": [old_file], "positions": stored["positions"] });
-    book.archive = serde_json::from_value(old).unwrap();
+    let mut stored = serde_json::to_value(&book.archive).unwrap();
+    let source = &mut stored["sources"][0];
+    source["has_only_counts"] = json!(true);
+    source["manifest"]["blocks"] = json!(0);
+    source["parts"] = json!([]);
+    book.archive = serde_json::from_value(stored).unwrap();
     book
 }
 
 #[test]
-fn games_that_format_1_has_counted_are_not_counted_again() {
+fn games_of_which_only_counts_are_kept_are_not_counted_again() {
     let rated = |games: Range<usize>| pgn(&tagged_games(6, 700)[games]);
     let unrated = |games: Range<usize>| as_pgn(&random_games(6, 700)[games]);
     for file in [&rated as &dyn Fn(Range<usize>) -> Vec<u8>, &unrated] {
@@ -239,14 +236,14 @@ fn games_that_format_1_has_counted_are_not_counted_again() {
             (200..203, 100..400),
             (400..700, 100..700),
         ] {
-            let mut book = in_format_1(&file(100..400));
+            let mut book = with_only_counts(&file(100..400));
             book.import(&file(again.clone()));
             let expected = Imported::of(&file(all)).archive;
             assert_eq!(book.archive.games(), expected.games(), "{again:?}");
             assert_eq!(book.archive.digest(), expected.digest(), "{again:?}");
 
             let id = book.fresh_id();
-            let left = book.archive.without(book.store(), OLD_SOURCE, id).unwrap();
+            let left = book.archive.without(book.store(), 1, id).unwrap();
             assert_eq!(left.digest(), Imported::of(&file(again)).archive.digest());
         }
     }
@@ -254,14 +251,14 @@ fn games_that_format_1_has_counted_are_not_counted_again() {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn a_real_export_that_has_grown_since_format_1_adds_only_its_new_games() {
+fn a_real_export_that_has_grown_since_it_was_counted_adds_only_its_new_games() {
     let path = "/../../shared/data/pgn/lichess-user-export.pgn";
     let text = std::fs::read_to_string(env!("CARGO_MANIFEST_DIR").to_owned() + path).unwrap();
     let starts = Vec::from_iter(text.match_indices("[Event ").map(|(start, _)| start));
     assert_eq!(starts.len(), 289);
     for new_games in [1, 100, 280] {
         // The site lists the newest games first.
-        let mut book = in_format_1(&text.as_bytes()[starts[new_games]..]);
+        let mut book = with_only_counts(&text.as_bytes()[starts[new_games]..]);
         book.import(text.as_bytes());
         assert_eq!(
             book.archive.digest(),

@@ -1,5 +1,6 @@
 //! What every kind of campaign has: its spec, its preflight, the work that is done, and its end.
 
+mod books;
 mod course;
 mod done;
 mod origin;
@@ -10,6 +11,7 @@ mod view;
 
 use std::collections::{BTreeMap, VecDeque};
 
+pub use books::BookLinks;
 pub use done::Done;
 use evobook_game::{
     Hash, Rng,
@@ -39,6 +41,7 @@ pub struct Campaign {
     pub id: CampaignId,
     pub author: String,
     pub spec: Spec,
+    pub books: BookLinks,
     pub state: State,
     /// The stages before and after it, where one campaign has handed over to another.
     pub previous: Option<CampaignId>,
@@ -136,6 +139,7 @@ impl Campaign {
         let mut campaign = Campaign {
             id,
             author,
+            books: BookLinks::default(),
             state: State::Preflight,
             previous: None,
             next: None,

@@ -23,7 +23,7 @@ pub struct Spec {
     pub allow_untrusted: bool,
     /// Receives the campaign's JSON in a POST when it ends.
     pub webhook: Option<String>,
-    /// Only its author and admins see it. So it is for all that uses a private book.
+    /// Only its author and admins see it. In a view, it is also set for one that reads a private book.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub private: bool,
     /// Where its engines are commits.

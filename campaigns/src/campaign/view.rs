@@ -7,7 +7,6 @@ use evobook_game::{
     job::{Engine, EngineId},
 };
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{Campaign, Origin, Spec};
 use crate::{
@@ -270,22 +269,6 @@ impl CampaignView {
         sections
     }
 
-    /// For any reader. A secret in a repository's URL can be in the plan, and in any message about it.
-    pub fn without_credentials(self) -> CampaignView {
-        let engines = self.spec.plan.needs().engines();
-        if engines
-            .iter()
-            .all(|(engine, _)| engine.id.credentials().is_none())
-        {
-            return self;
-        }
-        let mut json = serde_json::json!(self);
-        engines
-            .iter()
-            .for_each(|(engine, _)| hide(&mut json, &engine.id));
-        serde_json::from_value(json).expect("only texts have changed")
-    }
-
     /// Without what only its own page needs.
     pub fn abridged(&self) -> CampaignView {
         let mut view = CampaignView {
@@ -336,15 +319,6 @@ impl CampaignView {
             ">LLR without them",
         ];
         Table::new("By contributor", &columns, rows)
-    }
-}
-
-fn hide(json: &mut Value, engine: &EngineId) {
-    match json {
-        Value::String(text) => *text = engine.hide_credentials(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| hide(item, engine)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| hide(field, engine)),
-        _ => {}
     }
 }
 

@@ -75,6 +75,11 @@ pub trait Kind: Sized {
         Traits::default()
     }
 
+    /// The name of the book in its [`traits`](Self::traits), which follows a rename.
+    fn book_name_mut(&mut self) -> Option<&mut String> {
+        None
+    }
+
     fn status(&self, _: &Self::Tally, _: &[Child]) -> Status {
         Status::default()
     }
@@ -241,6 +246,10 @@ impl Kind for Plan {
     fn show(&self, results: &Results) -> Vec<Section> {
         dispatch!((self, results), |plan, Results::Same(results)| plan
             .show(results))
+    }
+
+    fn book_name_mut(&mut self) -> Option<&mut String> {
+        dispatch!(self, |plan| plan.book_name_mut())
     }
 
     fn traits(&self) -> Traits<'_> {

@@ -90,7 +90,9 @@ impl GamesFolder {
 
 async fn import(client: &mut Client, importer: Importer, book: &str) -> Result<FinishedImport> {
     let uploaded = sources::upload(client, importer, &mut None).await?;
-    client.call(uploaded.ending(book.to_owned(), false)).await
+    client
+        .call(uploaded.ending(book.to_owned(), None, false))
+        .await
 }
 
 type Changed = Vec<(PathBuf, (SystemTime, u64))>;

@@ -32,7 +32,6 @@ pub struct Engines<'a> {
     pub client: &'a mut Client,
     /// Whether some program is one of this machine's.
     pub names_a_path: bool,
-    pub has_private_book: bool,
     /// The commits among them.
     pub origin: Option<Origin>,
     pub(super) project: Option<Rc<Project>>,
@@ -59,7 +58,6 @@ impl Engines<'_> {
             offers,
             client,
             names_a_path: false,
-            has_private_book: false,
             doubtful: None,
             finds_inputs: true,
             origin: None,
@@ -267,12 +265,7 @@ impl Lookup for Engines<'_> {
         let BookList { books } = self.client.call(request::ListBooks).await?;
         let stored = books.iter().find(|book| book.name == text);
         match stored {
-            Some(BookStats {
-                positions: 1..,
-                private,
-                ..
-            }) => {
-                self.has_private_book |= private;
+            Some(BookStats { positions: 1.., .. }) => {
                 self.client
                     .call(request::PinBook {
                         book: text.to_owned(),

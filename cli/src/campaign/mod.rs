@@ -46,6 +46,8 @@ pub struct Launch<'a> {
     pub out: Option<GamesFile<'a>>,
     pub preset: Option<&'a str>,
     pub usual_priority: i32,
+    /// Whether it holds what is its author's own, though it reads no private book.
+    pub is_private: bool,
     /// The campaign that it runs again, whose settings hold where no flag is given.
     pub earlier: Option<&'a CampaignView>,
 }
@@ -58,6 +60,7 @@ impl<'a> Launch<'a> {
             out: None,
             preset: None,
             usual_priority: 0,
+            is_private: false,
             earlier: None,
         }
     }
@@ -145,7 +148,7 @@ impl<'a> Launch<'a> {
             seed: flags.seed.unwrap_or_else(new_seed),
             allow_untrusted: flags.allow_untrusted || usual.allow_untrusted,
             webhook: flags.webhook.clone(),
-            private: engines.has_private_book || usual.private,
+            private: self.is_private || usual.private,
             origin: usual.origin.map(|origin| Origin {
                 preset: self.preset.map_or(origin.preset, str::to_owned),
                 ..origin

@@ -1,6 +1,9 @@
 use anyhow::Result;
 use evobook_api::request;
-use evobook_book::archive::{Importer, Manifest, RunId};
+use evobook_book::{
+    BookId,
+    archive::{Importer, Manifest, RunId},
+};
 use evobook_proto::v1::Pages;
 
 use crate::{client::Client, output::Progress};
@@ -16,9 +19,15 @@ pub struct Uploaded {
 
 impl Uploaded {
     /// The request that makes them part of a book.
-    pub fn ending(self, book: String, private: bool) -> request::EndImport {
+    pub fn ending(
+        self,
+        book: String,
+        began_in: Option<BookId>,
+        private: bool,
+    ) -> request::EndImport {
         request::EndImport {
             book,
+            began_in,
             run: self.run,
             manifest: self.manifest,
             private,

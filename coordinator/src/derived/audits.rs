@@ -2,7 +2,7 @@
 
 use super::Derived;
 use crate::{
-    ledger::{Accepted, AuditAnswer, AuditVerdict, v1},
+    ledger::{Accepted, AuditAnswer, AuditVerdict},
     trust::Audit,
 };
 
@@ -13,12 +13,6 @@ impl Derived {
             return;
         };
         contributor.pending.insert(number);
-        if accepted.is_format_1
-            && contributor.pending.len() > v1::MOST_PENDING
-            && let Some(oldest) = contributor.pending.pop_first()
-        {
-            self.audits.remove(&oldest);
-        }
         let answers = vec![AuditAnswer::of(ticket, &accepted.result)];
         let (task, purpose) = (ticket.task.clone(), ticket.purpose.clone());
         self.audits.insert(
@@ -27,13 +21,12 @@ impl Derived {
                 campaign: ticket.unit.campaign,
                 task,
                 purpose,
-                is_since_format_2: !accepted.is_format_1,
                 answers,
             },
         );
     }
 
-    pub(super) fn hear(&mut self, number: u64, answer: &AuditAnswer, is_format_1: bool) {
+    pub(super) fn hear(&mut self, number: u64, answer: &AuditAnswer) {
         if let Some(auditor) = self.contributors.get_mut(&answer.contributor) {
             auditor.audits_done += 1;
         }
@@ -41,19 +34,6 @@ impl Derived {
             return;
         };
         audit.answers.push(answer.clone());
-        let record = |name: &str| {
-            let found = self.contributors.get(name)?;
-            Some(v1::Record {
-                standing: found.standing(),
-                passed: found.audits_passed,
-                failed: found.audits_failed,
-            })
-        };
-        if is_format_1
-            && let Some(verdict) = v1::verdict(number, &audit.task, &audit.answers, record)
-        {
-            self.close_audit(&verdict);
-        }
     }
 
     pub(super) fn close_audit(&mut self, verdict: &AuditVerdict) {

@@ -75,16 +75,7 @@ impl Derived {
     /// Makes this state, in which every book's generation has ended, the baseline of `store`.
     pub(super) fn save_as_baseline(&self, store: &dyn Store) -> Result<(), StoreError> {
         let entry = self.checkpoint.cursor;
-        let put = |part: u32, content: &[u8]| {
-            let (mut compressor, mut batch) = (zstd::bulk::Compressor::new(3)?, Batch::default());
-            compressor.include_checksum(true)?;
-            batch.put_large(
-                Space::Snapshots,
-                &key(entry, part),
-                &compressor.compress(content)?,
-            );
-            store.commit(batch)
-        };
+        let put = |part: u32, content: &[u8]| put_part(store, entry, part, content);
         let books: Vec<Summary> = self
             .books
             .values()
@@ -147,15 +138,16 @@ impl Derived {
             .for_each(|(number, audit)| self.audits.insert(number, audit));
         let mut editions = HashMap::new();
         for mut summary in books {
-            if self.keeps_book(&summary.name) {
+            if self.keeps_book(summary.id) {
                 let edition = self.next_edition.fetch_add(1, Ordering::Relaxed);
                 editions.insert(std::mem::replace(&mut summary.edition, edition), edition);
                 self.books.insert(
-                    summary.name.clone(),
+                    summary.id,
                     BookWriter::new(self.store.clone(), summary, self.replayed),
                 );
             }
         }
+        self.pass_on_privacy();
         for part in 1..=parts {
             let mut batch = Batch::default();
             for (place, edition, key, value) in rows(store, entry, part)? {
@@ -174,7 +166,24 @@ fn key(entry: u64, part: u32) -> Vec<u8> {
     [&entry.to_be_bytes()[..], &part.to_be_bytes()].concat()
 }
 
-fn content(store: &dyn Reader, entry: u64, part: u32) -> Result<Vec<u8>, StoreError> {
+pub fn put_part(
+    store: &dyn Store,
+    entry: u64,
+    part: u32,
+    content: &[u8],
+) -> Result<(), StoreError> {
+    let mut compressor = zstd::bulk::Compressor::new(3)?;
+    compressor.include_checksum(true)?;
+    let key = key(entry, part);
+    let mut batch = Batch::default();
+    if let Some(size) = store.large_size(Space::Snapshots, &key)? {
+        batch.delete_large(Space::Snapshots, &key, size);
+    }
+    batch.put_large(Space::Snapshots, &key, &compressor.compress(content)?);
+    store.commit(batch)
+}
+
+pub fn content(store: &dyn Reader, entry: u64, part: u32) -> Result<Vec<u8>, StoreError> {
     let bytes = store
         .get_large(Space::Snapshots, &key(entry, part))?
         .ok_or_else(|| damaged("a part is missing"))?;

@@ -6,6 +6,7 @@
 mod audits;
 pub mod baseline;
 mod books;
+mod privacy;
 mod replay;
 mod stored_map;
 
@@ -19,34 +20,36 @@ use std::{
 
 use evobook_api::{Trust, WorkSoFar};
 use evobook_book::{
-    Summary,
+    Audience, BookId, Summary,
     learning::{BookWriter, Purpose, Replayed, SearchRequest},
     stored_editions,
 };
 use evobook_book_store::{Batch, Reader, Space, Store, StoreError, ledger};
 use evobook_campaigns::{Campaign, CampaignId, Received, State};
 use evobook_game::job::{Task, TaskResult};
+pub use privacy::Audiences;
 pub use replay::Replay;
 use serde::{Deserialize, Serialize};
 pub use stored_map::StoredMap;
 
 use crate::{
-    ledger::{Accepted, Entry, Event, Ticket},
+    ledger::{Accepted, AuditVerdict, Entry, Event, Ticket},
     trust::{Audit, Contributor},
 };
 
-const CHECKPOINT_KEY: &[u8] = b"checkpoint\0";
+pub const CHECKPOINT_KEY: &[u8] = b"checkpoint\0";
 
 pub struct Derived {
     store: Arc<dyn Store>,
     pub campaigns: StoredMap<CampaignId, Campaign>,
     pub contributors: StoredMap<String, Contributor>,
     pub audits: StoredMap<u64, Audit>,
-    pub books: BTreeMap<String, BookWriter>,
+    pub books: BTreeMap<BookId, BookWriter>,
+    pub audiences: Audiences,
     pub checkpoint: Checkpoint,
     replayed: Replayed,
-    /// The one book that a replay makes anew, where it leaves the others alone: its names, the present one last.
-    only_book: Option<Vec<String>>,
+    /// The one book that a replay makes anew, where it leaves the others alone.
+    only_book: Option<BookId>,
     /// Shared with any replay under way, since both make editions.
     next_edition: Arc<AtomicU32>,
 }
@@ -61,8 +64,10 @@ pub struct Checkpoint {
     /// Whose results are left out. A recount is due while this differs from who is excluded.
     pub left_out: BTreeSet<String>,
     /// The last entry that took a book from its name, or a source from its book.
-    #[serde(default)]
     pub last_removal: u64,
+    pub last_book: BookId,
+    /// Who may still read what was made from each.
+    pub deleted_books: BTreeMap<BookId, Audience>,
 }
 
 impl Checkpoint {
@@ -87,10 +92,11 @@ impl Derived {
                 .next_edition
                 .fetch_max(summary.edition + 1, Ordering::Relaxed);
             derived.books.insert(
-                summary.name.clone(),
+                summary.id,
                 BookWriter::new(store.clone(), summary, Replayed::No),
             );
         }
+        derived.pass_on_privacy();
         Ok(derived)
     }
 
@@ -105,11 +111,16 @@ impl Derived {
         for entry in ledger::read(store, cursor + 1).take(last.saturating_sub(cursor) as usize) {
             let (number, entry) = entry?;
             inspect(number, &entry)?;
-            let mut batch = Batch::default();
-            self.apply(number, &entry, &mut batch)?;
-            if !batch.is_empty() {
-                self.store.stage(batch)?;
-            }
+            self.apply_and_stage(number, &entry)?;
+        }
+        Ok(())
+    }
+
+    fn apply_and_stage(&mut self, number: u64, entry: &Entry) -> Result<(), StoreError> {
+        let mut batch = Batch::default();
+        self.apply(number, entry, &mut batch)?;
+        if !batch.is_empty() {
+            self.store.stage(batch)?;
         }
         Ok(())
     }
@@ -127,8 +138,13 @@ impl Derived {
             Entry::AuditAnswer {
                 audit,
                 answer,
-                is_format_1,
-            } => self.hear(*audit, answer, *is_format_1),
+                verdict,
+            } => {
+                self.hear(*audit, answer);
+                if let Some(verdict) = verdict {
+                    self.close_audit(verdict);
+                }
+            }
             Entry::AuditClosed(verdict) => self.close_audit(verdict),
             Entry::RunningTimes(times) => {
                 for (id, millis) in times {
@@ -188,6 +204,7 @@ impl Derived {
             contributors: StoredMap::new(Space::Contributors),
             audits: StoredMap::new(Space::Audits),
             books: BTreeMap::new(),
+            audiences: Audiences::default(),
             checkpoint: Checkpoint::default(),
             replayed,
             only_book: None,
@@ -227,6 +244,9 @@ impl Derived {
                 core_seconds: core_millis / 1_000,
             });
         }
+        if let Some(overdue) = accepted.gives_up_audit {
+            self.close_audit(&AuditVerdict::given_up(overdue));
+        }
         if accepted.is_audited {
             self.open_audit(number, accepted);
         }
@@ -255,7 +275,7 @@ impl Derived {
             result,
         });
         let plan = &campaign.spec.plan;
-        let Some(book) = plan.book().and_then(|book| self.books.get_mut(book.name)) else {
+        let Some(book) = campaign.fed_book().and_then(|id| self.books.get_mut(&id)) else {
             return Ok(Vec::new());
         };
         let mut requests = Vec::new();
@@ -278,7 +298,7 @@ impl Derived {
                 {
                     finder.credit.note_line(
                         accepted.at,
-                        &book.summary().name,
+                        book.summary().id,
                         search.opening.extended([best]),
                     );
                 }
@@ -296,25 +316,22 @@ impl Derived {
         batch: &mut Batch,
     ) -> Result<(), StoreError> {
         self.checkpoint.time = at;
-        if self.is_removal(event) {
-            self.checkpoint.last_removal = number;
-        }
         match event {
             Event::Started {
                 id,
                 author,
                 spec,
                 previous,
+                books,
+                founding,
             } => {
-                if let Some(used) = spec.plan.book()
-                    && let Some(book) = self.book(used.name, Some(author))
-                {
-                    used.training
-                        .into_iter()
-                        .for_each(|training| book.train(training.clone()));
+                if let Some(founding) = founding {
+                    self.found_book(founding);
                 }
                 let mut campaign = Campaign::new(*id, author.clone(), (**spec).clone(), at, number);
                 campaign.previous = *previous;
+                campaign.books = books.clone();
+                self.attach_to_book(&campaign);
                 self.campaigns.insert(*id, campaign);
                 if let Some(previous) = previous {
                     self.campaign(previous)?.next = Some(*id);
@@ -338,16 +355,16 @@ impl Derived {
                 self.campaign(id)?.add_child(*child, file.clone())
             }
             Event::ChildEnded { id, outcome } => self.campaign(id)?.end_child(*outcome),
-            Event::Imported { book, archive, by } => self
-                .book(book, by.as_ref())
-                .map_or(Ok(()), |book| book.set_archive(archive.clone()))?,
-            Event::BookDeleted(book) => drop(self.take_book(book, batch)?),
-            Event::BookRenamed { book, to } => self.rename_book(book, to, batch)?,
-            Event::BookPrivacy {
-                book,
-                is_private,
-                by,
-            } => self.set_privacy(book, *is_private, by),
+            Event::Book {
+                id,
+                founding,
+                event,
+            } => {
+                if let Some(founding) = founding {
+                    self.found_book(founding);
+                }
+                self.change_book(number, *id, event, batch)?;
+            }
             Event::Joined {
                 name,
                 is_self_registered,
@@ -368,17 +385,6 @@ impl Derived {
             }
         }
         Ok(())
-    }
-
-    fn is_removal(&self, event: &Event) -> bool {
-        match event {
-            Event::BookDeleted(_) | Event::BookRenamed { .. } => true,
-            Event::Imported { book, archive, .. } => self
-                .books
-                .get(book)
-                .is_some_and(|book| archive.source_count() < book.summary().archive.source_count()),
-            _ => false,
-        }
     }
 
     fn campaign(&mut self, id: &CampaignId) -> Result<&mut Campaign, StoreError> {

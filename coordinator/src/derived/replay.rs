@@ -1,10 +1,13 @@
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
-use evobook_book::learning::{BookWriter, Replayed};
-use evobook_book_store::{Batch, MemoryStore, Store, StoreError};
+use evobook_book::{
+    BookId,
+    learning::{BookWriter, Replayed},
+};
+use evobook_book_store::{Batch, MemoryStore, Space, Store, StoreError};
 use evobook_campaigns::CampaignId;
 
-use super::{Derived, first_free_edition};
+use super::{Derived, first_free_edition, stored_map::delete_under};
 use crate::ledger::Entry;
 
 /// A book of fewer positions is replayed in memory when the result is only to be a baseline.
@@ -34,19 +37,14 @@ impl Replay {
     }
 
     /// For [`install_book`](Self::install_book).
-    pub fn of_book(live: &Derived, name: &str) -> Replay {
+    pub fn of_book(live: &Derived, book: BookId) -> Replay {
         let mut replay = Replay::beside(live);
         replay
             .derived
             .checkpoint
             .left_out
             .clone_from(&live.checkpoint.left_out);
-        let former_names = live
-            .books
-            .get(name)
-            .into_iter()
-            .flat_map(|book| &book.summary().ownership.former_names);
-        replay.derived.only_book = Some(former_names.cloned().chain([name.to_owned()]).collect());
+        replay.derived.only_book = Some(book);
         replay
     }
 
@@ -87,6 +85,20 @@ impl Replay {
         self.derived.catch_up(&*self.ledger, last, inspect)
     }
 
+    pub fn derived(&self) -> &Derived {
+        &self.derived
+    }
+
+    /// Before it has begun.
+    pub fn leave_out(&mut self, contributors: BTreeSet<String>) {
+        self.derived.checkpoint.left_out = contributors;
+    }
+
+    /// Applies the next entry, which the caller has read. The replay has begun.
+    pub fn apply(&mut self, number: u64, entry: &Entry) -> Result<(), StoreError> {
+        self.derived.apply_and_stage(number, entry)
+    }
+
     /// Does beforehand whatever part of an installation reads a whole book. No import may follow.
     pub fn prepare(&mut self) -> Result<(), StoreError> {
         self.derived
@@ -97,8 +109,11 @@ impl Replay {
 
     /// Makes this the stored state. Nothing else may write meanwhile, and the ledger's last generation has ended.
     pub fn install(self) -> Result<Derived, StoreError> {
-        let (mut derived, mut batch) = self.go_live()?;
+        let (mut derived, books) = self.go_live()?;
         let store = derived.store.clone();
+        let mut batch = Batch::default();
+        delete_under(&*store, Space::Books, &[], &mut batch)?;
+        batch.append(books);
         derived.campaigns.save_all(&*store, &mut batch)?;
         derived.contributors.save_all(&*store, &mut batch)?;
         derived.audits.save_all(&*store, &mut batch)?;
@@ -108,13 +123,20 @@ impl Replay {
     }
 
     /// As [`install`](Self::install), for its one book. It gives back the writer that it replaces.
-    pub fn install_book(self, live: &mut Derived) -> Result<Vec<BookWriter>, StoreError> {
+    pub fn install_book(mut self, live: &mut Derived) -> Result<Vec<BookWriter>, StoreError> {
+        self.advance(u64::MAX, |_, _| Ok(()))?;
+        // Its privacy depends on books that this replay has left alone.
+        for (id, book) in &mut self.derived.books {
+            if let Some(held) = live.books.get(id) {
+                book.ownership_mut().clone_from(&held.summary().ownership);
+            }
+        }
         let (derived, batch) = self.go_live()?;
         live.store.commit(batch)?;
         Ok(derived
             .books
             .into_iter()
-            .filter_map(|(name, book)| live.books.insert(name, book))
+            .filter_map(|(id, book)| live.books.insert(id, book))
             .collect())
     }
 
@@ -126,9 +148,9 @@ impl Replay {
     /// Where `live` says something else than the ledger. Both stand at the same entry.
     pub fn differences(&self, live: &Derived) -> Vec<String> {
         let truth = &self.derived;
-        let books = truth.books.iter().filter(|(name, book)| {
+        let books = truth.books.iter().filter(|(id, book)| {
             live.books
-                .get(*name)
+                .get(*id)
                 .is_none_or(|held| held.summary().digest() != book.summary().digest())
         });
         let differs = |id: &&CampaignId| {
@@ -141,7 +163,7 @@ impl Replay {
                 .get(*name)
                 .is_none_or(|held| (held.games, held.standing()) != (found.games, found.standing()))
         });
-        let books = books.map(|(name, _)| format!("the book {name}"));
+        let books = books.map(|(_, book)| format!("the book {}", book.summary().name));
         let campaigns = truth
             .campaigns
             .keys()
@@ -159,10 +181,6 @@ impl Replay {
         self.advance(u64::MAX, |_, _| Ok(()))?;
         let (mut derived, mut batch) = (self.derived, Batch::default());
         derived.replayed = Replayed::No;
-        // Another book may have taken one of its former names.
-        if let Some(names) = &derived.only_book {
-            derived.books.retain(|name, _| names.last() == Some(name));
-        }
         derived
             .books
             .values_mut()

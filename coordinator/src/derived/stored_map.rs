@@ -120,7 +120,7 @@ impl<K, V> Deref for StoredMap<K, V> {
     }
 }
 
-fn delete_under(
+pub(super) fn delete_under(
     store: &dyn Reader,
     space: Space,
     prefix: &[u8],

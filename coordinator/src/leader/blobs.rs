@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet, hash_map};
 
 use evobook_api::{NamedFile, Profile};
+use evobook_book::Origin;
 use evobook_book_store::{Reader, Space, StoreError, StoredFile, catalog};
 use evobook_campaigns::{
     Campaign,
@@ -205,6 +206,7 @@ impl Leader {
         let used = self.used_blobs(layers)?;
         for (hash, size) in blobs.iter().filter(|(hash, _)| !used.contains(hash)) {
             self.batch.delete_large(Space::Blobs, &hash.0, *size);
+            Origin::forget_all_of(&*self.store, *hash, &mut self.batch)?;
         }
         self.write()
     }

@@ -9,7 +9,7 @@ use evobook_campaigns::{
     kind::{BookUse, Inputs, Kind},
 };
 
-use super::Leader;
+use super::{Leader, links::Linked};
 use crate::{ledger::Event, scheduler::Queue, trust::Caller};
 
 const MOST_OPEN_CAMPAIGNS: usize = 1_000;
@@ -20,8 +20,8 @@ impl Leader {
     /// The spec is valid, and `inputs` is its own.
     pub fn start_campaign(
         &mut self,
-        author: &str,
-        spec: Spec,
+        author: &Caller,
+        mut spec: Spec,
         inputs: Arc<Inputs>,
     ) -> Result<CampaignId, ApiError> {
         if self.scheduler.queues.len() >= MOST_OPEN_CAMPAIGNS {
@@ -29,13 +29,14 @@ impl Leader {
                 "{MOST_OPEN_CAMPAIGNS} campaigns are open: stop some first"
             )));
         }
+        let linked = self.link_books(author, &mut spec)?;
         let era = spec
             .plan
             .book()
             .map(|book| self.era_notice(book))
             .transpose()?
             .flatten();
-        let id = self.begin(author.to_owned(), spec, None, inputs.clone())?;
+        let id = self.begin(author.name.clone(), spec, None, inputs.clone(), linked)?;
         for text in era
             .into_iter()
             .chain(self.derived.campaigns[&id].new_notice(&inputs))
@@ -75,7 +76,7 @@ impl Leader {
         }
         let is_capped = spec.priority > highest;
         spec.priority = spec.priority.min(highest);
-        let id = self.start_campaign(&author.name, spec, inputs)?;
+        let id = self.start_campaign(author, spec, inputs)?;
         if is_held {
             self.record_event(Event::Held(id))?;
         }
@@ -260,6 +261,7 @@ impl Leader {
         spec: Spec,
         previous: Option<CampaignId>,
         inputs: Arc<Inputs>,
+        linked: Linked,
     ) -> Result<CampaignId, StoreError> {
         let id = CampaignId(
             self.derived
@@ -276,6 +278,8 @@ impl Leader {
                 ..spec
             }),
             previous,
+            books: linked.books,
+            founding: linked.founding,
         })?;
         self.scheduler
             .queues
@@ -308,7 +312,7 @@ impl Leader {
         let Some(training) = training else {
             return Ok(None);
         };
-        let book = self.derived.books.get(name).map(|book| book.summary());
+        let book = self.derived.book_named(name);
         let Some(book) = book.filter(|book| book.would_start_era(training)) else {
             return Ok(None);
         };

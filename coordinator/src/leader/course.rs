@@ -10,7 +10,7 @@ use evobook_campaigns::{
     kinds::Plan,
 };
 
-use super::Leader;
+use super::{Leader, links::Linked};
 use crate::{ledger::Event, trust::Caller};
 
 impl Leader {
@@ -127,8 +127,9 @@ impl Leader {
         let campaign = &self.derived.campaigns[&id];
         let author = campaign.author.clone();
         let spec = campaign.spec_of_next_stage(plan);
+        let linked = Linked::like(campaign);
         self.end(id, State::Finished, None)?;
-        self.begin(author, spec, Some(id), inputs)?;
+        self.begin(author, spec, Some(id), inputs, linked)?;
         Ok(())
     }
 
@@ -143,7 +144,7 @@ impl Leader {
         let author = parent.author.clone();
         let is_paused = parent.state == State::Paused;
         let spec = parent.spec_of_child(child);
-        let child = self.begin(author, spec, None, inputs)?;
+        let child = self.begin(author, spec, None, inputs, Linked::like(parent))?;
         if is_paused {
             self.record_event(Event::Paused(child))?;
         }

@@ -9,6 +9,7 @@ mod campaigns;
 mod course;
 mod failures;
 mod handle;
+mod links;
 mod people;
 mod recounts;
 mod reports;
@@ -17,6 +18,7 @@ mod retired;
 use std::{sync::Arc, time::Duration};
 
 pub use blobs::Layers;
+pub use books::Import;
 use evobook_book::learning::SearchRequest;
 use evobook_book_store::{Batch, Store, StoreError, ledger::Ledger};
 use evobook_campaigns::CampaignId;

@@ -219,11 +219,8 @@ impl Leader {
             elapsed_millis,
             is_audited,
             witness,
-            is_format_1: false,
+            gives_up_audit: overdue,
         };
-        overdue
-            .map(|audit| self.close_audit(AuditVerdict::given_up(audit)))
-            .transpose()?;
         let requests = self.record(Entry::Result(Box::new(accepted)))?;
         if let Some(queue) = self.scheduler.queues.get_mut(&unit.campaign) {
             requests
@@ -243,24 +240,30 @@ impl Leader {
             return Ok(false);
         }
         let answer = AuditAnswer::of(ticket, result);
-        self.record(Entry::AuditAnswer {
-            audit: number,
-            answer,
-            is_format_1: false,
-        })?;
-        let audit = &self.derived.audits[&number];
+        let mut heard = audit.clone();
+        heard.answers.push(answer.clone());
         // A second probe may have confirmed meanwhile that an engine does not repeat itself.
         let verdict = match self.derived.campaigns[&audit.campaign].unrepeatable_engine() {
             Some(_) => Some(AuditVerdict::given_up(number)),
-            None => audit.verdict(number, &self.derived.contributors),
+            None => heard.verdict(number, &self.derived.contributors),
         };
-        verdict
-            .map(|verdict| self.close_audit(verdict))
-            .transpose()
-            .map(|_| true)
+        if let Some(verdict) = &verdict {
+            self.dismiss_the_quarantined(verdict);
+        }
+        self.record(Entry::AuditAnswer {
+            audit: number,
+            answer,
+            verdict,
+        })?;
+        Ok(true)
     }
 
-    pub(super) fn close_audit(&mut self, verdict: AuditVerdict) -> Result<(), StoreError> {
+    pub(super) fn give_up_audit(&mut self, audit: u64) -> Result<(), StoreError> {
+        self.record(Entry::AuditClosed(AuditVerdict::given_up(audit)))?;
+        Ok(())
+    }
+
+    fn dismiss_the_quarantined(&mut self, verdict: &AuditVerdict) {
         for name in &verdict.quarantined {
             tracing::warn!(
                 contributor = name,
@@ -270,6 +273,5 @@ impl Leader {
             self.scheduler.dismiss(|id, _| id.contributor == *name);
             (self.has_event, self.after_commit.has_exclusion) = (true, true);
         }
-        self.record(Entry::AuditClosed(verdict)).map(drop)
     }
 }

@@ -6,7 +6,6 @@ use evobook_book_store::StoreError;
 use evobook_game::job::EngineId;
 
 use super::Leader;
-use crate::ledger::AuditVerdict;
 
 const INTERVAL_MILLIS: u64 = 10_000;
 
@@ -30,7 +29,7 @@ impl Leader {
             }
         }
         for number in retired {
-            self.close_audit(AuditVerdict::given_up(number))?;
+            self.give_up_audit(number)?;
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use evobook_proto::{
 };
 use prost::Message;
 
-use super::{Accepted, AuditAnswer, AuditVerdict, Entry, Ticket, v1};
+use super::{Accepted, AuditAnswer, AuditVerdict, Entry, Ticket};
 
 /// By their numbers in `ledger.proto`.
 const UNIT_KINDS: [UnitKind; 4] = [
@@ -32,6 +32,7 @@ impl Stored for Entry {
                 elapsed_millis: accepted.elapsed_millis,
                 is_audited: accepted.is_audited,
                 witness: number_of(&WITNESSES, accepted.witness),
+                gives_up_audit: accepted.gives_up_audit,
             }),
             Entry::AuditAnswer {
                 audit,
@@ -42,7 +43,7 @@ impl Stored for Entry {
                         fingerprint,
                         has_fault,
                     },
-                ..
+                verdict,
             } => {
                 let (job, fingerprint) = (job.into(), fingerprint.0.into());
                 Kind::AuditAnswer(stored::AuditAnswer {
@@ -51,19 +52,10 @@ impl Stored for Entry {
                     contributor,
                     fingerprint,
                     has_fault,
+                    verdict: verdict.map(Into::into),
                 })
             }
-            Entry::AuditClosed(AuditVerdict {
-                audit,
-                has_passed,
-                refuted,
-                quarantined,
-            }) => Kind::AuditClosed(stored::AuditVerdict {
-                audit,
-                has_passed,
-                refuted,
-                quarantined,
-            }),
+            Entry::AuditClosed(verdict) => Kind::AuditClosed(verdict.into()),
             Entry::Generation => Kind::Generation(stored::Generation {}),
             Entry::RunningTimes(times) => {
                 let campaigns = times.into_iter().map(|(id, millis)| stored::RunningTime {
@@ -82,10 +74,7 @@ impl Stored for Entry {
         page.extend(stored::Entry { kind: Some(kind) }.encode_length_delimited_to_vec());
     }
 
-    fn read(format: u32, page: &mut &[u8]) -> Result<Entry, String> {
-        if format == 1 {
-            return v1::entry(page).map_err(|error| error.to_string());
-        }
+    fn read(page: &mut &[u8]) -> Result<Entry, String> {
         let entry =
             stored::Entry::decode_length_delimited(page).map_err(|error| error.to_string())?;
         let kind = entry
@@ -95,7 +84,7 @@ impl Stored for Entry {
     }
 }
 
-fn read_kind(kind: Kind) -> Result<Entry, Box<dyn std::error::Error>> {
+pub fn read_kind(kind: Kind) -> Result<Entry, Box<dyn std::error::Error>> {
     Ok(match kind {
         Kind::Result(accepted) => Entry::Result(Box::new(Accepted {
             at: accepted.at,
@@ -104,7 +93,7 @@ fn read_kind(kind: Kind) -> Result<Entry, Box<dyn std::error::Error>> {
             elapsed_millis: accepted.elapsed_millis,
             is_audited: accepted.is_audited,
             witness: numbered(&WITNESSES, accepted.witness)?,
-            is_format_1: false,
+            gives_up_audit: accepted.gives_up_audit,
         })),
         Kind::AuditAnswer(stored::AuditAnswer {
             audit,
@@ -112,6 +101,7 @@ fn read_kind(kind: Kind) -> Result<Entry, Box<dyn std::error::Error>> {
             contributor,
             fingerprint,
             has_fault,
+            verdict,
         }) => {
             let (job, fingerprint) = (id_from_wire(&job)?, hash_from_wire(&fingerprint)?);
             Entry::AuditAnswer {
@@ -122,20 +112,10 @@ fn read_kind(kind: Kind) -> Result<Entry, Box<dyn std::error::Error>> {
                     fingerprint,
                     has_fault,
                 },
-                is_format_1: false,
+                verdict: verdict.map(Into::into),
             }
         }
-        Kind::AuditClosed(stored::AuditVerdict {
-            audit,
-            has_passed,
-            refuted,
-            quarantined,
-        }) => Entry::AuditClosed(AuditVerdict {
-            audit,
-            has_passed,
-            refuted,
-            quarantined,
-        }),
+        Kind::AuditClosed(verdict) => Entry::AuditClosed(verdict.into()),
         Kind::Generation(_) => Entry::Generation,
         Kind::RunningTimes(times) => Entry::RunningTimes(
             times
@@ -149,6 +129,28 @@ fn read_kind(kind: Kind) -> Result<Entry, Box<dyn std::error::Error>> {
             event: serde_json::from_str(&json)?,
         },
     })
+}
+
+impl From<AuditVerdict> for stored::AuditVerdict {
+    fn from(verdict: AuditVerdict) -> stored::AuditVerdict {
+        stored::AuditVerdict {
+            audit: verdict.audit,
+            has_passed: verdict.has_passed,
+            refuted: verdict.refuted,
+            quarantined: verdict.quarantined,
+        }
+    }
+}
+
+impl From<stored::AuditVerdict> for AuditVerdict {
+    fn from(verdict: stored::AuditVerdict) -> AuditVerdict {
+        AuditVerdict {
+            audit: verdict.audit,
+            has_passed: verdict.has_passed,
+            refuted: verdict.refuted,
+            quarantined: verdict.quarantined,
+        }
+    }
 }
 
 impl From<Ticket> for stored::Ticket {

@@ -1,14 +1,15 @@
 //! What the ledger holds: facts, and the decisions that were taken on them. A replay never decides again.
 //!
-//! `encoding` stores entries by field number. [`v1`] reads those of data format 1.
+//! `encoding` stores entries by field number.
 
-mod encoding;
-pub mod v1;
+mod books;
+pub mod encoding;
 
+pub use books::{BookEvent, Founding};
 use evobook_api::ContributorChange;
-use evobook_book::{archive::Archive, learning::Purpose};
+use evobook_book::{BookId, learning::Purpose};
 use evobook_campaigns::{
-    CampaignId, End, Spec, Unit, Witness,
+    BookLinks, CampaignId, End, Spec, Unit, Witness,
     kind::{ChildOutcome, OfferedFile},
 };
 use evobook_game::{
@@ -24,7 +25,8 @@ pub enum Entry {
     AuditAnswer {
         audit: u64,
         answer: AuditAnswer,
-        is_format_1: bool,
+        /// Where this answer settles the audit.
+        verdict: Option<AuditVerdict>,
     },
     AuditClosed(AuditVerdict),
     /// Every book that has changed ends a generation.
@@ -56,8 +58,8 @@ pub struct Accepted {
     pub elapsed_millis: u32,
     pub is_audited: bool,
     pub witness: Witness,
-    /// That format recorded no verdicts, so its rules must follow.
-    pub is_format_1: bool,
+    /// An audit of the same contributor that has waited too long.
+    pub gives_up_audit: Option<u64>,
 }
 
 /// A job as the coordinator knows it.
@@ -90,6 +92,8 @@ pub enum Event {
         author: String,
         spec: Box<Spec>,
         previous: Option<CampaignId>,
+        books: BookLinks,
+        founding: Option<Founding>,
     },
     Notice {
         id: CampaignId,
@@ -124,21 +128,10 @@ pub enum Event {
         id: CampaignId,
         outcome: ChildOutcome,
     },
-    /// A book's imports as they now stand, after one has been added, removed or counted again.
-    Imported {
-        book: String,
-        archive: Archive,
-        by: Option<String>,
-    },
-    BookDeleted(String),
-    BookRenamed {
-        book: String,
-        to: String,
-    },
-    BookPrivacy {
-        book: String,
-        is_private: bool,
-        by: String,
+    Book {
+        id: BookId,
+        founding: Option<Founding>,
+        event: BookEvent,
     },
     Joined {
         name: String,

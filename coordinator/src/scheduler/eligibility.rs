@@ -20,6 +20,12 @@ impl Eligibility<'_> {
             &self.scheduler.queues[&campaign],
         );
         let campaign = &self.derived.campaigns[&campaign];
+        if !campaign.spec.allow_untrusted && !self.may_know(&id.contributor, campaign) {
+            return Some(
+                "is private, so it needs its owner's worker, a trusted contributor or --allow-untrusted"
+                    .to_owned(),
+            );
+        }
         if campaign.state == State::Paused {
             return Some("is paused".to_owned());
         }
@@ -61,6 +67,15 @@ impl Eligibility<'_> {
         contributor == campaign.author || self.derived.standing(contributor) == Trust::Trusted
     }
 
+    /// A job shows its positions, and its blobs may hold a whole book.
+    fn may_know(&self, contributor: &str, campaign: &Campaign) -> bool {
+        self.derived
+            .audiences
+            .of_campaign(campaign)
+            .includes(contributor)
+            || self.derived.standing(contributor) == Trust::Trusted
+    }
+
     pub fn witness(&self, contributor: &str, campaign: &Campaign) -> Witness {
         if self.is_trusted_for(contributor, campaign) {
             Witness::Trusted
@@ -88,8 +103,9 @@ impl Eligibility<'_> {
 
     pub(super) fn can_replay(&self, id: &WorkerId, audit: &Audit) -> bool {
         let worker = &self.scheduler.workers()[id];
-
-        !worker.refusals.contains_key(&audit.campaign)
+        let campaign = &self.derived.campaigns[&audit.campaign];
+        self.may_know(&id.contributor, campaign)
+            && !worker.refusals.contains_key(&audit.campaign)
             && (audit.purpose.is_none() || !worker.declines_searches.contains(&audit.campaign))
             && Requirements::of_task(&audit.task)
                 .lacking(&worker.abilities)

@@ -196,9 +196,9 @@ impl Leasing<'_> {
         } else if campaign.state == State::Preflight {
             return None;
         }
-        let book = plan
-            .book()
-            .and_then(|book| self.derived.books.get(book.name));
+        let book = campaign
+            .fed_book()
+            .and_then(|id| self.derived.books.get(&id));
         if let Some((book, from)) = book.zip(plan.book().and_then(|used| used.grows_from)) {
             self.plan_searches(id, book, from);
         }

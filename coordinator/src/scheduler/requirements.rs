@@ -38,7 +38,7 @@ impl Requirements {
                 }
                 EngineId::Program(_) => format!("{engine}, offered with --engine"),
                 EngineId::Git { url, .. } => {
-                    format!("--allow-source for {}", engine.hide_credentials(url))
+                    format!("--allow-source for {url}")
                 }
             });
         }

@@ -9,8 +9,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use evobook_api::{ApiError, Role};
+use evobook_api::{ApiError, Role, Trust};
+use evobook_book::{Audience, BookId, Origin};
 use evobook_book_store::{Batch, Store, StoredFile};
+use evobook_campaigns::kind::Kind;
 use evobook_game::Hash;
 use evobook_proto::CHUNK_BYTES;
 use tokio::sync::{Mutex, mpsc};
@@ -22,7 +24,8 @@ use super::{
 };
 use crate::{
     leader::Layers,
-    trust::{Caller, Unapproved},
+    status::{CampaignStatus, SharedStatus},
+    trust::{Caller, Reader, Unapproved},
 };
 
 /// An upload has this long to become part of a campaign.
@@ -35,6 +38,7 @@ const BYTES_A_COMMIT: usize = 8 << 20;
 pub struct Blobs {
     store: Arc<dyn Store>,
     leadership: Leadership,
+    status: SharedStatus,
     /// Held through an upload and through each deletion, so that neither undoes the other.
     ages: Arc<Mutex<Ages>>,
     is_sweep_due: Arc<AtomicBool>,
@@ -52,10 +56,15 @@ struct Ages {
 }
 
 impl Blobs {
-    pub(super) fn new(store: Arc<dyn Store>, leadership: Leadership) -> Blobs {
+    pub(super) fn new(
+        store: Arc<dyn Store>,
+        leadership: Leadership,
+        status: SharedStatus,
+    ) -> Blobs {
         Blobs {
             store,
             leadership,
+            status,
             ages: Arc::default(),
             is_sweep_due: Arc::default(),
             freed_bytes: Arc::default(),
@@ -63,15 +72,81 @@ impl Blobs {
     }
 
     pub fn put(&self, content: &[u8]) -> Result<Hash, ApiError> {
+        self.put_with_origin(content, None)
+    }
+
+    /// For content that is made from a book, and so is as private as that book.
+    pub fn put_from(&self, book: BookId, content: &[u8]) -> Result<Hash, ApiError> {
+        // The default book has no id while it is empty.
+        let origin = (book != BookId::default()).then_some(Origin::Book(book));
+        self.put_with_origin(content, origin)
+    }
+
+    fn put_with_origin(&self, content: &[u8], origin: Option<Origin>) -> Result<Hash, ApiError> {
         let mut batch = Batch::default();
         let hash = batch.put_blob(content);
         let mut ages = self.ages.blocking_lock();
         ages.uploaded.insert(hash, Instant::now());
-        if !self.store.has_blob(hash)? {
+        let is_stored = self.store.has_blob(hash)?;
+        if is_stored {
+            batch = Batch::default();
+        }
+        if let Some(origin) = origin {
+            let known = Origin::all_of(&*self.store, hash)?;
+            // Somebody has uploaded the same content, and their campaigns must not lose it.
+            if is_stored && known.is_empty() {
+                Origin::Held(Audience::Everybody).note(hash, &mut batch);
+            }
+            if !known.contains(&origin) {
+                origin.note(hash, &mut batch);
+            }
+        }
+        if !batch.is_empty() {
             self.store.require_room(batch.disk_bytes())?;
             self.store.commit(batch)?;
         }
         Ok(hash)
+    }
+
+    /// Whoever may not read a private book can still have been given its content, and publish that.
+    fn origin_of_upload(&self, uploader: &Caller, hash: Hash) -> Result<Option<Origin>, ApiError> {
+        let origins = Origin::all_of(&*self.store, hash)?;
+        let is_shown = self.status.read().shows(&origins, &Reader::of(uploader));
+        Ok((!is_shown).then_some(Origin::Held(Audience::Everybody)))
+    }
+
+    /// To a worker that may not have it, a blob does not exist.
+    pub async fn fetch_for(
+        &self,
+        worker: Caller,
+        hash: Hash,
+        offset: u64,
+    ) -> Result<Chunks, ApiError> {
+        let blobs = self.clone();
+        if !blocking(move || blobs.may_fetch(&worker, hash)).await? {
+            return Err(no_blob(hash));
+        }
+        self.fetch(hash, offset).await
+    }
+
+    fn may_fetch(&self, worker: &Caller, hash: Hash) -> Result<bool, ApiError> {
+        let origins = Origin::all_of(&*self.store, hash)?;
+        let status = self.status.read();
+        let standing = status.contributors.get(&worker.name);
+        let is_trusted = standing.is_some_and(|found| found.standing == Trust::Trusted);
+        if is_trusted || status.shows(&origins, &Reader::of(worker)) {
+            return Ok(true);
+        }
+        let lends_it = |campaign: &Arc<CampaignStatus>| {
+            let spec = &campaign.view.spec;
+            if !spec.allow_untrusted || campaign.view.state.has_ended() {
+                return false;
+            }
+            let learner = campaign.books.named.filter(|_| spec.plan.learns());
+            learner.is_some_and(|book| origins.contains(&Origin::Book(book)))
+                || spec.plan.needs().job_blobs().contains(&hash)
+        };
+        Ok(status.campaigns.values().any(lends_it))
     }
 
     /// A submitter's counts towards what they may have stored without an author's approval.
@@ -79,13 +154,12 @@ impl Blobs {
         let blobs = self.clone();
         let uploader = caller.clone();
         let stored = blocking(move || {
-            if uploader.role < Role::Author {
-                let hash = Hash::of(&content);
-                if !blobs.store.has_blob(hash)? {
-                    blobs.charge(&uploader, hash, content.len() as u64, 0)?;
-                }
+            let hash = Hash::of(&content);
+            if uploader.role < Role::Author && !blobs.store.has_blob(hash)? {
+                blobs.charge(&uploader, hash, content.len() as u64, 0)?;
             }
-            blobs.put(&content)
+            let origin = blobs.origin_of_upload(&uploader, hash)?;
+            blobs.put_with_origin(&content, origin)
         });
         self.unless_refused(caller, stored.await).await
     }
@@ -224,8 +298,7 @@ impl Blobs {
     pub async fn fetch(&self, hash: Hash, mut offset: u64) -> Result<Chunks, ApiError> {
         let store = self.store.clone();
         let file = blocking(move || StoredFile::open(&*store, hash)).await?;
-        let file =
-            Arc::new(file.ok_or_else(|| ApiError::NotFound(format!("there is no blob {hash}")))?);
+        let file = Arc::new(file.ok_or_else(|| no_blob(hash))?);
         let (store, (chunks, receiver)) = (self.store.clone(), mpsc::channel(2));
         let mut ending = Ending::of(&chunks);
         let send = async move {
@@ -242,4 +315,8 @@ impl Blobs {
         tokio::spawn(async move { ending.report(send.await) });
         Ok(ReceiverStream::new(receiver))
     }
+}
+
+fn no_blob(hash: Hash) -> ApiError {
+    ApiError::NotFound(format!("there is no blob {hash}"))
 }

@@ -40,16 +40,13 @@ impl Campaigns {
 
     /// One that the coordinator has made for them.
     pub async fn start(&self, author: Caller, spec: Spec) -> Result<Arc<CampaignStatus>, ApiError> {
-        self.begin(author, spec, |leader, author, spec, inputs| {
-            leader.start_campaign(&author.name, spec, inputs)
-        })
-        .await
+        self.begin(author, spec, Leader::start_campaign).await
     }
 
     async fn begin(
         &self,
         author: Caller,
-        mut spec: Spec,
+        spec: Spec,
         start: fn(&mut Leader, &Caller, Spec, Arc<Inputs>) -> Result<CampaignId, ApiError>,
     ) -> Result<Arc<CampaignStatus>, ApiError> {
         spec.validate().map_err(ApiError::Invalid)?;
@@ -69,17 +66,9 @@ impl Campaigns {
             checked_inputs(&store, &needs)
         });
         let inputs = Arc::new(inputs.await?);
-        let id = self.leadership.run(move |leader| {
-            if let Some(book) = spec
-                .plan
-                .book_name()
-                .and_then(|name| leader.derived.books.get(name))
-            {
-                Reader::of(&author).may_use(&book.summary().name, &book.summary().ownership)?;
-                spec.private |= book.summary().ownership.is_private;
-            }
-            start(leader, &author, spec, inputs)
-        });
+        let id = self
+            .leadership
+            .run(move |leader| start(leader, &author, spec, inputs));
         self.get(Some(id.await?))
     }
 
@@ -107,7 +96,7 @@ impl Campaigns {
     /// The latest when no id is given.
     pub fn get(&self, id: Option<CampaignId>) -> Result<Arc<CampaignStatus>, ApiError> {
         let status = self.status.read();
-        let is_seen = |found: &&Arc<CampaignStatus>| self.reader.sees_campaign(&found.view);
+        let is_seen = |found: &&Arc<CampaignStatus>| self.reader.is_in(&found.audience);
         match id {
             Some(id) => status
                 .campaigns
@@ -127,7 +116,7 @@ impl Campaigns {
             .campaigns
             .values()
             .rev()
-            .filter(|found| self.reader.sees_campaign(&found.view))
+            .filter(|found| self.reader.is_in(&found.audience))
             .cloned()
             .collect()
     }
@@ -147,10 +136,7 @@ impl Campaigns {
 fn checked_inputs(store: &Arc<dyn Store>, needs: &Needs) -> Result<Inputs, ApiError> {
     for hash in needs.job_blobs().into_iter().chain(needs.input_blobs()) {
         if StoredFile::open(&**store, hash)?.is_none() {
-            return Err(ApiError::Invalid(format!(
-                "the file {} has not been uploaded",
-                hash.abbreviated()
-            )));
+            return Err(ApiError::not_uploaded(hash));
         }
     }
     let inputs = Inputs::load(store.clone(), needs).map_err(|error| match error {

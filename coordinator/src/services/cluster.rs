@@ -61,10 +61,9 @@ impl Scope {
             &contributor.name,
         )?;
         let credit = saved.unwrap_or_default().credit;
-        let lines = credit
-            .lines()
-            .filter(|line| self.books.stats(&line.book).is_ok())
-            .collect();
+        let books = self.books.summaries()?.into_iter();
+        let names = books.map(|book| (book.id, book.name)).collect();
+        let lines = credit.lines(&names).collect();
         let ContributorView {
             games,
             searches,

@@ -8,9 +8,7 @@ use std::{
 
 use evobook_api::{ApiError, CheckReport};
 use evobook_book::{
-    Summary,
-    archive::{Archive, RunId},
-    damaged_books, delete_edition, prefixes_of, stored_editions,
+    BookId, Summary, archive::RunId, damaged_books, delete_edition, prefixes_of, stored_editions,
 };
 use evobook_book_store::{Space, Store, StoreError, store::Pause};
 use tokio::sync::Mutex;
@@ -62,11 +60,11 @@ impl Maintenance {
             .await
     }
 
-    pub(super) async fn rebuild_book(&self, name: String) -> Result<(), ApiError> {
-        self.alone(async |this: Maintenance| {
+    pub(super) async fn rebuild_book(&self, book: BookId) -> Result<(), ApiError> {
+        self.alone(async move |this: Maintenance| {
             let replay = this
                 .replay(
-                    move |live| Replay::of_book(live, &name),
+                    move |live| Replay::of_book(live, book),
                     u64::MAX,
                     |_, _| Ok(()),
                 )
@@ -172,38 +170,6 @@ impl Maintenance {
             }
         }
         Ok(replay)
-    }
-
-    /// With `makes_private`, nobody else sees the book in between.
-    pub(super) async fn set_archive(
-        &self,
-        book: String,
-        archive: Archive,
-        by: String,
-        makes_private: bool,
-        left: CancellationToken,
-    ) -> Result<(), ApiError> {
-        let name = book.clone();
-        let begin = move |leader: &mut Leader| {
-            Ok(leader
-                .derived
-                .books
-                .get_mut(&name)
-                .map(|book| book.begin_overlap()))
-        };
-        let mut overlap = self.leadership.run(begin).await?;
-        let count = move || {
-            overlap
-                .as_mut()
-                .map(|overlap| overlap.count(&archive))
-                .transpose()
-                .map(|_| (archive, overlap))
-        };
-        let (archive, overlap) = blocking(count).await?;
-        require_asker(&left)?;
-        self.leadership
-            .run(move |leader| leader.set_archive(book, archive, overlap, by, makes_private))
-            .await
     }
 
     pub(super) async fn replay(

@@ -20,7 +20,6 @@ mod maintenance;
 mod pace;
 mod positions;
 pub(crate) mod prune;
-mod reader;
 mod repertoires;
 mod requests;
 mod reviews;
@@ -42,14 +41,16 @@ pub use game_list::{GameFilter, GameList};
 pub use leadership::Leadership;
 pub use logins::LOGIN_SECONDS;
 pub use positions::Explored;
-pub use reader::Reader;
 pub use scope::Scope;
+pub use sources::Destination;
 use ticket_cipher::TicketCipher;
 use tokio::sync::mpsc;
 
+pub use crate::trust::Reader;
 use crate::{
     clock::unix_millis,
     leader::{AfterCommit, Leader, LeaderHandle},
+    migrate,
     restore::refuse_if_unfinished,
     settings::Config,
     status::SharedStatus,
@@ -193,10 +194,11 @@ impl Services {
         let books = books::Books {
             store: store(),
             reader: Reader::Admin,
+            status: status.clone(),
             recent: Arc::default(),
         };
         let webhooks = webhooks::Webhooks::new(&config);
-        let blobs = blobs::Blobs::new(store(), leadership.clone());
+        let blobs = blobs::Blobs::new(store(), leadership.clone(), status.clone());
         let campaigns = campaigns::Campaigns {
             reader: Reader::Admin,
             store: store(),
@@ -254,7 +256,7 @@ async fn open_leader(
 ) -> Result<(Leader, TicketCipher), StoreError> {
     blocking(move || {
         refuse_if_unfinished(&*store)?;
-        crate::restore::upgrade(&*store)?;
+        migrate::run(&store)?;
         let cipher = TicketCipher::load(&*store)?;
         let seed = u64::from_le_bytes(access::random_bytes());
         Ok((

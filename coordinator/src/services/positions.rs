@@ -174,7 +174,7 @@ impl BookSnapshot {
 
     fn note(&self, filter: &Filter) -> Option<String> {
         let archive = &self.summary.archive;
-        let unfiltered = self.summary.learned_games + archive.old_games().unwrap_or(0);
+        let unfiltered = self.summary.learned_games + archive.unkept_games();
         let mixed = archive.player().filter(|_| filter.color.is_none()).map(|player| {
             format!("These are the games of {player} with both colours: choose one to tell their moves from their opponents'.")
         });

@@ -40,7 +40,7 @@ impl Scope {
         let name = book.summary.name.clone();
         let latest = self.campaigns.all().into_iter().find_map(|status| {
             let view = &status.view;
-            if view.state != State::Finished || view.spec.plan.book_name() != Some(&name) {
+            if view.state != State::Finished || status.books.named != Some(book.summary.id) {
                 return None;
             }
             view.results.corrections()

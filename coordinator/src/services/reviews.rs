@@ -47,7 +47,10 @@ impl Books {
             .map_err(ApiError::Invalid)?;
         Ok((
             survey,
-            blobs.put(&serde_json::to_vec(&problems).expect("plain data"))?,
+            blobs.put_from(
+                book.summary.id,
+                &serde_json::to_vec(&problems).expect("plain data"),
+            )?,
         ))
     }
 }

@@ -1,29 +1,46 @@
 //! The coordinator's half of an import, and every other change to a whole book.
 
-use evobook_api::{ApiError, BookChange, BookStats, DEFAULT_BOOK, FinishedImport, Held};
+use evobook_api::{ApiError, BookChange, BookStats, DEFAULT_BOOK, FinishedImport, Held, Role};
 use evobook_book::{
-    Summary,
-    archive::{self, Manifest, RunId},
+    BookId, Summary,
+    archive::{self, Archive, Manifest, RunId},
 };
 use evobook_book_store::{Space, store::Freeing};
 use evobook_campaigns::kind::{check_book_name, check_text};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Reader,
     access::random_bytes,
     blocking,
-    books::{Books, stats},
+    books::Books,
     maintenance::Maintenance,
     while_asked::{WhileAsked, require_asker},
 };
-use crate::{ledger::Event, trust::Caller};
+use crate::{
+    leader::Import,
+    ledger::BookEvent,
+    trust::{Caller, Reader},
+};
 
 #[derive(Clone)]
 pub struct Sources {
-    /// An admin's.
+    /// They are read as an admin reads them.
     books: Books,
     maintenance: Maintenance,
+}
+
+/// The book that an import is for.
+#[derive(Clone)]
+pub struct Destination {
+    pub name: String,
+    /// The book that had this name when the import began. It may have been renamed since.
+    pub began_in: Option<BookId>,
+}
+
+/// What a change to a book comes to.
+enum Prepared {
+    Sources(Import),
+    Whole(BookId, BookEvent),
 }
 
 impl Sources {
@@ -57,90 +74,63 @@ impl Sources {
         Ok(archive::write_blocks(&*self.books.store, run, blocks)?)
     }
 
-    pub fn held(&self, author: &Caller, book: &str) -> Result<Held, ApiError> {
-        let archive = self.to_add_to(author, book)?.archive;
-        let fetched = archive
-            .sources()
-            .iter()
-            .flat_map(|source| source.manifest.fetched.clone());
+    pub fn held(&self, author: &Caller, name: &str) -> Result<Held, ApiError> {
+        let destination = Destination {
+            name: name.to_owned(),
+            began_in: None,
+        };
+        let Some(book) = self.to_add_to(author, &destination)? else {
+            return Ok(Held::default());
+        };
+        let sources = book.archive.sources().iter();
+        let fetched = sources.flat_map(|source| source.manifest.fetched.clone());
         Ok(Held {
-            files: archive.files().collect(),
+            book: Some(book.id),
+            files: book.archive.files().collect(),
             fetched: fetched.collect(),
         })
     }
 
     /// A finished import, by the id of its upload.
-    pub fn find(
-        &self,
-        author: &Caller,
-        book: &str,
-        run: RunId,
-    ) -> Result<Option<FinishedImport>, ApiError> {
-        let summary = self.to_add_to(author, book)?;
-        let Some(source) = summary.archive.source_from(run).cloned() else {
-            return Ok(None);
-        };
-        Ok(Some(FinishedImport {
-            source: Some(source.id),
-            added: source.counted,
-            book: stats(summary),
-        }))
+    pub fn find(&self, author: &Caller, run: RunId) -> Result<Option<FinishedImport>, ApiError> {
+        let books = self.books.read_by(author);
+        for book in books.summaries()? {
+            if let Some(source) = book.archive.source_from(run) {
+                return Ok(Some(FinishedImport {
+                    source: Some(source.id),
+                    added: source.counted,
+                    book: books.stats_of(book)?,
+                }));
+            }
+        }
+        Ok(None)
     }
 
     /// It is given up once the asker has `left`.
     pub async fn finish_import(
         &self,
         author: Caller,
-        book: String,
+        destination: Destination,
         run: RunId,
-        mut manifest: Manifest,
+        manifest: Manifest,
         private: bool,
         left: CancellationToken,
     ) -> Result<FinishedImport, ApiError> {
         let sources = self.clone();
-        let finish = async move |maintenance: Maintenance| {
-            let (this, name, by) = (sources.while_asked(&left), book.clone(), author.clone());
-            let counted = blocking(move || {
-                let summary = this.to_add_to(&by, &name)?;
-                let makes_private = private && !summary.ownership.is_private;
-                if makes_private {
-                    may_be_private(&name)?;
-                    (summary.edition > 0)
-                        .then(|| require_owner(&by, &summary))
-                        .transpose()?;
-                }
-                check_text("the source's name", &manifest.name).map_err(ApiError::Invalid)?;
-                // One player's games do not make a book theirs that already holds more.
-                manifest
-                    .player
-                    .take_if(|_| summary.positions() > 0 && summary.archive.player().is_none());
-                Ok::<_, ApiError>((
-                    summary
-                        .archive
-                        .with(&*this.books.store, run, manifest, &by.name)?,
-                    makes_private,
-                ))
-            });
-            let (((archive, source, added), makes_private), name) = (counted.await?, book.clone());
-            if source.is_some() || makes_private {
-                maintenance
-                    .set_archive(name, archive, author.name.clone(), makes_private, left)
-                    .await?;
-            }
-            let book = stats(blocking(move || sources.to_add_to(&author, &book)).await?);
-            Ok(FinishedImport {
-                source,
-                added,
-                book,
-            })
-        };
-        let finish_and_tidy = async move |maintenance: Maintenance| {
-            let finished = finish(maintenance.clone()).await;
+        let work = async move |maintenance: Maintenance| {
+            let counting = sources.while_asked(&left);
+            let by = author.clone();
+            let counted =
+                blocking(move || counting.count(&by, destination, run, manifest, private));
+            let finished = match counted.await {
+                Ok(counted) => sources.keep(author, counted, left).await,
+                Err(error) => Err(error),
+            };
             maintenance.end_import(run);
             maintenance.tidy().await;
             finished
         };
-        self.maintenance.alone(finish_and_tidy).await
+        self.maintenance.alone(work).await
     }
 
     /// Gives the book as it then is. The change is given up once the asker has `left`.
@@ -153,44 +143,39 @@ impl Sources {
     ) -> Result<Option<BookStats>, ApiError> {
         let sources = self.clone();
         let work = async move |maintenance: Maintenance| {
-            maintenance
-                .leadership
-                .run(|leader| Ok(leader.checkpoint()?))
-                .await?;
-            let this = sources.while_asked(&left);
-            let (name, event) = blocking(move || this.event_for(&author, &book, change)).await?;
-            let afterwards = match &event {
-                Event::BookDeleted(_) => None,
-                Event::BookRenamed { to, .. } => Some(to.clone()),
-                _ => Some(name.clone()),
-            };
-            match event {
-                Event::Imported { book, archive, by } => {
-                    maintenance
-                        .set_archive(book, archive, by.unwrap_or_default(), false, left)
-                        .await?
-                }
-                event => {
-                    require_asker(&left)?;
-                    maintenance
-                        .leadership
-                        .run(move |leader| leader.change_book(&name, event))
-                        .await?
-                }
-            }
-            blocking(move || {
-                afterwards
-                    .map(|name| sources.books.stats(&name))
-                    .transpose()
-            })
-            .await
-        };
-        let work_and_tidy = async move |maintenance: Maintenance| {
-            let changed = work(maintenance.clone()).await;
+            let changed = sources.change_in_turn(author, book, change, left).await;
             maintenance.tidy().await;
             changed
         };
-        self.maintenance.alone(work_and_tidy).await
+        self.maintenance.alone(work).await
+    }
+
+    async fn change_in_turn(
+        &self,
+        author: Caller,
+        name: String,
+        change: BookChange,
+        left: CancellationToken,
+    ) -> Result<Option<BookStats>, ApiError> {
+        let leadership = &self.maintenance.leadership;
+        leadership.run(|leader| Ok(leader.checkpoint()?)).await?;
+        let books = self.books.read_by(&author);
+        let preparing = self.while_asked(&left);
+        let by = author.clone();
+        let prepared = blocking(move || preparing.prepare(&by, &name, change)).await?;
+        require_asker(&left)?;
+        let id = match prepared {
+            Prepared::Sources(import) => {
+                let imported = leadership.run(move |leader| leader.import(&author, import));
+                imported.await?
+            }
+            Prepared::Whole(id, event) => {
+                let changed = leadership.run(move |leader| leader.change_book(&author, id, event));
+                changed.await?;
+                id
+            }
+        };
+        blocking(move || books.stats_by_id(id)).await
     }
 
     fn while_asked(&self, left: &CancellationToken) -> Sources {
@@ -199,102 +184,201 @@ impl Sources {
         sources
     }
 
-    /// With the book's name.
-    fn event_for(
+    /// It blocks, for as long as the import is large.
+    fn count(
+        &self,
+        author: &Caller,
+        destination: Destination,
+        run: RunId,
+        mut manifest: Manifest,
+        is_asked_to_hide: bool,
+    ) -> Result<CountedImport, ApiError> {
+        check_text("the source's name", &manifest.name).map_err(ApiError::Invalid)?;
+        let existing = self.to_add_to(author, &destination)?;
+        let is_new = existing.is_none();
+        let book = existing.unwrap_or_else(|| Summary::absent(&destination.name));
+        let mut makes_private = is_asked_to_hide && !book.ownership.is_private;
+        if makes_private {
+            refuse_a_private_default(&book.name)?;
+            if !is_new {
+                Reader::of(author).require_right_to_change(&book)?;
+            }
+        }
+        // One player's games do not make a book theirs that already holds more.
+        if book.positions() > 0 && book.archive.player().is_none() {
+            manifest.player = None;
+        }
+        let store = &*self.books.store;
+        let (archive, source, added) = book.archive.with(store, run, manifest, &author.name)?;
+        let becomes_personal = book.positions() == 0 && archive.is_personal();
+        makes_private |= becomes_personal && book.name != DEFAULT_BOOK;
+        let mut import = None;
+        if source.is_some() || makes_private {
+            import = Some(self.import_of(&book, &archive, makes_private)?);
+        }
+        Ok(CountedImport {
+            import,
+            finished: FinishedImport {
+                source,
+                added,
+                book: self.books.read_by(author).stats_of(book)?,
+            },
+        })
+    }
+
+    async fn keep(
+        &self,
+        author: Caller,
+        counted: CountedImport,
+        left: CancellationToken,
+    ) -> Result<FinishedImport, ApiError> {
+        let mut finished = counted.finished;
+        let Some(import) = counted.import else {
+            return Ok(finished);
+        };
+        require_asker(&left)?;
+        let books = self.books.read_by(&author);
+        let leadership = &self.maintenance.leadership;
+        let imported = leadership.run(move |leader| leader.import(&author, import));
+        let id = imported.await?;
+        if let Some(book) = blocking(move || books.stats_by_id(id)).await? {
+            finished.book = book;
+        }
+        Ok(finished)
+    }
+
+    /// It blocks, and reads all that the book has learned.
+    fn import_of(
+        &self,
+        book: &Summary,
+        archive: &Archive,
+        makes_private: bool,
+    ) -> Result<Import, ApiError> {
+        let id = book.id;
+        let begun = self.maintenance.leadership.run(move |leader| {
+            let book = leader.derived.books.get_mut(&id);
+            Ok(book.map(|book| book.begin_overlap()))
+        });
+        let mut overlap = tokio::runtime::Handle::current().block_on(begun)?;
+        if let Some(overlap) = &mut overlap {
+            overlap.count(archive)?;
+        }
+        Ok(Import {
+            book: book.exists().then_some(id),
+            name: book.name.clone(),
+            change: book.archive.change_to(archive),
+            overlap,
+            makes_private,
+        })
+    }
+
+    /// It blocks.
+    fn prepare(
         &self,
         author: &Caller,
         name: &str,
         change: BookChange,
-    ) -> Result<(String, Event), ApiError> {
-        let summary = Books {
-            reader: Reader::of(author),
-            ..self.books.clone()
-        }
-        .summary(name)?;
-        let (store, archive, book, by) = (
-            &*self.books.store,
-            &summary.archive,
-            summary.name.clone(),
-            author.name.clone(),
-        );
+    ) -> Result<Prepared, ApiError> {
+        let book = self.books.read_by(author).summary(name)?;
         let is_own_source = match change {
-            BookChange::RemoveSource(id) | BookChange::CountSource { id, .. } => archive
-                .sources()
-                .iter()
-                .any(|source| source.id == id && source.by == by),
+            BookChange::RemoveSource(id) | BookChange::CountSource { id, .. } => {
+                let source = book.archive.source(id);
+                source.is_some_and(|source| source.by == author.name)
+            }
             _ => false,
         };
-        (!is_own_source)
-            .then(|| require_owner(author, &summary))
-            .transpose()?;
+        if !(is_own_source && book.name == DEFAULT_BOOK) {
+            Reader::of(author).require_right_to_change(&book)?;
+        }
+        let store = &*self.books.store;
         let run = RunId(random_bytes());
-        let event = match change {
-            BookChange::Delete | BookChange::Rename(_) if summary.edition == 0 => {
-                return Err(ApiError::Invalid(format!("the book {book} is empty")));
-            }
-            BookChange::Delete => Event::BookDeleted(book),
-            BookChange::Rename(to) => {
-                check_book_name(&to).map_err(ApiError::Invalid)?;
-                summary
-                    .ownership
-                    .is_private
-                    .then(|| may_be_private(&to))
-                    .transpose()?;
-                Event::BookRenamed { book, to }
-            }
-            BookChange::Private(is_private) => {
-                may_be_private(&book)?;
-                Event::BookPrivacy {
-                    book,
-                    is_private,
-                    by,
-                }
-            }
-            BookChange::RemoveSource(id) => Event::Imported {
-                book,
-                archive: archive.without(&Freeing(store), id, run)?,
-                by: Some(by),
-            },
+        let archive = match change {
+            BookChange::RemoveSource(id) => book.archive.without(&Freeing(store), id, run)?,
             BookChange::CountSource { plies: 0, .. } => {
                 return Err(ApiError::invalid("count at least one ply"));
             }
-            BookChange::CountSource { id, plies } => Event::Imported {
-                book,
-                archive: archive.with_plies(store, id, plies, run)?,
-                by: Some(by),
-            },
+            BookChange::CountSource { id, plies } => {
+                book.archive.with_plies(store, id, plies, run)?
+            }
+            BookChange::Private(is_private) => {
+                refuse_a_private_default(&book.name)?;
+                let event = if is_private {
+                    let by = author.name.clone();
+                    BookEvent::MadePrivate { by }
+                } else {
+                    BookEvent::MadePublic { except: Vec::new() }
+                };
+                return Ok(Prepared::Whole(book.id, event));
+            }
+            BookChange::Delete | BookChange::Rename(_) if !book.exists() => {
+                return Err(ApiError::Invalid(format!(
+                    "the book {} is empty",
+                    book.name
+                )));
+            }
+            BookChange::Delete => return Ok(Prepared::Whole(book.id, BookEvent::Deleted)),
+            BookChange::Rename(to) => {
+                check_new_name(author, &book, &to)?;
+                return Ok(Prepared::Whole(book.id, BookEvent::Renamed(to)));
+            }
         };
-        Ok((summary.name, event))
+        Ok(Prepared::Sources(self.import_of(&book, &archive, false)?))
     }
 
-    /// One that does not exist yet has edition 0.
-    fn to_add_to(&self, author: &Caller, book: &str) -> Result<Summary, ApiError> {
-        check_book_name(book).map_err(ApiError::Invalid)?;
-        let summary = Summary::load(&*self.books.store.snapshot(&[Space::Books])?, book)?;
-        let summary = summary.unwrap_or_else(|| Summary::new(book, 0));
-        Reader::of(author).may_use(book, &summary.ownership)?;
-        Ok(summary)
+    /// None if there is no such book yet.
+    fn to_add_to(
+        &self,
+        author: &Caller,
+        destination: &Destination,
+    ) -> Result<Option<Summary>, ApiError> {
+        let name = &destination.name;
+        check_book_name(name).map_err(ApiError::Invalid)?;
+        let snapshot = self.books.store.snapshot(&[Space::Books])?;
+        let mut book = Summary::load(&*snapshot, name)?;
+        if let Some(id) = destination.began_in
+            && book.as_ref().is_none_or(|book| book.id != id)
+        {
+            book = Summary::all(&*snapshot)?
+                .into_iter()
+                .find(|book| book.id == id);
+            if book.is_none() {
+                return Err(ApiError::Invalid(format!(
+                    "the book {name} was deleted during this import, so nothing was added: run it again to begin a new book"
+                )));
+            }
+        }
+        if let Some(book) = &book {
+            Reader::of(author).require_right_to_add(book)?;
+        }
+        Ok(book)
     }
 }
 
-fn require_owner(author: &Caller, book: &Summary) -> Result<(), ApiError> {
-    let owner = book.ownership.owner.as_deref();
-    let who = owner.map_or("an admin".into(), |owner| {
-        format!("its owner {owner}, or an admin,")
-    });
-    let refusal =
-        || ApiError::Forbidden(format!("only {who} may do that to the book {}", book.name));
-    Reader::of(author)
-        .owns(owner)
-        .then_some(())
-        .ok_or_else(refusal)
+struct CountedImport {
+    /// None if it changes nothing.
+    import: Option<Import>,
+    /// With the book as it was before.
+    finished: FinishedImport,
 }
 
-fn may_be_private(name: &str) -> Result<(), ApiError> {
-    let refusal = || {
-        ApiError::Invalid(format!(
+fn check_new_name(author: &Caller, book: &Summary, name: &str) -> Result<(), ApiError> {
+    check_book_name(name).map_err(ApiError::Invalid)?;
+    if !book.ownership.audience().is_everybody() {
+        refuse_a_private_default(name)?;
+    }
+    if name == DEFAULT_BOOK && author.role < Role::Admin {
+        return Err(ApiError::Forbidden(format!(
+            "the book {DEFAULT_BOOK} is everybody's, so only an admin may give a book that name"
+        )));
+    }
+    Ok(())
+}
+
+fn refuse_a_private_default(name: &str) -> Result<(), ApiError> {
+    if name == DEFAULT_BOOK {
+        return Err(ApiError::Invalid(format!(
             "the book {DEFAULT_BOOK} is everybody's: give a private book another name"
-        ))
-    };
-    (name != DEFAULT_BOOK).then_some(()).ok_or_else(refusal)
+        )));
+    }
+    Ok(())
 }

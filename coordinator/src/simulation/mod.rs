@@ -98,7 +98,7 @@ impl World {
         spec.validate().unwrap();
         let id = self
             .leader
-            .start_campaign("author", spec, Arc::default())
+            .start_campaign(&author(), spec, Arc::default())
             .unwrap();
         self.leader.commit().unwrap();
         id
@@ -170,7 +170,7 @@ impl World {
     }
 
     fn book(&self) -> (u64, String) {
-        let summary = self.leader.derived.books["main"].summary();
+        let summary = self.leader.derived.book_named("main").unwrap();
         (summary.games(), summary.digest())
     }
 
@@ -312,4 +312,12 @@ fn probed_match() -> Spec {
     };
     plan.players[0].engine.set_option("Hsah", "16".into());
     spec
+}
+
+/// An admin, since some campaigns change the engine of the default book.
+fn author() -> Caller {
+    Caller {
+        name: "author".into(),
+        role: Role::Admin,
+    }
 }

@@ -112,7 +112,7 @@ impl Ordeal {
                 (
                     world
                         .leader
-                        .start_campaign("author", Spec::new(plan, seed), inputs.into())
+                        .start_campaign(&super::author(), Spec::new(plan, seed), inputs.into())
                         .unwrap(),
                     games,
                 )
@@ -163,7 +163,7 @@ impl Ordeal {
                 "seed {seed}: campaign {id} is {state} with {counted} games"
             );
         }
-        let book = derived.books[every_kind::BOOK].summary().games();
+        let book = derived.book_named(every_kind::BOOK).unwrap().games();
         assert_eq!(
             book,
             ordeal

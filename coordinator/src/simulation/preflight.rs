@@ -76,7 +76,9 @@ fn a_worker_gets_no_job_that_its_processor_cannot_run() {
         unreachable!()
     };
     plan.players[0].engine.recipe.cpu = vec!["SSE4_1".into()];
-    let started = world.leader.start_campaign("author", spec, Arc::default());
+    let started = world
+        .leader
+        .start_campaign(&super::author(), spec, Arc::default());
     let id = started.unwrap();
     old.sync(&mut world).unwrap();
     assert_eq!(old.idle_reason, "campaign 1 needs a processor with sse4.1");
@@ -100,7 +102,7 @@ fn a_password_that_the_first_release_stored_is_shown_to_nobody() {
     assert!(spec.validate().unwrap_err().contains("credential helper"));
     let id = world
         .leader
-        .start_campaign("author", spec, Arc::default())
+        .start_campaign(&super::author(), spec, Arc::default())
         .unwrap();
     let mut ann = world.trusted("ann");
     for _ in 0..20 {

@@ -10,9 +10,10 @@ use std::{
 };
 
 use evobook_api::{ClusterView, ContributorView};
-use evobook_book_store::{Reader, StoreError};
+use evobook_book::{Audience, Origin};
+use evobook_book_store::{StoreError, store};
 use evobook_campaigns::{
-    Campaign, CampaignId, CampaignView,
+    BookLinks, Campaign, CampaignId, CampaignView,
     kind::{Inputs, Kind},
 };
 use evobook_game::Hash;
@@ -20,12 +21,16 @@ use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 pub use publisher::Publisher;
 pub use standby::StandbyStatus;
 
-use crate::trust::{Logouts, Token};
+use crate::{
+    derived::Audiences,
+    trust::{Logouts, Reader, Token},
+};
 
 #[derive(Clone, Default)]
 pub struct Status {
     pub cluster: ClusterView,
     pub campaigns: BTreeMap<CampaignId, Arc<CampaignStatus>>,
+    pub audiences: Audiences,
     pub contributors: BTreeMap<String, ContributorView>,
     pub tokens: HashMap<Hash, Token>,
     pub logouts: Logouts,
@@ -38,12 +43,22 @@ pub struct Status {
 /// A campaign, and where to find its games.
 pub struct CampaignStatus {
     pub view: CampaignView,
+    pub books: BookLinks,
+    pub audience: Audience,
     pub entries: (u64, u64),
     pub counted_below: u64,
 }
 
 #[derive(Clone, Default)]
 pub struct SharedStatus(Arc<RwLock<Status>>);
+
+impl Status {
+    /// Whether a blob with these origins is for this reader.
+    pub fn shows(&self, origins: &[Origin], reader: &Reader) -> bool {
+        let is_readable = |origin| reader.is_in(&self.audiences.of_origin(origin));
+        origins.is_empty() || origins.iter().any(is_readable)
+    }
+}
 
 impl SharedStatus {
     pub fn read(&self) -> RwLockReadGuard<'_, Status> {
@@ -67,17 +82,33 @@ impl SharedStatus {
 
 impl CampaignStatus {
     /// `view` is the campaign's.
-    pub fn of(campaign: &Campaign, view: CampaignView) -> CampaignStatus {
+    pub fn of(
+        campaign: &Campaign,
+        mut view: CampaignView,
+        audiences: &Audiences,
+    ) -> CampaignStatus {
+        let audience = audiences.of_campaign(campaign);
+        view.spec.private = !audience.is_everybody();
         CampaignStatus {
-            view: view.without_credentials(),
+            view,
+            books: campaign.books.clone(),
+            audience,
             entries: campaign.entries,
             counted_below: campaign.counted_below(),
         }
     }
 
     /// For a campaign whose inputs is not in memory. Only an analysis shows any of it.
-    pub fn load(store: &dyn Reader, campaign: &Campaign) -> Result<CampaignStatus, StoreError> {
+    pub fn load(
+        store: &dyn store::Reader,
+        campaign: &Campaign,
+        audiences: &Audiences,
+    ) -> Result<CampaignStatus, StoreError> {
         let inputs = Inputs::load_for_results(store, &campaign.spec.plan.needs())?;
-        Ok(CampaignStatus::of(campaign, campaign.view(&inputs)))
+        Ok(CampaignStatus::of(
+            campaign,
+            campaign.view(&inputs),
+            audiences,
+        ))
     }
 }

@@ -11,7 +11,7 @@ use evobook_campaigns::{CampaignId, State};
 
 use super::{CampaignStatus, SharedStatus, pauses::Pauses};
 use crate::{
-    derived::Derived,
+    derived::{Audiences, Derived},
     scheduler::{Eligibility, Scheduler},
 };
 
@@ -63,6 +63,7 @@ impl Publisher {
                 .keys()
                 .filter(|id| derived.campaigns[id].state != State::Paused),
         );
+        changed.extend(affected(derived, &status.read().audiences));
         derived.audits.take_unpublished();
         let contributors = derived.contributors.take_unpublished();
         let state = Eligibility { derived, scheduler };
@@ -74,6 +75,7 @@ impl Publisher {
 
         let mut status = status.write();
         status.campaigns.extend(campaigns);
+        status.audiences.clone_from(&derived.audiences);
         status.contributors.extend(
             contributors
                 .into_iter()
@@ -97,7 +99,7 @@ impl Publisher {
     ) -> Result<CampaignStatus, StoreError> {
         let campaign = &state.derived.campaigns[&id];
         let Some(queue) = state.scheduler.queues.get(&id) else {
-            return CampaignStatus::load(state.derived.store(), campaign);
+            return CampaignStatus::load(state.derived.store(), campaign, &state.derived.audiences);
         };
         let mut view = campaign.view(&queue.inputs);
         let meter = self.campaigns.entry(id).or_default();
@@ -116,7 +118,7 @@ impl Publisher {
         {
             view.waiting = state.waiting_reason(id);
         }
-        Ok(CampaignStatus::of(campaign, view))
+        Ok(CampaignStatus::of(campaign, view, &state.derived.audiences))
     }
 
     /// With each contributor's workers and cores online.
@@ -163,6 +165,18 @@ impl Publisher {
         };
         (cluster, online)
     }
+}
+
+/// The campaigns that read a book whose audience has changed.
+fn affected(derived: &Derived, before: &Audiences) -> Vec<CampaignId> {
+    let now = &derived.audiences;
+    if before == now {
+        return Vec::new();
+    }
+    let has_changed = |book| before.of_book(book) != now.of_book(book);
+    let campaigns = derived.campaigns.values();
+    let affected = campaigns.filter(|campaign| campaign.books.all().any(has_changed));
+    affected.map(|campaign| campaign.id).collect()
 }
 
 impl Meter {

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use evobook_api::ClusterView;
+use evobook_book::Summary;
 use evobook_book_store::{Reader, Space, Store, StoreError, store::Pair};
 use evobook_campaigns::{Campaign, CampaignId};
 
 use super::{CampaignStatus, SharedStatus, Status};
 use crate::{
-    derived::{Checkpoint, StoredMap},
+    derived::{Audiences, Checkpoint, StoredMap},
     trust::{Audit, Contributor, Logouts, load_tokens},
 };
 
@@ -46,9 +47,13 @@ fn load(store: &dyn Reader) -> Result<Status, StoreError> {
     let campaigns = StoredMap::<CampaignId, Campaign>::load(store, Space::Campaigns)?;
     let contributors = StoredMap::<String, Contributor>::load(store, Space::Contributors)?;
     let audits = StoredMap::<u64, Audit>::load(store, Space::Audits)?;
-    let statuses = campaigns
-        .iter()
-        .map(|(id, campaign)| Ok((*id, Arc::new(CampaignStatus::load(store, campaign)?))));
+    let audiences = Audiences::new(&checkpoint, &Summary::all(store)?);
+    let statuses = campaigns.iter().map(|(id, campaign)| {
+        Ok((
+            *id,
+            Arc::new(CampaignStatus::load(store, campaign, &audiences)?),
+        ))
+    });
     Ok(Status {
         longest_pause_millis: 0,
         cluster: ClusterView {
@@ -61,6 +66,7 @@ fn load(store: &dyn Reader) -> Result<Status, StoreError> {
             .iter()
             .map(|(name, found)| (name.clone(), found.view(name)))
             .collect(),
+        audiences,
         tokens: load_tokens(store)?,
         logouts: Logouts::load(store)?,
         left_out: checkpoint.left_out,

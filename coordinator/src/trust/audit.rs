@@ -12,7 +12,7 @@ use evobook_game::{
 use serde::{Deserialize, Serialize};
 
 use super::Contributor;
-use crate::ledger::{AuditAnswer, AuditVerdict, v1};
+use crate::ledger::{AuditAnswer, AuditVerdict};
 
 /// So many answers without a majority mean that the task does not repeat.
 const MOST_ANSWERS: usize = 4;
@@ -25,11 +25,7 @@ pub struct Audit {
     pub campaign: CampaignId,
     pub task: Task,
     pub purpose: Option<Purpose>,
-    /// False for a result of format 1.
-    #[serde(default, rename = "had_features")]
-    pub is_since_format_2: bool,
     /// The first is the result in question.
-    #[serde(rename = "opinions")]
     pub answers: Vec<AuditAnswer>,
 }
 
@@ -63,9 +59,6 @@ impl Audit {
         number: u64,
         contributors: &BTreeMap<String, Contributor>,
     ) -> Option<AuditVerdict> {
-        if !self.is_since_format_2 && v1::was_played_otherwise(&self.task) {
-            return Some(AuditVerdict::given_up(number));
-        }
         let has = |name: &str, standing| {
             contributors
                 .get(name)

@@ -1,6 +1,9 @@
 //! What a contributor has done over time, in a size that does not grow.
 
+use std::collections::HashMap;
+
 use evobook_api::{FoundLine, WorkSoFar};
+use evobook_book::BookId;
 use evobook_game::{Opening, notation};
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +23,7 @@ pub struct Credit {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Find {
     at: u64,
-    book: String,
+    book: BookId,
     line: Opening,
 }
 
@@ -41,20 +44,16 @@ impl Credit {
         self.moments.push(now);
     }
 
-    pub fn note_line(&mut self, at: u64, book: &str, line: Opening) {
+    pub fn note_line(&mut self, at: u64, book: BookId, line: Opening) {
         self.lines_found += 1;
         if self.lines.len() == KEPT_LINES {
             self.lines.remove(0);
         }
-        self.lines.push(Find {
-            at,
-            book: book.to_owned(),
-            line,
-        });
+        self.lines.push(Find { at, book, line });
     }
 
-    /// The latest first.
-    pub fn lines(&self) -> impl Iterator<Item = FoundLine> {
+    /// The latest first, in the books that have a name here.
+    pub fn lines(&self, names: &HashMap<BookId, String>) -> impl Iterator<Item = FoundLine> {
         self.lines
             .iter()
             .rev()
@@ -70,7 +69,7 @@ impl Credit {
                     notation::line(&root, &Vec::from_iter(line.moves.iter().map_while(play)));
                 Some(FoundLine {
                     at: *at,
-                    book: book.clone(),
+                    book: names.get(book)?.clone(),
                     fen: line.fen.clone(),
                     moves,
                 })

@@ -93,22 +93,6 @@ impl EngineId {
             None
         }
     }
-
-    pub fn hide_credentials(&self, text: &str) -> String {
-        self.credentials().map_or(text.to_owned(), |secret| {
-            text.replace(&format!("://{secret}"), "://")
-        })
-    }
-
-    /// The secret in a repository's URL, with its `@`, which the first release accepted and stored. Over HTTP a user name alone can be a token.
-    pub fn credentials(&self) -> Option<&str> {
-        let EngineId::Git { url, .. } = self else {
-            return None;
-        };
-        let (scheme, rest) = url.split_once("://")?;
-        let user = &rest[..=rest.split('/').next()?.rfind('@')?];
-        (user.contains(':') || scheme.to_ascii_lowercase().starts_with("http")).then_some(user)
-    }
 }
 
 impl fmt::Display for EngineId {
@@ -117,7 +101,7 @@ impl fmt::Display for EngineId {
             EngineId::Builtin(identity) => f.write_str(identity),
             EngineId::Program(hash) => write!(f, "program {}", hash.abbreviated()),
             EngineId::Git { url, commit, .. } => {
-                write!(f, "git:{}@{commit:.12}", self.hide_credentials(url))
+                write!(f, "git:{url}@{commit:.12}")
             }
         }
     }

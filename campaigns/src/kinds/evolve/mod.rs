@@ -212,6 +212,10 @@ impl Kind for Evolve {
         ]
     }
 
+    fn book_name_mut(&mut self) -> Option<&mut String> {
+        Some(&mut self.book)
+    }
+
     fn traits(&self) -> Traits<'_> {
         let book = BookUse {
             name: &self.book,

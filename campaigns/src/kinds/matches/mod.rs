@@ -194,6 +194,10 @@ impl Kind for Match {
         show::sections(results)
     }
 
+    fn book_name_mut(&mut self) -> Option<&mut String> {
+        self.into_book.as_mut()
+    }
+
     fn traits(&self) -> Traits<'_> {
         let book = self.into_book.as_deref().map(|name| BookUse {
             name,

@@ -79,6 +79,10 @@ impl Kind for Prove {
         "prove"
     }
 
+    fn book_name_mut(&mut self) -> Option<&mut String> {
+        Some(&mut self.book)
+    }
+
     fn traits(&self) -> Traits<'_> {
         Traits {
             shown_book: Some(&self.book),

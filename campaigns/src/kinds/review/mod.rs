@@ -170,6 +170,10 @@ impl Kind for Review {
         show::sections(self.book.as_deref().unwrap_or_default(), results)
     }
 
+    fn book_name_mut(&mut self) -> Option<&mut String> {
+        self.book.as_mut()
+    }
+
     fn traits(&self) -> Traits<'_> {
         Traits {
             shown_book: self.book.as_deref(),

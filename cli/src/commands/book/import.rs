@@ -45,6 +45,7 @@ impl Import {
             sources.filter.player.clone(),
             client.call(request::BeginImport(book.clone())).await?,
         );
+        let began_in = held.book;
         let Gathered {
             importer,
             mut report,
@@ -54,12 +55,9 @@ impl Import {
             client.hold_coordinator().await?;
             let mut progress = Some(Progress::start());
             let uploaded = upload(client, importer, &mut progress).await?;
-            let find = request::FindImport {
-                book: book.clone(),
-                run: uploaded.run,
-            };
+            let find = request::FindImport { run: uploaded.run };
             let find_outcome = async |client: &mut Client| client.call(find.clone()).await;
-            let ending = uploaded.ending(book.clone(), self.private);
+            let ending = uploaded.ending(book.clone(), began_in, self.private);
             report.finish(client.change(ending, find_outcome).await?);
         }
         if !player.is_empty()

@@ -7,7 +7,7 @@ use evobook_campaigns::{
     State, engine_text::parse_count, kind::OpeningSet, kinds::Plan, numbers::counted,
     telling_openings,
 };
-use evobook_game::{Opening, notation, pgn};
+use evobook_game::{Hash, Opening, notation, pgn};
 use serde_json::json;
 
 use crate::{
@@ -55,15 +55,15 @@ impl Openings {
             book: book.clone(),
             count: count * usize::from(self.tries),
         };
-        let nominees: Vec<Opening> = client.call(request).await?;
+        let (nominees, blob) = client.call(request).await?;
         ensure!(
-            nominees.len() >= count,
+            nominees >= count,
             "the book {book:?} has {} to offer: evolve it further, or lower --count",
-            counted(nominees.len() as u64, "position")
+            counted(nominees as u64, "position")
         );
 
         let mut engines = Engines::new(client).await?;
-        let plan = self.trial(&mut engines, &nominees).await?;
+        let plan = self.trial(&mut engines, nominees, blob).await?;
         let followed = Launch::new(&self.campaign, json)
             .run_as_step(engines, plan)
             .await?;
@@ -86,28 +86,24 @@ impl Openings {
             .iter()
             .try_for_each(|opening| write(&mut content, opening))?;
         files::write(file, files::Readers::Anyone, &content)?;
-        let report = json!({ "id": view.id, "games": view.games, "file": file, "openings": chosen.len(), "tried": nominees.len() });
+        let report = json!({ "id": view.id, "games": view.games, "file": file, "openings": chosen.len(), "tried": nominees });
         let summary = format!(
             "Wrote {}: the best {} of {} positions, by {} games.",
             file.display(),
             chosen.len(),
-            nominees.len(),
+            nominees,
             view.games
         );
         output::show(json, &report, |_| summary)?;
         Ok(Exit::Done)
     }
 
-    async fn trial(&self, engines: &mut Engines<'_>, nominees: &[Opening]) -> Result<Plan> {
+    async fn trial(&self, engines: &mut Engines<'_>, nominees: usize, blob: Hash) -> Result<Plan> {
         let training = engines.training_of(&self.book.book).await?;
         let name = format!("positions of {}", self.book.book);
-        let blob = engines
-            .client
-            .put_blob(&name, serde_json::to_vec(nominees)?)
-            .await?;
         let (limit, games) = (
             self.limit.limit().unwrap_or(training.limit),
-            2 * u64::from(self.pairs) * nominees.len() as u64,
+            2 * u64::from(self.pairs) * nominees as u64,
         );
         Ok(
             telling_openings::trial(training.engine, limit, OpeningSet { name, blob }, games)

@@ -86,7 +86,6 @@ impl Command {
             .await?
         };
         let mut engines = Engines::new(client).await?;
-        engines.has_private_book = book.private;
         let (engine, limit) = engines
             .searcher(&flags.engine, flags.limit.limit().or(Some(USUAL_LIMIT)))
             .await?;
@@ -98,7 +97,11 @@ impl Command {
             problems,
             survey,
         });
-        Launch::new(&flags.campaign, json).run(engines, plan).await
+        let launch = Launch {
+            is_private: !flags.sources.is_empty(),
+            ..Launch::new(&flags.campaign, json)
+        };
+        launch.run(engines, plan).await
     }
 }
 

@@ -1,31 +1,34 @@
 //! Book queries. They read the store, and nothing of the leader's memory.
 
 mod progress;
+mod stats;
 
 use std::{io::Write, sync::Arc};
 
 use evobook_api::{
-    ApiError, BookList, BookStats, DEFAULT_BOOK, Evolution, GenerationWeights, MAX_BLOB_BYTES,
-    PositionQuery, SourceList, SourceView,
+    ApiError, DEFAULT_BOOK, Evolution, GenerationWeights, MAX_BLOB_BYTES, PositionQuery,
+    SourceList, SourceView,
 };
 use evobook_book::{
     BookView, Summary,
-    archive::{Counted, GameId, KeptGame, OLD_SOURCE},
+    archive::{GameId, KeptGame},
     export::{self, ExportError, Format},
     history,
 };
 use evobook_book_store::{Space, Store, store};
 use evobook_campaigns::telling_openings::{MOST_NOMINEES, nominees};
-use evobook_game::{Hash, Move, Opening, PositionKey};
+use evobook_game::{Hash, Move, PositionKey};
 use shakmaty::{Chess, san::SanPlus};
 
 use self::progress::RecentProgress;
 use super::{Reader, blobs::Blobs};
+use crate::{status::SharedStatus, trust::Caller};
 
 #[derive(Clone)]
 pub struct Books {
     pub(super) store: Arc<dyn Store>,
     pub(super) reader: Reader,
+    pub(super) status: SharedStatus,
     pub(super) recent: Arc<RecentProgress>,
 }
 
@@ -60,44 +63,35 @@ impl BookSnapshot {
 }
 
 impl Books {
+    pub(super) fn read_by(&self, caller: &Caller) -> Books {
+        Books {
+            reader: Reader::of(caller),
+            ..self.clone()
+        }
+    }
+
     /// The default book exists even before anything is in it. Another's private book does not.
     pub(super) fn snapshot(&self, name: &str) -> Result<BookSnapshot, ApiError> {
         let (store, name) = (
             self.store.snapshot(&Space::OF_BOOKS)?,
             if name.is_empty() { DEFAULT_BOOK } else { name },
         );
-        let summary = Summary::load(&*store, name)?
-            .filter(|summary| self.reader.sees_book(&summary.ownership));
-        let summary = summary.or_else(|| (name == DEFAULT_BOOK).then(|| Summary::new(name, 0)));
-        let missing = || {
-            ApiError::NotFound(format!(
-                "there is no book named {name:.80?}: see `evobook book list`"
-            ))
-        };
+        let summary = Summary::load(&*store, name)?.filter(|summary| self.reader.sees(summary));
+        let summary = summary.or_else(|| (name == DEFAULT_BOOK).then(|| Summary::absent(name)));
         Ok(BookSnapshot {
-            summary: summary.ok_or_else(missing)?,
+            summary: summary.ok_or_else(|| ApiError::no_book(name))?,
             store,
         })
     }
 
     pub(super) fn summaries(&self) -> Result<Vec<Summary>, ApiError> {
         let mut summaries = Summary::all(&*self.store.snapshot(&[Space::Books])?)?;
-        summaries.retain(|summary| self.reader.sees_book(&summary.ownership));
+        summaries.retain(|summary| self.reader.sees(summary));
         Ok(summaries)
     }
 
     pub(super) fn summary(&self, name: &str) -> Result<Summary, ApiError> {
         Ok(self.snapshot(name)?.summary)
-    }
-
-    pub fn stats(&self, name: &str) -> Result<BookStats, ApiError> {
-        self.summary(name).map(stats)
-    }
-
-    pub fn list(&self) -> Result<BookList, ApiError> {
-        Ok(BookList {
-            books: self.summaries()?.into_iter().map(stats).collect(),
-        })
     }
 
     pub fn imported_among(&self, name: &str, identities: &[u64]) -> Result<Vec<u64>, ApiError> {
@@ -108,25 +102,16 @@ impl Books {
 
     pub fn sources(&self, name: &str) -> Result<SourceList, ApiError> {
         let archive = self.summary(name)?.archive;
-        let old = archive.old_games().map(|games| SourceView {
-            id: OLD_SOURCE,
-            name: "imports that kept only counts".into(),
-            counted: Counted {
-                games,
-                ..Counted::default()
-            },
-            ..SourceView::default()
-        });
-        let kept = archive.sources().iter().map(|source| SourceView {
+        let sources = archive.sources().iter().map(|source| SourceView {
             id: source.id,
             name: source.manifest.name.clone(),
             counted: source.totals(),
-            plies: Some(source.manifest.plies),
+            plies: (!source.has_only_counts).then_some(source.manifest.plies),
             player: source.manifest.player.clone(),
-            by: Some(source.by.clone()),
+            by: (!source.has_only_counts).then(|| source.by.clone()),
         });
         Ok(SourceList {
-            sources: old.into_iter().chain(kept).collect(),
+            sources: sources.collect(),
         })
     }
 
@@ -135,7 +120,7 @@ impl Books {
         let store = self.store.snapshot(&Space::OF_BOOKS)?;
         for book in Summary::all(&*store)?
             .into_iter()
-            .filter(|book| self.reader.sees_book(&book.ownership))
+            .filter(|book| self.reader.sees(book))
         {
             if let Some(game) = book.archive.game(&*store, id)? {
                 return Ok((book.name, game));
@@ -162,7 +147,7 @@ impl Books {
                 "the book {} has no moves yet: run `evobook evolve` or `evobook book import`",
                 book.summary.name
             ))),
-            1..=MAX_BLOB_BYTES => blobs.put(&polyglot),
+            1..=MAX_BLOB_BYTES => blobs.put_from(book.summary.id, &polyglot),
             _ => Err(ApiError::Invalid(format!(
                 "the book {} is over the 64 MiB that a job may use",
                 book.summary.name
@@ -174,13 +159,17 @@ impl Books {
         &self,
         book: &str,
         count: usize,
-    ) -> Result<Vec<Opening>, ApiError> {
+        blobs: &Blobs,
+    ) -> Result<(usize, Hash), ApiError> {
         if count > MOST_NOMINEES {
             return Err(ApiError::Invalid(format!(
                 "at most {MOST_NOMINEES} positions can be tried"
             )));
         }
-        Ok(nominees(&self.snapshot(book)?.view(None)?, count)?)
+        let book = self.snapshot(book)?;
+        let openings = nominees(&book.view(None)?, count)?;
+        let json = serde_json::to_vec(&openings).expect("plain data");
+        Ok((openings.len(), blobs.put_from(book.summary.id, &json)?))
     }
 
     pub fn evolution(&self, query: &PositionQuery) -> Result<Evolution, ApiError> {
@@ -200,32 +189,6 @@ impl Books {
             weights: weights.collect(),
             growth: history::growth(&*store, &summary)?,
         })
-    }
-}
-
-pub(super) fn stats(mut summary: Summary) -> BookStats {
-    for engine in summary
-        .training
-        .iter_mut()
-        .flat_map(evobook_book::Training::engines_mut)
-    {
-        let id = engine.id.clone();
-        if let evobook_game::job::EngineId::Git { url, .. } = &mut engine.id {
-            *url = id.hide_credentials(url);
-        }
-    }
-    BookStats {
-        games: summary.games(),
-        imported_games: summary.archive.games(),
-        positions: summary.positions(),
-        digest: summary.digest(),
-        generation: summary.generation,
-        era: summary.era,
-        training: summary.training,
-        player: summary.archive.player().map(String::from),
-        owner: summary.ownership.owner,
-        private: summary.ownership.is_private,
-        name: summary.name,
     }
 }
 

@@ -8,7 +8,7 @@ use std::{
 
 use evobook_api::{ApiError, BookProgress, Overtaking, PositionQuery};
 use evobook_book::{
-    BookMove, BookView,
+    BookId, BookMove, BookView,
     coverage::{self, Visit},
     history, people,
 };
@@ -33,7 +33,7 @@ const MOST_KEPT_ARCHIVES: usize = 1_000;
 #[derive(Default)]
 pub struct RecentProgress {
     /// For pages: each viewer's browser asks every few seconds.
-    by_book: Mutex<HashMap<String, (Instant, BookProgress)>>,
+    by_book: Mutex<HashMap<BookId, (Instant, BookProgress)>>,
     /// By the digest of a book's imports. Finding it out reads the identity of every game.
     has_the_unseen: Mutex<HashMap<u128, bool>>,
 }
@@ -70,17 +70,21 @@ impl Books {
 
     /// From the start, as of a few seconds ago.
     pub fn recent_progress(&self, book: &str) -> Result<BookProgress, ApiError> {
-        self.summary(book)?;
+        let id = self.summary(book)?.id;
         let mut recent = self.recent.by_book.lock();
         recent.retain(|_, (at, _)| at.elapsed() < KEPT_FOR);
-        if !recent.contains_key(book) {
-            let progress = self.progress(&PositionQuery {
-                book: book.to_owned(),
-                ..Default::default()
-            })?;
-            recent.insert(book.to_owned(), (Instant::now(), progress));
+        if let Some((_, progress)) = recent.get(&id) {
+            return Ok(progress.clone());
         }
-        Ok(recent[book].1.clone())
+        let progress = self.progress(&PositionQuery {
+            book: book.to_owned(),
+            ..Default::default()
+        })?;
+        // The name may have passed to another book while that was read.
+        if self.summary(book)?.id == id {
+            recent.insert(id, (Instant::now(), progress.clone()));
+        }
+        Ok(progress)
     }
 
     fn has_imported_the_unseen(&self, book: &BookView) -> Result<bool, StoreError> {

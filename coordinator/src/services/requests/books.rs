@@ -66,7 +66,7 @@ impl Handle for PinBook {
 impl Handle for OpeningNominees {
     async fn handle(self, call: Call) -> Answered<Self> {
         let books = call.scope.books;
-        blocking(move || books.opening_nominees(&self.book, self.count)).await
+        blocking(move || books.opening_nominees(&self.book, self.count, &call.services.blobs)).await
     }
 }
 
@@ -87,9 +87,11 @@ impl Handle for SurveyBook {
 impl Handle for RebuildBook {
     async fn handle(self, call: Call) -> Answered<Self> {
         let books = call.scope.books;
-        let stats = move || books.stats(&self.0);
-        let name = blocking(stats.clone()).await?.name;
-        call.services.maintenance.rebuild_book(name).await?;
-        blocking(stats).await
+        let summary = {
+            let (books, name) = (books.clone(), self.0.clone());
+            blocking(move || books.summary(&name)).await?
+        };
+        call.services.maintenance.rebuild_book(summary.id).await?;
+        blocking(move || books.stats(&self.0)).await
     }
 }

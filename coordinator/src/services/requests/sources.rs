@@ -3,7 +3,7 @@
 use evobook_api::request::sources::*;
 
 use super::{Answered, Call, Handle};
-use crate::services::blocking;
+use crate::services::{Destination, blocking};
 
 impl Handle for ListSources {
     async fn handle(self, call: Call) -> Answered<Self> {
@@ -30,13 +30,25 @@ impl Handle for EndImport {
     async fn handle(self, call: Call) -> Answered<Self> {
         let EndImport {
             book,
+            began_in,
             run,
             manifest,
             private,
         } = self;
         let sources = &call.services.sources;
+        let destination = Destination {
+            name: book,
+            began_in,
+        };
         sources
-            .finish_import(call.caller()?, book, run, manifest, private, call.left())
+            .finish_import(
+                call.caller()?,
+                destination,
+                run,
+                manifest,
+                private,
+                call.left(),
+            )
             .await
     }
 }
@@ -44,7 +56,7 @@ impl Handle for EndImport {
 impl Handle for FindImport {
     async fn handle(self, call: Call) -> Answered<Self> {
         let author = call.caller()?;
-        blocking(move || call.services.sources.find(&author, &self.book, self.run)).await
+        blocking(move || call.services.sources.find(&author, self.run)).await
     }
 }
 

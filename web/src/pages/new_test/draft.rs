@@ -151,7 +151,7 @@ impl Draft {
             priority: priority(&self.priority)?,
             origin: lookup.origin,
             allow_untrusted: self.allow_untrusted,
-            private: lookup.has_private_book,
+            private: false,
             ..Spec::new(test, new_seed())
         })
     }

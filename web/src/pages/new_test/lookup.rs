@@ -25,7 +25,6 @@ pub struct FormLookup {
     pub allow_untrusted: bool,
     /// The commits that have been looked up.
     pub origin: Option<Origin>,
-    pub has_private_book: bool,
 }
 
 impl FormLookup {
@@ -37,7 +36,6 @@ impl FormLookup {
             profile: None,
             allow_untrusted: false,
             origin: None,
-            has_private_book: false,
         }
     }
 
@@ -134,13 +132,8 @@ impl Lookup for FormLookup {
     async fn book(&mut self, name: &str) -> Result<Hash, ApiError> {
         let name = name.to_owned();
         let books = self.scope.books.clone();
-        let pin = move |services: &Services| {
-            let blob = books.pin(&name, None, true, &services.blobs)?;
-            Ok::<_, ApiError>((blob, books.stats(&name)?))
-        };
-        let (blob, book) = self.services.read(pin).await?;
-        self.has_private_book |= book.private;
-        Ok(blob)
+        let pin = move |services: &Services| books.pin(&name, None, true, &services.blobs);
+        self.services.read(pin).await
     }
 }
 

@@ -165,9 +165,8 @@ async fn import(
     let prepare = move |services: &Services| {
         let filter = filter.read_for_import().map_err(ApiError::Invalid)?;
         let manifest = Manifest::of(files.iter().map(|(name, _)| &**name), USUAL_PLIES, &filter);
-        let mut importer =
-            Importer::new(manifest, filter, services.sources.held(&by, &name)?.files)
-                .map_err(no_room)?;
+        let held = services.sources.held(&by, &name)?;
+        let mut importer = Importer::new(manifest, filter, held.files).map_err(no_room)?;
         let (mut report, mut skips) = (ImportReport::default(), Vec::new());
         for (name, file) in files {
             let note = |notice: Notice| match notice {
@@ -195,14 +194,24 @@ async fn import(
                 .sources
                 .put_blocks(run, &[block.map_err(no_room)?])?;
         }
-        Ok::<_, ApiError>((manifest, report, skips))
+        Ok::<_, ApiError>((held.book, manifest, report, skips))
     };
-    let (manifest, mut report, skips) = services.read(prepare).await?;
+    let (began_in, manifest, mut report, skips) = services.read(prepare).await?;
     if report.imported + report.already_held > 0 {
         report.finish(
             services
                 .sources
-                .finish_import(author, book, run, manifest, private, left)
+                .finish_import(
+                    author,
+                    evobook_coordinator::services::Destination {
+                        name: book,
+                        began_in,
+                    },
+                    run,
+                    manifest,
+                    private,
+                    left,
+                )
                 .await?,
         );
     }

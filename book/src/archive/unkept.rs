@@ -1,4 +1,4 @@
-//! Finds the games of an import that [`OLD_SOURCE`](super::OLD_SOURCE) has counted already.
+//! Finds the games of an import that a source [with only counts](Source::has_only_counts) has counted already.
 //!
 //! That source kept no games, but its counts tell much. A game *fits* if each of its moves has a count left with its
 //! result, and if its ratings are the stored ones wherever a move has only one game. A new game can fit by chance, in
@@ -62,10 +62,8 @@ pub(super) fn counted_already(
     first: u32,
 ) -> Result<HashSet<u32>, StoreError> {
     let mut found = HashSet::new();
-    let Some(old_games @ 1..) = archive.old_games() else {
-        return Ok(found);
-    };
-    if source.manifest.counts_duplicates {
+    let old_games = archive.unkept_games();
+    if old_games == 0 || source.manifest.counts_duplicates {
         return Ok(found);
     }
     let mut matcher = Matcher::new(store, archive);
@@ -97,7 +95,7 @@ pub(super) fn counted_already(
 impl<'a> Matcher<'a> {
     fn new(store: &'a dyn Reader, archive: &Archive) -> Matcher<'a> {
         let mut old = Archive::default();
-        let old_runs = archive.runs.iter().filter(|run| run.sources.is_empty());
+        let old_runs = archive.runs.iter().filter(|run| archive.is_unkept(run));
         old.runs.extend(old_runs.cloned());
         Matcher {
             store,

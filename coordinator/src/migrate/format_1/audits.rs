@@ -4,20 +4,44 @@
 use evobook_api::Trust;
 use evobook_game::job::{EngineId, Task};
 
-use crate::ledger::{AuditAnswer, AuditVerdict};
+use crate::{
+    derived::Derived,
+    ledger::{Accepted, AuditAnswer, AuditVerdict},
+};
 
 /// With more waiting audits of one contributor, the oldest was given up.
-pub const MOST_PENDING: usize = 2_000;
+const MOST_PENDING: usize = 2_000;
 
 /// What the rules knew of a contributor.
-pub struct Record {
-    pub standing: Trust,
-    pub passed: u64,
-    pub failed: u64,
+struct Record {
+    standing: Trust,
+    passed: u64,
+    failed: u64,
+}
+
+pub fn given_up_for(accepted: &Accepted, derived: &Derived) -> Option<u64> {
+    let contributor = derived.contributors.get(&accepted.ticket.contributor)?;
+    let is_over = accepted.is_audited && contributor.pending.len() >= MOST_PENDING;
+    contributor.pending.first().copied().filter(|_| is_over)
+}
+
+pub fn verdict_after(number: u64, answer: &AuditAnswer, derived: &Derived) -> Option<AuditVerdict> {
+    let audit = derived.audits.get(&number)?;
+    let mut answers = audit.answers.clone();
+    answers.push(answer.clone());
+    let record = |name: &str| {
+        let found = derived.contributors.get(name)?;
+        Some(Record {
+            standing: found.standing(),
+            passed: found.audits_passed,
+            failed: found.audits_failed,
+        })
+    };
+    verdict(number, &audit.task, &answers, record)
 }
 
 /// The first answer is the result in question. None while the audit stayed open.
-pub fn verdict(
+fn verdict(
     audit: u64,
     task: &Task,
     answers: &[AuditAnswer],

@@ -5,8 +5,6 @@
 
 mod audits;
 
-pub use audits::{MOST_PENDING, Record, verdict};
-
 use evobook_book::learning::{Inherited, Purpose};
 use evobook_campaigns::{CampaignId, Unit, UnitKind, Witness};
 use evobook_game::{
@@ -20,39 +18,55 @@ use postcard::{Error::DeserializeBadEnum as BadEnum, Result};
 use serde::Deserialize;
 use uuid::Uuid;
 
-use super::{Accepted, AuditAnswer, Entry, Ticket};
+use super::OldEntry;
+use crate::{
+    derived::Derived,
+    ledger::{Accepted, AuditAnswer, Entry, Ticket},
+};
 
 type Input<'a, 'b> = &'a mut &'b [u8];
 
-pub fn entry(input: Input) -> Result<Entry> {
-    Ok(match tag(input)? {
-        0 => Entry::Result(Box::new(Accepted {
-            at: take(input)?,
-            ticket: ticket(input)?,
-            result: result(input)?,
-            elapsed_millis: take(input)?,
-            is_audited: take(input)?,
-            witness: Witness::Trusted,
-            is_format_1: true,
-        })),
-        1 => Entry::AuditAnswer {
-            audit: take(input)?,
-            answer: AuditAnswer {
+/// `derived` is the state just before the entry. Format 1 recorded no decision about an audit, so they are made here.
+pub(super) fn read(input: Input, derived: &Derived) -> Result<OldEntry> {
+    let entry = match tag(input)? {
+        0 => {
+            let mut accepted = Accepted {
+                at: take(input)?,
+                ticket: ticket(input)?,
+                result: result(input)?,
+                elapsed_millis: take(input)?,
+                is_audited: take(input)?,
+                witness: Witness::Trusted,
+                gives_up_audit: None,
+            };
+            accepted.gives_up_audit = audits::given_up_for(&accepted, derived);
+            Entry::Result(Box::new(accepted))
+        }
+        1 => {
+            let audit = take(input)?;
+            let answer = AuditAnswer {
                 job: uuid(input)?,
                 contributor: take(input)?,
                 fingerprint: hash(input)?,
                 has_fault: take(input)?,
-            },
-            is_format_1: true,
-        },
+            };
+            let verdict = audits::verdict_after(audit, &answer, derived);
+            Entry::AuditAnswer {
+                audit,
+                answer,
+                verdict,
+            }
+        }
         2 => Entry::Generation,
-        3 => Entry::Event {
-            at: take(input)?,
-            event: serde_json::from_str(take(input)?)
-                .map_err(|_| postcard::Error::SerdeDeCustom)?,
-        },
+        3 => {
+            let at = take(input)?;
+            let json = serde_json::from_str(take(input)?);
+            let json = json.map_err(|_| postcard::Error::SerdeDeCustom)?;
+            return Ok(OldEntry::Event { at, json });
+        }
         _ => return Err(BadEnum),
-    })
+    };
+    Ok(OldEntry::Other(entry))
 }
 
 /// Whether a worker of today would not repeat this result. Programs were given Chess960 positions as X-FEN, and some

@@ -1,0 +1,147 @@
+//! Ties a new campaign to the books that it names and reads, if its author may use them so.
+
+use evobook_api::{ApiError, DEFAULT_BOOK};
+use evobook_book::{BookId, Origin, Summary, Training};
+use evobook_campaigns::{BookLinks, Campaign, Spec, kind::Kind};
+use evobook_game::{Hash, job::EngineId};
+
+use super::Leader;
+use crate::{
+    ledger::Founding,
+    trust::{Caller, Reader},
+};
+
+#[derive(Default)]
+pub struct Linked {
+    pub books: BookLinks,
+    /// The book that its plan names, where that is new.
+    pub founding: Option<Founding>,
+}
+
+impl Linked {
+    /// For a later stage or a child, which reads what this campaign reads.
+    pub fn like(campaign: &Campaign) -> Linked {
+        Linked {
+            books: campaign.books.clone(),
+            founding: None,
+        }
+    }
+}
+
+impl Leader {
+    pub(super) fn link_books(&self, author: &Caller, spec: &mut Spec) -> Result<Linked, ApiError> {
+        let reader = Reader::of(author);
+        let mut linked = self.link_named_book(author, spec)?;
+        let needs = spec.plan.needs();
+        let blobs = Vec::from_iter(needs.job_blobs().into_iter().chain(needs.input_blobs()));
+        for blob in blobs {
+            let origins = self.readable_origins(&reader, blob)?;
+            let books = self.books_among(&origins);
+            let is_secret = |origin| !self.derived.audiences.of_origin(origin).is_everybody();
+            if books.is_empty() && !origins.is_empty() && origins.iter().all(is_secret) {
+                if spec.plan.book().is_some() {
+                    return Err(ApiError::invalid(
+                        "this plan holds a copy of a private book: start it with its own command, which names that book",
+                    ));
+                }
+                spec.private = true;
+            }
+            linked.books.read.extend(books);
+        }
+        let is_secret = |&book| !self.derived.audiences.of_book(book).is_everybody();
+        let reads_a_secret = linked.books.read.iter().any(is_secret);
+        if reads_a_secret && spec.plan.book().is_some_and(|fed| fed.name == DEFAULT_BOOK) {
+            return Err(ApiError::Invalid(format!(
+                "these games would show a private book's lines in {DEFAULT_BOOK}, which is everybody's: name a book of your own"
+            )));
+        }
+        Ok(linked)
+    }
+
+    fn link_named_book(&self, author: &Caller, spec: &Spec) -> Result<Linked, ApiError> {
+        let mut linked = Linked::default();
+        let Some(name) = spec.plan.book_name() else {
+            return Ok(linked);
+        };
+        let reader = Reader::of(author);
+        let traits = spec.plan.traits();
+        let existing = self.derived.book_named(name);
+        let missing = || ApiError::no_book(name);
+        match (existing, traits.book) {
+            (Some(book), Some(used)) if !traits.is_request => {
+                reader.require_right_to_add(book)?;
+                if let Some(training) = used.training {
+                    require_right_to_train(&reader, book, training)?;
+                }
+            }
+            (Some(book), _) if !reader.sees(book) => return Err(missing()),
+            (Some(_), _) => {}
+            (None, Some(_)) => {
+                let id = self.derived.next_book_id();
+                linked.books.named = Some(id);
+                linked.founding = Some(Founding {
+                    id,
+                    name: name.to_owned(),
+                    founder: Some(author.name.clone()),
+                    is_private: false,
+                });
+                return Ok(linked);
+            }
+            (None, None) if name == DEFAULT_BOOK => {}
+            (None, None) => return Err(missing()),
+        }
+        linked.books.named = existing.map(|book| book.id);
+        Ok(linked)
+    }
+
+    /// A plain upload has none. To one who may read none of its origins, a blob does not exist.
+    fn readable_origins(&self, reader: &Reader, blob: Hash) -> Result<Vec<Origin>, ApiError> {
+        let mut origins = Origin::all_of(&*self.store, blob)?;
+        if origins.is_empty() {
+            return Ok(origins);
+        }
+        origins.retain(|origin| reader.is_in(&self.derived.audiences.of_origin(origin)));
+        if origins.is_empty() {
+            return Err(ApiError::not_uploaded(blob));
+        }
+        Ok(origins)
+    }
+
+    /// Equal content may be that of several books, and nothing says which is meant. A deleted one is not, unless
+    /// there is no other.
+    fn books_among(&self, origins: &[Origin]) -> Vec<BookId> {
+        let mut books = Vec::new();
+        for origin in origins {
+            if let Origin::Book(book) = origin {
+                books.push(*book);
+            }
+        }
+        let exists = |book: &BookId| self.derived.books.contains_key(book);
+        if books.iter().any(exists) {
+            books.retain(exists);
+        }
+        books
+    }
+}
+
+/// Another engine, limit or rule sets aside what others have added. A newer built-in engine cannot be avoided.
+fn require_right_to_train(
+    reader: &Reader,
+    book: &Summary,
+    training: &Training,
+) -> Result<(), ApiError> {
+    let Some(old) = book.training.as_ref().filter(|_| !reader.owns(book)) else {
+        return Ok(());
+    };
+    let mut engine = training.engine.clone();
+    if let (EngineId::Builtin(_), EngineId::Builtin(_)) = (&engine.id, &old.engine.id) {
+        engine.id = old.engine.id.clone();
+    }
+    if engine == old.engine && training.limit == old.limit && training.rule == old.rule.renewed() {
+        return Ok(());
+    }
+    Err(ApiError::Forbidden(format!(
+        "only an admin may change the engine, limit or rule of the book {}: leave those flags out, or name a book of your own with --book",
+        book.name
+    )))
+}

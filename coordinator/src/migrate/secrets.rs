@@ -1,0 +1,41 @@
+//! The earlier formats did not say which book a blob was made from. Its campaign tells as much as can be known.
+
+use evobook_book::{Audience, Origin};
+use evobook_book_store::{Batch, Store, StoreError};
+use evobook_campaigns::kind::Kind;
+use evobook_game::job::Book;
+
+use crate::derived::Derived;
+
+pub fn note_origins(store: &dyn Store, derived: &Derived) -> Result<(), StoreError> {
+    let mut batch = Batch::default();
+    for campaign in derived.campaigns.values() {
+        let needs = campaign.spec.plan.needs();
+        let shown = campaign
+            .books
+            .named
+            .filter(|_| campaign.fed_book().is_none());
+        let mut blobs = Vec::from_iter(needs.problems);
+        if shown.is_some() {
+            blobs.extend(needs.blob);
+        }
+        let origin = if campaign.spec.private {
+            for side in &needs.sides {
+                if let Some(Book::Polyglot(blob)) = side.book {
+                    blobs.push(blob);
+                }
+            }
+            Origin::Held(Audience::Only(campaign.author.clone()))
+        } else if let Some(book) = shown {
+            Origin::Book(book)
+        } else {
+            continue;
+        };
+        for blob in blobs {
+            if store.has_blob(blob)? {
+                origin.note(blob, &mut batch);
+            }
+        }
+    }
+    store.commit(batch)
+}

@@ -11,6 +11,7 @@ mod download;
 mod engine;
 mod error;
 mod game;
+pub mod intake;
 pub mod request;
 mod source;
 

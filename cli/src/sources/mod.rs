@@ -12,10 +12,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use evobook_api::{Held, ImportReport};
-use evobook_book::archive::{
-    FileReport, FilterText, ImportError, Importer, KeptGame, Manifest, Notice,
+use evobook_api::{
+    Held,
+    intake::{Gathered, Intake, News, Remark},
 };
+use evobook_book::archive::{FilterText, Importer, KeptGame, Manifest};
 use evobook_campaigns::numbers::count;
 use sites::Account;
 pub use sites::SiteFlags;
@@ -24,7 +25,7 @@ pub use upload::upload;
 use crate::output::{self, Progress, files};
 
 /// Of each file; the others are only counted.
-const SKIPS_SHOWN: usize = 100;
+const SKIPS_SHOWN: u64 = 100;
 
 /// As the user has named them. Each file is known to exist.
 pub struct Sources {
@@ -32,13 +33,6 @@ pub struct Sources {
     files: Vec<PathBuf>,
     accounts: Vec<Account>,
     pub filter: FilterText,
-}
-
-pub struct Gathered {
-    pub importer: Importer,
-    pub report: ImportReport,
-    /// Whether a file could not be read. The others still count.
-    pub has_failed: bool,
 }
 
 /// Counts the bytes that pass, for the progress bar.
@@ -125,100 +119,64 @@ impl Sources {
                         }
                     )
                 }
-                _ => downloads.push(Ok((account.to_string(), Some(file)))),
+                _ => downloads.push((account.to_string(), file)),
             }
             manifest.fetched.push(span);
         }
         let importer = Importer::new(manifest, filter, held.files)?;
-        let mut gathered = Gathered {
-            importer,
-            report: ImportReport::default(),
-            has_failed: false,
-        };
-        let open = |path: &PathBuf| {
-            Ok(if path == "-" {
-                ("stdin".into(), None)
-            } else {
-                (path.display().to_string(), Some(files::open(path)?))
-            })
-        };
-        for input in self.files.iter().map(open).chain(downloads) {
-            match input.and_then(|(name, file)| gathered.read(&name, file, &mut visit)) {
-                Err(error) if matches!(error.downcast_ref(), Some(ImportError::Scratch { .. })) => {
-                    return Err(error);
-                }
+        let mut intake = Intake::new(importer, SKIPS_SHOWN);
+        let mut has_unopened_file = false;
+        for path in &self.files {
+            if path == "-" {
+                read(&mut intake, "stdin", None, &mut visit)?;
+                continue;
+            }
+            match files::open(path) {
+                Ok(file) => read(
+                    &mut intake,
+                    &path.display().to_string(),
+                    Some(file),
+                    &mut visit,
+                )?,
                 Err(error) => {
                     output::error(format!("{error:#}"));
-                    gathered.has_failed = true;
+                    has_unopened_file = true;
                 }
-                Ok(()) => {}
             }
         }
-        match gathered
-            .importer
-            .unknown_player()
-            .filter(|_| gathered.report.filtered > 0)
-        {
-            Some(complaint) => bail!(complaint),
-            None => Ok(gathered),
+        for (name, file) in downloads {
+            read(&mut intake, &name, Some(file), &mut visit)?;
         }
+        let mut gathered = intake.finish()?;
+        gathered.has_failed |= has_unopened_file;
+        Ok(gathered)
     }
 }
 
-impl Gathered {
-    /// Without a file, stdin.
-    fn read(
-        &mut self,
-        name: &str,
-        file: Option<File>,
-        visit: &mut impl FnMut(&KeptGame),
-    ) -> Result<()> {
-        let (size, input): (_, Box<dyn Read>) = match file {
-            Some(file) => (file.metadata()?.len(), Box::new(file)),
-            None => (0, Box::new(io::stdin())),
-        };
-        let (bytes, mut skips, mut progress) = (Cell::new(0), 0, Progress::start());
-        let report = self
-            .importer
-            .add(name, Metered(input, &bytes), |notice| match notice {
-                Notice::Taken(game) => visit(game),
-                Notice::Skipped(bad) => {
-                    skips += 1;
-                    if skips <= SKIPS_SHOWN {
-                        output::warn(format!("{name}: skipped a game at {bad}"));
-                    }
-                }
-                Notice::Progress(read) => progress.set(
-                    (size > 0).then(|| bytes.get() as f64 / size as f64),
-                    &format!("{name}: {} read", count(read)),
-                ),
-            })?;
-        if skips > SKIPS_SHOWN {
-            output::warn(format!(
-                "{name}: skipped {} more",
-                count((skips - SKIPS_SHOWN) as u64)
-            ));
+/// Without a file, stdin.
+fn read(
+    intake: &mut Intake,
+    name: &str,
+    file: Option<File>,
+    visit: &mut impl FnMut(&KeptGame),
+) -> Result<()> {
+    let (size, input): (_, Box<dyn Read>) = match file {
+        Some(file) => (file.metadata()?.len(), Box::new(file)),
+        None => (0, Box::new(io::stdin())),
+    };
+    let bytes = Cell::new(0);
+    let mut progress = Progress::start();
+    intake.read(name, Metered(input, &bytes), |news| match news {
+        News::Taken(game) => visit(game),
+        News::Progress(items) => {
+            let share = (size > 0).then(|| bytes.get() as f64 / size as f64);
+            progress.set(share, &format!("{name}: {} read", count(items)));
         }
-        self.report.add(report);
-        match report {
-            FileReport {
-                already_held: true, ..
-            } => output::note(format!(
-                "{name} is in the book already, and is not counted again."
-            )),
-            FileReport {
-                taken: 0,
-                filtered: 0,
-                ..
-            } => {
-                bail!(
-                    "nothing was imported from {name}: every game in it was skipped, for the reasons above"
-                )
-            }
-            _ => {}
-        }
-        Ok(())
-    }
+        News::Remark(Remark::Note(text)) => output::note(text),
+        News::Remark(Remark::Warning(text)) => output::warn(text),
+        News::Remark(Remark::Failure(text)) => output::error(text),
+    })?;
+    Ok(())
 }
 
 /// The PGN files in a folder and below it, plain or packed, by name. Hidden ones are the system's.

@@ -1,15 +1,13 @@
 use anyhow::Result;
-use evobook_api::request;
+use evobook_api::{intake::batches, request};
 use evobook_book::{
     BookId,
     archive::{Importer, Manifest, RunId},
 };
 use evobook_proto::v1::Pages;
+use indicatif::HumanBytes;
 
 use crate::{client::Client, output::Progress};
-
-/// With the largest block on top, a call still fits a message.
-const FULL_CALL_BYTES: usize = 1 << 20;
 
 /// Games that a coordinator has stored, and that are in no book yet.
 pub struct Uploaded {
@@ -42,35 +40,23 @@ pub async fn upload(
     progress: &mut Option<Progress>,
 ) -> Result<Uploaded> {
     let run = RunId(uuid::Uuid::new_v4().into_bytes());
-    let ((manifest, mut blocks), mut sent) = (importer.finish(), 0);
-    loop {
-        let (mut pages, mut bytes) = (Vec::new(), 0);
-        while bytes < FULL_CALL_BYTES
-            && let Some(block) = blocks.next().transpose()?
-        {
-            bytes += block.len();
-            pages.push(block);
-        }
-        sent += bytes as u64;
-        let doing = if pages.is_empty() {
-            "Counting the positions of"
-        } else {
-            "Storing"
-        };
-        progress.iter_mut().for_each(|progress| {
+    let mut show = |doing: &str, bytes: usize| {
+        if let Some(progress) = progress {
             progress.set(
                 None,
-                &format!("{doing} {} of games", indicatif::HumanBytes(sent)),
-            )
-        });
-        if pages.is_empty() {
-            return Ok(Uploaded { run, manifest });
+                &format!("{doing} {} of games", HumanBytes(bytes as u64)),
+            );
         }
-        client
-            .put_pages(Pages {
-                run: serde_json::to_string(&run)?,
-                pages,
-            })
-            .await?;
+    };
+    let (manifest, batches) = batches(importer);
+    let mut sent = 0;
+    for batch in batches {
+        let pages = batch?;
+        sent += pages.iter().map(Vec::len).sum::<usize>();
+        show("Storing", sent);
+        let run = serde_json::to_string(&run)?;
+        client.put_pages(Pages { run, pages }).await?;
     }
+    show("Counting the positions of", sent);
+    Ok(Uploaded { run, manifest })
 }

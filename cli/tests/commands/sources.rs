@@ -225,3 +225,57 @@ fn a_real_export_is_read_as_its_player_sees_it() {
         "Nc3:5 Nf3:20 b3:7 c3:2 c4:10 d4:31 e3:3 e4:65 f4:2 g3:4"
     );
 }
+
+#[test]
+fn the_page_and_the_command_judge_files_alike() {
+    let user = User::new();
+    let server = user.serve("--cores 0");
+    let token = user.token("ann --role author");
+    let upload = |book: &str, player: &str, files: &[&str]| {
+        let mut form = String::new();
+        let mut part = |naming: String, content: &str| {
+            form +=
+                &format!("--cut\r\nContent-Disposition: form-data; {naming}\r\n\r\n{content}\r\n");
+        };
+        part("name=\"book\"".into(), book);
+        part("name=\"player\"".into(), player);
+        for name in files {
+            part(
+                format!("name=\"file\"; filename=\"{name}\""),
+                &user.read(name),
+            );
+        }
+        let config = ureq::Agent::config_builder().proxy(None);
+        let agent: ureq::Agent = config.http_status_as_error(false).build().into();
+        let mut reply = agent
+            .post(format!("{}/book/import", server.url))
+            .header("authorization", format!("Bearer {token}"))
+            .header("content-type", "multipart/form-data; boundary=cut")
+            .send(form + "--cut--\r\n")
+            .unwrap();
+        let page = reply.body_mut().read_to_string().unwrap();
+        (reply.status().as_u16(), page)
+    };
+    user.write("march.pgn", march().concat());
+    user.write("empty.pgn", "");
+    user.write("illegal.pgn", game(5, "Ann", "Bob", "1. e5 1-0"));
+    user.write("april.pgn", game(6, "Ann", "Bob", "1. d4 d5 1-0"));
+
+    let files = ["empty.pgn", "march.pgn", "illegal.pgn"];
+    let typed = user.run(&format!("book import {} --book typed", files.join(" ")));
+    let typed = typed.expect(2);
+    let (status, page) = upload("sent", "", &files);
+    assert_eq!(status, 200, "{page}");
+    for words in ["import empty.pgn", "was imported from illegal.pgn"] {
+        assert!(typed.stderr.contains(words), "{}", typed.stderr);
+        assert!(page.contains(words), "{page}");
+    }
+    for book in ["typed", "sent"] {
+        assert_eq!(user.json(&format!("book stats --book {book}"))["games"], 4);
+    }
+
+    let (_, page) = upload("sent", "Ann", &["april.pgn"]);
+    assert!(page.contains("so it is not theirs"), "{page}");
+    assert_eq!(upload("other", "", &["illegal.pgn"]).0, 400);
+    user.is_refused("book stats --book other", "there is no book");
+}

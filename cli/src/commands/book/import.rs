@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use evobook_api::request;
+use evobook_api::{intake::Gathered, request};
 use evobook_book::archive::USUAL_PLIES;
 
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
     exit::Exit,
     flags::{BookFlag, FilterFlags},
     output::{self, Progress},
-    sources::{Gathered, SiteFlags, Sources, upload},
+    sources::{SiteFlags, Sources, upload},
 };
 
 #[derive(Args)]
@@ -51,7 +51,7 @@ impl Import {
             mut report,
             has_failed,
         } = sources.gather(self.plies, self.count_duplicates, held, |_| {})?;
-        if report.imported + report.already_held > 0 {
+        if report.has_news() {
             client.hold_coordinator().await?;
             let mut progress = Some(Progress::start());
             let uploaded = upload(client, importer, &mut progress).await?;
@@ -60,15 +60,8 @@ impl Import {
             let ending = uploaded.ending(book.clone(), began_in, self.private);
             report.finish(client.change(ending, find_outcome).await?);
         }
-        if !player.is_empty()
-            && report
-                .book
-                .as_ref()
-                .is_some_and(|book| book.player.is_none())
-        {
-            output::warn(format!(
-                "the book {book} holds more than {player}'s games, so it is not theirs: --book NAME starts one that is"
-            ));
+        if let Some(warning) = report.not_theirs(&player) {
+            output::warn(format!("{warning}: --book NAME starts one that is"));
         }
         output::show(json, &report, |report| {
             output::one_line(&report.to_string())

@@ -12,25 +12,29 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use evobook_api::{ApiError, DEFAULT_BOOK, ImportReport, Role};
-use evobook_book::archive::{FilterText, Importer, Manifest, Notice, RunId, USUAL_PLIES};
+use evobook_api::{
+    ApiError, DEFAULT_BOOK, Held, Role,
+    intake::{Gathered, Intake, News, Remark, batches},
+};
+use evobook_book::archive::{FilterText, Importer, Manifest, RunId, USUAL_PLIES};
 use evobook_coordinator::{
     Caller,
-    services::{Services, blocking},
+    services::{Destination, Services, blocking},
 };
 use maud::{Markup, html};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Shared,
-    parts::{filter_fields, widgets::problem},
+    parts::{filter_fields, text::sentence, widgets::problem},
     viewer::Viewer,
 };
 
 pub const MOST_BYTES: usize = 256 << 20;
 const MOST_FILES: usize = 100;
 const MOST_FIELD_BYTES: usize = 1 << 10;
-const SKIPS_SHOWN: usize = 5;
+const SKIPS_SHOWN: u64 = 5;
+const HAS_LEFT: &str = "whoever sent it has left";
 
 #[derive(Clone)]
 pub struct Draft {
@@ -80,7 +84,7 @@ pub async fn receive(
     let (draft, files) = read(&viewer, form).await?;
     let left = viewer.visitor.peer.left.clone();
     let (status, news) = match import(&services, author, draft.clone(), files, left).await {
-        Ok(news) => (StatusCode::OK, news),
+        Ok(answer) => answer,
         Err(error) => (
             error.http_status(),
             problem(&format!("nothing was imported: {error}")),
@@ -139,85 +143,85 @@ async fn read(
     viewer.check_key(&key).map(|()| (draft, files))
 }
 
+/// Gives the page's status and its news.
 async fn import(
     services: &Arc<Services>,
     author: Caller,
     draft: Draft,
     files: Vec<(String, File)>,
     left: CancellationToken,
-) -> Result<Markup, ApiError> {
+) -> Result<(StatusCode, Markup), ApiError> {
     services.leadership.require_leader()?;
-    let (
-        run,
-        by,
-        Draft {
-            book,
-            filter,
-            private,
-        },
-    ) = (
-        RunId(uuid::Uuid::new_v4().into_bytes()),
-        author.clone(),
-        draft,
-    );
-    let name = book.clone();
-    let has_left = left.clone();
-    let prepare = move |services: &Services| {
-        let filter = filter.read_for_import().map_err(ApiError::Invalid)?;
-        let manifest = Manifest::of(files.iter().map(|(name, _)| &**name), USUAL_PLIES, &filter);
-        let held = services.sources.held(&by, &name)?;
-        let mut importer = Importer::new(manifest, filter, held.files).map_err(no_room)?;
-        let (mut report, mut skips) = (ImportReport::default(), Vec::new());
-        for (name, file) in files {
-            let note = |notice: Notice| match notice {
-                Notice::Skipped(bad) if skips.len() < SKIPS_SHOWN => {
-                    skips.push(format!("{name}: skipped a game at {bad}"))
-                }
-                _ => {}
-            };
-            let file = WhileAskedFor {
-                file,
-                left: &has_left,
-            };
-            report.add(importer.add(&name, file, note).map_err(ApiError::invalid)?);
-        }
-        let all_skipped = skips
-            .first()
-            .filter(|_| report.imported + report.filtered + report.already_held == 0)
-            .cloned();
-        all_skipped
-            .or(importer.unknown_player())
-            .map_or(Ok(()), |complaint| Err(ApiError::Invalid(complaint)))?;
-        let (manifest, blocks) = importer.finish();
-        for block in blocks {
-            services
-                .sources
-                .put_blocks(run, &[block.map_err(no_room)?])?;
-        }
-        Ok::<_, ApiError>((held.book, manifest, report, skips))
+    let (asker, name) = (author.clone(), draft.book.clone());
+    let held = services.read(move |services| services.sources.held(&asker, &name));
+    let held = held.await?;
+    let book = Destination {
+        name: draft.book,
+        began_in: held.book,
     };
-    let (began_in, manifest, mut report, skips) = services.read(prepare).await?;
-    if report.imported + report.already_held > 0 {
-        report.finish(
-            services
-                .sources
-                .finish_import(
-                    author,
-                    evobook_coordinator::services::Destination {
-                        name: book,
-                        began_in,
-                    },
-                    run,
-                    manifest,
-                    private,
-                    left,
-                )
-                .await?,
-        );
+    let (filter, has_left) = (draft.filter.clone(), left.clone());
+    let (gathered, remarks) = blocking(move || gather(&filter, held, files, &has_left)).await?;
+    let mut report = gathered.report;
+    if report.has_news() {
+        let run = RunId(uuid::Uuid::new_v4().into_bytes());
+        let store = move |services: &Services| {
+            let (manifest, batches) = batches(gathered.importer);
+            for batch in batches {
+                services.sources.put_blocks(run, &batch.map_err(no_room)?)?;
+            }
+            Ok::<_, ApiError>(manifest)
+        };
+        let manifest = services.read(store).await?;
+        let sources = &services.sources;
+        let finished = sources.finish_import(author, book, run, manifest, draft.private, left);
+        report.finish(finished.await?);
     }
-    Ok(
-        html! { p.notice.good role="status" { (report) } @for skip in skips { p.notice { (skip) } } },
-    )
+    let is_refused = gathered.has_failed && report.book.is_none();
+    let news = html! {
+        @if !is_refused { p.notice.good role="status" { (report) } }
+        @if let Some(warning) = report.not_theirs(&draft.filter.player) {
+            p.notice { (sentence(&format!("{warning}: a new name for the book starts one that is"))) }
+        }
+        @for remark in &remarks {
+            @match remark {
+                Remark::Note(text) | Remark::Warning(text) => p.notice { (text) },
+                Remark::Failure(text) => (problem(text)),
+            }
+        }
+    };
+    if is_refused {
+        Ok((StatusCode::BAD_REQUEST, news))
+    } else {
+        Ok((StatusCode::OK, news))
+    }
+}
+
+/// It blocks.
+fn gather(
+    filter: &FilterText,
+    held: Held,
+    files: Vec<(String, File)>,
+    left: &CancellationToken,
+) -> Result<(Gathered, Vec<Remark>), ApiError> {
+    let filter = filter.read_for_import().map_err(ApiError::Invalid)?;
+    let names = files.iter().map(|(name, _)| name.as_str());
+    let manifest = Manifest::of(names, USUAL_PLIES, &filter);
+    let importer = Importer::new(manifest, filter, held.files).map_err(no_room)?;
+    let mut intake = Intake::new(importer, SKIPS_SHOWN);
+    let mut remarks = Vec::new();
+    for (name, file) in files {
+        let keep_remarks = |news: News| {
+            if let News::Remark(remark) = news {
+                remarks.push(remark);
+            }
+        };
+        let file = WhileAskedFor { file, left };
+        intake.read(&name, file, keep_remarks).map_err(no_room)?;
+        if left.is_cancelled() {
+            return Err(ApiError::Unavailable(HAS_LEFT.into()));
+        }
+    }
+    Ok((intake.finish().map_err(ApiError::invalid)?, remarks))
 }
 
 /// A file that can no longer be read once the browser has gone.
@@ -229,7 +233,7 @@ struct WhileAskedFor<'a> {
 impl Read for WhileAskedFor<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.left.is_cancelled() {
-            return Err(io::Error::other("whoever sent it has left"));
+            return Err(io::Error::other(HAS_LEFT));
         }
         self.file.read(buffer)
     }

@@ -2,7 +2,7 @@
 
 use evobook_api::ApiError;
 use evobook_book::archive::FilterText;
-use evobook_campaigns::kinds::review::{Extent, Reference, Survey, Surveyor};
+use evobook_campaigns::kinds::review::{Extent, Reference, Survey, Surveyed, Surveyor};
 use evobook_game::Hash;
 
 use super::{blobs::Blobs, books::Books};
@@ -30,27 +30,21 @@ impl Books {
         } else {
             text.read().map_err(ApiError::Invalid)?
         };
-        let mut surveyor = Surveyor::new(extent, filter.color).map_err(ApiError::Invalid)?;
+        let names_player = filter.name().is_some();
+        let mut surveyor = Surveyor::new(extent, filter).map_err(ApiError::invalid)?;
         for source in archive.sources() {
-            if let Some(player) = filter.name().or(source.manifest.player.as_deref()) {
+            let owner = source.manifest.player.as_deref();
+            if names_player || owner.is_some() {
                 source.for_each_game(store, |game| {
-                    !filter.passes(game) || surveyor.add(game, Some(player))
+                    surveyor.add(game, owner);
+                    !surveyor.has_too_many()
                 })?;
             } else if !has_player {
-                source.for_each_chapter(store, |chapter| {
-                    surveyor.add(chapter, None);
-                })?;
+                source.for_each_chapter(store, |chapter| surveyor.add(chapter, None))?;
             }
         }
-        let (survey, problems) = surveyor
-            .finish(&Reference::masters())
-            .map_err(ApiError::Invalid)?;
-        Ok((
-            survey,
-            blobs.put_from(
-                book.summary.id,
-                &serde_json::to_vec(&problems).expect("plain data"),
-            )?,
-        ))
+        let surveyed = surveyor.finish(&Reference::masters());
+        let Surveyed { survey, problems } = surveyed.map_err(ApiError::invalid)?;
+        Ok((survey, blobs.put_from(book.summary.id, &problems)?))
     }
 }

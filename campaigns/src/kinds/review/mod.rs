@@ -12,7 +12,7 @@ use evobook_game::{
 };
 use serde::{Deserialize, Serialize};
 use shakmaty::{Position, san::SanPlus};
-pub use survey::{Extent, Reference, Survey, Surveyor};
+pub use survey::{Extent, Reference, Survey, SurveyError, Surveyed, Surveyor};
 
 use crate::{
     kinds::{Kind, SoFar},

@@ -1,13 +1,14 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use evobook_api::{BookStats, Held, request};
+use evobook_book::archive::KeptGame;
 use evobook_campaigns::{
     engine_text::EngineText,
     kinds::{
         Plan,
-        review::{self, Extent, Reference, Survey, Surveyor, USUAL_LIMIT},
+        review::{self, Extent, Reference, Survey, Surveyed, Surveyor, USUAL_LIMIT},
     },
 };
 use evobook_game::Hash;
@@ -113,21 +114,12 @@ async fn survey(
     book: &BookStats,
 ) -> Result<(Survey, Hash)> {
     let filter = sources.filter.read().map_err(anyhow::Error::msg)?;
-    let (mut surveyor, mut has_games) = (
-        Surveyor::new(extent, filter.color).map_err(anyhow::Error::msg)?,
-        false,
-    );
-    // A study has a colour and no player.
+    let mut surveyor = Surveyor::new(extent, filter.clone())?;
+    // A study has a colour and no player, which an import refuses.
     sources.filter.color.clear();
-    let gathered = sources.gather(extent.plies as u16, false, Held::default(), |game| {
-        has_games |= game.outcome.is_some();
-        surveyor.add(game, filter.name());
-    })?;
+    let visit = |game: &KeptGame| surveyor.add(game, None);
+    let gathered = sources.gather(extent.plies as u16, false, Held::default(), visit)?;
     ensure!(!gathered.has_failed, "nothing was reviewed");
-    ensure!(
-        !has_games || filter.name().is_some(),
-        "say whose games to review: --player NAME"
-    );
     // Nobody leaves a book that is made of the same games.
     let is_own = book
         .player
@@ -150,11 +142,7 @@ async fn survey(
             moves: &moves,
         })
     };
-    let (survey, problems) = found.map_err(|reason| anyhow!(reason))?;
-    Ok((
-        survey,
-        client
-            .put_blob("the list of moves", serde_json::to_vec(&problems)?)
-            .await?,
-    ))
+    let Surveyed { survey, problems } = found?;
+    let blob = client.put_blob("the list of moves", problems).await?;
+    Ok((survey, blob))
 }

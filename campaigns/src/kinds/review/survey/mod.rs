@@ -1,11 +1,17 @@
 //! What a review can tell without a search, and the moves that it will search.
+//!
+//! The command feeds a [`Surveyor`] from files, and the coordinator from a book's sources.
 
 mod study;
 mod tree;
 
 use std::{cmp::Reverse, collections::HashMap};
 
-use evobook_book::{archive::KeptGame, coverage::Hole, people};
+use evobook_book::{
+    archive::{Filter, KeptGame},
+    coverage::Hole,
+    people,
+};
 use evobook_game::{Move, Opening, Outcome, PositionKey, Wdl, notation};
 use serde::{Deserialize, Serialize};
 use shakmaty::{Chess, Color, Position, san::SanPlus};
@@ -13,7 +19,7 @@ use shakmaty::{Chess, Color, Position, san::SanPlus};
 use self::study::Study;
 pub use self::tree::Line;
 use crate::{
-    kind::{MOST_PROBLEMS, PlayedMove, Problem, within},
+    kind::{Invalid, MOST_PROBLEMS, PlayedMove, Problem, within},
     numbers::count,
 };
 
@@ -66,11 +72,34 @@ pub struct Exit {
     pub score: f64,
 }
 
+/// All that a review needs before its searches.
+pub struct Surveyed {
+    pub survey: Survey,
+    /// The content of the blob of the moves to search.
+    pub problems: Vec<u8>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SurveyError {
+    #[error("{0}")]
+    Extent(Invalid),
+    #[error("say whose games to review: --player NAME")]
+    NoPlayer,
+    #[error("cannot tell whose repertoire this study is: give --color white or black")]
+    NoColor,
+    #[error("a review takes at most {} games: choose some with --since", count(MOST_GAMES as u64))]
+    TooManyGames,
+    #[error("there is nothing to review: no game from the standard start passes, and no study")]
+    Nothing,
+}
+
 pub struct Surveyor {
     extent: Extent,
-    /// The one to review, where the user has said.
-    color: Option<Color>,
+    /// Its colour is the one to review, in a study too.
+    filter: Filter,
+    /// As the games spell the name.
     player: Option<String>,
+    has_game_of_nobody: bool,
     games: Vec<OwnGame>,
     study: Study,
 }
@@ -101,95 +130,107 @@ impl Reference<'_> {
     }
 }
 
+impl Extent {
+    fn check(&self) -> Result<(), Invalid> {
+        within("the number of plies", self.plies, 1..=100)?;
+        let moves = 1..=MOST_PROBLEMS;
+        within("the number of moves to search", self.moves, moves)
+    }
+}
+
 impl Surveyor {
-    pub fn new(extent: Extent, color: Option<Color>) -> Result<Surveyor, String> {
-        within("the number of plies", extent.plies, 1..=100)?;
-        within(
-            "the number of moves to search",
-            extent.moves,
-            1..=MOST_PROBLEMS,
-        )?;
+    pub fn new(extent: Extent, filter: Filter) -> Result<Surveyor, SurveyError> {
+        extent.check().map_err(SurveyError::Extent)?;
         Ok(Surveyor {
             extent,
-            color,
+            filter,
             player: None,
+            has_game_of_nobody: false,
             games: Vec::new(),
             study: Study::default(),
         })
     }
 
-    /// Takes a chapter, or a game of this player's from the standard start. False once there are too many.
-    pub fn add(&mut self, game: &KeptGame, player: Option<&str>) -> bool {
-        let color = player
-            .and_then(|name| game.color_of(name))
-            .filter(|&own| self.color.is_none_or(|color| color == own));
-        match (game.outcome, color) {
-            (None, _) => self.study.add(game),
-            (Some(outcome), Some(color))
-                if self.games.len() <= MOST_GAMES && game.start() == Chess::default() =>
-            {
-                let label = match game.site.starts_with("https://") {
-                    true => game.site.clone(),
-                    false => format!("{} – {} {outcome} {}", game.white, game.black, game.date)
-                        .trim()
-                        .into(),
-                };
-                let moves = game
-                    .main_line(self.extent.plies)
-                    .into_iter()
-                    .map(Move::from)
-                    .collect();
-                self.player.get_or_insert_with(|| game.name(color).into());
-                self.games.push(OwnGame {
-                    color,
-                    outcome,
-                    moves,
-                    date: format!("{} {}", game.date, game.time),
-                    label,
-                });
-            }
-            _ => {}
+    /// Takes a chapter, or a game of the player's from the standard start. The player is the filter's, or else the
+    /// `owner` of the game's source.
+    pub fn add(&mut self, game: &KeptGame, owner: Option<&str>) {
+        let Some(outcome) = game.outcome else {
+            self.study.add(game);
+            return;
+        };
+        let Some(player) = self.filter.name().or(owner) else {
+            self.has_game_of_nobody = true;
+            return;
+        };
+        let Some(color) = game.color_of(player) else {
+            return;
+        };
+        let is_wanted = self.filter.color.is_none_or(|wanted| wanted == color)
+            && self.filter.passes(game)
+            && game.start() == Chess::default();
+        if !is_wanted || self.has_too_many() {
+            return;
         }
-        self.games.len() <= MOST_GAMES
+        let label = if game.site.starts_with("https://") {
+            game.site.clone()
+        } else {
+            let label = format!("{} – {} {outcome} {}", game.white, game.black, game.date);
+            label.trim().to_owned()
+        };
+        let moves = game.main_line(self.extent.plies);
+        self.player.get_or_insert_with(|| game.name(color).into());
+        self.games.push(OwnGame {
+            color,
+            outcome,
+            moves: moves.into_iter().map(Move::from).collect(),
+            date: format!("{} {}", game.date, game.time),
+            label,
+        });
     }
 
-    pub fn finish(mut self, reference: &Reference) -> Result<(Survey, Vec<Problem>), String> {
-        if self.games.len() > MOST_GAMES {
-            return Err(format!(
-                "a review takes at most {} games: choose some with --since",
-                count(MOST_GAMES as u64)
-            ));
+    /// From then on it is no use to read more games.
+    pub fn has_too_many(&self) -> bool {
+        self.games.len() > MOST_GAMES
+    }
+
+    /// Games go before a study.
+    pub fn finish(self, reference: &Reference) -> Result<Surveyed, SurveyError> {
+        if self.has_game_of_nobody {
+            return Err(SurveyError::NoPlayer);
         }
+        if self.has_too_many() {
+            return Err(SurveyError::TooManyGames);
+        }
+        let most_moves = self.extent.moves;
         let (survey, mut problems) = if self.games.is_empty() && !self.study.is_empty() {
-            self.study.survey(self.color)?
+            self.study.survey(self.filter.color)?
         } else {
-            self.games.sort_by(|one, other| other.date.cmp(&one.date));
-            let (distinct_moves, problems) = self.own_moves();
-            let (exits, (plays, lines)) = (self.exits(reference), tree::lines(&self.games));
-            let (player, reviewed_games, reference) =
-                (self.player, self.games.len() as u64, reference.name.clone());
-            (
-                Survey {
-                    player,
-                    reviewed_games,
-                    distinct_moves,
-                    plays,
-                    reference,
-                    exits,
-                    lines,
-                    ..Survey::default()
-                },
-                problems,
-            )
+            self.survey_games(reference)
         };
         if problems.is_empty() {
-            return Err(
-                "there is nothing to review: no game from the standard start passes, and no study"
-                    .into(),
-            );
+            return Err(SurveyError::Nothing);
         }
-        problems.truncate(self.extent.moves);
-        Ok((survey, problems))
+        problems.truncate(most_moves);
+        let problems = serde_json::to_vec(&problems).expect("plain data");
+        Ok(Surveyed { survey, problems })
+    }
+
+    fn survey_games(mut self, reference: &Reference) -> (Survey, Vec<Problem>) {
+        self.games.sort_by(|one, other| other.date.cmp(&one.date));
+        let (distinct_moves, problems) = self.own_moves();
+        let exits = self.exits(reference);
+        let (plays, lines) = tree::lines(&self.games);
+        let survey = Survey {
+            player: self.player,
+            reviewed_games: self.games.len() as u64,
+            distinct_moves,
+            plays,
+            reference: reference.name.clone(),
+            exits,
+            lines,
+            ..Survey::default()
+        };
+        (survey, problems)
     }
 
     /// How many differ, and those to search. Transpositions count together.

@@ -6,7 +6,7 @@ use evobook_book::{archive::KeptGame, coverage, people};
 use evobook_game::{Move, Opening, PositionKey};
 use shakmaty::{CastlingMode, Chess, Color, Position};
 
-use super::{Survey, problem};
+use super::{Survey, SurveyError, problem};
 use crate::kind::{PlayedMove, Problem};
 
 const HOLES: usize = 15;
@@ -62,10 +62,8 @@ impl Study {
     }
 
     /// The earliest moves come first.
-    pub fn survey(&self, color: Option<Color>) -> Result<(Survey, Vec<Problem>), String> {
-        let color = color
-            .or(self.owner())
-            .ok_or("cannot tell whose repertoire this study is: give --color white or black")?;
+    pub fn survey(&self, color: Option<Color>) -> Result<(Survey, Vec<Problem>), SurveyError> {
+        let color = color.or(self.owner()).ok_or(SurveyError::NoColor)?;
         let mut problems = Vec::new();
         for Studied {
             way,

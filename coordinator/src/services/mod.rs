@@ -40,7 +40,7 @@ use evobook_book_store::{Store, StoreError, WriteLock};
 pub use game_list::{GameFilter, GameList};
 pub use leadership::Leadership;
 pub use logins::LOGIN_SECONDS;
-pub use positions::Explored;
+pub use positions::{Explored, Overview};
 pub use scope::Scope;
 pub use sources::Destination;
 use ticket_cipher::TicketCipher;

@@ -1,16 +1,19 @@
-//! One position of a book: its moves, and the imported games that pass a filter.
+//! One position of a book: its moves, their history, and the imported games that pass a filter.
 
 use std::cmp::Reverse;
 
-use evobook_api::{ApiError, ImportedGame, MoveView, OpeningName, PositionQuery, PositionView};
+use evobook_api::{
+    ApiError, BookStats, Evolution, GenerationWeights, ImportedGame, MoveView, OpeningName,
+    PositionQuery, PositionView,
+};
 use evobook_book::{
     BookMove,
     archive::{Filter, FilterText, GameId, KeptGame, Player, Selection, Wanted},
-    bot,
+    bot, history,
 };
 use evobook_campaigns::{GameRef, numbers::counted};
-use evobook_game::{Wdl, names, notation};
-use shakmaty::{CastlingMode, Chess, Position, san::SanPlus};
+use evobook_game::{PositionKey, Wdl, names, notation};
+use shakmaty::{CastlingMode, Chess, Move, Position, san::SanPlus};
 
 use super::books::{BookSnapshot, Books, san};
 
@@ -20,33 +23,57 @@ const MOST_TOP_GAMES: usize = 50;
 pub struct Explored {
     pub position: Chess,
     pub view: PositionView,
+    /// The moves of the view, in its order.
+    pub moves: Vec<Move>,
+    pub main_line: Vec<Move>,
     pub selection: Selection,
     book: BookSnapshot,
+}
+
+/// What the explorer's page shows of a book, all from one state of it.
+pub struct Overview {
+    pub book: BookStats,
+    pub view: PositionView,
+    /// The moves of the view, in its order.
+    pub moves: Vec<Move>,
+    pub main_line: Vec<Move>,
+    pub evolution: Evolution,
+    /// Why the filter cannot be used. The view then has no moves.
+    pub refusal: Option<String>,
 }
 
 impl Books {
     pub fn position(&self, query: &PositionQuery) -> Result<PositionView, ApiError> {
         let book = self.snapshot(&query.book)?;
-        let wanted = Wanted {
-            top_games: query.top_games.min(MOST_TOP_GAMES),
-            ..Wanted::default()
-        };
         let filter = book.filter(&query.filter)?;
-        let mut explored = book.explore(query, &filter, wanted)?;
-        for example in &explored.selection.top {
-            if let Some((legal, game)) = example
-                .played
-                .legal_in(&explored.position)
-                .zip(explored.game(example.game)?)
-            {
-                let san = san(&explored.position, legal);
-                explored
-                    .view
-                    .top_games
-                    .push(ImportedGame::of(example.game.to_string(), san, game));
+        Ok(book.with_top_games(query, &filter)?.view)
+    }
+
+    pub fn evolution(&self, query: &PositionQuery) -> Result<Evolution, ApiError> {
+        let book = self.snapshot(&query.book)?;
+        let (.., position) = query.parse()?;
+        book.evolution(&position)
+    }
+
+    pub fn overview(&self, query: &PositionQuery) -> Result<Overview, ApiError> {
+        let book = self.snapshot(&query.book)?;
+        let (explored, refusal) = match book.filter(&query.filter) {
+            Ok(filter) => (book.with_top_games(query, &filter)?, None),
+            Err(ApiError::Invalid(refusal)) => {
+                let mut explored = book.explore(query, &Filter::default(), Wanted::default())?;
+                explored.forget_moves();
+                (explored, Some(refusal))
             }
-        }
-        Ok(explored.view)
+            Err(error) => return Err(error),
+        };
+        Ok(Overview {
+            evolution: explored.book.evolution(&explored.position)?,
+            book: self.stats_of(explored.book.summary)?,
+            view: explored.view,
+            moves: explored.moves,
+            main_line: explored.main_line,
+            refusal,
+        })
     }
 
     /// With `filter` in place of the query's. A player whom nobody knows has no games.
@@ -63,7 +90,7 @@ impl Books {
         let (book, (.., position)) = (self.snapshot(&query.book)?, query.parse()?);
         let name = Some(query.filter.player.as_str()).filter(|name| !name.is_empty());
         let moves = bot::moves(&book.view(query.variety)?, &position, name)?.into_iter();
-        let uci = |legal: shakmaty::Move| legal.to_uci(CastlingMode::Chess960).to_string();
+        let uci = |legal: Move| legal.to_uci(CastlingMode::Chess960).to_string();
         Ok(moves
             .filter_map(|(played, weight)| Some((uci(played.legal_in(&position)?), weight)))
             .collect())
@@ -85,6 +112,45 @@ impl BookSnapshot {
             _ => None,
         };
         complaint.map_or(Ok(filter), |complaint| Err(ApiError::Invalid(complaint)))
+    }
+
+    fn evolution(&self, position: &Chess) -> Result<Evolution, ApiError> {
+        let key = PositionKey::of(position);
+        let mut generations = Vec::new();
+        for point in history::weights(&*self.store, &self.summary, key)? {
+            let mut weights = Vec::new();
+            for (played, weight) in point.weights {
+                if let Some(legal) = played.legal_in(position) {
+                    weights.push((san(position, legal), weight));
+                }
+            }
+            generations.push(GenerationWeights {
+                generation: point.generation,
+                games: point.games,
+                weights,
+            });
+        }
+        Ok(Evolution {
+            weights: generations,
+            growth: history::growth(&*self.store, &self.summary)?,
+        })
+    }
+
+    fn with_top_games(self, query: &PositionQuery, filter: &Filter) -> Result<Explored, ApiError> {
+        let wanted = Wanted {
+            top_games: query.top_games.min(MOST_TOP_GAMES),
+            ..Wanted::default()
+        };
+        let mut explored = self.explore(query, filter, wanted)?;
+        for example in &explored.selection.top {
+            let legal = example.played.legal_in(&explored.position);
+            if let (Some(legal), Some(game)) = (legal, explored.game(example.game)?) {
+                let san = san(&explored.position, legal);
+                let game = ImportedGame::of(example.game.to_string(), san, game);
+                explored.view.top_games.push(game);
+            }
+        }
+        Ok(explored)
     }
 
     fn explore(
@@ -136,16 +202,17 @@ impl BookSnapshot {
             });
             moves.sort_by_key(|found| Reverse(found.wdl.games()));
         }
-        let view_of = |found: &BookMove| {
-            move_view(
-                &position,
-                found,
-                selected(found).and_then(|selected| selected.game),
-            )
-        };
-        let moves = Vec::from_iter(moves.iter().filter_map(view_of));
+        let mut legal_moves = Vec::new();
+        let mut views = Vec::new();
         let mut wdl = Wdl::default();
-        moves.iter().for_each(|found| wdl += found.wdl);
+        for found in &moves {
+            if let Some(legal) = found.played.legal_in(&position) {
+                let imported = selected(found).and_then(|selected| selected.game);
+                views.push(move_view(&position, legal, found, imported));
+                legal_moves.push(legal);
+                wdl += found.wdl;
+            }
+        }
         let view = PositionView {
             book: self.summary.name.clone(),
             fen: notation::fen(&position),
@@ -154,10 +221,10 @@ impl BookSnapshot {
                 name: found.name.to_owned(),
             }),
             wdl,
-            moves,
+            moves: views,
             main_line: main_line
-                .into_iter()
-                .map(|legal| {
+                .iter()
+                .map(|&legal| {
                     SanPlus::from_move_and_play_unchecked(&mut on_the_way, legal).to_string()
                 })
                 .collect(),
@@ -167,6 +234,8 @@ impl BookSnapshot {
         Ok(Explored {
             position,
             view,
+            moves: legal_moves,
+            main_line,
             selection,
             book: self,
         })
@@ -195,15 +264,27 @@ impl BookSnapshot {
 }
 
 impl Explored {
+    fn forget_moves(&mut self) {
+        self.moves.clear();
+        self.main_line.clear();
+        self.view.moves.clear();
+        self.view.main_line.clear();
+        self.view.note = None;
+    }
+
     pub fn game(&self, id: GameId) -> Result<Option<KeptGame>, ApiError> {
         Ok(self.book.summary.archive.game(&*self.book.store, id)?)
     }
 }
 
-fn move_view(position: &Chess, found: &BookMove, imported: Option<GameId>) -> Option<MoveView> {
-    let legal = found.played.legal_in(position)?;
+fn move_view(
+    position: &Chess,
+    legal: Move,
+    found: &BookMove,
+    imported: Option<GameId>,
+) -> MoveView {
     let score = found.wdl.score(position.turn());
-    Some(MoveView {
+    MoveView {
         uci: legal.to_uci(position.castles().mode()).to_string(),
         san: san(position, legal),
         wdl: found.wdl,
@@ -217,5 +298,5 @@ fn move_view(position: &Chess, found: &BookMove, imported: Option<GameId>) -> Op
         average_rating: found.average_rating,
         last_game: found.last_game.map(|entry| GameRef { entry, index: 0 }),
         imported_game: imported.map(|id| id.to_string()),
-    })
+    }
 }

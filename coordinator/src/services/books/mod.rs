@@ -5,19 +5,15 @@ mod stats;
 
 use std::{io::Write, sync::Arc};
 
-use evobook_api::{
-    ApiError, DEFAULT_BOOK, Evolution, GenerationWeights, MAX_BLOB_BYTES, PositionQuery,
-    SourceList, SourceView,
-};
+use evobook_api::{ApiError, DEFAULT_BOOK, MAX_BLOB_BYTES, SourceList, SourceView};
 use evobook_book::{
     BookView, Summary,
     archive::{GameId, KeptGame},
     export::{self, ExportError, Format},
-    history,
 };
 use evobook_book_store::{Space, Store, store};
 use evobook_campaigns::telling_openings::{MOST_NOMINEES, nominees};
-use evobook_game::{Hash, Move, PositionKey};
+use evobook_game::Hash;
 use shakmaty::{Chess, san::SanPlus};
 
 use self::progress::RecentProgress;
@@ -170,25 +166,6 @@ impl Books {
         let openings = nominees(&book.view(None)?, count)?;
         let json = serde_json::to_vec(&openings).expect("plain data");
         Ok((openings.len(), blobs.put_from(book.summary.id, &json)?))
-    }
-
-    pub fn evolution(&self, query: &PositionQuery) -> Result<Evolution, ApiError> {
-        let BookSnapshot { store, summary } = self.snapshot(&query.book)?;
-        let (_, _, position) = query.parse()?;
-        let named = |(played, weight): (Move, f32)| {
-            Some((san(&position, played.legal_in(&position)?), weight))
-        };
-        let weights = history::weights(&*store, &summary, PositionKey::of(&position))?
-            .into_iter()
-            .map(|point| GenerationWeights {
-                generation: point.generation,
-                games: point.games,
-                weights: point.weights.into_iter().filter_map(named).collect(),
-            });
-        Ok(Evolution {
-            weights: weights.collect(),
-            growth: history::growth(&*store, &summary)?,
-        })
     }
 }
 

@@ -16,8 +16,7 @@ use axum::{
 };
 use evobook_api::{ApiError, BookStats, PositionQuery, PositionView};
 use evobook_campaigns::numbers::counted;
-use evobook_coordinator::services::Services;
-use evobook_game::notation;
+use evobook_coordinator::services::{Overview, Services};
 use maud::{Markup, html};
 use place::Address;
 pub use place::{Place, address_of};
@@ -113,37 +112,22 @@ fn refusal(services: &Services, viewer: &Viewer, place: &Place, mistake: Mistake
 }
 
 fn page(services: &Services, viewer: &Viewer, place: &Place, mistake: Option<Mistake>) -> Answer {
-    let (books, position) = (&viewer.scope.books, place.position());
+    let position = place.position();
     let query = PositionQuery {
         top_games: SAMPLE_GAMES,
         ..place.query()
     };
-    let unfiltered = PositionQuery {
-        filter: Default::default(),
-        top_games: 0,
-        ..query.clone()
-    };
-    let (book, history) = (books.stats(&query.book)?, books.evolution(&unfiltered)?);
-    let (view, refusal) = match books.position(&query) {
-        Err(ApiError::Invalid(refusal)) if !query.filter.is_empty() => {
-            let all = books.position(&unfiltered)?;
-            (
-                PositionView {
-                    moves: Vec::new(),
-                    main_line: Vec::new(),
-                    note: None,
-                    ..all
-                },
-                Some(refusal),
-            )
-        }
-        view => (view?, None),
-    };
+    let Overview {
+        book,
+        view,
+        moves,
+        main_line,
+        evolution: history,
+        refusal,
+    } = viewer.scope.books.overview(&query)?;
     let progress = viewer.scope.books.recent_progress(&book.name)?;
     let lineage = Lineage::of(history.weights, &view, book.generation);
-    let rows = moves::rows(&position, &view, &lineage)?;
-    let main_line =
-        notation::parse_moves(&position, &view.main_line.join(" ")).map_err(ApiError::invalid)?;
+    let rows = moves::rows(&moves, &view, &lineage);
     let board = Board {
         position: &position,
         is_flipped: place.is_flipped,

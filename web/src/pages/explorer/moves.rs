@@ -1,8 +1,7 @@
 //! The moves of one position: as a table, as arrows and as links.
 
-use evobook_api::{ApiError, MoveView, PositionView};
+use evobook_api::{MoveView, PositionView};
 use evobook_campaigns::numbers::{NONE, count, percent};
-use evobook_game::notation;
 use maud::{Markup, html};
 use shakmaty::{Chess, Move, Position};
 
@@ -44,20 +43,14 @@ impl Sort {
     }
 }
 
-pub fn rows<'a>(
-    position: &Chess,
-    view: &'a PositionView,
-    lineage: &Lineage,
-) -> Result<Vec<Row<'a>>, ApiError> {
-    let row = |view: &'a MoveView| {
-        let played = notation::parse_moves(position, &view.uci).map_err(ApiError::invalid)?[0];
-        Ok(Row {
-            view,
-            played,
-            class: lineage.class(&view.san),
-        })
+/// `moves` are those of the view, in its order.
+pub fn rows<'a>(moves: &[Move], view: &'a PositionView, lineage: &Lineage) -> Vec<Row<'a>> {
+    let row = |(view, &played): (&'a MoveView, &Move)| Row {
+        view,
+        played,
+        class: lineage.class(&view.san),
     };
-    view.moves.iter().map(row).collect()
+    view.moves.iter().zip(moves).map(row).collect()
 }
 
 /// Thin arrows lie on thick ones. One of weight 0 shows only while its row is pointed at.

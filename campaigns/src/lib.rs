@@ -3,6 +3,7 @@
 //! - [`kinds`]: the trait that a kind of campaign implements, a folder for each kind, and the one list of them.
 //! - [`parts`]: what kinds are made from, such as conditions, inputs and jobs.
 //! - [`Campaign`]: what every kind has, from its preflight to its end.
+//! - [`rerun`]: a campaign that runs again, with or without changes.
 //! - [`section`] and [`numbers`]: results as both the terminal and the pages draw them.
 //! - [`rating_list`]: an engine's commits, rated from all its campaigns.
 //! - [`telling_openings`]: the openings of a book that best tell engines apart.
@@ -17,6 +18,7 @@ pub mod kinds;
 pub mod numbers;
 pub mod parts;
 pub mod rating_list;
+pub mod rerun;
 pub mod section;
 pub mod stats;
 pub mod telling_openings;

@@ -21,7 +21,7 @@ use evobook_game::{Hash, job::Task};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    parts::{BookUse, Child, Counted, Inputs, Invalid, Job, Needs, Next, Status, Traits},
+    parts::{BookUse, Child, Counted, Editable, Inputs, Invalid, Job, Needs, Next, Status, Traits},
     section::{Cell, Section},
     stats::Pairing,
 };
@@ -44,6 +44,9 @@ pub trait Kind: Sized {
 
     /// The engines and files of its jobs. They are checked, probed and kept for it.
     fn needs(&self) -> Needs<'_>;
+
+    /// What a rerun may change. It holds every engine, since a rerun moves each built-in one to today's.
+    fn editable(&mut self) -> Editable<'_>;
 
     /// Refuses whatever else is out of bounds.
     fn check(&self) -> Result<(), Invalid>;
@@ -210,6 +213,10 @@ impl Kind for Plan {
 
     fn needs(&self) -> Needs<'_> {
         dispatch!(self, |plan| plan.needs())
+    }
+
+    fn editable(&mut self) -> Editable<'_> {
+        dispatch!(self, |plan| plan.editable())
     }
 
     fn check(&self) -> Result<(), Invalid> {

@@ -1,6 +1,7 @@
 //! The parts that kinds of campaign are made from, and the data in which they describe themselves.
 
 mod conditions;
+mod editable;
 mod history;
 mod inputs;
 mod job;
@@ -12,6 +13,7 @@ mod settings;
 mod traits;
 
 pub use conditions::{Conditions, OpeningSet, PlayedMove, Problem};
+pub use editable::Editable;
 pub use history::History;
 pub use inputs::{BUILT_IN_COUNT, Inputs, MOST_PROBLEMS, check_playable};
 pub use job::{Counted, Job, pair, reversed, training_game};

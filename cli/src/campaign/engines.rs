@@ -82,20 +82,22 @@ impl Engines<'_> {
 
     /// An engine that a book recorded, as it can play today.
     pub fn revive(&mut self, engine: &mut Engine) {
-        match engine.id {
-            EngineId::Builtin(_) => engine.id = self.builtin(),
-            EngineId::Program(hash) => {
-                let is_offered = self
-                    .offers
-                    .programs
-                    .iter()
-                    .any(|program| program.hash == hash);
-                // The offer may be that of a command which is about to end, so cores at hand are always lent.
-                let is_wanted = !is_offered || !self.client.is_remote();
-                self.names_a_path |= is_wanted && self.client.folder().program(hash).is_some();
-            }
-            EngineId::Git { .. } => {}
+        if matches!(engine.id, EngineId::Builtin(_)) {
+            engine.id = self.builtin();
         }
+        self.lend_program(&engine.id);
+    }
+
+    /// Has the command lend its cores, if the engine is a program that this machine remembers.
+    pub fn lend_program(&mut self, id: &EngineId) {
+        let &EngineId::Program(hash) = id else {
+            return;
+        };
+        let offers = &self.offers.programs;
+        let is_offered = offers.iter().any(|program| program.hash == hash);
+        // The offer may be that of a command which is about to end, so cores at hand are always lent.
+        let is_wanted = !is_offered || !self.client.is_remote();
+        self.names_a_path |= is_wanted && self.client.folder().program(hash).is_some();
     }
 
     /// For engines that run on this machine and outside any campaign, so that their results join no others.

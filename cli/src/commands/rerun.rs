@@ -3,16 +3,15 @@ use clap::Args;
 use evobook_api::request;
 use evobook_campaigns::{
     CampaignId, CampaignView,
-    kind::{Conditions, Kind},
-    kinds::Plan,
+    kinds::{Kind, Plan},
+    rerun::{Changes, rerun},
 };
-use evobook_game::job::Side;
 
 use crate::{
-    campaign::{Engines, Launch},
+    campaign::{Engines, Launch, new_seed},
     client::Client,
     exit::Exit,
-    flags::{ConditionFlags, GameFlags, TestFlags},
+    flags::{ConditionFlags, TestFlags},
 };
 
 #[derive(Args)]
@@ -24,94 +23,57 @@ pub struct Rerun {
 }
 
 impl Rerun {
-    /// With a preset, only the engines are kept.
     pub async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
-        let earlier: CampaignView = client.call(request::GetCampaign(self.id)).await?;
-        let (flags, mut plan, mut engines) = (
-            &self.flags,
-            earlier.spec.plan.clone(),
-            Engines::new(client).await?,
-        );
-        let common = &flags.common;
-        let (players, games, conditions): (&mut [Side], _, _) = match &mut plan {
-            Plan::Match(test) => {
-                if common.preset.is_some() && test.sprt.is_some() {
-                    *test = TestFlags::usual(std::mem::take(&mut test.players));
-                }
-                flags.apply(test, engines.client).await?;
-                (&mut test.players, None, None)
-            }
-            Plan::Regression(plan) => (
-                &mut plan.players,
-                Some(&mut plan.games),
-                Some(&mut plan.conditions),
-            ),
-            Plan::Selfplay(plan) => (
-                std::slice::from_mut(&mut plan.player),
-                Some(&mut plan.games),
-                Some(&mut plan.conditions),
-            ),
-            Plan::Tune(plan) => (
-                std::slice::from_mut(&mut plan.player),
-                Some(&mut plan.games),
-                Some(&mut plan.conditions),
-            ),
-            other => {
-                let mut conditions = ConditionFlags::usual();
-                common
-                    .conditions
-                    .apply(&mut conditions, engines.client)
-                    .await?;
-                let is_unchanged =
-                    conditions == ConditionFlags::usual() && common.each() == Default::default();
-                let is_unchanged =
-                    is_unchanged && flags.games.is_none() && common.limit.limit().is_none();
-                ensure!(
-                    is_unchanged,
-                    "this campaign runs again only as it was: to change it, use `{}` itself",
-                    other.name()
-                );
-                other
-                    .needs()
-                    .engines()
-                    .into_iter()
-                    .for_each(|(engine, _)| engines.revive(&mut engine.clone()));
-                (&mut [], None, None)
-            }
-        };
-        games
-            .into_iter()
-            .for_each(|games| *games = flags.games.unwrap_or(*games));
-        change(common, players, conditions, &mut engines).await?;
-        Launch {
-            earlier: Some(&earlier),
-            ..Launch::of_games(common, json)
+        let mut earlier: CampaignView = client.call(request::GetCampaign(self.id)).await?;
+        let changes = self.changes(&earlier.spec.plan, client).await?;
+        let mut engines = Engines::new(client).await?;
+        earlier.spec = rerun(&earlier.spec, changes, &engines.builtin(), new_seed())?;
+        let plan = earlier.spec.plan.clone();
+        for (engine, _) in plan.needs().engines() {
+            engines.lend_program(&engine.id);
         }
-        .run(engines, plan)
-        .await
+        let launch = Launch {
+            earlier: Some(&earlier),
+            ..Launch::of_games(&self.flags.common, json)
+        };
+        launch.run(engines, plan).await
     }
-}
 
-async fn change(
-    flags: &GameFlags,
-    players: &mut [Side],
-    conditions: Option<&mut Conditions>,
-    engines: &mut Engines<'_>,
-) -> Result<()> {
-    engines.client.settings(&flags.each()).await?.apply(players);
-    let is_odds = players
-        .iter()
-        .any(|player| player.limit != players[0].limit);
-    ensure!(
-        !is_odds || flags.limit.limit().is_none(),
-        "its engines have different limits, which one limit would undo: start it anew"
-    );
-    for player in players {
-        player.limit = flags.limit.limit().unwrap_or(player.limit);
-        engines.revive(&mut player.engine);
+    /// With a preset, a test keeps only its engines.
+    async fn changes(&self, plan: &Plan, client: &mut Client) -> Result<Changes> {
+        let flags = &self.flags;
+        let common = &flags.common;
+        let mut changes = Changes {
+            preset: common.preset.clone(),
+            settings: client.settings(&common.each()).await?,
+            limit: common.limit.limit(),
+            ..Changes::default()
+        };
+        // A preset may serve several kinds, so it may hold flags that this one has no use for.
+        if common.preset.is_none() {
+            ensure!(
+                flags.suit(plan),
+                "`{}` has no use for the flags of a test that you gave, such as --sprt or --then: leave them out",
+                plan.name()
+            );
+        }
+        if let Plan::Match(earlier) = plan {
+            let mut test = earlier.clone();
+            if common.preset.is_some() && test.sprt.is_some() {
+                test = TestFlags::usual(test.players);
+            }
+            flags.apply(&mut test, client).await?;
+            changes.test = Some(test);
+            return Ok(changes);
+        }
+        let earlier = plan.needs().conditions.cloned();
+        let earlier = earlier.unwrap_or_else(ConditionFlags::usual);
+        let mut conditions = earlier.clone();
+        common.conditions.apply(&mut conditions, client).await?;
+        if conditions != earlier {
+            changes.conditions = Some(conditions);
+        }
+        changes.games = flags.games;
+        Ok(changes)
     }
-    if let Some(conditions) = conditions {
-        flags.conditions.apply(conditions, engines.client).await?;
-    }
-    Ok(())
 }

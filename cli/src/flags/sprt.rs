@@ -27,6 +27,10 @@ enum ModelName {
 }
 
 impl SprtFlags {
+    pub fn is_empty(&self) -> bool {
+        self.sprt.is_none() && self.model.is_none() && self.alpha.is_none() && self.beta.is_none()
+    }
+
     pub fn applied_to(&self, usual: Sprt) -> Result<Sprt> {
         let model = self.model.map_or(usual.model, |name| match name {
             ModelName::Normalized => Model::Normalized,

@@ -3,7 +3,7 @@ use clap::Args;
 use evobook_campaigns::{
     engine_text::{EngineText, parse_count},
     kind::Settings,
-    kinds::matches::Match,
+    kinds::{Plan, matches::Match},
     stats::Sprt,
 };
 use evobook_game::job::Side;
@@ -43,6 +43,18 @@ impl TestFlags {
             conditions: ConditionFlags::usual(),
             ..Match::default()
         }
+    }
+
+    /// Whether the plan has a use for each flag that only a match or a test takes.
+    pub fn suit(&self, plan: &Plan) -> bool {
+        if let Plan::Match(test) = plan {
+            return test.sprt.is_some() || self.sprt.is_empty();
+        }
+        self.sprt.is_empty()
+            && self.then.is_none()
+            && self.then_each.is_empty()
+            && self.then_openings.is_none()
+            && self.into_book.is_none()
     }
 
     /// Changes what was given, other than the players.

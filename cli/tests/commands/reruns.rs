@@ -1,8 +1,10 @@
 //! From one campaign to the next, and who may start which.
 
-use serde_json::json;
+use std::collections::BTreeSet;
 
-use crate::support::{User, eventually, list};
+use serde_json::{Value, json};
+
+use crate::support::{Server, User, eventually, list};
 
 #[test]
 fn a_rerun_keeps_what_no_flag_changes() {
@@ -34,6 +36,70 @@ fn a_rerun_keeps_what_no_flag_changes() {
         plan["players"][0]["limit"],
         first["spec"]["plan"]["match"]["players"][0]["limit"]
     );
+}
+
+/// A cluster whose campaigns an earlier built-in engine played: by their ids, one of each kind that it holds.
+fn cluster_of_a_retired_engine() -> (User, [u32; 6]) {
+    let user = User::new();
+    let formats = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
+    user.text(&format!("restore '{formats}/1-audited/backup.evobook'"));
+    (user, [3, 4, 5, 8, 9, 10])
+}
+
+/// The identities of the built-in engines that are anywhere in `json`.
+fn builtins(json: &Value) -> BTreeSet<String> {
+    match json {
+        Value::Object(fields) => match fields.get("builtin") {
+            Some(Value::String(identity)) => BTreeSet::from([identity.clone()]),
+            _ => fields.values().flat_map(builtins).collect(),
+        },
+        Value::Array(items) => items.iter().flat_map(builtins).collect(),
+        _ => BTreeSet::new(),
+    }
+}
+
+/// Runs each kind again by `start`, and compares its engines with those of a new match.
+fn assert_reruns_take_todays_engine(start: impl Fn(&User, &Server, u32)) {
+    let (user, campaigns) = cluster_of_a_retired_engine();
+    let server = user.serve("--cores 0");
+    let latest = || user.json("campaign show")["spec"]["plan"].clone();
+    user.text("match builtin builtin --nodes 20 --games 2 --detach");
+    let today = builtins(&latest());
+    for id in campaigns {
+        let earlier = user.json(&format!("campaign show {id}"));
+        assert_ne!(builtins(&earlier["spec"]["plan"]), today);
+        start(&user, &server, id);
+        assert_eq!(user.json("campaign show")["name"], earlier["name"]);
+        assert_eq!(builtins(&latest()), today, "{}", earlier["kind"]);
+    }
+}
+
+#[test]
+fn the_commands_rerun_moves_every_engine_to_todays() {
+    assert_reruns_take_todays_engine(|user, _, id| {
+        user.text(&format!("campaign rerun {id} --detach"));
+    });
+}
+
+#[test]
+fn the_pages_rerun_moves_every_engine_to_todays() {
+    assert_reruns_take_todays_engine(|user, server, id| {
+        let token = user.token(&format!("admin{id} --role admin"));
+        let (status, page) = server.post_as(&token, &format!("/campaigns/{id}/rerun"), "");
+        assert_eq!(status, 303, "{page}");
+    });
+}
+
+#[test]
+fn a_rerun_refuses_the_flags_that_it_has_no_use_for() {
+    let user = User::new();
+    user.text("match builtin builtin --nodes 20 --games 2");
+    user.is_refused("campaign rerun 1 --sprt 0,5", "no use for");
+    user.text("evolve --nodes 20 --games 2");
+    user.is_refused("campaign rerun 2 --then 30", "no use for");
+    for flag in ["--games 4", "--nodes 30", "--vary", "--each hash=2"] {
+        user.is_refused(&format!("campaign rerun 2 {flag}"), "only as it was");
+    }
 }
 
 #[test]

@@ -16,7 +16,7 @@ use shakmaty::Position;
 use crate::{
     kinds::{Kind, SoFar},
     numbers::count,
-    parts::{Counted, Inputs, Invalid, Job, Needs, Problem, within},
+    parts::{Counted, Editable, Inputs, Invalid, Job, Needs, Problem, within},
     section::{Cell, Section},
 };
 
@@ -86,6 +86,10 @@ impl Kind for Analyse {
             problems: Some(self.problems),
             ..Needs::default()
         }
+    }
+
+    fn editable(&mut self) -> Editable<'_> {
+        Editable::only_engines([&mut self.engine])
     }
 
     fn check(&self) -> Result<(), Invalid> {

@@ -12,8 +12,8 @@ use crate::{
     kinds::{Kind, SoFar},
     numbers::{NONE, count, counted, percent},
     parts::{
-        BookUse, Counted, GAMES, Inputs, Invalid, Job, Needs, Traits, check_playable, reversed,
-        training_game, within,
+        BookUse, Counted, Editable, GAMES, Inputs, Invalid, Job, Needs, Traits, check_playable,
+        reversed, training_game, within,
     },
     section::{Cell, Section},
 };
@@ -79,6 +79,10 @@ impl Kind for Evolve {
 
     fn needs(&self) -> Needs<'_> {
         Needs::of_training(&self.training)
+    }
+
+    fn editable(&mut self) -> Editable<'_> {
+        Editable::only_engines(self.training.engines_mut())
     }
 
     fn check(&self) -> Result<(), Invalid> {

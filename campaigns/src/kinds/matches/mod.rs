@@ -15,8 +15,8 @@ use crate::{
     kinds::{Kind, SoFar},
     numbers::counted,
     parts::{
-        BookUse, Child, Conditions, Counted, GAMES, History, Inputs, Invalid, Job, Needs, Next,
-        OpeningSet, Settings, Status, Traits, check_limit, pair, within,
+        BookUse, Child, Conditions, Counted, Editable, GAMES, History, Inputs, Invalid, Job, Needs,
+        Next, OpeningSet, Settings, Status, Traits, check_limit, pair, within,
     },
     section::{Cell, Section},
     stats::{Evidence, Pairing, Pentanomial, Sprt, Verdict},
@@ -104,6 +104,13 @@ impl Kind for Match {
             later_blobs: files.iter().map(|(_, blob)| *blob).collect(),
             later_openings: self.then_openings.as_ref(),
             ..Needs::of(&self.players, &self.conditions)
+        }
+    }
+
+    fn editable(&mut self) -> Editable<'_> {
+        Editable {
+            players: &mut self.players,
+            ..Editable::default()
         }
     }
 

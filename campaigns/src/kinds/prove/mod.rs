@@ -15,7 +15,8 @@ use crate::{
     kinds::{Kind, SoFar},
     numbers::{count, percent},
     parts::{
-        Counted, Inputs, Invalid, Job, Needs, Traits, check_book_name, pair, training_game, within,
+        Counted, Editable, Inputs, Invalid, Job, Needs, Traits, check_book_name, pair,
+        training_game, within,
     },
     section::{Cell, Section, Table},
     stats::{Evidence, Pentanomial, gain},
@@ -106,6 +107,11 @@ impl Kind for Prove {
             blob: Some(self.pinned),
             ..Needs::default()
         }
+    }
+
+    fn editable(&mut self) -> Editable<'_> {
+        let trials = self.trials.iter_mut();
+        Editable::only_sides(trials.flat_map(|trial| [&mut trial.player, &mut trial.opponent]))
     }
 
     fn check(&self) -> Result<(), Invalid> {

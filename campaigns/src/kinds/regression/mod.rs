@@ -7,8 +7,8 @@ use crate::{
     kinds::{Kind, SoFar},
     numbers::{count, counted, percent},
     parts::{
-        Child, Conditions, Counted, GAMES, Inputs, Invalid, Job, Needs, Status, Traits, pair,
-        within,
+        Child, Conditions, Counted, Editable, GAMES, Inputs, Invalid, Job, Needs, Status, Traits,
+        pair, within,
     },
     section::{Cell, Chart, Section, Table, Tone},
     stats::{Bisection, Pairing, ratings_from},
@@ -73,6 +73,10 @@ impl Kind for Regression {
 
     fn needs(&self) -> Needs<'_> {
         Needs::of(&self.players, &self.conditions)
+    }
+
+    fn editable(&mut self) -> Editable<'_> {
+        Editable::of_games(&mut self.players, &mut self.games, &mut self.conditions)
     }
 
     fn check(&self) -> Result<(), Invalid> {

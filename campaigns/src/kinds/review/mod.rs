@@ -17,7 +17,7 @@ pub use survey::{Extent, Reference, Survey, SurveyError, Surveyed, Surveyor};
 use crate::{
     kinds::{Kind, SoFar},
     numbers::counted,
-    parts::{Counted, Inputs, Invalid, Job, Needs, Problem, Traits, check_text},
+    parts::{Counted, Editable, Inputs, Invalid, Job, Needs, Problem, Traits, check_text},
     section::{Cell, Section},
 };
 
@@ -95,6 +95,10 @@ impl Kind for Review {
             problems: Some(self.problems),
             ..Needs::default()
         }
+    }
+
+    fn editable(&mut self) -> Editable<'_> {
+        Editable::only_engines([&mut self.engine])
     }
 
     fn check(&self) -> Result<(), Invalid> {

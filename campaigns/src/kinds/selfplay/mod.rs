@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     kinds::{Kind, SoFar},
     numbers::{count, counted},
-    parts::{Conditions, Counted, GAMES, Inputs, Invalid, Job, Needs, Traits, within},
+    parts::{Conditions, Counted, Editable, GAMES, Inputs, Invalid, Job, Needs, Traits, within},
     section::{Cell, Section},
 };
 
@@ -41,6 +41,11 @@ impl Kind for Selfplay {
 
     fn needs(&self) -> Needs<'_> {
         Needs::of([&self.player], &self.conditions)
+    }
+
+    fn editable(&mut self) -> Editable<'_> {
+        let players = std::slice::from_mut(&mut self.player);
+        Editable::of_games(players, &mut self.games, &mut self.conditions)
     }
 
     fn check(&self) -> Result<(), Invalid> {

@@ -18,8 +18,8 @@ use crate::{
     kinds::{Kind, SoFar},
     numbers::{count, counted, duration},
     parts::{
-        Child, ChildPlan, Conditions, GAMES, Invalid, Needs, Next, Status, Traits, check_limit,
-        within,
+        Child, ChildPlan, Conditions, Editable, GAMES, Invalid, Needs, Next, Status, Traits,
+        check_limit, within,
     },
     section::{Cell, Section},
 };
@@ -128,6 +128,10 @@ impl Kind for Train {
             later_blobs: Needs::of([&self.player], &self.conditions).job_blobs(),
             ..Needs::of([], &self.conditions)
         }
+    }
+
+    fn editable(&mut self) -> Editable<'_> {
+        Editable::only_sides([&mut self.player])
     }
 
     fn check(&self) -> Result<(), Invalid> {

@@ -12,7 +12,8 @@ use crate::{
     kinds::{Kind, Plan, SoFar, matches::Match},
     numbers::counted,
     parts::{
-        Child, Conditions, Counted, GAMES, History, Inputs, Invalid, Job, Needs, Next, pair, within,
+        Child, Conditions, Counted, Editable, GAMES, History, Inputs, Invalid, Job, Needs, Next,
+        pair, within,
     },
     section::{Cell, Section},
     stats::{
@@ -87,6 +88,11 @@ impl Kind for Tune {
             options: options.collect(),
             ..Needs::of([&self.player], &self.conditions)
         }
+    }
+
+    fn editable(&mut self) -> Editable<'_> {
+        let players = std::slice::from_mut(&mut self.player);
+        Editable::of_games(players, &mut self.games, &mut self.conditions)
     }
 
     fn check(&self) -> Result<(), Invalid> {

@@ -6,7 +6,11 @@ use axum::{
     response::Redirect,
 };
 use evobook_api::{ApiError, CampaignChange, Profile, Role};
-use evobook_campaigns::{CampaignView, Spec, State, kinds::Plan};
+use evobook_campaigns::{
+    CampaignView, State,
+    rerun::{self, Changes},
+};
+use evobook_game::job::EngineId;
 use maud::{Markup, html};
 use serde::Deserialize;
 
@@ -118,32 +122,21 @@ pub async fn rerun(
     let author = viewer.visitor.with_role(Role::Submitter)?;
     viewer.check_key(&form.key)?;
     let view = &viewer.scope.campaigns.get(Some(campaign_id(&id)?))?.view;
-    let mut spec = Spec {
-        seed: new_seed(),
-        ..view.spec.clone()
-    };
+    let mut changes = Changes::default();
     if !form.preset.is_empty() {
         let engine = view.engine().unwrap_or_default();
-        let presets = services
-            .read(move |services| services.profile(&engine))
-            .await?
-            .into_iter()
-            .flat_map(|profile| profile.presets);
-        let (Some(preset), Plan::Match(test)) = (
-            presets
-                .into_iter()
-                .find(|preset| preset.name == form.preset),
-            &mut spec.plan,
-        ) else {
+        let profile = services.read(move |services| services.profile(&engine));
+        let presets = profile.await?.map(|it| it.presets).unwrap_or_default();
+        let Some(preset) = presets.iter().find(|preset| preset.name == form.preset) else {
             return Err(ApiError::invalid(
                 "its engine has no such preset now: reload the page",
             ));
         };
-        *test = preset.between(test.players.clone());
-        spec.origin
-            .iter_mut()
-            .for_each(|origin| origin.preset.clone_from(&preset.name));
+        changes = Changes::of_preset(&preset.name, &preset.test);
     }
+    let builtin = EngineId::Builtin(services.config.builtin.clone());
+    let spec = rerun::rerun(&view.spec, changes, &builtin, new_seed());
+    let spec = spec.map_err(ApiError::invalid)?;
     latest.start(&viewer, author, spec).await
 }
 

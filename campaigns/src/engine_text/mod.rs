@@ -2,17 +2,19 @@
 //!
 //! Parsing gives an [`EngineText`], and [`resolve()`] pins that by hash, for the command and the pages alike.
 
+mod amounts;
+mod error;
 mod resolve;
 
 use std::str::FromStr;
 
+pub use amounts::{CountError, LimitError, parse_count, parse_limit};
+pub use error::{EngineTextError, SettingError, SourceError};
 use evobook_game::Limit;
 pub use resolve::{Lookup, Unresolved, offered_names, resolve};
 
 /// How many moves an opener picks unless it is told.
 pub const OPENER_MOVES: u16 = 10;
-
-const BENCH_NEEDS_GIT: &str = "bench= checks a build, so it goes with git:URL@REF or a branch only";
 
 /// An engine with its settings. Nothing in it is yet known to exist.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,60 +49,6 @@ pub enum EngineSource {
         url: String,
         reference: String,
     },
-}
-
-const KEYS: [&str; 15] = [
-    "name",
-    "nodes",
-    "depth",
-    "movetime",
-    "tc",
-    "book",
-    "threads",
-    "hash",
-    "bench",
-    "opener",
-    "opener-moves",
-    "args",
-    "dir",
-    "timemargin",
-    "restart",
-];
-
-/// Reads one of the settings `nodes`, `depth`, `movetime` and `tc`.
-pub fn parse_limit(key: &str, value: &str) -> Result<Limit, String> {
-    match key {
-        "nodes" => parse_count(value).map(Limit::Nodes),
-        "depth" => parse_count(value).map(Limit::Depth),
-        "movetime" => parse_count(value.trim_end_matches("ms")).map(Limit::Movetime),
-        "tc" => value.parse().map(Limit::Clock),
-        _ => Err(format!(
-            "{key:?} is no kind of limit: write nodes, depth, movetime or tc"
-        )),
-    }
-}
-
-/// Reads a whole number above 0: `20000`, `20_000`, `20k` or `2M`.
-pub fn parse_count<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
-    // A comma before fewer than three digits may be a decimal comma, and stays to be refused.
-    let is_grouped = text
-        .trim()
-        .split(',')
-        .skip(1)
-        .all(|group| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit()));
-    let digits = text
-        .trim()
-        .replace(|sign| sign == '_' || sign == ',' && is_grouped, "");
-    let (digits, unit) = [("k", 1_000), ("K", 1_000), ("M", 1_000_000)]
-        .into_iter()
-        .find_map(|(suffix, unit)| Some((digits.strip_suffix(suffix)?, unit)))
-        .unwrap_or((&digits, 1));
-    let number = digits.parse::<u64>().ok().filter(|&number| number > 0);
-    let number = number.ok_or_else(|| format!("{text:?} is not a whole number above 0"))?;
-    let count = number
-        .checked_mul(unit)
-        .and_then(|count| count.try_into().ok());
-    count.ok_or_else(|| format!("{text} is too large"))
 }
 
 /// Tells equal names apart, by the settings in which their engines differ or else by a number.
@@ -139,10 +87,10 @@ pub fn with_own_limit(engines: &[EngineText]) -> Vec<usize> {
 
 impl EngineText {
     /// Reads settings without an engine, such as `hash=16,threads=2`.
-    pub fn settings(text: &str) -> Result<EngineText, String> {
+    pub fn settings(text: &str) -> Result<EngineText, EngineTextError> {
         let settings: EngineText = format!("builtin,{text}").parse()?;
         if settings.name.is_some() {
-            Err("name= is for one engine alone".into())
+            Err(EngineTextError::SharedName)
         } else {
             Ok(settings)
         }
@@ -216,11 +164,11 @@ impl EngineText {
             .collect()
     }
 
-    fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+    fn set(&mut self, key: &str, value: &str) -> Result<(), SettingError> {
         let (family, option) = key.split_once('.').unwrap_or((key, ""));
         match (family.to_ascii_lowercase().as_str(), option) {
             ("option", name) if !name.is_empty() => self.set_option(name, value),
-            _ if value.is_empty() => Err("it needs a value".into()),
+            _ if value.is_empty() => Err(SettingError::NoValue),
             ("file", name) if !name.is_empty() => {
                 self.require_unset(name)?;
                 self.files.push((name.to_owned(), value.to_owned()));
@@ -233,46 +181,47 @@ impl EngineText {
             ("opener-moves", "") => once(&mut self.opener_moves, parse_count(value)?),
             ("args", "") => once(
                 &mut self.arguments,
-                shlex::split(value).ok_or("a quote is not closed")?,
+                shlex::split(value).ok_or(SettingError::OpenQuote)?,
             ),
             ("dir", "") => once(&mut self.dir, value.to_owned()),
             ("timemargin", "") => once(
                 &mut self.time_margin,
-                value.parse().map_err(|_| "give whole milliseconds")?,
+                value.parse().map_err(|_| SettingError::NoMilliseconds)?,
             ),
             ("restart", "") => match &*value.to_ascii_lowercase() {
                 switch @ ("on" | "true" | "off" | "false") => {
                     once(&mut self.restarts, matches!(switch, "on" | "true"))
                 }
-                _ => Err("write on or off".into()),
+                _ => Err(SettingError::NoSwitch),
             },
             ("threads", "") => self.set_option("Threads", &parse_count::<u32>(value)?.to_string()),
-            ("hash", "") if value.ends_with(char::is_alphabetic) => {
-                Err("give a number of MiB".into())
-            }
+            ("hash", "") if value.ends_with(char::is_alphabetic) => Err(SettingError::NoMebibytes),
             ("hash", "") => self.set_option("Hash", &parse_count::<u32>(value)?.to_string()),
             (kind @ ("nodes" | "depth" | "movetime" | "tc"), "") => {
                 once(&mut self.limit, parse_limit(kind, value)?)
-                    .map_err(|_| "an engine takes one limit".into())
+                    .map_err(|_| SettingError::SecondLimit)
             }
-            _ => Err(unknown(key, value)),
+            _ => Err(SettingError::Unknown {
+                key: key.to_owned(),
+                value: value.to_owned(),
+            }),
         }
     }
 
-    fn set_option(&mut self, name: &str, value: &str) -> Result<(), String> {
+    fn set_option(&mut self, name: &str, value: &str) -> Result<(), SettingError> {
         self.require_unset(name)?;
         self.options.push((name.to_owned(), value.to_owned()));
         Ok(())
     }
 
-    fn require_unset(&self, option: &str) -> Result<(), String> {
+    fn require_unset(&self, option: &str) -> Result<(), SettingError> {
         let is_set = self
             .options
             .iter()
             .chain(&self.files)
             .any(|(name, _)| name.eq_ignore_ascii_case(option));
         if is_set {
-            Err(format!("the option {option} is given twice"))
+            Err(SettingError::OptionTwice(option.to_owned()))
         } else {
             Ok(())
         }
@@ -280,11 +229,11 @@ impl EngineText {
 }
 
 impl FromStr for EngineText {
-    type Err = String;
+    type Err = EngineTextError;
 
-    fn from_str(text: &str) -> Result<EngineText, String> {
+    fn from_str(text: &str) -> Result<EngineText, EngineTextError> {
         if text.trim().contains(char::is_control) {
-            return Err("an engine's text cannot hold a control character".into());
+            return Err(EngineTextError::ControlCharacter);
         }
         let mut parts = text.split(',').map(str::trim);
         let mut engine = EngineText {
@@ -292,18 +241,21 @@ impl FromStr for EngineText {
             ..EngineText::default()
         };
         for setting in parts.filter(|part| !part.is_empty()) {
-            let (key, value) = setting.split_once('=').ok_or_else(|| {
-                format!("{setting:?} is no setting: write KEY=VALUE, with no comma in the value")
-            })?;
+            let (key, value) = setting
+                .split_once('=')
+                .ok_or_else(|| EngineTextError::NoSetting(setting.to_owned()))?;
             engine
                 .set(key.trim(), value.trim())
-                .map_err(|cause| format!("{setting}: {cause}"))?;
+                .map_err(|cause| EngineTextError::Setting {
+                    setting: setting.to_owned(),
+                    cause,
+                })?;
         }
         if engine.bench.is_some() && engine.source == EngineSource::Builtin {
-            return Err(BENCH_NEEDS_GIT.into());
+            return Err(EngineTextError::BenchWithoutCommit);
         }
         if engine.opener_moves.is_some() && engine.opener.is_none() {
-            return Err("opener-moves= needs opener=ENGINE".into());
+            return Err(EngineTextError::MovesWithoutOpener);
         }
         Ok(engine)
     }
@@ -325,9 +277,9 @@ impl EngineSource {
 }
 
 impl FromStr for EngineSource {
-    type Err = String;
+    type Err = SourceError;
 
-    fn from_str(text: &str) -> Result<EngineSource, String> {
+    fn from_str(text: &str) -> Result<EngineSource, SourceError> {
         if let Some(rest) = text.strip_prefix("git:") {
             // No ref holds a colon, so `git@host:repository` is a URL without one.
             return match rest.rsplit_once('@') {
@@ -339,22 +291,17 @@ impl FromStr for EngineSource {
                         reference: reference.to_owned(),
                     })
                 }
-                _ => Err(format!(
-                    "{text} names no branch, tag or commit: write git:URL@REF"
-                )),
+                _ => Err(SourceError::NoReference(text.to_owned())),
             };
         }
         let first_word = text.split(['/', '\\']).next().unwrap_or(text);
         if text.is_empty() || first_word.contains('=') {
-            return Err(
-                "begin with builtin, a program's path, a name that workers offer, or git:URL@REF"
-                    .into(),
-            );
+            return Err(SourceError::Missing);
         }
         Ok(match text {
             _ if text.eq_ignore_ascii_case("builtin") => EngineSource::Builtin,
             _ if text.contains("://") => {
-                return Err(format!("write a repository as git:{text}@REF"));
+                return Err(SourceError::BareUrl(text.to_owned()));
             }
             _ if first_word != text => EngineSource::Path(text.to_owned()),
             _ => EngineSource::Name(text.to_owned()),
@@ -362,32 +309,9 @@ impl FromStr for EngineSource {
     }
 }
 
-fn once<T>(slot: &mut Option<T>, value: T) -> Result<(), String> {
+fn once<T>(slot: &mut Option<T>, value: T) -> Result<(), SettingError> {
     slot.replace(value)
-        .map_or(Ok(()), |_| Err("it is given twice".into()))
-}
-
-fn unknown(key: &str, value: &str) -> String {
-    let (family, option) = key.split_once('.').unwrap_or((key, ""));
-    let known: &[&str] = if option.is_empty() {
-        &KEYS
-    } else {
-        &["option", "file"]
-    };
-    let likeness = |known: &str| strsim::jaro(&family.to_ascii_lowercase(), known);
-    let closest = known
-        .iter()
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    match closest.filter(|closest| likeness(closest) > 0.8) {
-        Some(closest) => format!(
-            "unknown setting; did you mean {closest}{}={value}?",
-            &key[family.len()..]
-        ),
-        None => format!(
-            "unknown setting; write a UCI option as option.{key}={value}, or use one of {}",
-            KEYS.join(", ")
-        ),
-    }
+        .map_or(Ok(()), |_| Err(SettingError::Twice))
 }
 
 fn last_part(path: &str) -> &str {
@@ -409,19 +333,6 @@ mod tests {
 
     fn read(text: &str) -> EngineText {
         text.parse().unwrap()
-    }
-
-    #[test]
-    fn commas_group_digits_by_three() {
-        assert_eq!(
-            ["1,000", "2,000,000"].map(parse_count::<u64>),
-            [Ok(1_000), Ok(2_000_000)]
-        );
-        assert!(
-            ["1,5k", "1,00", "1,"]
-                .into_iter()
-                .all(|text| parse_count::<u64>(text).is_err())
-        );
     }
 
     #[test]
@@ -471,7 +382,7 @@ mod tests {
             ("git:git@host:repo", "git:URL@REF"),
             ("nodes=5", "begin with builtin"),
         ] {
-            let message = text.parse::<EngineText>().unwrap_err();
+            let message = text.parse::<EngineText>().unwrap_err().to_string();
             assert!(message.contains(expected), "{text}: {message}");
         }
     }

@@ -14,7 +14,7 @@ use evobook_game::{
     },
 };
 
-use super::{BENCH_NEEDS_GIT, EngineSource, EngineText, OPENER_MOVES};
+use super::{EngineSource, EngineText, OPENER_MOVES, error::BENCH_NEEDS_GIT};
 
 /// What an engine's text can refer to, where it was typed.
 pub trait Lookup {

@@ -1,5 +1,5 @@
 use clap::Args;
-use evobook_campaigns::engine_text::parse_limit;
+use evobook_campaigns::engine_text::{LimitError, parse_limit};
 use evobook_game::Limit;
 
 #[derive(Args)]
@@ -27,7 +27,7 @@ impl LimitFlags {
 }
 
 /// Reads `nodes=5000`, `--nodes 5000` or `60+0.6`. A bare number is of the kind of `first`.
-pub fn parse_later_limit(text: &str, first: Limit) -> Result<Limit, String> {
+pub fn parse_later_limit(text: &str, first: Limit) -> Result<Limit, LimitError> {
     let text = text.trim().trim_start_matches("--");
     let (kind, value) = text.split_once(['=', ' ']).unwrap_or(match first {
         _ if text.contains(['+', '/']) => ("tc", text),

@@ -5,7 +5,9 @@ use std::{collections::BTreeSet, fmt::Display, sync::Arc};
 use evobook_api::ApiError;
 use evobook_campaigns::{
     Spec,
-    engine_text::{EngineText, distinct_labels, parse_count, parse_limit, resolve, with_own_limit},
+    engine_text::{
+        EngineText, LimitError, distinct_labels, parse_count, parse_limit, resolve, with_own_limit,
+    },
     kind::{Conditions, Kind, OpeningSet},
     kinds::matches::Match,
     stats::Sprt,
@@ -33,6 +35,21 @@ pub const BOUNDS: [Preset; 4] = [
 ];
 /// The choice that stands for the text typed beside it.
 pub const OTHER: &str = "other";
+
+/// What is wrong with the limit or the bounds.
+#[derive(Debug, thiserror::Error)]
+pub enum ChoiceError {
+    #[error("type one under Other, or choose a preset")]
+    Neither,
+    #[error("{preset} is chosen but {typed} is typed: choose Other, or clear it")]
+    Both { preset: String, typed: String },
+    #[error("{0:?} could be any kind of limit: write 10+0.1, nodes=5000, depth=8 or movetime=100")]
+    BareNumber(String),
+    #[error(transparent)]
+    Limit(#[from] LimitError),
+    #[error("write two numbers, the lower first, as 0,5")]
+    Bounds,
+}
 
 #[derive(Clone, Deserialize)]
 #[serde(default)]
@@ -151,7 +168,6 @@ impl Draft {
             priority: priority(&self.priority)?,
             origin: lookup.origin,
             allow_untrusted: self.allow_untrusted,
-            private: false,
             ..Spec::new(test, new_seed())
         })
     }
@@ -202,24 +218,23 @@ pub fn given(text: &str) -> Option<&str> {
     Some(text.trim()).filter(|text| !text.is_empty())
 }
 
-fn chosen<'a>(choice: &'a str, typed: &'a str) -> Result<&'a str, String> {
+fn chosen<'a>(choice: &'a str, typed: &'a str) -> Result<&'a str, ChoiceError> {
     match (choice, given(typed)) {
-        (OTHER, typed) => typed.ok_or_else(|| "type one under Other, or choose a preset".into()),
+        (OTHER, typed) => typed.ok_or(ChoiceError::Neither),
         (preset, None) => Ok(preset),
-        (preset, Some(typed)) => Err(format!(
-            "{preset} is chosen but {typed} is typed: choose Other, or clear it"
-        )),
+        (preset, Some(typed)) => Err(ChoiceError::Both {
+            preset: preset.to_owned(),
+            typed: typed.to_owned(),
+        }),
     }
 }
 
 /// The first limit, and the one after a pass.
-fn limits(text: &str) -> Result<(Limit, Option<Limit>), String> {
+fn limits(text: &str) -> Result<(Limit, Option<Limit>), ChoiceError> {
     let limit = |text: &str| match text.split_once('=') {
-        Some((kind, value)) => parse_limit(kind.trim(), value.trim()),
-        None if text.contains(['+', '/']) => parse_limit("tc", text.trim()),
-        None => Err(format!(
-            "{text:?} could be any kind of limit: write 10+0.1, nodes=5000, depth=8 or movetime=100"
-        )),
+        Some((kind, value)) => Ok(parse_limit(kind.trim(), value.trim())?),
+        None if text.contains(['+', '/']) => Ok(parse_limit("tc", text.trim())?),
+        None => Err(ChoiceError::BareNumber(text.to_owned())),
     };
     match text.split_once(" then ") {
         Some((first, second)) => Ok((limit(first)?, Some(limit(second)?))),
@@ -227,12 +242,12 @@ fn limits(text: &str) -> Result<(Limit, Option<Limit>), String> {
     }
 }
 
-pub fn bounds(text: &str) -> Result<(f64, f64), String> {
+pub fn bounds(text: &str) -> Result<(f64, f64), ChoiceError> {
     let number = |text: &str| text.trim().parse().ok();
     let pair = text
         .trim_matches(['[', ']', '<', '>', '{', '}'])
         .split_once(',');
     pair.and_then(|(low, high)| number(low).zip(number(high)))
         .filter(|(low, high)| low < high)
-        .ok_or_else(|| "write two numbers, the lower first, as 0,5".into())
+        .ok_or(ChoiceError::Bounds)
 }

@@ -1,3 +1,4 @@
+use evobook_book_store::MemoryStore;
 use evobook_campaigns::{
     Campaign, CampaignId, Received, Spec, Unit, UnitKind, Witness,
     kind::Inputs,
@@ -35,7 +36,9 @@ fn run(elo: f64, rng: &mut Rng) -> Verdict {
         ..Match::default()
     };
     let mut campaign = Campaign::new(CampaignId(1), "author".into(), Spec::new(plan, 1), 0, 0);
-    let task = campaign.task(0, &Inputs::default(), None);
+    let task = campaign
+        .task(0, &Inputs::default(), &MemoryStore::default(), None)
+        .unwrap();
     let Task::Games(games) = &task else {
         unreachable!()
     };

@@ -13,8 +13,9 @@ use std::collections::{BTreeMap, VecDeque};
 
 pub use books::BookLinks;
 pub use done::Done;
+use evobook_book_store::Reader;
 use evobook_game::{
-    Hash, Rng,
+    Hash, Opening, Rng,
     job::{EngineId, Probe, Probed, Task, TaskResult},
 };
 pub use origin::Origin;
@@ -28,7 +29,7 @@ pub use view::{CampaignView, Contribution, Fault, State};
 use crate::{
     CampaignId, GameRef, Unit, UnitKind,
     kinds::{Kind, KindTally, Results, SoFar},
-    parts::{Child, Counted, Inputs, Job, Status},
+    parts::{Child, Counted, InputError, Inputs, Job, Status},
     stats::Pentanomial,
 };
 
@@ -174,18 +175,30 @@ impl Campaign {
     }
 
     /// `slice` is what the campaign's book has published.
-    pub fn task(&self, index: u64, inputs: &Inputs, slice: Option<Hash>) -> Task {
+    pub fn task(
+        &self,
+        index: u64,
+        inputs: &Inputs,
+        store: &dyn Reader,
+        slice: Option<Hash>,
+    ) -> Result<Task, InputError> {
         let seed = self.spec.seed;
-        self.spec.plan.task(
-            &self.tally,
-            Job {
-                index,
-                seed,
-                rng: Rng::stream(seed, index),
-                inputs,
-                slice,
-            },
-        )
+        let needs = self.spec.plan.needs();
+        let round = index / needs.jobs_a_round.unwrap_or(1);
+        let opening = match needs.conditions {
+            Some(conditions) => inputs.opening(store, seed, conditions, round)?,
+            None => Opening::default(),
+        };
+        let job = Job {
+            index,
+            seed,
+            rng: Rng::stream(seed, index),
+            round,
+            opening,
+            inputs,
+            slice,
+        };
+        Ok(self.spec.plan.task(&self.tally, job))
     }
 
     pub fn results(&self, inputs: &Inputs) -> Results {

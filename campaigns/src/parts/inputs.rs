@@ -1,5 +1,3 @@
-use std::sync::{Arc, OnceLock};
-
 use evobook_book_store::{Reader, StoreError, StoredFile};
 use evobook_game::{Adjudication, Hash, Move, Opening, Referee, Rng};
 use serde::de::DeserializeOwned;
@@ -22,36 +20,44 @@ pub struct Inputs {
     /// Empty for the built-in set, and for a packed one.
     openings: Vec<Opening>,
     packed: Option<PackedOpenings>,
-    failure: OnceLock<String>,
     pub problems: Vec<Problem>,
 }
 
-impl Inputs {
-    pub fn load(store: Arc<dyn Reader>, needs: &Needs) -> Result<Inputs, StoreError> {
-        let file = needs
-            .opening_set()
-            .map(|hash| StoredFile::open(&*store, hash))
-            .transpose()?
-            .flatten();
-        let packed = file
-            .map(|file| PackedOpenings::open(store.clone(), &file))
-            .transpose()?
-            .flatten();
-        let openings = read(&*store, needs.opening_set().filter(|_| packed.is_none()))?;
-        Ok(Inputs {
-            openings,
-            packed,
-            ..Inputs::load_for_results(&*store, needs)?
-        })
-    }
+#[derive(Debug, thiserror::Error)]
+pub enum InputError {
+    /// The file is stored as its author sent it, and is of no use.
+    #[error("{0}")]
+    Invalid(String),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
 
-    /// Why an opening could not be given. No job that was made since may go out.
-    pub fn failure(&self) -> Option<&str> {
-        self.failure.get().map(String::as_str)
+impl InputError {
+    /// For inputs that were accepted when their campaign began.
+    pub fn into_damage(self) -> StoreError {
+        match self {
+            InputError::Invalid(cause) => StoreError::Damaged(cause),
+            InputError::Store(error) => error,
+        }
+    }
+}
+
+impl Inputs {
+    pub fn load(store: &dyn Reader, needs: &Needs) -> Result<Inputs, InputError> {
+        let mut inputs = Inputs::load_for_results(store, needs)?;
+        if let Some(hash) = needs.opening_set()
+            && let Some(file) = StoredFile::open(store, hash)?
+        {
+            inputs.packed = PackedOpenings::open(store, file)?;
+        }
+        if inputs.packed.is_none() {
+            inputs.openings = read(store, needs.opening_set())?;
+        }
+        Ok(inputs)
     }
 
     /// What its results need, which is no openings.
-    pub fn load_for_results(store: &dyn Reader, needs: &Needs) -> Result<Inputs, StoreError> {
+    pub fn load_for_results(store: &dyn Reader, needs: &Needs) -> Result<Inputs, InputError> {
         Ok(Inputs {
             problems: read(store, needs.problems)?,
             ..Inputs::default()
@@ -97,7 +103,13 @@ impl Inputs {
     }
 
     /// The opening of a round. Each in the set comes once before any comes again.
-    pub fn opening(&self, seed: u64, conditions: &Conditions, round: u64) -> Opening {
+    pub fn opening(
+        &self,
+        store: &dyn Reader,
+        seed: u64,
+        conditions: &Conditions,
+        round: u64,
+    ) -> Result<Opening, InputError> {
         let place = if conditions.in_order {
             round % self.len()
         } else {
@@ -105,7 +117,7 @@ impl Inputs {
         } as usize;
         let mut rng = Rng::stream(!seed, round);
         let mut random_plies = conditions.random_plies;
-        let mut opening = match self.given(place) {
+        let mut opening = match self.given(store, place)? {
             Some(given) => given,
             None if conditions.chess960 => {
                 random_plies = random_plies.max(CHESS960_PLIES);
@@ -141,7 +153,7 @@ impl Inputs {
                 opening = longer;
             }
         }
-        opening
+        Ok(opening)
     }
 
     fn has_set(&self) -> bool {
@@ -149,15 +161,14 @@ impl Inputs {
     }
 
     /// A packed set is too long to check before its first game.
-    fn given(&self, place: usize) -> Option<Opening> {
+    fn given(&self, store: &dyn Reader, place: usize) -> Result<Option<Opening>, InputError> {
         let Some(packed) = &self.packed else {
-            return self.openings.get(place).cloned();
+            return Ok(self.openings.get(place).cloned());
         };
-        let read = packed.get(place as u64).map_err(|error| error.to_string());
-        let checked = read.and_then(|opening| check_playable(&opening).map(|()| opening));
-        checked
-            .map_err(|cause| self.failure.set(format!("opening {}: {cause}", place + 1)))
-            .ok()
+        let opening = packed.get(store, place as u64)?;
+        check_playable(&opening)
+            .map_err(|cause| InputError::Invalid(format!("opening {}: {cause}", place + 1)))?;
+        Ok(Some(opening))
     }
 
     fn len(&self) -> u64 {
@@ -183,18 +194,25 @@ pub fn check_playable(opening: &Opening) -> Result<(), String> {
     }
 }
 
-fn read<T: DeserializeOwned>(store: &dyn Reader, blob: Option<Hash>) -> Result<Vec<T>, StoreError> {
+fn read<T: DeserializeOwned>(store: &dyn Reader, blob: Option<Hash>) -> Result<Vec<T>, InputError> {
     let Some(hash) = blob else {
         return Ok(Vec::new());
     };
     let what = format!("the list of positions {}", hash.abbreviated());
-    let file = StoredFile::open(store, hash)?.filter(|file| file.bytes <= MOST_JSON_BYTES);
-    let file = file.ok_or_else(|| StoreError::damaged(&what, "it is missing"))?;
+    let Some(file) = StoredFile::open(store, hash)? else {
+        return Err(StoreError::damaged(&what, "it is missing").into());
+    };
+    if file.bytes > MOST_JSON_BYTES {
+        return Err(InputError::Invalid(format!(
+            "{what} is larger than {} MiB",
+            MOST_JSON_BYTES >> 20
+        )));
+    }
     let bytes = file.read(store, 0, file.bytes as usize)?;
     if Hash::of(&bytes) != hash {
-        return Err(StoreError::damaged(&what, "it has other content"));
+        return Err(StoreError::damaged(&what, "it has other content").into());
     }
-    serde_json::from_slice(&bytes).map_err(|error| StoreError::damaged(&what, error))
+    serde_json::from_slice(&bytes).map_err(|error| InputError::Invalid(format!("{what}: {error}")))
 }
 
 /// A seeded permutation of `0..len`: a stride coprime to the length, from a random start.

@@ -16,6 +16,10 @@ pub struct Job<'a> {
     pub seed: u64,
     /// This job's own random choices.
     pub rng: Rng,
+    /// Jobs of one round share their opening.
+    pub round: u64,
+    /// The round's, under the conditions that the kind [needs](super::Needs).
+    pub opening: Opening,
     pub inputs: &'a Inputs,
     /// What the campaign's book has published.
     pub slice: Option<Hash>,
@@ -38,12 +42,12 @@ pub struct Counted<'a> {
 }
 
 impl Job<'_> {
-    /// A game from the opening of `round`. Its subject is White.
-    pub fn game(&mut self, conditions: &Conditions, round: u64, white: Side, black: Side) -> Game {
-        let opening = self.inputs.opening(self.seed, conditions, round);
+    /// A game from the round's opening. Its subject is White.
+    pub fn game(&mut self, conditions: &Conditions, white: Side, black: Side) -> Game {
+        let opening = self.opening.clone();
         // A long test goes through the built-in set more than once, and without a clock it would only repeat itself.
         let would_repeat = conditions.has_built_in_openings()
-            && round >= BUILT_IN_COUNT
+            && self.round >= BUILT_IN_COUNT
             && !white.limit.is_timed()
             && !black.limit.is_timed();
         let game = training_game(opening, white, black, self.rng.next_u64());

@@ -15,7 +15,7 @@ mod traits;
 pub use conditions::{Conditions, OpeningSet, PlayedMove, Problem};
 pub use editable::Editable;
 pub use history::History;
-pub use inputs::{BUILT_IN_COUNT, Inputs, MOST_PROBLEMS, check_playable};
+pub use inputs::{BUILT_IN_COUNT, InputError, Inputs, MOST_PROBLEMS, check_playable};
 pub use job::{Counted, Job, pair, reversed, training_game};
 pub use limits::{
     GAMES, Invalid, check_book_name, check_engine_name, check_identifier, check_limit, check_text,

@@ -16,6 +16,8 @@ pub struct Needs<'a> {
     /// Options that its jobs add to the engines, with a value to try in the preflight.
     pub options: Vec<(&'a str, String)>,
     pub conditions: Option<&'a Conditions>,
+    /// How many jobs in a row play from one opening, where that is more than one.
+    pub jobs_a_round: Option<u64>,
     /// A blob of [`Problem`](super::Problem)s as a JSON array.
     pub problems: Option<Hash>,
     /// Any other blob that its jobs name.

@@ -6,11 +6,12 @@
 use std::{
     fmt,
     io::{self, Read, Seek, Write},
-    sync::Arc,
 };
 
-use evobook_book_store::{Reader, StoreError, StoredFile};
+use evobook_book_store::{Reader, StoredFile};
 use evobook_game::Opening;
+
+use super::InputError;
 
 const MAGIC: &[u8] = b"evobook openings\0";
 const TRAILER_BYTES: u64 = 5;
@@ -25,7 +26,6 @@ pub struct OpeningPacker<W, T> {
 }
 
 pub(super) struct PackedOpenings {
-    store: Arc<dyn Reader>,
     file: StoredFile,
     pub count: u64,
     pub chess960: bool,
@@ -65,36 +65,34 @@ impl<W: Write, T: Read + Write + Seek> OpeningPacker<W, io::BufWriter<T>> {
 impl PackedOpenings {
     /// None for a file of another kind.
     pub fn open(
-        store: Arc<dyn Reader>,
-        file: &StoredFile,
-    ) -> Result<Option<PackedOpenings>, StoreError> {
-        if file.read(&*store, 0, MAGIC.len())? != MAGIC {
+        store: &dyn Reader,
+        file: StoredFile,
+    ) -> Result<Option<PackedOpenings>, InputError> {
+        if file.read(store, 0, MAGIC.len())? != MAGIC {
             return Ok(None);
         }
-        let trailer = file.read(&*store, file.bytes - TRAILER_BYTES, TRAILER_BYTES as usize)?;
+        let trailer = file.read(store, file.bytes - TRAILER_BYTES, TRAILER_BYTES as usize)?;
         let count = u64::from(u32::from_le_bytes(trailer.as_chunks().0[0]));
         if count == 0 || 4 * (count + 1) + TRAILER_BYTES > file.bytes {
-            return Err(StoreError::damaged("the opening set", "its count is wrong"));
+            return Err(InputError::Invalid(
+                "the opening set: its count is wrong".into(),
+            ));
         }
         Ok(Some(PackedOpenings {
-            store,
-            file: file.clone(),
+            file,
             count,
             chess960: trailer[4] == 1,
         }))
     }
 
-    pub fn get(&self, index: u64) -> Result<Opening, StoreError> {
+    pub fn get(&self, store: &dyn Reader, index: u64) -> Result<Opening, InputError> {
         let place = self.file.bytes - TRAILER_BYTES - 4 * (self.count + 1 - index);
-        let offsets = self.file.read(&*self.store, place, 8)?;
+        let offsets = self.file.read(store, place, 8)?;
         let [start, end] = [0, 1].map(|index| u32::from_le_bytes(offsets.as_chunks().0[index]));
         let length = end.saturating_sub(start).min(MOST_OPENING_BYTES);
-        let (fen, moves) = postcard::from_bytes(&self.file.read(
-            &*self.store,
-            start.into(),
-            length as usize,
-        )?)
-        .map_err(|error| StoreError::damaged("the opening set", error))?;
+        let bytes = self.file.read(store, start.into(), length as usize)?;
+        let (fen, moves) = postcard::from_bytes(&bytes)
+            .map_err(|error| InputError::Invalid(format!("opening {}: {error}", index + 1)))?;
         Ok(Opening {
             fen,
             moves,

@@ -1,5 +1,6 @@
 //! Whole campaigns whose games repeat. Each different game's result is drawn once.
 
+use evobook_book_store::MemoryStore;
 use evobook_campaigns::{
     Campaign, CampaignId, Received, Spec, Unit, UnitKind, Witness,
     kind::{BUILT_IN_COUNT, Inputs, Kind},
@@ -45,7 +46,9 @@ fn run(
     };
     let inputs = Inputs::default();
     let mut campaign = Campaign::new(CampaignId(1), "author".into(), spec, 0, 0);
-    let task = campaign.task(0, &inputs, None);
+    let task = campaign
+        .task(0, &inputs, &MemoryStore::default(), None)
+        .unwrap();
     let mut index = 0;
     while !campaign.is_complete(plan.jobs(&inputs)) {
         let mut records = Vec::new();
@@ -167,6 +170,12 @@ fn a_book_that_plays_some_games_again_and_again() {
 fn the_built_in_openings_come_again_with_varied_searches() {
     let spec = Spec::new(duel(None, Some(Sprt::default())), 1);
     let campaign = Campaign::new(CampaignId(1), "author".into(), spec, 0, 0);
-    let varies = |round| campaign.task(round, &Inputs::default(), None).games()[0].vary;
+    let varies = |round| {
+        campaign
+            .task(round, &Inputs::default(), &MemoryStore::default(), None)
+            .unwrap()
+            .games()[0]
+            .vary
+    };
     assert!(!varies(BUILT_IN_COUNT - 1) && varies(BUILT_IN_COUNT));
 }

@@ -6,7 +6,8 @@ use evobook_api::{ApiError, CampaignChange, Role};
 use evobook_book_store::StoreError;
 use evobook_campaigns::{
     CampaignId, Spec, State,
-    kind::{BookUse, Inputs, Kind},
+    kinds::Kind,
+    parts::{BookUse, InputError, Inputs},
 };
 
 use super::{Leader, links::Linked};
@@ -181,7 +182,8 @@ impl Leader {
             match self.scheduler.queues.get_mut(&id) {
                 Some(queue) => queue.rewind(campaign),
                 None => {
-                    let inputs = Inputs::load(self.store.clone(), &campaign.spec.plan.needs())?;
+                    let inputs = Inputs::load(&*self.store, &campaign.spec.plan.needs())
+                        .map_err(InputError::into_damage)?;
                     self.scheduler
                         .queues
                         .insert(id, Queue::new(campaign, Arc::new(inputs)));
@@ -194,14 +196,6 @@ impl Leader {
 
     /// A campaign's time runs only while somebody works on it.
     pub(super) fn run_campaign_clocks(&mut self, millis: u64) -> Result<(), StoreError> {
-        let unreadable = self
-            .scheduler
-            .queues
-            .iter()
-            .filter_map(|(&id, queue)| Some((id, queue.inputs.failure()?.to_owned())));
-        for (id, failure) in Vec::from_iter(unreadable) {
-            self.end(id, State::Failed, Some(failure))?;
-        }
         let busy: Vec<CampaignId> = self
             .scheduler
             .queues

@@ -6,7 +6,7 @@ use evobook_api::{ApiError, Role};
 use evobook_book_store::{StoreError, StoredFile};
 use evobook_campaigns::{
     CampaignId, State,
-    kind::{ChildPlan, Inputs, Kind, Next, OfferedFile},
+    kind::{ChildPlan, InputError, Inputs, Kind, Next, OfferedFile},
     kinds::Plan,
 };
 
@@ -158,6 +158,8 @@ impl Leader {
         if needs.input_blobs().eq(own_needs.input_blobs()) {
             return Ok(self.scheduler.queues[&id].inputs.clone());
         }
-        Ok(Arc::new(Inputs::load(self.store.clone(), &needs)?))
+        Ok(Arc::new(
+            Inputs::load(&*self.store, &needs).map_err(InputError::into_damage)?,
+        ))
     }
 }

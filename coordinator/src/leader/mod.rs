@@ -9,6 +9,7 @@ mod campaigns;
 mod course;
 mod failures;
 mod handle;
+mod leases;
 mod links;
 mod people;
 mod recounts;

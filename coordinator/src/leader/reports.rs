@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::{Layers, Leader};
 use crate::{
     ledger::{Accepted, AuditAnswer, AuditVerdict, Entry, Ticket, has_fault},
-    scheduler::{Leasing, WorkerId},
+    scheduler::WorkerId,
 };
 
 const MOST_WORKERS_UNTRUSTED: usize = 1_000;
@@ -98,14 +98,7 @@ impl Leader {
         if leaving || self.derived.standing(&worker.contributor).is_excluded() {
             self.scheduler.leave(&worker);
         } else if idle_cores > 0 || wanted_millis > 0 {
-            let (derived, clock) = (&self.derived, self.clock);
-            answer.jobs = Leasing {
-                derived,
-                scheduler: &mut self.scheduler,
-                rng: &mut self.rng,
-                clock,
-            }
-            .fill(&worker, idle_cores, wanted_millis);
+            answer.jobs = self.lease(&worker, idle_cores, wanted_millis)?;
             if answer.jobs.is_empty() {
                 answer.idle_reason = self.eligibility().idle_reason(&worker);
             }

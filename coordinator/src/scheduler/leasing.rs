@@ -1,13 +1,14 @@
 //! Which work goes to which worker.
 
 use evobook_api::Trust;
-use evobook_book::learning::{BookWriter, Purpose};
-use evobook_campaigns::{CampaignId, State, Unit, UnitKind};
-use evobook_game::{Opening, Rng, job::Task};
+use evobook_book::learning::Purpose;
+use evobook_book_store::StoreError;
+use evobook_campaigns::{Campaign, CampaignId, State, Unit, UnitKind, parts::InputError};
+use evobook_game::{Rng, job::Task};
 use evobook_proto::MAX_HELD_JOBS;
 use uuid::Uuid;
 
-use super::{Eligibility, Pick, Scheduler, WorkerId};
+use super::{Eligibility, Pick, Scheduler, Supply, WorkerId};
 use crate::{derived::Derived, ledger::Ticket, trust::Audit};
 
 /// Keeps a reply far below the size limit of a message.
@@ -31,7 +32,16 @@ struct Work {
     purpose: Option<Purpose>,
 }
 
+#[derive(Default)]
+pub struct Leased {
+    /// With the milliseconds that each should take.
+    pub jobs: Vec<(Ticket, u32)>,
+    /// The campaigns whose next job could not be made.
+    pub faults: Vec<(CampaignId, InputError)>,
+}
+
 pub struct Leasing<'a> {
+    pub supply: &'a dyn Supply,
     pub derived: &'a Derived,
     pub scheduler: &'a mut Scheduler,
     /// Draws audits and job ids.
@@ -41,12 +51,7 @@ pub struct Leasing<'a> {
 
 impl Leasing<'_> {
     /// Jobs to occupy `idle_cores`, and then to fill `wanted_millis`.
-    pub fn fill(
-        &mut self,
-        id: &WorkerId,
-        idle_cores: u32,
-        wanted_millis: u32,
-    ) -> Vec<(Ticket, u32)> {
+    pub fn fill(&mut self, id: &WorkerId, idle_cores: u32, wanted_millis: u32) -> Leased {
         let worker = &self.scheduler.workers()[id];
         let cores = worker.abilities.cores.max(1);
         let room = MAX_HELD_JOBS
@@ -64,6 +69,7 @@ impl Leasing<'_> {
             .filter(|&campaign| self.eligibility().obstacle(id, campaign).is_none())
             .collect();
         let mut audits = self.audits_for(id);
+        let mut faults = Vec::new();
         let (mut jobs, mut filled, mut bytes) = (Vec::new(), 0.0, 0);
         while jobs.len() < room && bytes < MOST_LEASE_BYTES && (idle_cores > 0 || filled < wanted) {
             // Audits take a random half of the places at most, so they stall nothing and show no pattern.
@@ -73,7 +79,7 @@ impl Leasing<'_> {
                 None
             };
             let work = audit
-                .or_else(|| self.campaign_work(id, &mut campaigns, idle_cores > 0))
+                .or_else(|| self.campaign_work(id, &mut campaigns, idle_cores > 0, &mut faults))
                 .or_else(|| audits.pop());
             let Some(Work {
                 unit,
@@ -111,7 +117,7 @@ impl Leasing<'_> {
             bytes += postcard::experimental::serialized_size(&ticket.task).unwrap_or(0);
             jobs.push((ticket, expected.ceil() as u32));
         }
-        jobs
+        Leased { jobs, faults }
     }
 
     fn eligibility(&self) -> Eligibility<'_> {
@@ -162,6 +168,7 @@ impl Leasing<'_> {
         id: &WorkerId,
         campaigns: &mut Vec<CampaignId>,
         is_idle: bool,
+        faults: &mut Vec<(CampaignId, InputError)>,
     ) -> Option<Work> {
         loop {
             let priority = |campaign| self.derived.campaigns[campaign].spec.priority;
@@ -171,14 +178,21 @@ impl Leasing<'_> {
                     .cmp(&priority(*one))
                     .then(served(*one).total_cmp(&served(*other)))
             })?;
-            if let Some(work) = self.work_of(id, next, is_idle) {
-                return Some(work);
+            match self.work_of(id, next, is_idle) {
+                Ok(Some(work)) => return Some(work),
+                Ok(None) => {}
+                Err(fault) => faults.push((next, fault)),
             }
             campaigns.retain(|&campaign| campaign != next);
         }
     }
 
-    fn work_of(&mut self, worker: &WorkerId, id: CampaignId, is_idle: bool) -> Option<Work> {
+    fn work_of(
+        &mut self,
+        worker: &WorkerId,
+        id: CampaignId,
+        is_idle: bool,
+    ) -> Result<Option<Work>, InputError> {
         let campaign = &self.derived.campaigns[&id];
         let plan = &campaign.spec.plan;
         let unit = |kind, index| Unit {
@@ -188,53 +202,50 @@ impl Leasing<'_> {
         };
         if let Some(index) = self.eligibility().probe_for(worker, campaign) {
             let task = Task::Probe(self.scheduler.queues[&id].probes[index as usize].clone());
-            return Some(Work {
+            return Ok(Some(Work {
                 unit: unit(UnitKind::Probe, index),
                 task,
                 purpose: None,
-            });
+            }));
         } else if campaign.state == State::Preflight {
-            return None;
+            return Ok(None);
         }
         let book = campaign
             .fed_book()
             .and_then(|id| self.derived.books.get(&id));
-        if let Some((book, from)) = book.zip(plan.book().and_then(|used| used.grows_from)) {
-            self.plan_searches(id, book, from);
+        if book.is_some() && plan.book().is_some_and(|used| used.grows_from.is_some()) {
+            self.plan_searches(campaign)?;
         }
-        let (work, is_planned) = match self.scheduler.pick(self.clock, worker, campaign, is_idle)? {
-            Pick::Main(index) => {
-                let slice = book.and_then(|book| book.summary().slice);
-                let task = campaign.task(index, &self.scheduler.queues[&id].inputs, slice);
-                if self.scheduler.queues[&id].inputs.failure().is_some() {
-                    return None;
-                }
-                (
-                    Work {
-                        unit: unit(UnitKind::Main, index),
-                        task,
-                        purpose: None,
-                    },
-                    false,
-                )
+        let (work, is_planned) = match self.scheduler.pick(self.clock, worker, campaign, is_idle) {
+            None => return Ok(None),
+            Some(Pick::Main(index)) => {
+                let inputs = &self.scheduler.queues[&id].inputs;
+                let work = Work {
+                    unit: unit(UnitKind::Main, index),
+                    task: self.supply.task(campaign, inputs, index)?,
+                    purpose: None,
+                };
+                (work, false)
             }
-            Pick::Search {
+            Some(Pick::Search {
                 index,
                 request,
                 is_planned,
-            } => {
-                let task = Task::Search(request.search(plan.book()?.training?));
-                (
-                    Work {
-                        unit: unit(UnitKind::Search, index),
-                        task,
-                        purpose: Some(request.purpose),
-                    },
-                    is_planned,
-                )
+            }) => {
+                let Some(training) = plan.book().and_then(|used| used.training) else {
+                    return Ok(None);
+                };
+                let work = Work {
+                    unit: unit(UnitKind::Search, index),
+                    task: Task::Search(request.search(training)),
+                    purpose: Some(request.purpose),
+                };
+                (work, is_planned)
             }
         };
-        let queue = self.scheduler.queues.get_mut(&id)?;
+        let Some(queue) = self.scheduler.queues.get_mut(&id) else {
+            return Ok(None);
+        };
         let is_young =
             book.is_some_and(|book| book.summary().learned_positions < YOUNG_BOOK_POSITIONS);
         let ratio = if is_young && queue.job_count.is_none() {
@@ -245,29 +256,22 @@ impl Leasing<'_> {
         queue
             .searches
             .spend(queue.expected_millis(&work.task), is_planned, ratio);
-        Some(work)
+        Ok(Some(work))
     }
 
-    fn plan_searches(&mut self, id: CampaignId, book: &BookWriter, from: &Opening) {
-        let workers = self.scheduler.workers().len();
-        let Some(searches) = self
-            .scheduler
-            .queues
-            .get_mut(&id)
-            .map(|queue| &mut queue.searches)
-        else {
-            return;
+    fn plan_searches(&mut self, campaign: &Campaign) -> Result<(), StoreError> {
+        let count = (SEARCHES_A_WORKER * self.scheduler.workers().len()).min(MOST_SEARCHES_A_PLAN);
+        let Some(queue) = self.scheduler.queues.get_mut(&campaign.id) else {
+            return Ok(());
         };
+        let searches = &mut queue.searches;
         if searches.wants_plan(self.clock) {
-            let count = (SEARCHES_A_WORKER * workers).min(MOST_SEARCHES_A_PLAN);
-            let planned = book.plan_searches(from, count, self.rng, &|id| searches.is_new(id));
-            // The next result meets the same fault, and stops the leader.
-            searches.plan(
-                planned
-                    .inspect_err(|error| tracing::error!("cannot plan searches: {error}"))
-                    .unwrap_or_default(),
-            );
+            let planned = self
+                .supply
+                .searches(campaign, count, self.rng, &|id| searches.is_new(id))?;
+            searches.plan(planned);
         }
+        Ok(())
     }
 
     /// Hashed, because the generator's own output would give away its state and so the audits.

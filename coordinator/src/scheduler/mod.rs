@@ -6,15 +6,17 @@ mod leasing;
 mod queue;
 mod requirements;
 mod searches;
+mod supply;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub use eligibility::Eligibility;
 use evobook_campaigns::{Campaign, CampaignId, Unit, UnitKind};
 use evobook_proto::Abilities;
-pub use leasing::Leasing;
+pub use leasing::{Leased, Leasing};
 pub use queue::{Pick, Queue};
 pub use requirements::Requirements;
+pub use supply::Supply;
 use uuid::Uuid;
 
 /// A worker that has not called for this long is dead, and its jobs go to others.

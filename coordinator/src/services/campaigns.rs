@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use evobook_api::{ApiError, CampaignChange, CampaignFilter, CampaignList, Role};
-use evobook_book_store::{Store, StoreError, StoredFile};
+use evobook_book_store::{Store, StoredFile};
 use evobook_campaigns::{
     CampaignId, Spec,
-    kind::{Conditions, Inputs, Kind, Needs},
+    kinds::Kind,
+    parts::{Conditions, InputError, Inputs, Needs},
 };
 
 use super::{Leadership, Reader, Visitor, blobs::Blobs, blocking, pace::Pace, webhooks::Webhooks};
@@ -139,9 +140,9 @@ fn checked_inputs(store: &Arc<dyn Store>, needs: &Needs) -> Result<Inputs, ApiEr
             return Err(ApiError::not_uploaded(hash));
         }
     }
-    let inputs = Inputs::load(store.clone(), needs).map_err(|error| match error {
-        StoreError::Damaged(cause) => ApiError::Invalid(cause),
-        other => other.into(),
+    let inputs = Inputs::load(&**store, needs).map_err(|error| match error {
+        InputError::Invalid(cause) => ApiError::Invalid(cause),
+        InputError::Store(error) => error.into(),
     })?;
     inputs.check(needs).map_err(ApiError::Invalid)?;
     Ok(inputs)

@@ -3,6 +3,7 @@
 mod audits;
 mod every_kind;
 mod faults;
+mod inputs;
 mod ordeal;
 mod preflight;
 mod sharing;

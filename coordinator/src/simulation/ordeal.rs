@@ -108,7 +108,7 @@ impl Ordeal {
         workers.extend(has_liar.then(|| world.join(LIAR, false)));
         let started = Vec::from_iter(every_kind::plans(&*world.store).into_iter().map(
             |(plan, games)| {
-                let inputs = Inputs::load(world.store.clone(), &plan.needs()).unwrap();
+                let inputs = Inputs::load(&*world.store, &plan.needs()).unwrap();
                 (
                     world
                         .leader

@@ -14,7 +14,8 @@ use evobook_book::{Audience, Origin};
 use evobook_book_store::{StoreError, store};
 use evobook_campaigns::{
     BookLinks, Campaign, CampaignId, CampaignView,
-    kind::{Inputs, Kind},
+    kinds::Kind,
+    parts::{InputError, Inputs},
 };
 use evobook_game::Hash;
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -104,7 +105,8 @@ impl CampaignStatus {
         campaign: &Campaign,
         audiences: &Audiences,
     ) -> Result<CampaignStatus, StoreError> {
-        let inputs = Inputs::load_for_results(store, &campaign.spec.plan.needs())?;
+        let inputs = Inputs::load_for_results(store, &campaign.spec.plan.needs())
+            .map_err(InputError::into_damage)?;
         Ok(CampaignStatus::of(
             campaign,
             campaign.view(&inputs),

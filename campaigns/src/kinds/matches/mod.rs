@@ -102,6 +102,7 @@ impl Kind for Match {
                 .map(|(name, value)| (name.as_str(), value.clone()))
                 .collect(),
             later_blobs: files.iter().map(|(_, blob)| *blob).collect(),
+            jobs_a_round: Some(self.meetings().len() as u64),
             later_openings: self.then_openings.as_ref(),
             ..Needs::of(&self.players, &self.conditions)
         }
@@ -157,12 +158,7 @@ impl Kind for Match {
         let pairings = self.meetings();
         let (first, second) = pairings[job.index as usize % pairings.len()];
         let [first, second] = [first, second].map(|place| self.players[place].clone());
-        pair(job.game(
-            &self.conditions,
-            job.index / pairings.len() as u64,
-            first,
-            second,
-        ))
+        pair(job.game(&self.conditions, first, second))
     }
 
     fn count(&self, tally: &mut MatchTally, counted: &Counted) {

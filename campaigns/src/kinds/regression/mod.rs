@@ -116,7 +116,6 @@ impl Kind for Regression {
         };
         pair(job.game(
             &self.conditions,
-            job.index,
             self.players[later].clone(),
             self.players[earlier].clone(),
         ))

@@ -70,7 +70,6 @@ impl Kind for Selfplay {
     fn task(&self, _: &SelfplayTally, mut job: Job) -> Task {
         Task::Games(vec![job.game(
             &self.conditions,
-            job.index,
             self.player.clone(),
             self.player.clone(),
         )])

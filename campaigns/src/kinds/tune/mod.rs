@@ -145,7 +145,7 @@ impl Kind for Tune {
             }
         }
         let [plus, minus] = sides;
-        pair(job.game(&self.conditions, job.index, plus, minus))
+        pair(job.game(&self.conditions, plus, minus))
     }
 
     fn count(&self, TuneTally { theta, history, .. }: &mut TuneTally, counted: &Counted) {

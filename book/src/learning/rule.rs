@@ -26,20 +26,9 @@ pub struct Rule {
     /// The book's depth beyond the opening that training starts from.
     pub plies: u16,
     /// A move this many centipawns below the best is still sound.
-    #[serde(skip_serializing_if = "is_usual_risk")]
     pub risk: u16,
     /// The bare result's share of a game's fitness. A replay needs the share that its games were counted with.
-    #[serde(skip_serializing_if = "is_first_result_share")]
     pub result_share: f64,
-}
-
-/// An unfinished campaign is found by the hash of its plan, and format 1's plans have neither setting.
-fn is_usual_risk(risk: &u16) -> bool {
-    *risk == Rule::default().risk
-}
-
-fn is_first_result_share(share: &f64) -> bool {
-    *share == Rule::default().result_share
 }
 
 /// Less would hide a weakness that shows only late in a game, where no score near the opening tells of it.

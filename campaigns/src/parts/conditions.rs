@@ -18,10 +18,10 @@ pub struct Conditions {
     pub vary: bool,
     pub adjudication: Adjudication,
     /// Workers play the clocks as given, whatever their speed.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default)]
     pub unscaled_clocks: bool,
     /// Each move's nodes are kept for the PGN.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default)]
     pub counts_nodes: bool,
 }
 

@@ -14,13 +14,13 @@ pub struct Engine {
     /// UCI options whose value is a file, such as a network, by the blob to put there.
     pub files: Vec<(String, Hash)>,
     /// For a git source.
-    #[serde(default, skip_serializing_if = "Recipe::is_usual")]
+    #[serde(default)]
     pub recipe: Recipe,
     /// The milliseconds by which it may pass its time, in place of the usual margins.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub time_margin: Option<u32>,
     /// Each game has a new process.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default)]
     pub restarts: bool,
 }
 

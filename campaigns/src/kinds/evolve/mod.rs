@@ -30,7 +30,7 @@ pub struct Evolve {
     pub from: Opening,
     pub training: Training,
     /// Whether somebody has asked for this position, from the explorer, `book query --grow` or a bot.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default)]
     pub is_request: bool,
 }
 

@@ -38,12 +38,12 @@ pub struct Match {
     /// After a pass, the same test starts again at this limit.
     pub then: Option<Limit>,
     /// The players, by index, that keep their own limit in that second test.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub keep_limit: Vec<usize>,
     /// What else changes in it, for both players.
-    #[serde(default, skip_serializing_if = "Settings::is_empty")]
+    #[serde(default)]
     pub then_settings: Settings,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub then_openings: Option<OpeningSet>,
     pub conditions: Conditions,
     /// Adds the games to this book's counts.

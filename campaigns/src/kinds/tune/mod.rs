@@ -29,7 +29,7 @@ pub struct Tune {
     pub games: u64,
     pub conditions: Conditions,
     /// At its end, this test of the rounded values against the starting ones begins.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub test: Option<Sprt>,
 }
 

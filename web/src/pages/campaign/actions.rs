@@ -8,6 +8,7 @@ use axum::{
 use evobook_api::{ApiError, CampaignChange, Profile, Role};
 use evobook_campaigns::{
     CampaignView, State,
+    kinds::Kind,
     rerun::{self, Changes},
 };
 use evobook_game::job::EngineId;
@@ -78,10 +79,14 @@ pub fn buttons(viewer: &Viewer, view: &CampaignView, profile: Option<&Profile>) 
             @if view.state.has_ended() && viewer.visitor.with_role(Role::Submitter).is_ok() {
                 details.confirm {
                     summary.button { "Run again" }
-                    form.card.fields method="post" action=(action("rerun")) {
-                        (viewer.key_field())
-                        button { "As it was" }
-                        @for preset in presets { button name="preset" value=(preset.name) { "As " (preset.name) } }
+                    @if view.spec.plan.traits().needs_follower {
+                        div.card { p { "Its command does a part of its work, so run " code { "evobook campaign rerun " (view.id) } "." } }
+                    } @else {
+                        form.card.fields method="post" action=(action("rerun")) {
+                            (viewer.key_field())
+                            button { "As it was" }
+                            @for preset in presets { button name="preset" value=(preset.name) { "As " (preset.name) } }
+                        }
                     }
                 }
             }
@@ -122,6 +127,12 @@ pub async fn rerun(
     let author = viewer.visitor.with_role(Role::Submitter)?;
     viewer.check_key(&form.key)?;
     let view = &viewer.scope.campaigns.get(Some(campaign_id(&id)?))?.view;
+    if view.spec.plan.traits().needs_follower {
+        return Err(ApiError::Invalid(format!(
+            "its command does a part of this campaign's work: run `evobook campaign rerun {}`",
+            view.id
+        )));
+    }
     let mut changes = Changes::default();
     if !form.preset.is_empty() {
         let engine = view.engine().unwrap_or_default();

@@ -6,6 +6,7 @@
 //! - [`rerun`]: a campaign that runs again, with or without changes.
 //! - [`section`] and [`numbers`]: results as both the terminal and the pages draw them.
 //! - [`rating_list`]: an engine's commits, rated from all its campaigns.
+//! - [`survey`]: a player's or a study's openings, and the moves of them that are worth a search.
 //! - [`telling_openings`]: the openings of a book that best tell engines apart.
 //! - [`stats`]: the mathematics of engine testing. [`engine_text`]: engines as users type them.
 //!
@@ -21,6 +22,7 @@ pub mod rating_list;
 pub mod rerun;
 pub mod section;
 pub mod stats;
+pub mod survey;
 pub mod telling_openings;
 
 /// All that describes a kind, in one import.

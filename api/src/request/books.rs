@@ -1,7 +1,7 @@
 //! Requests that read a book, or have it searched.
 
 use evobook_book::archive::FilterText;
-use evobook_campaigns::kinds::review::Extent;
+use evobook_campaigns::survey::Extent;
 use serde::{Deserialize, Serialize};
 
 use crate::PositionQuery;

@@ -12,7 +12,7 @@ pub use books::*;
 pub use campaigns::*;
 pub use catalog::*;
 pub use cluster::*;
-use evobook_campaigns::{CampaignView, kinds::review::Survey};
+use evobook_campaigns::{CampaignView, survey::Survey};
 use evobook_game::{Hash, Opening};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 pub use sources::*;

@@ -2,7 +2,7 @@
 
 use evobook_api::ApiError;
 use evobook_book::archive::FilterText;
-use evobook_campaigns::kinds::review::{Extent, Reference, Survey, Surveyed, Surveyor};
+use evobook_campaigns::survey::{Extent, Reference, Survey, Surveyed, Surveyor};
 use evobook_game::Hash;
 
 use super::{blobs::Blobs, books::Books};

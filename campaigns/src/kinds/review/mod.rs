@@ -1,7 +1,6 @@
 //! `book review`: one player's openings, or a study's, searched for mistakes.
 
 mod show;
-mod survey;
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
@@ -12,13 +11,13 @@ use evobook_game::{
 };
 use serde::{Deserialize, Serialize};
 use shakmaty::{Position, san::SanPlus};
-pub use survey::{Extent, Reference, Survey, SurveyError, Surveyed, Surveyor};
 
 use crate::{
     kinds::{Kind, SoFar},
     numbers::counted,
     parts::{Counted, Editable, Inputs, Invalid, Job, Needs, Problem, Traits, check_text},
     section::{Cell, Section},
+    survey::Survey,
 };
 
 pub const USUAL_LIMIT: Limit = Limit::Nodes(30_000);

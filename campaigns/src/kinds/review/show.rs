@@ -1,13 +1,11 @@
 use evobook_game::notation;
 use shakmaty::Chess;
 
-use super::{
-    Mistake, ReviewResults,
-    survey::{Exit, Line},
-};
+use super::{Mistake, ReviewResults};
 use crate::{
     numbers::{count, counted, hundredths, percent},
     section::{Cell, Link, Section, Table, Tone},
+    survey::{Exit, Line},
 };
 
 const SHOWN_MISTAKES: usize = 15;

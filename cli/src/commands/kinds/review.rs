@@ -8,8 +8,9 @@ use evobook_campaigns::{
     engine_text::EngineText,
     kinds::{
         Plan,
-        review::{self, Extent, Reference, Survey, Surveyed, Surveyor, USUAL_LIMIT},
+        review::{self, USUAL_LIMIT},
     },
+    survey::{Extent, Reference, Survey, Surveyed, Surveyor},
 };
 use evobook_game::Hash;
 use shakmaty::Chess;

@@ -11,8 +11,9 @@ use evobook_api::{ApiError, BookChange, BookStats, Role, SourceView};
 use evobook_book::archive::FilterText;
 use evobook_campaigns::{
     Spec,
-    kinds::review::{Extent, Review, USUAL_LIMIT},
+    kinds::review::{Review, USUAL_LIMIT},
     numbers::{count, counted},
+    survey::Extent,
 };
 use evobook_coordinator::services::blocking;
 use evobook_game::job::{Engine, EngineId};

@@ -104,7 +104,7 @@ pub struct Surveyor {
     study: Study,
 }
 
-pub(super) struct OwnGame {
+struct OwnGame {
     pub color: Color,
     pub outcome: Outcome,
     pub moves: Vec<Move>,
@@ -330,7 +330,7 @@ impl OwnGame {
     }
 }
 
-pub(super) fn problem(position: Opening, played: PlayedMove) -> Problem {
+fn problem(position: Opening, played: PlayedMove) -> Problem {
     Problem {
         id: None,
         position,

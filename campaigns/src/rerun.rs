@@ -62,7 +62,7 @@ impl Changes {
             *earlier = Match { players, ..test };
         }
         let parts = plan.editable();
-        let changes_players = self.limit.is_some() || !self.settings.is_empty();
+        let changes_players = self.limit.is_some() || self.settings != Settings::default();
         if changes_players && parts.players.is_empty()
             || self.games.is_some() && parts.games.is_none()
             || self.conditions.is_some() && parts.conditions.is_none()

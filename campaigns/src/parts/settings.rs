@@ -12,6 +12,10 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub fn is_empty(&self) -> bool {
+        *self == Settings::default()
+    }
+
     /// An option or a file in which the players differ is what they play for, and stays.
     pub fn apply(&self, players: &mut [Side]) {
         let is_shared = |name: &str| {

@@ -4,8 +4,8 @@ use evobook_book_store::catalog::Record;
 use evobook_campaigns::{
     CampaignView,
     engine_text::Unresolved,
-    kind::{Kind, Settings},
-    kinds::matches::Match,
+    kinds::{Kind, matches::Match},
+    parts::Settings,
     rating_list::RatingList,
 };
 use evobook_game::{

@@ -25,13 +25,5 @@ pub mod stats;
 pub mod survey;
 pub mod telling_openings;
 
-/// All that describes a kind, in one import.
-pub mod kind {
-    pub use crate::{
-        kinds::{Kind, SoFar},
-        parts::*,
-    };
-}
-
 pub use campaign::*;
 pub use ids::{CampaignId, GameRef, Unit, UnitKind};

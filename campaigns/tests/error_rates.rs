@@ -1,8 +1,8 @@
 use evobook_book_store::MemoryStore;
 use evobook_campaigns::{
     Campaign, CampaignId, Received, Spec, Unit, UnitKind, Witness,
-    kind::Inputs,
     kinds::matches::Match,
+    parts::Inputs,
     stats::{Model, Sprt, Verdict},
 };
 use evobook_game::{

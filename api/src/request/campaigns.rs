@@ -1,6 +1,6 @@
 //! Requests about campaigns and their games.
 
-use evobook_campaigns::{CampaignId, GameRef, Spec, kind::OfferedFile};
+use evobook_campaigns::{CampaignId, GameRef, Spec, parts::OfferedFile};
 use serde::{Deserialize, Serialize};
 
 use crate::CampaignChange;

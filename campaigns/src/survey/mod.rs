@@ -19,8 +19,8 @@ use shakmaty::{Chess, Color, Position, san::SanPlus};
 use self::study::Study;
 pub use self::tree::Line;
 use crate::{
-    kind::{Invalid, MOST_PROBLEMS, PlayedMove, Problem, within},
     numbers::count,
+    parts::{Invalid, MOST_PROBLEMS, PlayedMove, Problem, within},
 };
 
 const MOST_GAMES: usize = 200_000;

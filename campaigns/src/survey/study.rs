@@ -7,7 +7,7 @@ use evobook_game::{Move, Opening, PositionKey};
 use shakmaty::{CastlingMode, Chess, Color, Position};
 
 use super::{Survey, SurveyError, problem};
-use crate::kind::{PlayedMove, Problem};
+use crate::parts::{PlayedMove, Problem};
 
 const HOLES: usize = 15;
 /// Each position keeps the line to it, so memory would grow with the square of a longer one.

@@ -3,12 +3,12 @@
 use evobook_book_store::MemoryStore;
 use evobook_campaigns::{
     Campaign, CampaignId, Received, Spec, Unit, UnitKind, Witness,
-    kind::{BUILT_IN_COUNT, Inputs, Kind},
     kinds::{
-        Plan, Results,
+        Kind, Plan, Results,
         matches::{self, Duel, Match},
         prove::{Prove, Trial},
     },
+    parts::{BUILT_IN_COUNT, Inputs},
     stats::{Model, Sprt, Verdict},
 };
 use evobook_game::{

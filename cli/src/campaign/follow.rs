@@ -7,8 +7,7 @@ use anyhow::Result;
 use evobook_api::{BookProgress, CampaignChange, PositionQuery, request};
 use evobook_campaigns::{
     CampaignView, State,
-    kind::Kind,
-    kinds::{Plan, Results},
+    kinds::{Kind, Plan, Results},
     stats::Verdict,
 };
 use evobook_game::notation;

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use anyhow::Result;
 use evobook_api::{Download, request};
-use evobook_campaigns::{CampaignId, CampaignView, kind::Kind};
+use evobook_campaigns::{CampaignId, CampaignView, kinds::Kind};
 use evobook_game::{
     packing::inner_extension,
     spare_copy,

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::Result;
-use evobook_campaigns::{kind::Kind, kinds::Plan};
+use evobook_campaigns::kinds::{Kind, Plan};
 use evobook_game::{
     Hash,
     job::{Engine, EngineId},

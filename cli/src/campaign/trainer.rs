@@ -14,11 +14,11 @@ use anyhow::{Context, Result};
 use evobook_api::{Download, request};
 use evobook_campaigns::{
     CampaignId, CampaignView,
-    kind::Effort,
     kinds::{
         Plan, Results,
         train::{Candidate, Phase, Rounds, Train},
     },
+    parts::Effort,
 };
 use evobook_game::Hash;
 use evobook_trainer::{Descent, Event, Positions, Targets, Trained, first_network};

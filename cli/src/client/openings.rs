@@ -5,8 +5,8 @@ use std::{fs::File, io::BufWriter, path::Path};
 use anyhow::{Context, Result, ensure};
 use evobook_api::{NamedFile, request};
 use evobook_campaigns::{
-    kind::{OpeningPacker, OpeningSet},
     numbers::counted,
+    parts::{OpeningPacker, OpeningSet},
 };
 use evobook_game::{Hash, Opening, openings, packing::unpacked};
 

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use evobook_api::{FileList, NamedFile, request};
 use evobook_book_store::PIECE_BYTES;
-use evobook_campaigns::{engine_text::EngineText, kind::Settings};
+use evobook_campaigns::{engine_text::EngineText, parts::Settings};
 use evobook_game::{Hash, notation::nearest};
 use evobook_proto::MAX_BLOB_BYTES;
 use indicatif::HumanBytes;

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use evobook_api::{CampaignChange, CampaignFilter, CampaignList, Download, request};
-use evobook_campaigns::{CampaignId, CampaignView, State, kind::Kind};
+use evobook_campaigns::{CampaignId, CampaignView, State, kinds::Kind};
 
 use super::rerun::Rerun;
 use crate::{

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use clap::Args;
-use evobook_campaigns::kind::Conditions;
+use evobook_campaigns::parts::Conditions;
 use evobook_engine::Syzygy;
 use evobook_game::{Adjudication, DrawRule, ResignRule};
 

@@ -2,8 +2,8 @@ use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 use evobook_campaigns::{
     engine_text::{EngineText, parse_count},
-    kind::Settings,
     kinds::{Plan, matches::Match},
+    parts::Settings,
     stats::Sprt,
 };
 use evobook_game::job::Side;

@@ -11,7 +11,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail};
-use evobook_campaigns::{Origin, kind::check_engine_name};
+use evobook_campaigns::{Origin, parts::check_engine_name};
 use evobook_game::{
     job::{Compiler, Recipe},
     notation::{check_git_url, nearest},

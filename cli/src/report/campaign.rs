@@ -5,7 +5,7 @@ use console::style;
 use evobook_api::{BookList, BookProgress, CampaignList, PositionQuery, request};
 use evobook_campaigns::{
     CampaignView, State,
-    kind::Kind,
+    kinds::Kind,
     numbers::{count, counted, duration},
     section::Section,
 };

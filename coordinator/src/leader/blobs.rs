@@ -5,10 +5,7 @@ use std::collections::{HashMap, HashSet, hash_map};
 use evobook_api::{NamedFile, Profile};
 use evobook_book::Origin;
 use evobook_book_store::{Reader, Space, StoreError, StoredFile, catalog};
-use evobook_campaigns::{
-    Campaign,
-    kind::{Kind, Needs},
-};
+use evobook_campaigns::{Campaign, kinds::Kind, parts::Needs};
 use evobook_game::{
     Hash,
     slice::{HEADER_BYTES, Layer},

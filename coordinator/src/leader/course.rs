@@ -6,8 +6,8 @@ use evobook_api::{ApiError, Role};
 use evobook_book_store::{StoreError, StoredFile};
 use evobook_campaigns::{
     CampaignId, State,
-    kind::{ChildPlan, InputError, Inputs, Kind, Next, OfferedFile},
-    kinds::Plan,
+    kinds::{Kind, Plan},
+    parts::{ChildPlan, InputError, Inputs, Next, OfferedFile},
 };
 
 use super::{Leader, links::Linked};

@@ -2,7 +2,7 @@
 
 use evobook_api::{ApiError, DEFAULT_BOOK};
 use evobook_book::{BookId, Origin, Summary, Training};
-use evobook_campaigns::{BookLinks, Campaign, Spec, kind::Kind};
+use evobook_campaigns::{BookLinks, Campaign, Spec, kinds::Kind};
 use evobook_game::{Hash, job::EngineId};
 
 use super::Leader;

@@ -2,7 +2,7 @@
 
 use evobook_api::{ApiError, ContributorChange, Role};
 use evobook_book_store::{Space, StoreError};
-use evobook_campaigns::kind::check_identifier;
+use evobook_campaigns::parts::check_identifier;
 use evobook_game::Hash;
 
 use super::Leader;

@@ -10,7 +10,7 @@ use evobook_api::ContributorChange;
 use evobook_book::{BookId, learning::Purpose};
 use evobook_campaigns::{
     BookLinks, CampaignId, End, Spec, Unit, Witness,
-    kind::{ChildOutcome, OfferedFile},
+    parts::{ChildOutcome, OfferedFile},
 };
 use evobook_game::{
     Hash,

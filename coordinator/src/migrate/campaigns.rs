@@ -96,8 +96,8 @@ fn outcome_of_test(outcome: &Value) -> Value {
 mod tests {
     use evobook_campaigns::{
         Campaign, CampaignId, Spec,
-        kind::{Conditions, Inputs},
         kinds::train::Train,
+        parts::{Conditions, Inputs},
     };
     use evobook_game::{
         Hash, Limit,

@@ -2,7 +2,7 @@
 
 use evobook_book::{Audience, Origin};
 use evobook_book_store::{Batch, Store, StoreError};
-use evobook_campaigns::kind::Kind;
+use evobook_campaigns::kinds::Kind;
 use evobook_game::job::Book;
 
 use crate::derived::Derived;

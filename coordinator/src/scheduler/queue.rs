@@ -4,10 +4,7 @@ use std::{
 };
 
 use evobook_book::learning::SearchRequest;
-use evobook_campaigns::{
-    Campaign, Unit, UnitKind,
-    kind::{Inputs, Kind},
-};
+use evobook_campaigns::{Campaign, Unit, UnitKind, kinds::Kind, parts::Inputs};
 use evobook_game::{
     Hash,
     job::{Probe, Task},

@@ -1,4 +1,4 @@
-use evobook_campaigns::kind::Needs;
+use evobook_campaigns::parts::Needs;
 use evobook_game::{
     Limit,
     job::{Engine, EngineId, Task, cpu},

@@ -12,7 +12,7 @@ use std::{
 use evobook_api::{ApiError, Role, Trust};
 use evobook_book::{Audience, BookId, Origin};
 use evobook_book_store::{Batch, Store, StoredFile};
-use evobook_campaigns::kind::Kind;
+use evobook_campaigns::kinds::Kind;
 use evobook_game::Hash;
 use evobook_proto::CHUNK_BYTES;
 use tokio::sync::{Mutex, mpsc};

@@ -6,7 +6,7 @@ use evobook_api::{ApiError, CampaignFilter, EngineList, EngineView, Profile, Rol
 use evobook_book_store::catalog;
 use evobook_campaigns::{
     Spec,
-    kind::{check_engine_name, check_text, within},
+    parts::{check_engine_name, check_text, within},
     rating_list::rating_lists,
 };
 use evobook_game::{

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use evobook_api::{ApiError, FileList, NamedFile, Role};
 use evobook_book_store::{PIECE_BYTES, Reader, Space, Store, StoredFile, catalog};
-use evobook_campaigns::kind::check_identifier;
+use evobook_campaigns::parts::check_identifier;
 use evobook_game::{Hash, notation::nearest};
 use evobook_proto::MAX_BLOB_BYTES;
 use sha2::{Digest, Sha256};

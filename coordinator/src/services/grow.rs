@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use evobook_api::{ApiError, PositionQuery, Role};
 use evobook_book::Training;
-use evobook_campaigns::{Spec, kind::Kind, kinds::Plan};
+use evobook_campaigns::{
+    Spec,
+    kinds::{Kind, Plan},
+};
 use evobook_game::{Opening, PositionKey, job::EngineId, notation};
 use shakmaty::{CastlingMode, Chess, Position};
 

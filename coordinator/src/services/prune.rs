@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use evobook_api::{AlsoPruned, ApiError, PruneReport};
 use evobook_book_store::{Reader, Space, StoreError, ledger};
-use evobook_campaigns::{CampaignId, kind::Kind};
+use evobook_campaigns::{CampaignId, kinds::Kind};
 use evobook_game::job::Task;
 use tokio_util::sync::CancellationToken;
 

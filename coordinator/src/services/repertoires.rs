@@ -2,7 +2,7 @@
 
 use evobook_api::{ApiError, RepertoireQuery};
 use evobook_book::repertoire::{Choices, MOST_LINES, Repertoire};
-use evobook_campaigns::{State, kind::within};
+use evobook_campaigns::{State, parts::within};
 use evobook_game::notation;
 use shakmaty::Chess;
 

@@ -6,7 +6,7 @@ use evobook_book::{
     archive::{self, Archive, Manifest, RunId},
 };
 use evobook_book_store::{Space, store::Freeing};
-use evobook_campaigns::kind::{check_book_name, check_text};
+use evobook_campaigns::parts::{check_book_name, check_text};
 use tokio_util::sync::CancellationToken;
 
 use super::{

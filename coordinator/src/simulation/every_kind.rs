@@ -2,7 +2,6 @@
 
 use evobook_book_store::Batch;
 use evobook_campaigns::{
-    kind::{PlayedMove, Problem},
     kinds::{
         analyse::Analyse,
         prove::{Prove, Trial},
@@ -12,6 +11,7 @@ use evobook_campaigns::{
         train::Train,
         tune::Tune,
     },
+    parts::{PlayedMove, Problem},
     stats::spsa::Parameter,
 };
 use evobook_game::Move;

@@ -15,8 +15,8 @@ use evobook_book::{Training, damaged_books, learning::Rule};
 use evobook_book_store::{MemoryStore, Store};
 use evobook_campaigns::{
     CampaignId, CampaignView, Spec,
-    kind::{Conditions, Inputs},
     kinds::{Plan, evolve::Evolve, matches::Match},
+    parts::{Conditions, Inputs},
     stats::Sprt,
 };
 use evobook_game::{

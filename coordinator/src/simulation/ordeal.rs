@@ -8,8 +8,8 @@ use std::{
 use evobook_book_store::{Batch, Reader, ReadsThrough, Space, Store, StoreError};
 use evobook_campaigns::{
     State, Unit, UnitKind,
-    kind::Kind,
-    kind::{Effort, Next, OfferedFile},
+    kinds::Kind,
+    parts::{Effort, Next, OfferedFile},
 };
 
 use super::{audits::invent_scores, *};

@@ -6,8 +6,7 @@ use axum::{Extension, extract::Query, response::Html};
 use evobook_api::CampaignFilter;
 use evobook_campaigns::{
     CampaignView, State,
-    kind::Kind,
-    kinds::Plan,
+    kinds::{Kind, Plan},
     numbers::count,
     section::{Cell, Tone},
     stats::Verdict,

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use evobook_api::request;
 use evobook_campaigns::{
-    State, engine_text::parse_count, kind::OpeningSet, kinds::Plan, numbers::counted,
+    State, engine_text::parse_count, kinds::Plan, numbers::counted, parts::OpeningSet,
     telling_openings,
 };
 use evobook_game::{Hash, Opening, notation, pgn};

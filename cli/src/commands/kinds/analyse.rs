@@ -5,9 +5,9 @@ use clap::{Args, Subcommand};
 use evobook_api::MAX_BLOB_BYTES;
 use evobook_campaigns::{
     engine_text::EngineText,
-    kind::{MOST_PROBLEMS, Problem},
     kinds::{Plan, analyse},
     numbers::count,
+    parts::{MOST_PROBLEMS, Problem},
 };
 use evobook_game::{Move, Opening, epd, notation};
 use shakmaty::{CastlingMode, Position};

@@ -5,8 +5,8 @@ use clap::{Args, Subcommand};
 use evobook_api::NamedFile;
 use evobook_campaigns::{
     engine_text::{EngineText, parse_count},
-    kind::OpeningSet,
     kinds::selfplay,
+    parts::OpeningSet,
 };
 use evobook_game::{Rng, openings};
 

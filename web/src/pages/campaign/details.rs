@@ -1,11 +1,7 @@
 //! How a campaign is set up, who played its games, and what went wrong in them.
 
 use evobook_api::ApiError;
-use evobook_campaigns::{
-    CampaignView,
-    kind::{Conditions, Kind},
-    numbers::counted,
-};
+use evobook_campaigns::{CampaignView, kinds::Kind, numbers::counted, parts::Conditions};
 use evobook_game::{Limit, Outcome, Verdict as GameVerdict, job::Engine};
 use maud::{Markup, html};
 

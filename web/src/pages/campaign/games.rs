@@ -6,7 +6,7 @@ use axum::{
     Extension,
     extract::{Path, Query},
 };
-use evobook_campaigns::{CampaignView, kind::Kind, numbers::counted};
+use evobook_campaigns::{CampaignView, kinds::Kind, numbers::counted};
 use evobook_coordinator::services::{GameFilter, blocking};
 use maud::{Markup, html};
 

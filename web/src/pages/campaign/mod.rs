@@ -11,7 +11,7 @@ use axum::{
 use evobook_api::Profile;
 use evobook_campaigns::{
     CampaignView, State,
-    kind::Kind,
+    kinds::Kind,
     numbers::{NONE, count, duration},
 };
 use maud::{Markup, html};

@@ -8,8 +8,8 @@ use evobook_campaigns::{
     engine_text::{
         EngineText, LimitError, distinct_labels, parse_count, parse_limit, resolve, with_own_limit,
     },
-    kind::{Conditions, Kind, OpeningSet},
-    kinds::matches::Match,
+    kinds::{Kind, matches::Match},
+    parts::{Conditions, OpeningSet},
     stats::Sprt,
 };
 use evobook_coordinator::services::{Scope, Services};

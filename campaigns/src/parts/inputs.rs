@@ -3,7 +3,7 @@ use evobook_game::{Adjudication, Hash, Move, Opening, Referee, Rng};
 use serde::de::DeserializeOwned;
 use shakmaty::Position;
 
-use super::{Conditions, Invalid, Needs, Problem, packed_openings::PackedOpenings};
+use super::{Conditions, InputError, Invalid, Needs, Problem, packed_openings::PackedOpenings};
 
 /// Eight plies each, chosen and judged sound by the built-in engine.
 const BUILT_IN_OPENINGS: &[u8] = include_bytes!("../../assets/openings.bin");
@@ -21,25 +21,6 @@ pub struct Inputs {
     openings: Vec<Opening>,
     packed: Option<PackedOpenings>,
     pub problems: Vec<Problem>,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum InputError {
-    /// The file is stored as its author sent it, and is of no use.
-    #[error("{0}")]
-    Invalid(String),
-    #[error(transparent)]
-    Store(#[from] StoreError),
-}
-
-impl InputError {
-    /// For inputs that were accepted when their campaign began.
-    pub fn into_damage(self) -> StoreError {
-        match self {
-            InputError::Invalid(cause) => StoreError::Damaged(cause),
-            InputError::Store(error) => error,
-        }
-    }
 }
 
 impl Inputs {

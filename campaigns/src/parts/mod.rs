@@ -3,6 +3,7 @@
 mod conditions;
 mod editable;
 mod history;
+mod input_error;
 mod inputs;
 mod job;
 mod limits;
@@ -15,7 +16,8 @@ mod traits;
 pub use conditions::{Conditions, OpeningSet, PlayedMove, Problem};
 pub use editable::Editable;
 pub use history::History;
-pub use inputs::{BUILT_IN_COUNT, InputError, Inputs, MOST_PROBLEMS, check_playable};
+pub use input_error::InputError;
+pub use inputs::{BUILT_IN_COUNT, Inputs, MOST_PROBLEMS, check_playable};
 pub use job::{Counted, Job, pair, reversed, training_game};
 pub use limits::{
     GAMES, Invalid, check_book_name, check_engine_name, check_identifier, check_limit, check_text,

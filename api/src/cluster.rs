@@ -105,6 +105,17 @@ pub struct TokenView {
     pub token: Option<String>,
 }
 
+/// It works once, and holds no token.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LoginLink {
+    /// Whom it logs in.
+    pub name: String,
+    /// The parameter `link` of the page `/login`.
+    pub code: String,
+    /// How long it works.
+    pub seconds: u64,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TokenList {
     pub tokens: Vec<TokenView>,

@@ -35,6 +35,10 @@ pub struct ListTokens;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RevokeToken(pub String);
 
+/// A link that logs a browser in as the caller.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CreateLoginLink;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListContributors;
 

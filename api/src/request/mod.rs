@@ -19,8 +19,8 @@ pub use sources::*;
 
 use crate::{
     BookList, BookProgress, BookStats, CampaignList, CheckReport, ClusterView, ContributorList,
-    EngineList, EngineView, FileList, FinishedImport, GameView, Held, NamedFile, PositionView,
-    PruneReport, Role, SourceList, TokenList, TokenView,
+    EngineList, EngineView, FileList, FinishedImport, GameView, Held, LoginLink, NamedFile,
+    PositionView, PruneReport, Role, SourceList, TokenList, TokenView,
 };
 
 /// The most bytes in a blob that is held whole. A larger file comes in pieces.
@@ -63,6 +63,7 @@ requests! {
     ReplaceToken -> TokenView, Some(Role::Admin);
     ListTokens -> TokenList, Some(Role::Admin);
     RevokeToken -> TokenList, Some(Role::Admin);
+    CreateLoginLink -> LoginLink, Some(Role::Worker);
     ListContributors -> ContributorList, None;
     ChangeContributor -> ContributorList, Some(Role::Admin);
     Check -> CheckReport, Some(Role::Admin);

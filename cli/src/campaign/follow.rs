@@ -1,3 +1,4 @@
+use std::io::IsTerminal;
 use std::{
     collections::HashSet,
     time::{Duration, Instant},
@@ -57,7 +58,7 @@ pub async fn follow(
         told: HashSet::new(),
         progress: Progress::start(),
     };
-    follower.introduce();
+    follower.introduce().await;
     let ended = tokio::select! {
         ended = follower.watch() => Some(ended),
         _ = interrupts.next() => None,
@@ -94,7 +95,7 @@ impl Followed {
 }
 
 impl Follower<'_> {
-    fn introduce(&self) {
+    async fn introduce(&mut self) {
         let CampaignView {
             id,
             name,
@@ -109,10 +110,15 @@ impl Follower<'_> {
             Some(book) if spec.plan.learns() => format!("book?book={}", book.name),
             _ => format!("campaigns/{id}"),
         };
-        output::note(format!(
-            "Campaign {id}: {name}\nWatch it at {}",
-            self.client.page(&page)
-        ));
+        let mut place = self.client.page(&page);
+        // A log has other readers than the campaign's author.
+        if spec.private
+            && std::io::stderr().is_terminal()
+            && let Ok(way_in) = self.client.way_in(&page).await
+        {
+            place = format!("{}\n{}", way_in.url, way_in.terms());
+        }
+        output::note(format!("Campaign {id}: {name}\nWatch it at {place}"));
     }
 
     async fn watch(&mut self) -> Result<()> {
@@ -126,7 +132,7 @@ impl Follower<'_> {
                 Some(next) => {
                     output::note(report::campaign::in_full(self.client, &self.view).await?);
                     self.view = self.client.call(request::GetCampaign(Some(next))).await?;
-                    self.introduce();
+                    self.introduce().await;
                     continue;
                 }
                 None if self.view.state.has_ended() => return Ok(()),

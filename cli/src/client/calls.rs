@@ -37,6 +37,10 @@ pub fn control(access: &Access) -> Result<Control> {
 }
 
 impl Caller {
+    pub(super) fn new(control: Control) -> Caller {
+        Caller(Box::new(control))
+    }
+
     pub async fn call<R: Request>(mut self, request: R) -> Result<R::Answer> {
         read(
             self.0
@@ -50,7 +54,7 @@ impl Caller {
 
 impl Client {
     pub fn caller(&self) -> Caller {
-        Caller(Box::new(self.control.clone()))
+        Caller::new(self.control.clone())
     }
 
     pub async fn call<R: Request>(&mut self, request: R) -> Result<R::Answer> {

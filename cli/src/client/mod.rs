@@ -5,6 +5,7 @@ mod changes;
 mod download;
 mod folder;
 mod host;
+mod login_link;
 mod migrate;
 pub mod openings;
 mod privacy;
@@ -24,6 +25,7 @@ use evobook_coordinator::Config;
 use evobook_proto::normalize_url;
 pub use folder::{Address, DataFolder};
 pub use host::Host;
+pub use login_link::WayIn;
 
 use crate::{global::Global, limited_file, output};
 

@@ -78,6 +78,9 @@ pub enum Command {
         after_help = "Example:\n  evobook token create ann --role author"
     )]
     Token(admin::Token),
+    /// Print a link that logs your browser in, so that it shows your private books
+    #[command(after_help = "Example:\n  evobook login")]
+    Login,
     /// Show credit, and set whose results count
     #[command(subcommand, after_help = "Example:\n  evobook contributor exclude ann")]
     Contributor(admin::Contributor),

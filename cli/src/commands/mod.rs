@@ -9,6 +9,7 @@ mod engines;
 mod files;
 mod init;
 mod kinds;
+mod login;
 mod prune;
 mod rerun;
 mod saved;
@@ -70,6 +71,7 @@ pub async fn run(Cli { command, global }: Cli) -> Result<Exit> {
         Command::Token(command) => {
             Client::with(global, async |client| command.run(client, json).await).await
         }
+        Command::Login => Client::with(global, async |client| login::run(client, json).await).await,
         Command::Contributor(command) => {
             Client::with(global, async |client| command.run(client, json).await).await
         }

@@ -1,4 +1,5 @@
 use std::{
+    io::{self, IsTerminal},
     net::{SocketAddr, ToSocketAddrs},
     path::PathBuf,
     sync::Arc,
@@ -15,7 +16,7 @@ use serde_json::json;
 use super::work::OfferFlags;
 use crate::{
     campaign::{own_worker, stop_worker},
-    client::{Access, DataFolder, Host, STORE_PATIENCE},
+    client::{Access, DataFolder, Host, STORE_PATIENCE, WayIn},
     exit::Exit,
     flags,
     global::Global,
@@ -129,6 +130,10 @@ impl Serve {
         } else {
             greeting
         })?;
+        // A log has other readers than the folder's owner.
+        if !global.json && io::stdout().is_terminal() {
+            offer_login(&host).await?;
+        }
 
         let failure = tokio::select! {
             failure = host.failed() => Some(failure),
@@ -140,6 +145,21 @@ impl Serve {
         }
         host.stop().await;
         failure.map_or(Ok(Exit::Done), Err)
+    }
+}
+
+/// The coordinator goes on serving without a link, as when its database is away.
+async fn offer_login(host: &Host) -> Result<()> {
+    match WayIn::to_own(host.address()).await {
+        Ok(way_in) => output::print(&format!(
+            "To see your private books and change them, open\n{}\n{}",
+            way_in.url,
+            way_in.terms()
+        )),
+        Err(error) => {
+            output::warn(format!("there is no login link: {error:#}"));
+            Ok(())
+        }
     }
 }
 

@@ -1,6 +1,12 @@
 //! Who is asking, and what they may do how often.
 
-use std::{collections::HashMap, hash::Hash as StdHash, net::IpAddr, num::NonZeroU32, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashMap},
+    hash::Hash as StdHash,
+    net::IpAddr,
+    num::NonZeroU32,
+    sync::Arc,
+};
 
 use evobook_api::{ApiError, Role, TokenList, TokenView, Trust};
 use evobook_campaigns::CampaignId;
@@ -36,6 +42,8 @@ const OPEN_SEARCHES_OF_AN_ADDRESS: usize = 2;
 pub struct Visitor {
     pub peer: Peer,
     caller: Result<Caller, ApiError>,
+    /// The hash of the token that was shown.
+    pub(super) token: Option<Hash>,
 }
 
 pub struct Access {
@@ -47,6 +55,8 @@ pub struct Access {
     pub(super) status: SharedStatus,
     pub(super) leadership: Leadership,
     pub(super) login_key: hmac::Key,
+    /// The expiry and nonce of each login link that has been used here.
+    pub(super) used_links: Mutex<BTreeSet<(u64, u64)>>,
 }
 
 struct Limits {
@@ -125,6 +135,7 @@ impl Access {
             status,
             leadership,
             login_key,
+            used_links: Mutex::default(),
             limits,
         }
     }
@@ -154,6 +165,7 @@ impl Access {
         Visitor {
             peer: peer.clone(),
             caller: caller.map_err(|cause| ApiError::Unauthenticated(cause.into())),
+            token,
         }
     }
 

@@ -1,4 +1,4 @@
-//! Logging in with a token, and out again.
+//! Logging in with a token or a link, and out again.
 
 use axum::{
     Extension, Form,
@@ -25,6 +25,8 @@ use crate::{
 #[serde(default)]
 pub struct Login {
     token: String,
+    /// The code of a login link, which stands in for the token.
+    link: Option<String>,
     next: String,
     /// The fields of a form that waits for this login, to be sent to `next`.
     form: Option<String>,
@@ -36,19 +38,29 @@ pub struct SentForm {
     pub fields: String,
 }
 
+/// It never logs anybody in, since chat programs and browsers fetch links that nobody has clicked.
 pub async fn show(
+    State(services): Shared,
     Extension(viewer): Extension<Viewer>,
-    Query(login): Query<Login>,
-) -> Html<String> {
+    Query(mut login): Query<Login>,
+) -> Response {
     // A link must not be able to bring a form along.
-    page(
-        &viewer,
-        &Login {
-            form: None,
-            ..login
-        },
-        None,
-    )
+    login.form = None;
+    let Some(code) = &login.link else {
+        return page(&viewer, &login, None).into_response();
+    };
+    let next = on_this_site(&login.next);
+    let holder = services.access.holder_of_link(&viewer.visitor.peer, code);
+    match (holder, viewer.caller()) {
+        (Ok(holder), Some(caller)) if holder.name == caller.name => {
+            Redirect::to(next).into_response()
+        }
+        (Ok(holder), _) => offer(&viewer, &holder.name, code, next).into_response(),
+        (Err(_), Some(_)) => Redirect::to(next).into_response(),
+        (Err(error), None) => {
+            (StatusCode::FORBIDDEN, page(&viewer, &login, Some(error))).into_response()
+        }
+    }
 }
 
 pub fn ask_to_log_in(viewer: &Viewer, sent: Option<SentForm>) -> Html<String> {
@@ -72,7 +84,12 @@ pub async fn log_in(
     Extension(viewer): Extension<Viewer>,
     Form(login): Form<Login>,
 ) -> Response {
-    match services.access.log_in(&viewer.visitor.peer, &login.token) {
+    let peer = &viewer.visitor.peer;
+    let cookie = match &login.link {
+        Some(code) => services.access.log_in_by_link(peer, code),
+        None => services.access.log_in(peer, &login.token),
+    };
+    match cookie {
         Ok(cookie) => {
             let header = [(header::SET_COOKIE, viewer.cookie(&cookie, LOGIN_SECONDS))];
             let next = on_this_site(&login.next);
@@ -104,6 +121,24 @@ pub async fn log_out(
     ))
 }
 
+fn offer(viewer: &Viewer, name: &str, code: &str, next: &str) -> Html<String> {
+    let content = html! {
+        form.card.narrow method="post" action="/login" {
+            h1 { "Log in" }
+            p { "This link logs you in as " b { (name) } ". It works once." }
+            input type="hidden" name="link" value=(code);
+            input type="hidden" name="next" value=(next);
+            button.primary autofocus { "Log in as " (name) }
+        }
+    };
+    Page {
+        title: "Log in",
+        section: "",
+        is_live: false,
+    }
+    .around(viewer, content)
+}
+
 fn send_on(viewer: &Viewer, action: &str, fields: &str) -> Html<String> {
     let content = html! {
         form.card.narrow method="post" action=(action) {
@@ -128,7 +163,7 @@ fn page(viewer: &Viewer, login: &Login, error: Option<ApiError>) -> Html<String>
     let content = html! {
         form.card.narrow.fields method="post" action="/login" {
             h1 { "Log in" }
-            p.muted { "An author's token starts, pauses and stops tests. A private cluster asks for a token to read, too." }
+            p.muted { "A login shows your private books and campaigns, and lets an author start and stop tests." }
             @if let Some(error) = error { (problem(&error.to_string())) }
             input type="hidden" name="next" value=(login.next);
             @if let Some(fields) = &login.form {
@@ -140,7 +175,9 @@ fn page(viewer: &Viewer, login: &Login, error: Option<ApiError>) -> Html<String>
                 input type="password" name="token" required autofocus autocomplete="current-password" placeholder="evb_…";
             }
             button.primary { "Log in" }
-            p.muted { "The operator makes one with:" }
+            p.muted { "Where the cluster runs on your own machine, this prints a link that needs no token:" }
+            (copyable("evobook login"))
+            p.muted { "The operator makes a token with:" }
             (copyable("evobook token create NAME --role author"))
         }
     };

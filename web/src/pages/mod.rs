@@ -29,7 +29,10 @@ use maud::html;
 use serde::Deserialize;
 
 use super::{
-    parts::{layout::Page, text::sentence},
+    parts::{
+        layout::Page,
+        text::{address, sentence},
+    },
     viewer::Viewer,
 };
 
@@ -83,10 +86,18 @@ pub fn routes() -> Router<Arc<Services>> {
 
 pub fn failure(viewer: &Viewer, status: StatusCode, message: &str) -> Html<String> {
     let title = status.canonical_reason().unwrap_or("Error");
+    // Whether something private is there must not show.
+    let may_be_private = status == StatusCode::NOT_FOUND && viewer.caller().is_none();
+    let here = viewer.here.as_deref().unwrap_or_default();
     let content = html! {
         section.card.narrow {
             h1 { (title) }
             p role="alert" { (sentence(message)) }
+            @if may_be_private {
+                p { "Private books and their campaigns are shown only to their owners. If you are looking for one of yours, log in." }
+                a.button.primary href=(address("/login", &[("next", here)])) { "Log in" }
+                " "
+            }
             a.button href="/" { "Go to the cluster" }
         }
     };

@@ -57,6 +57,12 @@ impl Handle for RevokeToken {
     }
 }
 
+impl Handle for CreateLoginLink {
+    async fn handle(self, call: Call) -> Answered<Self> {
+        call.services.access.login_link(&call.visitor)
+    }
+}
+
 impl Handle for ListContributors {
     async fn handle(self, call: Call) -> Answered<Self> {
         Ok(call.services.cluster.contributors())

@@ -106,12 +106,13 @@ impl Intake {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Gathered, UnknownPlayer> {
+    pub fn finish(mut self) -> Result<Gathered, UnknownPlayer> {
         if self.report.filtered > 0
             && let Some(complaint) = self.importer.unknown_player()
         {
             return Err(UnknownPlayer(complaint));
         }
+        self.report.is_personal = self.importer.has_a_players_games();
         Ok(Gathered {
             importer: self.importer,
             report: self.report,

@@ -5,7 +5,7 @@ use evobook_campaigns::numbers::{count, counted};
 use evobook_game::{Hash, Outcome};
 use serde::{Deserialize, Serialize};
 
-use crate::BookStats;
+use crate::{BookStats, DEFAULT_BOOK};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SourceList {
@@ -54,7 +54,12 @@ pub struct ImportReport {
     pub filtered: u64,
     /// Files that the book held already.
     pub already_held: u64,
+    /// Whether only the book's owner and admins can read it.
+    pub private: bool,
     pub book: Option<BookStats>,
+    /// Whether it has brought one person's games or a study.
+    #[serde(skip)]
+    pub is_personal: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -141,7 +146,39 @@ impl ImportReport {
     ) {
         self.imported = added.items();
         self.duplicates += added.duplicates;
-        (self.source, self.book) = (source, Some(book));
+        self.is_personal |= added.chapters > 0;
+        self.private = book.private;
+        self.source = source;
+        self.book = Some(book);
+    }
+
+    /// Who can read the book, and what to type if that is not wanted.
+    pub fn readers(&self) -> Option<String> {
+        let book = self.book.as_ref()?;
+        let name = &book.name;
+        if book.private {
+            let readers = match &book.owner {
+                Some(owner) => format!("its owner {owner} and admins"),
+                None => "admins".to_owned(),
+            };
+            return Some(format!(
+                "It is private: only {readers} can read it. `evobook book public {name}` shows it to everybody."
+            ));
+        }
+        let readers = "Everybody who can reach this cluster can read";
+        if !self.is_personal {
+            return Some(format!("{readers} it."));
+        }
+        if name != DEFAULT_BOOK {
+            return Some(format!(
+                "{readers} these games. `evobook book private {name}` hides the book."
+            ));
+        }
+        let source = self.source.map_or("ID".to_owned(), |id| id.to_string());
+        Some(format!(
+            "{readers} these games, since {name} cannot be private. To keep them to yourself, run \
+            `evobook book remove-source {source}`, and import them into a new book, as with `--book me`."
+        ))
     }
 }
 

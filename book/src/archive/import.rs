@@ -14,6 +14,7 @@ use evobook_game::{
 
 use super::{
     Filter, KeptGame, Manifest, NearestNames, SharedFile,
+    common_player::CommonPlayer,
     input::Input,
     record::{Block, MOST_BLOCK_BYTES, RECORDS_A_BLOCK},
     row::Kind,
@@ -35,6 +36,8 @@ pub struct Importer {
     seen: HashSet<Hash>,
     /// Until a game of the filter's player turns up.
     nearest: Option<NearestNames>,
+    /// Over all files, since a folder may have one for each game.
+    common_player: CommonPlayer,
     /// Each block after its length.
     spool: File,
 }
@@ -73,6 +76,7 @@ struct Reading<'a> {
     name: &'a str,
     block: Block,
     moves_in_block: usize,
+    common_player: CommonPlayer,
     report: FileReport,
     notify: &'a mut dyn FnMut(Notice),
 }
@@ -94,6 +98,7 @@ impl Importer {
             held: held.into_iter().collect(),
             seen: HashSet::new(),
             nearest,
+            common_player: CommonPlayer::default(),
             spool,
         })
     }
@@ -119,6 +124,7 @@ impl Importer {
             name,
             block,
             moves_in_block: 0,
+            common_player: CommonPlayer::default(),
             report,
             notify: &mut notify,
         }
@@ -140,6 +146,13 @@ impl Importer {
         read
     }
 
+    /// Whether it has read one person's games.
+    pub fn has_a_players_games(&self) -> bool {
+        self.manifest.player.is_some()
+            || self.manifest.has_common_player
+            || self.common_player.is_found()
+    }
+
     /// What to tell the user if games were read, and none was the filter's player's.
     pub fn unknown_player(&self) -> Option<String> {
         self.nearest.as_ref().map(NearestNames::complaint)
@@ -152,6 +165,7 @@ impl Importer {
         Manifest,
         impl Iterator<Item = Result<Vec<u8>, ImportError>> + Send,
     ) {
+        self.manifest.has_common_player |= self.common_player.is_found();
         let numbers = 0..self.manifest.blocks;
         let mut read = move |number: u32| {
             if number == 0 {
@@ -187,6 +201,7 @@ impl Reading<'_> {
                 "it holds no games and no book entries",
             ));
         }
+        self.importer.manifest.has_common_player |= self.common_player.is_found();
         // A source that is extended meets its files again.
         if self.report.taken > 0 && !self.importer.manifest.extends {
             self.list_file(input.into_hash());
@@ -269,6 +284,10 @@ impl Reading<'_> {
     }
 
     fn take(&mut self, game: KeptGame) -> Result<(), ImportError> {
+        if game.outcome.is_some() {
+            self.common_player.consider(&game);
+            self.importer.common_player.consider(&game);
+        }
         let Importer {
             filter, nearest, ..
         } = self.importer;

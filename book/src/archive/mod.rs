@@ -7,6 +7,7 @@
 
 mod ahead;
 mod change;
+mod common_player;
 mod count;
 mod error;
 mod filter;
@@ -96,7 +97,9 @@ impl Archive {
 
     /// Whether it holds one person's games, or a study.
     pub fn is_personal(&self) -> bool {
-        self.player().is_some() || self.has_chapters()
+        let mut sources = self.sources.iter();
+        let has_an_export = sources.any(|source| source.manifest.has_common_player);
+        self.player().is_some() || self.has_chapters() || has_an_export
     }
 
     /// Whose book it is.

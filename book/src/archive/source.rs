@@ -24,6 +24,8 @@ pub struct Manifest {
     pub plies: u16,
     /// Whose games these are.
     pub player: Option<String>,
+    /// Whether one name is in every game of a file, or of all files. That decides only who may read a new book.
+    pub has_common_player: bool,
     /// Counts a game even if an earlier file brought it.
     pub counts_duplicates: bool,
     /// Adds to the source of this name, if there is one.

@@ -24,7 +24,7 @@ pub struct Import {
     /// Count a game even if an earlier file brought it
     #[arg(long)]
     count_duplicates: bool,
-    /// Show the book only to you and to admins
+    /// Show the book only to you and to admins, as a new book of a player's games or of a study is anyway
     #[arg(long)]
     private: bool,
     #[command(flatten)]
@@ -51,7 +51,8 @@ impl Import {
             mut report,
             has_failed,
         } = sources.gather(self.plies, self.count_duplicates, held, |_| {})?;
-        if report.has_news() {
+        // An import of nothing new still tells who can read its book, and heeds --private.
+        if report.has_news() || began_in.is_some() && !has_failed {
             client.hold_coordinator().await?;
             let mut progress = Some(Progress::start());
             let uploaded = upload(client, importer, &mut progress).await?;
@@ -64,7 +65,9 @@ impl Import {
             output::warn(format!("{warning}: --book NAME starts one that is"));
         }
         output::show(json, &report, |report| {
-            output::one_line(&report.to_string())
+            let readers = report.readers().unwrap_or_default();
+            let summary = output::one_line(&report.to_string());
+            format!("{summary}\n{}", output::one_line(&readers))
         })?;
         Ok(if has_failed { Exit::Error } else { Exit::Done })
     }

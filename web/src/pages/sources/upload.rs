@@ -62,7 +62,7 @@ pub fn form(viewer: &Viewer, draft: &Draft) -> Markup {
             label.drop { "Drop a PGN here, or choose one: games or a study, plain or packed" input type="file" name="file" multiple required; }
             label { "Into this book, which may be a new one" input name="book" value=(draft.book) required spellcheck="false" autocapitalize="off"; }
             (filter_fields::draw(&draft.filter, "Whose games they are"))
-            label.switch { input type="checkbox" name="private" value="true" checked[draft.private]; "Keep the book private" }
+            label.switch { input type="checkbox" name="private" value="true" checked[draft.private]; "Keep the book private, as a new book of a player's games or of a study is anyway" }
             button.primary { "Import" }
         }
     }
@@ -162,7 +162,8 @@ async fn import(
     let (filter, has_left) = (draft.filter.clone(), left.clone());
     let (gathered, remarks) = blocking(move || gather(&filter, held, files, &has_left)).await?;
     let mut report = gathered.report;
-    if report.has_news() {
+    // An import of nothing new still tells who can read its book, and makes it private if asked.
+    if report.has_news() || book.began_in.is_some() && !gathered.has_failed {
         let run = RunId(uuid::Uuid::new_v4().into_bytes());
         let store = move |services: &Services| {
             let (manifest, batches) = batches(gathered.importer);
@@ -179,6 +180,7 @@ async fn import(
     let is_refused = gathered.has_failed && report.book.is_none();
     let news = html! {
         @if !is_refused { p.notice.good role="status" { (report) } }
+        @if let Some(readers) = report.readers() { p.notice { (with_commands(&readers)) } }
         @if let Some(warning) = report.not_theirs(&draft.filter.player) {
             p.notice { (sentence(&format!("{warning}: a new name for the book starts one that is"))) }
         }
@@ -193,6 +195,15 @@ async fn import(
         Ok((StatusCode::BAD_REQUEST, news))
     } else {
         Ok((StatusCode::OK, news))
+    }
+}
+
+/// What stands between backticks is for typing.
+fn with_commands(text: &str) -> Markup {
+    html! {
+        @for (index, part) in text.split('`').enumerate() {
+            @if index % 2 == 1 { code { (part) } } @else { (part) }
+        }
     }
 }
 

@@ -98,6 +98,8 @@ pub fn rerun(
 ) -> Result<Spec, RerunError> {
     let mut spec = earlier.clone();
     spec.seed = seed;
+    // That may have been somebody else's word, given while its book was public.
+    spec.allow_untrusted &= !spec.private;
     if let (Some(origin), Some(preset)) = (&mut spec.origin, &changes.preset) {
         origin.preset.clone_from(preset);
     }

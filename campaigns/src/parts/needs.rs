@@ -91,6 +91,12 @@ impl<'a> Needs<'a> {
         self.opening_set().into_iter().chain(self.problems)
     }
 
+    pub fn all_blobs(&self) -> Vec<Hash> {
+        let mut blobs = self.job_blobs();
+        blobs.extend(self.input_blobs());
+        blobs
+    }
+
     /// The preflight: one probe for each engine that could be wrong.
     pub fn probes(&self, chess960: bool) -> Vec<Probe> {
         let mut probes: Vec<Probe> = Vec::new();

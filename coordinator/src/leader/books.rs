@@ -108,19 +108,23 @@ impl Leader {
     }
 
     /// A campaign that its own author may no longer see could not be stopped by them either.
-    fn stop_the_shut_out(&mut self) -> Result<(), StoreError> {
+    pub(super) fn stop_the_shut_out(&mut self) -> Result<(), StoreError> {
         let shut_out = self.open_campaigns(|campaign| {
             let audience = self.derived.audiences.of_campaign(campaign);
             let feeds_the_default = campaign.spec.plan.book_name() == Some(DEFAULT_BOOK);
-            let may_go_on = audience.includes(&campaign.author) || self.is_admin(&campaign.author);
             let would_leak =
                 feeds_the_default && !audience.is_everybody() && !campaign.spec.private;
-            !may_go_on || would_leak
+            !self.is_shown_to_its_author(campaign) || would_leak
         });
         for campaign in shut_out {
             self.stop_because(campaign, "A book that it reads is no longer public.")?;
         }
         Ok(())
+    }
+
+    pub(super) fn is_shown_to_its_author(&self, campaign: &Campaign) -> bool {
+        let audience = self.derived.audiences.of_campaign(campaign);
+        audience.includes(&campaign.author) || self.is_admin(&campaign.author)
     }
 
     fn stop_because(&mut self, id: CampaignId, reason: &str) -> Result<(), StoreError> {

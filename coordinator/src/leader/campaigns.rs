@@ -37,7 +37,10 @@ impl Leader {
             .map(|book| self.era_notice(book))
             .transpose()?
             .flatten();
+        self.hide_own_problems(author, &spec)?;
         let id = self.begin(author.name.clone(), spec, None, inputs.clone(), linked)?;
+        // Its book may have become private by what it reads.
+        self.stop_the_shut_out()?;
         for text in era
             .into_iter()
             .chain(self.derived.campaigns[&id].new_notice(&inputs))
@@ -75,6 +78,7 @@ impl Leader {
                 "a campaign that uses a book needs an author's token".into(),
             ));
         }
+        self.require_right_to_request(author, &spec)?;
         let is_capped = spec.priority > highest;
         spec.priority = spec.priority.min(highest);
         let id = self.start_campaign(author, spec, inputs)?;
@@ -236,13 +240,12 @@ impl Leader {
             self.derived.campaigns[&id].ending(self.unix_seconds(), state, failure, &queue.inputs);
         self.after_commit.has_ended_campaign = true;
         tracing::info!(campaign = id.0, %state, "campaign ended");
-        self.after_commit.webhooks.extend(
-            self.derived.campaigns[&id]
-                .spec
-                .webhook
-                .clone()
-                .map(|url| (id, url)),
-        );
+        let campaign = &self.derived.campaigns[&id];
+        if let Some(url) = &campaign.spec.webhook
+            && self.is_shown_to_its_author(campaign)
+        {
+            self.after_commit.webhooks.push((id, url.clone()));
+        }
         self.record_event(Event::Ended {
             id,
             end: Box::new(end),

@@ -1,7 +1,8 @@
 //! Ties a new campaign to the books that it names and reads, if its author may use them so.
 
 use evobook_api::{ApiError, DEFAULT_BOOK};
-use evobook_book::{BookId, Origin, Summary, Training};
+use evobook_book::{Audience, BookId, Origin, Summary, Training};
+use evobook_book_store::Batch;
 use evobook_campaigns::{BookLinks, Campaign, Spec, kinds::Kind};
 use evobook_game::{Hash, job::EngineId};
 
@@ -32,8 +33,7 @@ impl Leader {
     pub(super) fn link_books(&self, author: &Caller, spec: &mut Spec) -> Result<Linked, ApiError> {
         let reader = Reader::of(author);
         let mut linked = self.link_named_book(author, spec)?;
-        let needs = spec.plan.needs();
-        let blobs = Vec::from_iter(needs.job_blobs().into_iter().chain(needs.input_blobs()));
+        let blobs = spec.plan.needs().all_blobs();
         for blob in blobs {
             let origins = self.readable_origins(&reader, blob)?;
             let books = self.books_among(&origins);
@@ -56,6 +56,45 @@ impl Leader {
             )));
         }
         Ok(linked)
+    }
+
+    /// Any reader may have the coordinator make a request to a book. One who writes its plan chooses what it adds.
+    pub(super) fn require_right_to_request(
+        &self,
+        author: &Caller,
+        spec: &Spec,
+    ) -> Result<(), ApiError> {
+        let traits = spec.plan.traits();
+        let Some(used) = traits.book.filter(|_| traits.is_request) else {
+            return Ok(());
+        };
+        let Some(book) = self.derived.book_named(used.name) else {
+            return Ok(());
+        };
+        let reader = Reader::of(author);
+        reader.require_right_to_add(book)?;
+        if let Some(training) = used.training {
+            require_right_to_train(&reader, book, training)?;
+        }
+        Ok(())
+    }
+
+    /// The positions that were uploaded for a private campaign are as private as it is.
+    pub(super) fn hide_own_problems(&self, author: &Caller, spec: &Spec) -> Result<(), ApiError> {
+        let Some(blob) = spec.plan.needs().problems.filter(|_| spec.private) else {
+            return Ok(());
+        };
+        if !Origin::all_of(&*self.store, blob)?.is_empty() {
+            return Ok(());
+        }
+        // Otherwise anybody could take a public campaign's file away from it.
+        let mut campaigns = self.derived.campaigns.values();
+        if campaigns.any(|other| other.spec.plan.needs().all_blobs().contains(&blob)) {
+            return Ok(());
+        }
+        let mut batch = Batch::default();
+        Origin::Held(Audience::Only(author.name.clone())).note(blob, &mut batch);
+        Ok(self.store.commit(batch)?)
     }
 
     fn link_named_book(&self, author: &Caller, spec: &Spec) -> Result<Linked, ApiError> {

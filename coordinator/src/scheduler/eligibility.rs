@@ -69,10 +69,11 @@ impl Eligibility<'_> {
 
     /// A job shows its positions, and its blobs may hold a whole book.
     fn may_know(&self, contributor: &str, campaign: &Campaign) -> bool {
-        self.derived
-            .audiences
-            .of_campaign(campaign)
-            .includes(contributor)
+        let audience = self.derived.audiences.of_campaign(campaign);
+        // An author outside the audience is an admin, or the campaign would have been stopped.
+        let is_own = contributor == campaign.author && !campaign.state.has_ended();
+        audience.includes(contributor)
+            || is_own
             || self.derived.standing(contributor) == Trust::Trusted
     }
 

@@ -110,9 +110,14 @@ impl Blobs {
 
     /// Whoever may not read a private book can still have been given its content, and publish that.
     fn origin_of_upload(&self, uploader: &Caller, hash: Hash) -> Result<Option<Origin>, ApiError> {
-        let origins = Origin::all_of(&*self.store, hash)?;
-        let is_shown = self.status.read().shows(&origins, &Reader::of(uploader));
+        let is_shown = self.shows(hash, &Reader::of(uploader))?;
         Ok((!is_shown).then_some(Origin::Held(Audience::Everybody)))
+    }
+
+    /// False for one that was made from what this reader may not see.
+    pub(super) fn shows(&self, hash: Hash, reader: &Reader) -> Result<bool, ApiError> {
+        let origins = Origin::all_of(&*self.store, hash)?;
+        Ok(self.status.read().shows(&origins, reader))
     }
 
     /// To a worker that may not have it, a blob does not exist.

@@ -54,8 +54,16 @@ impl Campaigns {
         self.store.require_room(0)?;
         self.webhooks.allow(&author, spec.webhook.as_deref())?;
         let (store, plan) = (self.store.clone(), spec.plan.clone());
+        let blobs = self.blobs.clone();
+        let reader = Reader::of(&author);
         let inputs = blocking(move || {
             let needs = plan.needs();
+            // Before any is read, since a complaint about a file quotes from it.
+            for hash in needs.all_blobs() {
+                if !blobs.shows(hash, &reader)? {
+                    return Err(ApiError::not_uploaded(hash));
+                }
+            }
             // The leader reads a second stage's openings itself, and must not be the first to find them wrong.
             if let Some(openings) = needs.later_openings {
                 let conditions = Conditions {
@@ -135,7 +143,7 @@ impl Campaigns {
 }
 
 fn checked_inputs(store: &Arc<dyn Store>, needs: &Needs) -> Result<Inputs, ApiError> {
-    for hash in needs.job_blobs().into_iter().chain(needs.input_blobs()) {
+    for hash in needs.all_blobs() {
         if StoredFile::open(&**store, hash)?.is_none() {
             return Err(ApiError::not_uploaded(hash));
         }

@@ -98,7 +98,11 @@ impl Files {
             .await
     }
 
-    pub fn has(&self, hash: Hash) -> Result<bool, ApiError> {
+    pub fn has_for(&self, hash: Hash, reader: &super::Reader) -> Result<bool, ApiError> {
+        Ok(self.has(hash)? && self.blobs.shows(hash, reader)?)
+    }
+
+    fn has(&self, hash: Hash) -> Result<bool, ApiError> {
         Ok(StoredFile::open(&*self.store, hash)?.is_some())
     }
 
@@ -111,6 +115,11 @@ impl Files {
     /// A name keeps its meaning until it is deleted.
     pub async fn name(&self, author: Caller, file: NamedFile) -> Result<NamedFile, ApiError> {
         check_identifier("file", &file.name, "_-.+").map_err(ApiError::Invalid)?;
+        let files = self.clone();
+        let reader = super::Reader::of(&author);
+        if !blocking(move || files.has_for(file.hash, &reader)).await? {
+            return Err(ApiError::invalid("the file has not been uploaded"));
+        }
         let store = self.store.clone();
         let naming = self.leadership.run(move |_| {
             let stored = StoredFile::open(&*store, file.hash)?.ok_or_else(|| ApiError::invalid("the file has not been uploaded"))?;

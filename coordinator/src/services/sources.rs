@@ -60,18 +60,22 @@ impl Sources {
 
     fn write_blocks(&self, run: RunId, blocks: &[Vec<u8>]) -> Result<(), ApiError> {
         let is_first = self.maintenance.keep_import(run);
-        if is_first
-            && self
-                .books
-                .summaries()?
-                .iter()
-                .any(|book| book.archive.uses(run))
-        {
-            return Err(ApiError::invalid("that import has already finished"));
+        if is_first {
+            self.require_unfinished(run)?;
         }
         let bytes = blocks.iter().map(|block| block.len() as u64).sum();
         self.books.store.require_room(bytes)?;
         Ok(archive::write_blocks(&*self.books.store, run, blocks)?)
+    }
+
+    /// The id of every imported game shows that of its upload, so knowing one gives no right to its games.
+    fn require_unfinished(&self, run: RunId) -> Result<(), ApiError> {
+        for book in self.books.summaries()? {
+            if book.archive.uses(run) {
+                return Err(ApiError::invalid("that import has already finished"));
+            }
+        }
+        Ok(())
     }
 
     pub fn held(&self, author: &Caller, name: &str) -> Result<Held, ApiError> {
@@ -194,6 +198,7 @@ impl Sources {
         is_asked_to_hide: bool,
     ) -> Result<CountedImport, ApiError> {
         check_text("the source's name", &manifest.name).map_err(ApiError::Invalid)?;
+        self.require_unfinished(run)?;
         let existing = self.to_add_to(author, &destination)?;
         let is_new = existing.is_none();
         let book = existing.unwrap_or_else(|| Summary::absent(&destination.name));

@@ -1,9 +1,9 @@
 //! How each of [`evobook_api::request::campaigns`] is answered.
 
-use evobook_api::{CampaignFilter, request::campaigns::*};
+use evobook_api::{ApiError, CampaignFilter, request::campaigns::*};
 
 use super::{Answered, Call, Handle};
-use crate::{leader::Leader, services::blocking};
+use crate::{leader::Leader, services::blocking, trust::Reader};
 
 impl Handle for StartCampaign {
     const USES_UPLOADS: bool = true;
@@ -38,6 +38,15 @@ impl Handle for ChangeCampaign {
 impl Handle for OfferFile {
     async fn handle(self, call: Call) -> Answered<Self> {
         let caller = call.caller()?;
+        call.services.leadership.require_leader()?;
+        call.scope.campaigns.get(Some(self.id))?;
+        // The campaign's page offers the file to its readers.
+        let blobs = call.services.blobs.clone();
+        let blob = self.file.blob;
+        let reader = Reader::of(&caller);
+        if !blocking(move || blobs.shows(blob, &reader)).await? {
+            return Err(ApiError::not_uploaded(blob));
+        }
         let offer = move |leader: &mut Leader| {
             leader.offer_file(&caller, self.id, self.children, self.file)
         };
@@ -48,6 +57,8 @@ impl Handle for OfferFile {
 impl Handle for NoteSaved {
     async fn handle(self, call: Call) -> Answered<Self> {
         let caller = call.caller()?;
+        call.services.leadership.require_leader()?;
+        call.scope.campaigns.get(Some(self.0))?;
         let note = move |leader: &mut Leader| leader.note_saved(&caller, self.0);
         call.services.leadership.run(note).await
     }

@@ -54,7 +54,8 @@ impl Handle for EndFile {
 
 impl Handle for HasFile {
     async fn handle(self, call: Call) -> Answered<Self> {
-        blocking(move || call.services.files.has(self.0)).await
+        let files = call.services.files.clone();
+        blocking(move || files.has_for(self.0, &call.scope.books.reader)).await
     }
 }
 

@@ -40,6 +40,7 @@ class EveryPage(PageTest):
         served.run("token", "create", "unused")
         pgn = '[White "Ann"]\n[Black "Bob"]\n[WhiteElo "1800"]\n\n1. e4 e5 2. Nf3 Nc6 3. Nxe5 Nxe5 0-1'
         served.run("book", "import", served.write("games.pgn", pgn), "--player", "ann", "--book", "ann")
+        served.run("book", "public", "ann")
         # Each run ends a generation, however fast the machine is.
         for seed in "123":
             served.run("evolve", "--games", "60", "--nodes", "100", "--seed", seed, "--name", "w" * 200)

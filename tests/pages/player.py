@@ -30,6 +30,17 @@ class Player(PageTest):
         cls.served.run(
             "book", "import", cls.served.write("games.pgn", pgn), "--player", "ann", "--book", "ann"
         )
+        cls.served.run("book", "public", "ann")
+
+    def test_a_login_link_leads_to_a_private_book(self) -> None:
+        self.served.run("book", "import", self.served.folder / "games.pgn", "--player", "bob", "--book", "bob")
+        self.visit("/book?book=bob")
+        expect("main", "one of yours, log in")
+        browser().get(self.served.run("login").strip())
+        click("Log in as local")
+        expect("header", "Log out")
+        self.visit("/book?book=bob")
+        wait(lambda: texts(".moves tbody th") == ["d4"], "Bob's moves")
 
     def test_a_dropped_file_is_reviewed_and_removed(self) -> None:
         self.log_in_as("ann")
@@ -63,6 +74,7 @@ class Player(PageTest):
         self.served.run(
             "book", "import", self.served.write("study.pgn", "1. e4 (1. d4 d5) c5 *"), "--book", "study"
         )
+        self.served.run("book", "public", "study")
         drill = "/book/drill?book=study&color=black"
         self.visit(f"{drill}&moves=e4")
         click_squares("e7", "e5")

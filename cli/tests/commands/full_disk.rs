@@ -12,7 +12,10 @@ use evobook_book::archive::{RunId, write_blocks};
 use evobook_book_store::SledStore;
 use evobook_game::Rng;
 
-use crate::support::{User, list};
+use crate::{
+    stored_data::Fixture,
+    support::{User, list},
+};
 
 const MIB: u64 = 1 << 20;
 /// What sled's file and the reserve may differ by, from one start to the next.
@@ -217,5 +220,35 @@ fn a_folder_that_an_older_release_left_full_opens() {
     assert_reads_and_backs_up(&user, &digest);
     assert!(used(&disk.path) < before + SLACK);
     user.text("book import mine.pgn --book more");
+    user.text("check");
+}
+
+#[test]
+#[ignore = "mounts a tmpfs, which needs root"]
+fn an_upgrade_that_does_not_fit_loses_nothing() {
+    let mut user = User::new();
+    let disk = Disk::mount(&mut user, 16);
+    let fixture = Fixture::named("2-whole");
+    fixture.unpack_in(&disk.path);
+    disk.fill();
+    let filler = disk.path.join("filler");
+    let filler = File::options().write(true).open(filler).unwrap();
+
+    // With more room each time, the upgrade fails at later and later writes.
+    let mut refusals = 0;
+    loop {
+        let refused = user.run("token create newcomer");
+        if refused.code == Some(0) {
+            break;
+        }
+        assert!(refused.stderr.contains("full"), "{refused:#?}");
+        refusals += 1;
+        let size = filler.metadata().unwrap().len();
+        filler.set_len(size - MIB / 4).unwrap();
+    }
+    assert!(refusals > 0);
+    filler.set_len(0).unwrap();
+    user.text("token revoke newcomer");
+    fixture.assert_answers(&user, &user.serve(""));
     user.text("check");
 }

@@ -28,6 +28,7 @@ mod interruptions;
 mod intervals;
 #[cfg(unix)]
 mod libpq;
+mod logins;
 mod mistakes;
 #[cfg(target_os = "linux")]
 mod modes;
@@ -38,7 +39,9 @@ mod network;
 #[cfg(unix)]
 mod ordeal;
 mod outputs;
+mod owners;
 mod peers;
+mod planted_line;
 #[cfg(unix)]
 #[path = "../../../book-store/tests/store/ports.rs"]
 mod ports;

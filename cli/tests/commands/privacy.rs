@@ -13,7 +13,7 @@ use crate::{
 const GAMES: &str = "GET /player?player=ann&color=white";
 
 /// Sends these header lines and no others. Gives the status, and the whole answer in lower case.
-fn ask(server: &Server, line: &str, headers: &[&str], body: &str) -> (u16, String) {
+pub fn ask(server: &Server, line: &str, headers: &[&str], body: &str) -> (u16, String) {
     let mut request = format!("{line} HTTP/1.0\r\nContent-Length: {}\r\n", body.len());
     for header in headers {
         request += &format!("{header}\r\n");

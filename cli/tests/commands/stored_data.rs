@@ -31,13 +31,20 @@ use tonic::{Code, Status};
 
 use crate::support::{Server, User, list};
 
-struct Fixture(PathBuf);
+pub struct Fixture(PathBuf);
 
 impl Fixture {
     fn all() -> impl Iterator<Item = Fixture> {
         let folders =
             fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats")).unwrap();
         folders.map(|entry| Fixture(entry.unwrap().path()))
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn named(name: &str) -> Fixture {
+        Fixture::all()
+            .find(|found| found.0.ends_with(name))
+            .unwrap()
     }
 
     fn format(&self) -> &str {
@@ -57,23 +64,26 @@ impl Fixture {
 
     fn as_folder(&self) -> User {
         let user = User::new();
-        fs::create_dir_all(user.path("data/sled")).unwrap();
-        user.write("data/format", format!("{}\n", self.format()));
-        for file in fs::read_dir(self.0.join("sled"))
-            .unwrap()
-            .map(|entry| entry.unwrap().path())
-        {
-            let name = format!("data/sled/{}", file.file_stem().unwrap().display());
-            user.write(&name, zstd::decode_all(File::open(file).unwrap()).unwrap());
-        }
+        self.unpack_in(&user.path("data"));
         user
+    }
+
+    pub fn unpack_in(&self, folder: &Path) {
+        fs::create_dir_all(folder.join("sled")).unwrap();
+        fs::write(folder.join("format"), format!("{}\n", self.format())).unwrap();
+        for entry in fs::read_dir(self.0.join("sled")).unwrap() {
+            let packed = entry.unwrap().path();
+            let content = zstd::decode_all(File::open(&packed).unwrap()).unwrap();
+            let name = packed.file_stem().unwrap();
+            fs::write(folder.join("sled").join(name), content).unwrap();
+        }
     }
 
     fn answers(&self) -> String {
         fs::read_to_string(self.0.join("answers.json")).unwrap()
     }
 
-    fn assert_answers(&self, user: &User, server: &Server) {
+    pub fn assert_answers(&self, user: &User, server: &Server) {
         let mut answers: Value = serde_json::from_str(&self.answers()).unwrap();
         for book in list(&answers["book list"]["books"]) {
             assert!(book["digest"].is_string(), "no digest pins {book}");

@@ -227,8 +227,12 @@ impl Server {
 
     /// Sends a form.
     pub fn post_as(&self, token: &str, path: &str, fields: &str) -> (u16, String) {
-        let (status, body) = self.request(Some(token), &format!("POST {path}"), fields);
+        let (status, body) = self.post_bytes_as(Some(token), path, fields);
         (status, String::from_utf8_lossy(&body).into_owned())
+    }
+
+    pub fn post_bytes_as(&self, token: Option<&str>, path: &str, fields: &str) -> (u16, Vec<u8>) {
+        self.request(token, &format!("POST {path}"), fields)
     }
 
     fn request(&self, token: Option<&str>, line: &str, fields: &str) -> (u16, Vec<u8>) {

@@ -17,7 +17,7 @@ use crate::support::{User, eventually};
 
 const MATCH: &str = "match builtin builtin --nodes 10 --games 2 --max-moves 2";
 
-fn accept(listener: &TcpListener) -> TcpStream {
+pub fn accept(listener: &TcpListener) -> TcpStream {
     listener.set_nonblocking(true).unwrap();
     let socket = eventually("the webhook", || listener.accept().ok()).0;
     socket.set_nonblocking(false).unwrap();
@@ -25,7 +25,7 @@ fn accept(listener: &TcpListener) -> TcpStream {
 }
 
 /// Answers one request with `status`, and gives its body.
-fn receive(socket: impl Read + Write, status: &str) -> Value {
+pub fn receive(socket: impl Read + Write, status: &str) -> Value {
     let mut socket = BufReader::new(socket);
     let head: Vec<_> = socket
         .by_ref()

@@ -19,6 +19,8 @@ mod format_1;
 mod pages;
 mod progress;
 mod secrets;
+#[cfg(test)]
+mod tests;
 
 use std::{collections::BTreeSet, sync::Arc};
 

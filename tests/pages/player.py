@@ -33,10 +33,12 @@ class Player(PageTest):
         cls.served.run("book", "public", "ann")
 
     def test_a_login_link_leads_to_a_private_book(self) -> None:
-        self.served.run("book", "import", self.served.folder / "games.pgn", "--player", "bob", "--book", "bob")
+        self.served.run(
+            "book", "import", self.served.folder / "games.pgn", "--player", "bob", "--book", "bob"
+        )
         self.visit("/book?book=bob")
         expect("main", "one of yours, log in")
-        browser().get(self.served.run("login").strip())
+        browser().get(self.served.run("login")["url"])
         click("Log in as local")
         expect("header", "Log out")
         self.visit("/book?book=bob")

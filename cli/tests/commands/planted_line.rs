@@ -64,6 +64,7 @@ fn a_private_line_is_found_by_its_owner_and_by_nobody_else() {
                 leaks.push(format!("{who}: {} {:.200}", answer.place, answer.question));
             }
         }
+        cluster.stop_public_campaigns();
     }
     bobs_hook.set_nonblocking(true).unwrap();
     if bobs_hook.accept().map(drop).map_err(|error| error.kind()) != Err(ErrorKind::WouldBlock) {
@@ -219,6 +220,16 @@ impl Cluster {
             bob,
             vera,
             known,
+        }
+    }
+
+    /// A walk asks for searches in `main`, whose jobs the next would otherwise be given.
+    fn stop_public_campaigns(&self) {
+        let (_, body) = self.server.get("/api/v1/campaigns");
+        let public: Value = serde_json::from_str(&body).unwrap();
+        for campaign in list(&public["campaigns"]) {
+            let id = campaign["id"].as_str().unwrap();
+            self.operator.text(&format!("campaign stop {id}"));
         }
     }
 

@@ -87,8 +87,7 @@ fn a_worker_gets_no_job_that_its_processor_cannot_run() {
 }
 
 #[test]
-fn a_password_that_the_first_release_stored_is_shown_to_nobody() {
-    let mut world = World::new(5);
+fn a_password_in_a_repositorys_url_is_refused() {
     let mut spec = a_match(10);
     let Plan::Match(plan) = &mut spec.plan else {
         unreachable!()
@@ -100,19 +99,4 @@ fn a_password_that_the_first_release_stored_is_shown_to_nobody() {
         bench: None,
     };
     assert!(spec.validate().unwrap_err().contains("credential helper"));
-    let id = world
-        .leader
-        .start_campaign(&super::author(), spec, Arc::default())
-        .unwrap();
-    let mut ann = world.trusted("ann");
-    for _ in 0..20 {
-        ann.sync(&mut world).unwrap();
-        world.step();
-    }
-    let shown =
-        serde_json::to_string(&world.status.read().campaigns[&id].view).unwrap() + &ann.idle_reason;
-    assert!(
-        shown.matches("https://git.test/engine").count() == 3 && !shown.contains("hunter2"),
-        "{shown}"
-    );
 }

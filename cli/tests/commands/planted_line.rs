@@ -87,7 +87,6 @@ fn a_private_line_is_found_by_its_owner_and_by_nobody_else() {
     for place in [
         "GET /",
         "GET /book",
-        "GET /book/drill",
         "GET /book/sources",
         "GET /campaigns",
         "GET /campaigns/{id}",
@@ -110,6 +109,7 @@ fn a_private_line_is_found_by_its_owner_and_by_nobody_else() {
         "ListCampaigns",
         "download book",
         "download games",
+        "download repertoire",
         "Books.Query",
         "blob",
         "job",
@@ -155,6 +155,13 @@ impl Cluster {
             &ann,
             &format!("book import games.pgn --book {BOOK} --player ann"),
         );
+        // The repertoire keeps a study's moves, whatever a review makes of them.
+        let chapter = LINE.replace("1-0", "*");
+        user.write(
+            "hush-hush.pgn",
+            format!("[ChapterName \"Mine\"]\n\n{chapter}\n"),
+        );
+        by(&ann, &format!("book import hush-hush.pgn --book {BOOK}"));
         by(&ann, &format!("book public {BOOK}"));
 
         let review = format!("book review --book {BOOK} --nodes 30");

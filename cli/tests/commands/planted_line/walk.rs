@@ -22,8 +22,8 @@ use tonic::{Response, Status, Streaming};
 use super::BEGINNING;
 use crate::{strangers::Stranger, support::Server};
 
-/// These would change what the walk is looking at, or cannot be asked without an upload of one's own. Those that
-/// can name a book are tried on purpose beforehand.
+/// As the owner's, these would change what the walk is looking at. `try_to_take_it` makes them as another author's,
+/// but for the last two, which give no answer.
 const NOT_ASKED: [&str; 6] = [
     "StartCampaign",
     "ChangeBook",
@@ -104,24 +104,31 @@ impl<'a> Walker<'a> {
     fn routes(&self) -> Vec<Answer> {
         let mut answers = Vec::new();
         for route in ROUTES.iter() {
-            for path in self.paths_of(route) {
-                for fields in self.fields_for(route) {
-                    let address = format!("{path}?{fields}");
-                    let (status, body) = self.server.get_bytes_as(self.token, &address);
-                    answers.push(Answer {
-                        place: format!("GET {route}"),
-                        question: address.clone(),
-                        is_given: status < 400,
-                        body,
-                    });
-                    let (status, body) = self.server.post_bytes_as(self.token, &path, &fields);
-                    answers.push(Answer {
-                        place: format!("POST {route}"),
-                        question: address,
-                        is_given: status < 400,
-                        body,
-                    });
+            answers.extend(self.visit("GET", route));
+            answers.extend(self.visit("POST", route));
+        }
+        answers
+    }
+
+    fn visit(&self, method: &str, route: &str) -> Vec<Answer> {
+        const NO_SUCH_METHOD: u16 = 405;
+        let mut answers = Vec::new();
+        for path in self.paths_of(route) {
+            for fields in self.fields_for(route) {
+                let address = format!("{path}?{fields}");
+                let (status, body) = match method {
+                    "GET" => self.server.get_bytes_as(self.token, &address),
+                    _ => self.server.post_bytes_as(self.token, &path, &fields),
+                };
+                if status == NO_SUCH_METHOD {
+                    return answers;
                 }
+                answers.push(Answer {
+                    place: format!("{method} {route}"),
+                    question: address,
+                    is_given: status < 400,
+                    body,
+                });
             }
         }
         answers

@@ -181,7 +181,7 @@ impl Cluster {
             format!("evolve --book {BOOK} {from} {SHORT}"),
             format!("evolve --book offshoot --against builtin,book={BOOK} {SHORT}"),
             format!("book openings set.epd --book {BOOK} --count 1 --tries 1 --pairs 1"),
-            "book review games.pgn --player ann --plies 7 --nodes 30".to_owned(),
+            "book review games.pgn --player ann --plies 5 --nodes 30".to_owned(),
             format!("{review} --webhook {to_ann}"),
         ] {
             by(&ann, &format!("{line} --cores 1"));

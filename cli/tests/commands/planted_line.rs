@@ -23,10 +23,11 @@ const BOOK: &str = "novelties";
 /// Everybody may know how the line begins, and asks what comes next.
 const BEGINNING: &str = "a4 h5 Ra3 Rh6";
 const LINE: &str = "1. a4 h5 2. Ra3 Rh6 3. Rg3 Rb6 4. Rxg7 Rxb2 1-0";
-/// Its moves in SAN and UCI, the rank of a FEN, Ann's opponent, and the names of books and campaigns.
-const TRACES: [&str; 10] = [
+/// Its moves in SAN, UCI and a game's JSON, the rank of a FEN, Ann's opponent, and the names of books and campaigns.
+const TRACES: [&str; 11] = [
     "Rg3",
     "a3g3",
+    "[22,4]",
     "Rxg7",
     "g3g7",
     "h6b6",
@@ -36,7 +37,7 @@ const TRACES: [&str; 10] = [
     "offshoot",
     "hush-hush",
 ];
-const SHORT: &str = "--games 2 --nodes 30 --name hush-hush";
+const SHORT: &str = "--games 2 --nodes 30 --seed 1 --name hush-hush";
 
 struct Cluster {
     operator: User,

@@ -1,6 +1,6 @@
 use evobook_book::{Training, archive::FilterText, history::Growth};
 use evobook_campaigns::GameRef;
-use evobook_game::{Score, Wdl, notation};
+use evobook_game::{Limit, Score, Wdl, notation};
 use serde::{Deserialize, Serialize};
 use shakmaty::{Chess, Position};
 
@@ -27,6 +27,32 @@ pub struct PositionQuery {
     pub top_games: usize,
 }
 
+/// A position to have searched: its best moves, every listed one, and those to try.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SearchQuery {
+    pub position: PositionQuery,
+    /// In SAN or UCI.
+    pub tried: Vec<String>,
+    /// For each move. Only an author may give one.
+    pub limit: Option<Limit>,
+    pub asker: Asker,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Asker {
+    /// Their search goes ahead of all other work.
+    Person,
+    /// Its search is smaller, and waits its turn.
+    Bot,
+}
+
+/// Whose scores a position has, and the limit of the book's games.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BookEngine {
+    pub name: String,
+    pub limit: String,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PositionView {
     pub book: String,
@@ -35,6 +61,8 @@ pub struct PositionView {
     pub opening: Option<OpeningName>,
     #[serde(flatten)]
     pub wdl: Wdl,
+    /// None where nothing is searched.
+    pub engine: Option<BookEngine>,
     /// By weight, then by games.
     pub moves: Vec<MoveView>,
     /// In SAN.
@@ -59,16 +87,24 @@ pub struct MoveView {
     #[serde(flatten)]
     pub wdl: Wdl,
     pub games: u64,
+    /// The two parts of those games.
+    pub people: Wdl,
+    pub cluster: Wdl,
     /// The probability that the book plays it.
     pub weight: f64,
     /// The mover's share of the points in those games, and its 95% half-width.
     pub score: Option<f64>,
     pub score95: Option<f64>,
-    /// For the mover.
+    /// The best score that is known below it, for the mover, and in SAN the moves that are expected to follow.
     pub search: Option<Score>,
-    /// The expected score for the mover.
+    pub line: Vec<String>,
+    /// What it will score for the mover, and the 95% interval of that.
+    pub expected: Option<f64>,
+    pub expected_low: Option<f64>,
+    pub expected_high: Option<f64>,
+    /// The same as `expected`.
     pub value: Option<f64>,
-    /// In a few words, why it has its weight.
+    /// In one sentence, why it has its weight.
     pub why: Option<String>,
     pub average_rating: Option<u32>,
     pub last_game: Option<GameRef>,
@@ -133,6 +169,38 @@ pub struct GenerationWeights {
     pub games: u32,
     /// Each candidate of that generation, in SAN.
     pub weights: Vec<(String, f32)>,
+}
+
+impl SearchQuery {
+    pub fn usual(position: PositionQuery, asker: Asker) -> SearchQuery {
+        SearchQuery {
+            position,
+            tried: Vec::new(),
+            limit: None,
+            asker,
+        }
+    }
+}
+
+impl MoveView {
+    /// Expected, and the greater of its two margins.
+    pub fn expected_with_margin(&self) -> Option<(f64, f64)> {
+        let mean = self.expected?;
+        Some((
+            mean,
+            f64::max(mean - self.expected_low?, self.expected_high? - mean),
+        ))
+    }
+}
+
+impl PositionView {
+    /// The sentence that names the engine and the limit.
+    pub fn provenance(&self) -> Option<String> {
+        let BookEngine { name, limit } = self.engine.as_ref()?;
+        Some(format!(
+            "Search is by {name}, and Expected is for its games at {limit}."
+        ))
+    }
 }
 
 impl PositionQuery {

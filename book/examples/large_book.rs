@@ -10,7 +10,7 @@ use evobook_book::{
 use evobook_book_store::{Batch, SledStore, Store, StoreError};
 use evobook_game::{
     Move, Opening, PositionKey, Rng, Score,
-    job::{EngineId, Line},
+    job::{EngineId, Line, Search},
     notation,
 };
 use shakmaty::{Chess, Position};
@@ -22,6 +22,7 @@ const RESULTS_A_GENERATION: u64 = 50_000;
 struct Book {
     store: Arc<dyn Store>,
     writer: BookWriter,
+    training: Training,
     results: u64,
 }
 
@@ -36,10 +37,14 @@ fn main() -> Result<(), Box<dyn Error>> {
         Summary::new(Default::default(), "main", 1),
         Replayed::No,
     );
-    writer.train(Training::first(EngineId::Builtin("made up".into())));
+    let mut training = Training::first(EngineId::Builtin("made up".into()));
+    // The book then asks for no games.
+    training.rule.result_weight = 0.0;
+    writer.train(training.clone());
     let mut book = Book {
         store,
         writer,
+        training,
         results: 0,
     };
     println!("positions  µs a result  µs a search chosen  peak MiB");
@@ -73,10 +78,16 @@ impl Book {
             ..Opening::default()
         };
         let lines = made_up(position, &[], 3);
+        let search = Search {
+            opening,
+            engine: self.training.engine.clone(),
+            limit: self.training.limit.times(30),
+            multipv: 3,
+            only: Vec::new(),
+        };
         self.writer
-            .learn_search(&opening, &Purpose::Cover, &lines)?;
-        self.writer
-            .learn_search(&opening, &Purpose::Deepen(0), &lines)?;
+            .learn()
+            .search(&search, Purpose::Answer, &lines)?;
         self.results += 1;
         if self.results.is_multiple_of(RESULTS_A_GENERATION) {
             self.end_generation()?;
@@ -103,12 +114,9 @@ impl Book {
             (0.0, 0.0, self.writer.summary().learned_positions);
         for _ in 0..TIMED_PLANS {
             let (began, is_new) = (Instant::now(), |id| !known.contains(&id));
-            let plan = self.writer.plan_searches(
-                &Opening::default(),
-                SEARCHES_A_PLAN,
-                &mut rng,
-                &is_new,
-            )?;
+            let plan = self
+                .writer
+                .plan(&Opening::default(), SEARCHES_A_PLAN, &mut rng, &is_new)?;
             planning += began.elapsed().as_secs_f64();
             let mut results = Vec::new();
             for request in plan {
@@ -120,8 +128,10 @@ impl Book {
             }
             let began = Instant::now();
             for (lines, request) in results {
+                let search = request.search(&self.training);
                 self.writer
-                    .learn_search(&request.opening, &request.purpose, &lines)?;
+                    .learn()
+                    .search(&search, request.purpose, &lines)?;
             }
             self.end_generation()?;
             learning += began.elapsed().as_secs_f64();

@@ -10,7 +10,6 @@ use shakmaty::{Chess, Position};
 use crate::{
     BookMove, BookView,
     archive::{Filter, Player, Wanted},
-    learning::Reason,
 };
 
 /// One loss multiplies a weight by 0.45, four by 0.14, and any number by 0.02 at the least.
@@ -44,7 +43,7 @@ pub fn moves(
                 .map(|found| (found.played, found.wdl)),
         ))
     };
-    let is_searched = moves.iter().any(|found| found.search.is_some());
+    let is_searched = moves.iter().any(|found| found.is_candidate);
     let mut weights = Vec::from_iter(moves.iter().map(|found| (found.played, found.weight)));
     if !is_searched && archive.player().is_some() {
         let usual = games_of(Player::OfSource, Some(mover))?;
@@ -68,7 +67,7 @@ pub fn moves(
         // A move that only the bot's games have brought into the book is played again only if the bot won with it.
         let is_others = |played| {
             moves.iter().any(|found| {
-                found.played == played && found.wdl.games() > record(&either, played).games()
+                found.played == played && found.wdl().games() > record(&either, played).games()
             })
         };
         let given = archive.weights(book.store, position)?;
@@ -82,10 +81,7 @@ pub fn moves(
         }
     }
     let is_losing = own.iter().map(|&(_, wdl)| surplus(wdl)).sum::<f64>() < 0.0;
-    let is_sound = |found: &BookMove| {
-        found.search.is_some() == is_searched
-            && !matches!(found.reason, Some(Reason::Unsound(_) | Reason::Refuted))
-    };
+    let is_sound = |found: &BookMove| found.is_candidate == is_searched && !found.is_unsound();
     for (played, weight) in &mut weights {
         if is_losing
             && moves

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     Summary,
-    learning::{Mover, Node, Weighed},
+    learning::{Node, Weighed},
 };
 
 /// A position has a history once the learner has had it this often.
@@ -21,7 +21,7 @@ const GROWTH_KEY: PositionKey = PositionKey([0; 16]);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Weights {
     pub generation: u32,
-    /// The learner's games in the position, in that generation's era.
+    /// The book's own games in the position, whole and short, in that generation's era.
     pub games: u32,
     pub weights: Vec<(Move, f32)>,
 }
@@ -50,6 +50,13 @@ pub fn growth(store: &dyn Reader, book: &Summary) -> Result<Vec<Growth>, StoreEr
     Ok(points)
 }
 
+/// A new era starts the count of games again.
+pub(crate) fn is_due(book: &Summary, node: &Node) -> bool {
+    let games = node.games.own_games(book.era);
+    let next = node.recorded_at.saturating_add(4 + node.recorded_at / 20);
+    games >= MUCH_PLAYED && (games > next || games < node.recorded_at)
+}
+
 pub(crate) fn record_weights(
     batch: &mut Batch,
     book: &Summary,
@@ -57,13 +64,7 @@ pub(crate) fn record_weights(
     node: &mut Node,
     moves: &[Weighed],
 ) {
-    let games = node.games(Mover::Chosen);
-    if games < MUCH_PLAYED || games <= node.recorded_at.saturating_add(4 + node.recorded_at / 20) {
-        return;
-    }
-    if node.candidates().next().is_none() {
-        return;
-    }
+    let games = node.games.own_games(book.era);
     node.recorded_at = games;
     let weights = moves
         .iter()

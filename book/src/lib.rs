@@ -1,6 +1,7 @@
 //! Evobook's opening books and the rule by which they learn. They are kept in any [`Store`](evobook_book_store::Store).
 //!
-//! - A book is a [`Summary`] over two layers, [`learning`] and the imported [`archive`].
+//! - A book is a [`Summary`] over four layers. [`learning`] has the analysis and the cluster's games, and the
+//!   [`archive`] has people's games and the choices of studies and Polyglot files.
 //!   [`BookView`] reads them as one, [`history`] shows how they changed, and [`export`] writes them out.
 //! - [`Ownership`] is whose a book is and who may read it, and an [`Origin`] passes that on to the blobs made from it.
 //! - [`people`] is what people play, and [`coverage`] how far a book answers it.

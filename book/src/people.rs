@@ -6,6 +6,8 @@
 //! A second table is for measuring alone. It is counted from 438 rated games of May 2025 in lichess's public-domain
 //! database. No book may learn from it, or its figure would say too much.
 
+use std::sync::LazyLock;
+
 use evobook_game::{Move, PositionKey};
 
 /// The key's first four bytes, the move, and the games on a logarithmic scale. Rows are sorted.
@@ -31,6 +33,27 @@ pub fn row(key: PositionKey, played: Move, games: u32) -> Row {
 
 pub fn moves_in(position: &shakmaty::Chess) -> Vec<(Move, f64)> {
     moves(PositionKey::of(position)).collect()
+}
+
+/// The legal moves that at least one game in 50 makes here.
+pub fn usual_moves_in(position: &shakmaty::Chess) -> Vec<Move> {
+    const LEAST_SHARE: f64 = 0.02;
+    let mut moves = moves_in(position);
+    let all: f64 = moves.iter().map(|(_, games)| games).sum();
+    moves.retain(|&(played, games)| {
+        games >= LEAST_SHARE * all && played.legal_in(position).is_some()
+    });
+    moves.into_iter().map(|(played, _)| played).collect()
+}
+
+/// The share of all games that reach a position.
+pub fn share_reaching(key: PositionKey) -> f64 {
+    static ALL: LazyLock<f64> = LazyLock::new(|| games_in(PositionKey::of(&Default::default())));
+    games_in(key) / *ALL
+}
+
+fn games_in(key: PositionKey) -> f64 {
+    moves(key).map(|(_, games)| games).sum()
 }
 
 /// Each move with its games. One position in 100,000 gets another's moves, which need not be legal.

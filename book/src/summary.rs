@@ -13,7 +13,7 @@ use crate::{
     learning::{Node, Rule},
 };
 
-/// A book's root record: a learned layer, an imported one, and their totals.
+/// A book's root record: its settings, its imports, and the totals of all its layers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     pub id: BookId,
@@ -24,6 +24,8 @@ pub struct Summary {
     /// Counts the engines and limits that the book has learned with.
     pub era: u32,
     pub training: Option<Training>,
+    /// Each engine that has scored a move. A position names one by its place here.
+    pub engines: Vec<Engine>,
     pub archive: Archive,
     /// What workers play from.
     pub slice: Option<Hash>,
@@ -55,7 +57,7 @@ impl Training {
         Training {
             engine: Engine::new(builtin),
             limit: Limit::Nodes(1_000),
-            rule: Rule::default().renewed(),
+            rule: Rule::default(),
             against: Vec::new(),
         }
     }
@@ -117,27 +119,10 @@ impl Summary {
 
     /// Changes exactly when an answer to some query does.
     pub fn digest(&self) -> String {
-        let Rule {
-            result_weight,
-            variety,
-            risk,
-            ..
-        } = self.rule();
-        let content = (
-            self.digest,
-            self.archive.digest(),
-            self.games(),
-            result_weight,
-            variety,
-        );
-        let mut bytes = postcard::to_stdvec(&content).expect("plain data");
-        // The default adds nothing, so that a book from format 1 keeps its digest.
-        bytes.extend(
-            (risk != Rule::default().risk)
-                .then(|| risk.to_be_bytes())
-                .iter()
-                .flatten(),
-        );
+        let rule = self.rule();
+        let settings = (rule.result_weight, rule.variety, rule.risk, self.era);
+        let content = (self.digest, self.archive.digest(), self.games(), settings);
+        let bytes = postcard::to_stdvec(&content).expect("plain data");
         hex::encode(&Hash::of(&bytes).0[..16])
     }
 
@@ -148,7 +133,7 @@ impl Summary {
             .unwrap_or_default()
     }
 
-    /// Whether learning with `training` would set the present statistics aside as priors.
+    /// Whether learning with `training` would set the evidence of the present games aside.
     pub fn would_start_era(&self, training: &Training) -> bool {
         self.training
             .as_ref()
@@ -165,7 +150,30 @@ impl Summary {
         Ok(sum == self.digest)
     }
 
+    /// Its place in [`engines`](Self::engines), which it joins if it is new.
+    pub fn engine_number(&mut self, engine: &Engine) -> u16 {
+        let known = self.engines.iter().position(|known| known == engine);
+        let place = known.unwrap_or_else(|| {
+            self.engines.push(engine.clone());
+            self.engines.len() - 1
+        });
+        place as u16
+    }
+
+    /// The number of the engine that it learns for.
+    pub(crate) fn present_engine(&self) -> Option<u16> {
+        let engine = &self.training.as_ref()?.engine;
+        let place = self.engines.iter().position(|known| known == engine)?;
+        Some(place as u16)
+    }
+
+    pub(crate) fn has_named_opponents(&self) -> bool {
+        let training = self.training.as_ref();
+        training.is_some_and(|training| !training.against.is_empty())
+    }
+
     pub(crate) fn train(&mut self, mut training: Training) {
+        self.engine_number(&training.engine);
         if self.would_start_era(&training) {
             self.era += 1;
         } else if let Some(old) = self.training.take() {

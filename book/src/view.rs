@@ -1,15 +1,15 @@
-//! Reading a book: its learned and imported layers as one, straight from the store.
+//! Reading a book: its four layers together, straight from the store.
 
 use std::collections::BTreeMap;
 
 use evobook_book_store::{Reader, StoreError};
-use evobook_game::{Move, PositionKey, Score, Wdl};
+use evobook_game::{Move, PositionKey, Score, Wdl, job::Engine};
 use shakmaty::{Chess, Position};
 
 use crate::{
     Summary,
     archive::MoveCounts,
-    learning::{Node, Reason, Rule, Weighed, likeliest_replies, weigh},
+    learning::{Expected, Node, Reason, Rule, likeliest_replies, weigh},
 };
 
 /// A book as of its last generation.
@@ -24,15 +24,21 @@ pub struct BookView<'a> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct BookMove {
     pub played: Move,
-    pub wdl: Wdl,
     /// The probability that the book plays it. A position's weights sum to 1, or are all 0.
     pub weight: f64,
-    /// The expected score for the mover.
-    pub value: Option<f64>,
+    pub expected: Option<Expected>,
     pub reason: Option<Reason>,
-    /// Present for the learner's candidates.
+    /// The best score that is known below it, for the mover, and the moves that lead there.
     pub search: Option<Score>,
+    pub line: Vec<Move>,
+    /// Whether the book chooses by search here, and this move is among the choices.
+    pub is_candidate: bool,
+    /// The better move, where a review has found this one to be a mistake.
+    pub correction: Option<Move>,
+    /// The imported games.
+    pub people: Wdl,
     pub average_rating: Option<u32>,
+    pub cluster: Wdl,
     /// The ledger's number for the latest game that the cluster played with it.
     pub last_game: Option<u64>,
 }
@@ -57,60 +63,59 @@ impl<'a> BookView<'a> {
         }
     }
 
-    /// The position's moves, all legal, by weight and then by games.
+    /// The position's moves, all legal, by weight, then by Expected where there is a search, and then by games.
     pub fn moves(&self, position: &Chess) -> Result<Vec<BookMove>, StoreError> {
-        let node = Node::load(self.store, self.summary.edition, PositionKey::of(position))?;
-        self.merge(position, &node.unwrap_or_default())
+        self.merge(position, &self.node(PositionKey::of(position))?)
     }
 
-    /// Where the book has no moves, the opponent's that it has an answer to, the likeliest first.
+    /// Where the book has no move to play, it adds the opponent's likely ones that it has an answer to.
     pub fn moves_or_replies(&self, position: &Chess) -> Result<Vec<BookMove>, StoreError> {
         let key = PositionKey::of(position);
-        let node = Node::load(self.store, self.summary.edition, key)?.unwrap_or_default();
+        let node = self.node(key)?;
         let mut moves = self.merge(position, &node)?;
-        let replies = if moves.is_empty() {
-            likeliest_replies(key, &node, &[])
-        } else {
-            Vec::new()
-        };
-        for legal in replies
-            .into_iter()
-            .filter_map(|(played, _)| played.legal_in(position))
-        {
+        if moves.iter().any(|found| found.weight > 0.0) {
+            return Ok(moves);
+        }
+        let mut prepared = Vec::new();
+        for (played, _) in likeliest_replies(self.summary, key, &node, &[]) {
+            let Some(legal) = played.legal_in(position) else {
+                continue;
+            };
             let mut next = position.clone();
             next.play_unchecked(legal);
-            if self
-                .moves(&next)?
-                .iter()
-                .any(|answer| answer.search.is_some())
-            {
-                moves.push(BookMove {
-                    reason: Some(Reason::Prepared),
-                    ..BookMove::unknown(legal.into())
-                });
+            if self.node(PositionKey::of(&next))?.analysis.has_answer() {
+                let place = moves.iter().position(|found| found.played == played);
+                let mut found =
+                    place.map_or(BookMove::unknown(played), |place| moves.remove(place));
+                found.reason = Some(Reason::Prepared);
+                prepared.push(found);
             }
         }
-        Ok(moves)
+        prepared.append(&mut moves);
+        Ok(prepared)
     }
 
-    /// The heaviest move at each turn, or else the most played, until the book ends or repeats.
+    /// The engine whose scores the position has.
+    pub fn engine(&self, position: &Chess) -> Result<Option<&'a Engine>, StoreError> {
+        let analysis = self.node(PositionKey::of(position))?.analysis;
+        let engine = self.summary.engines.get(usize::from(analysis.engine));
+        Ok(engine.filter(|_| analysis.best().is_some()))
+    }
+
+    /// The heaviest move at each turn, or else the likeliest, until the book ends or repeats.
     pub fn main_line(
         &self,
         start: &Chess,
         most_plies: usize,
     ) -> Result<Vec<shakmaty::Move>, StoreError> {
-        let (mut position, mut seen, mut line) =
-            (start.clone(), vec![PositionKey::of(start)], Vec::new());
+        let mut position = start.clone();
+        let mut seen = vec![PositionKey::of(start)];
+        let mut line = Vec::new();
         while line.len() < most_plies {
-            let best = self
-                .moves_or_replies(&position)?
-                .into_iter()
-                .next()
-                .filter(|best| {
-                    best.weight > 0.0
-                        || best.wdl.games() > 0
-                        || best.reason == Some(Reason::Prepared)
-                });
+            let moves = self.moves_or_replies(&position)?;
+            let best = moves.first().filter(|best| {
+                best.weight > 0.0 || best.wdl().games() > 0 || best.reason == Some(Reason::Prepared)
+            });
             let Some(legal) = best.and_then(|best| best.played.legal_in(&position)) else {
                 break;
             };
@@ -124,20 +129,23 @@ impl<'a> BookView<'a> {
         Ok(line)
     }
 
-    /// Every learned position that has candidates, in key order, with their weights.
+    /// Every learned position whose weights are not simply those of its imported games, in key order, with them.
     pub fn learned_weights(
         &self,
     ) -> impl Iterator<Item = Result<(PositionKey, Vec<(Move, f64)>), StoreError>> + use<'a> {
         let book = *self;
-        let searched = Node::all(self.store, self.summary.edition)
-            .filter(|found| !matches!(found, Ok((_, node)) if node.candidates().next().is_none()));
-        searched.map(move |found| {
+        let weights_of = move |found: Result<(PositionKey, Node), StoreError>| {
             let (key, node) = found?;
-            Ok((
-                key,
-                book.weights(key, &node, &book.summary.archive.tallies(book.store, key)?),
-            ))
-        })
+            let imported = book.summary.archive.tallies(book.store, key)?;
+            let weights = book.weights(key, &node, &imported);
+            Ok((!weights.is_empty()).then_some((key, weights)))
+        };
+        let nodes = Node::all(self.store, self.summary.edition);
+        nodes.filter_map(move |found| weights_of(found).transpose())
+    }
+
+    pub(crate) fn node(&self, key: PositionKey) -> Result<Node, StoreError> {
+        Node::load(self.store, self.summary.edition, key)
     }
 
     pub(crate) fn weights(
@@ -146,63 +154,82 @@ impl<'a> BookView<'a> {
         node: &Node,
         imported: &[MoveCounts],
     ) -> Vec<(Move, f64)> {
-        weigh(&self.rule, key, node, imported)
-            .iter()
-            .map(|found| (found.played, found.weight))
-            .collect()
+        let weighed = weigh(&self.rule, self.summary.era, key, node, imported);
+        Vec::from_iter(weighed.iter().map(|found| (found.played, found.weight)))
     }
 
-    /// Weights come from the best evidence there is: candidates, or else imported games, or else
-    /// imported Polyglot weights.
+    /// Weights come from the best evidence there is: searches, or else others' games, or else the choices of a
+    /// study or a Polyglot file.
     fn merge(&self, position: &Chess, node: &Node) -> Result<Vec<BookMove>, StoreError> {
+        let key = PositionKey::of(position);
         let archive = &self.summary.archive;
         let is_legal = |played: Move| played.legal_in(position).is_some();
-        let mut counts = archive.tallies(self.store, PositionKey::of(position))?;
-        counts.retain(|count| is_legal(count.played));
-        let mut given = archive.weights(self.store, position)?;
-        given.retain(|&(played, _)| is_legal(played));
+        let mut imported = archive.tallies(self.store, key)?;
+        imported.retain(|counts| is_legal(counts.played));
+        let has_answer = node.analysis.has_answer();
 
         let mut moves = Moves::default();
-        for edge in &node.edges {
-            let found = moves.entry(edge.played);
-            found.wdl = edge.wdl;
-            found.search = edge.prior.map(|prior| prior.score);
-            found.last_game = Some(edge.last_game).filter(|&number| number > 0);
-        }
-        for count in &counts {
-            let found = moves.entry(count.played);
-            found.wdl += count.wdl;
-            found.average_rating = count.average_rating;
-        }
-        let weighed = weigh(&self.rule, PositionKey::of(position), node, &counts);
-        for &Weighed {
-            played,
-            weight,
-            value,
-            reason,
-            ..
-        } in &weighed
-        {
+        for (played, finding) in node.analysis.findings() {
             let found = moves.entry(played);
-            (found.weight, found.value, found.reason) = (weight, Some(value), Some(reason));
+            found.search = Some(finding.score);
+            found.line.clone_from(&finding.line);
+            found.is_candidate = has_answer;
         }
-        let total: u64 = given.iter().map(|(_, weight)| weight).sum();
-        for (played, weight) in given {
+        for record in node
+            .games
+            .moves
+            .iter()
+            .filter(|record| record.wdl.games() > 0)
+        {
+            let found = moves.entry(record.played);
+            found.cluster = record.wdl;
+            found.last_game = Some(record.last_game).filter(|&number| number > 0);
+        }
+        for counts in &imported {
+            let found = moves.entry(counts.played);
+            found.people = counts.wdl;
+            found.average_rating = counts.average_rating;
+        }
+        let weighed = weigh(&self.rule, self.summary.era, key, node, &imported);
+        for weighed in &weighed {
+            let found = moves.entry(weighed.played);
+            found.weight = weighed.weight;
+            found.expected = Some(weighed.expected());
+            found.reason = Some(weighed.reason);
+        }
+        let chosen = archive.weights(self.store, position)?;
+        let total: u64 = chosen.iter().map(|(_, weight)| weight).sum();
+        for (played, weight) in chosen {
             let found = moves.entry(played);
             if weighed.is_empty() && total > 0 {
                 found.weight = weight as f64 / total as f64;
             }
         }
-        let mut moves: Vec<BookMove> = moves
-            .0
-            .into_values()
-            .filter(|found| is_legal(found.played))
-            .collect();
+
+        let mut moves =
+            Vec::from_iter(moves.0.into_values().filter(|found| is_legal(found.played)));
+        for found in &mut moves {
+            found.correction = node.analysis.correction(found.played);
+            if has_answer && found.search.is_none() {
+                found.reason = Some(Reason::Unsearched);
+            }
+        }
+        let centipawns = |found: &BookMove| {
+            let search = found.search.filter(|_| found.weight == 0.0);
+            search.map(Score::centipawns)
+        };
+        let expected = |found: &BookMove| match found.expected {
+            Some(expected) if found.is_candidate => expected.mean,
+            _ => 0.0,
+        };
         moves.sort_by(|one, other| {
-            other
-                .weight
-                .total_cmp(&one.weight)
-                .then(other.wdl.games().cmp(&one.wdl.games()))
+            let by_weight = other.weight.total_cmp(&one.weight);
+            let by_games = other.wdl().games().cmp(&one.wdl().games());
+            let by_expected = expected(other).total_cmp(&expected(one));
+            by_weight
+                .then(by_expected)
+                .then(by_games)
+                .then(centipawns(other).cmp(&centipawns(one)))
         });
         Ok(moves)
     }
@@ -218,16 +245,35 @@ impl Moves {
 }
 
 impl BookMove {
+    /// People's games and the cluster's together.
+    pub fn wdl(&self) -> Wdl {
+        let mut all = self.people;
+        all += self.cluster;
+        all
+    }
+
+    /// Whether nobody plays it, and it is known only from a search that was made for another purpose.
+    pub(crate) fn is_only_scored(&self) -> bool {
+        self.search.is_some() && !self.is_candidate && self.weight == 0.0 && self.wdl().games() == 0
+    }
+
+    pub fn is_unsound(&self) -> bool {
+        matches!(self.reason, Some(Reason::Unsound(_)))
+    }
+
     fn unknown(played: Move) -> BookMove {
-        let wdl = Wdl::default();
         BookMove {
             played,
-            wdl,
             weight: 0.0,
-            value: None,
+            expected: None,
             reason: None,
             search: None,
+            line: Vec::new(),
+            is_candidate: false,
+            correction: None,
+            people: Wdl::default(),
             average_rating: None,
+            cluster: Wdl::default(),
             last_game: None,
         }
     }

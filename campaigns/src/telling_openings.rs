@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
-use evobook_book::{BookMove, BookView};
+use evobook_book::{BookMove, BookView, learning::Expected};
 use evobook_book_store::StoreError;
 use evobook_game::{
     Adjudication, GameRecord, Limit, Move, Opening, PositionKey,
@@ -52,7 +52,8 @@ pub fn nominees(book: &BookView, count: usize) -> Result<Vec<Opening>, StoreErro
             }
         }
         if let Some(BookMove {
-            value: Some(value), ..
+            expected: Some(Expected { mean: value, .. }),
+            ..
         }) = moves.first()
             && !line.moves.is_empty()
             && check_playable(&line).is_ok()

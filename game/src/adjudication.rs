@@ -10,6 +10,8 @@ pub struct Adjudication {
     pub draw: Option<DrawRule>,
     /// A draw after this many plies beyond the opening.
     pub max_plies: Option<u32>,
+    /// The same after this many plies in a row that have a score, and so come from no book.
+    pub max_scored_plies: Option<u16>,
     /// Syzygy tables decide positions of up to this many men; 0 for none.
     pub tablebase_men: u8,
 }
@@ -42,6 +44,7 @@ impl Adjudication {
             plies: 10,
         }),
         max_plies: Some(200),
+        max_scored_plies: None,
         tablebase_men: 0,
     };
 
@@ -57,6 +60,7 @@ impl Adjudication {
             plies: 16,
         }),
         max_plies: None,
+        max_scored_plies: None,
         tablebase_men: 0,
     };
 }
@@ -67,9 +71,16 @@ pub(crate) struct ScoreStreaks {
     /// Plies in a row with White ahead, or Black when negative.
     lead: i32,
     level: u32,
+    scored: u32,
 }
 
 impl ScoreStreaks {
+    pub(crate) fn is_long_enough(&self, rules: &Adjudication) -> bool {
+        rules
+            .max_scored_plies
+            .is_some_and(|most| self.scored >= most.into())
+    }
+
     pub(crate) fn observe(
         &mut self,
         rules: &Adjudication,
@@ -81,6 +92,7 @@ impl ScoreStreaks {
             *self = ScoreStreaks::default();
             return None;
         };
+        self.scored += 1;
         let for_white = mover.fold_wb(1, -1) * score.centipawns();
         if let Some(rule) = rules.resign {
             let leader = if for_white.abs() >= rule.centipawns.into() {

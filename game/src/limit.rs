@@ -42,6 +42,17 @@ impl Limit {
         }
     }
 
+    /// About the nodes of one search. It grows as [`times`](Self::times) says, so that searches can be compared.
+    pub fn effort(self) -> u32 {
+        const NODES_A_MILLISECOND: u32 = 1_500;
+        const NODES_AT_DEPTH_0: u32 = 32;
+        match self.for_one_move() {
+            Limit::Nodes(nodes) => nodes.try_into().unwrap_or(u32::MAX),
+            Limit::Depth(depth) => 2u32.saturating_pow(depth).saturating_mul(NODES_AT_DEPTH_0),
+            timed => (timed.rough_millis() as u32).saturating_mul(NODES_A_MILLISECOND),
+        }
+    }
+
     /// With this percentage of its times.
     pub fn scaled(self, percent: u16) -> Limit {
         let scale = |millis: u32| {

@@ -96,7 +96,8 @@ impl Referee {
             .max_plies
             .unwrap_or(MAX_PLIES)
             .min(MAX_PLIES);
-        let by_length = (self.plies >= cap).then_some(Verdict {
+        let is_long_enough = self.plies >= cap || self.streaks.is_long_enough(&self.adjudication);
+        let by_length = is_long_enough.then_some(Verdict {
             outcome: Outcome::Draw,
             ending: Ending::MoveCap,
         });

@@ -28,6 +28,22 @@ impl Score {
         Some(Score::Cp((pawns * 100.0).round() as i16))
     }
 
+    /// For the side that made the move which led to the position with this score.
+    pub fn before_the_move(self) -> Score {
+        match self {
+            Score::Mate(moves @ ..=0) => Score::Mate(1i16.saturating_sub(moves)),
+            other => -other,
+        }
+    }
+
+    /// For the side that answers the move with this score.
+    pub fn after_the_move(self) -> Score {
+        match self {
+            Score::Mate(moves @ 1..) => Score::Mate(1 - moves),
+            other => -other,
+        }
+    }
+
     /// Centipawns on one scale with mates, which lie beyond every other score.
     pub fn centipawns(self) -> i32 {
         match self {

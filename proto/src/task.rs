@@ -323,6 +323,7 @@ impl From<Adjudication> for v1::Adjudication {
                 plies: rule.plies.into(),
             }),
             max_plies: rules.max_plies,
+            max_scored_plies: rules.max_scored_plies.map(Into::into),
             tablebase_men: rules.tablebase_men.into(),
         }
     }
@@ -351,6 +352,7 @@ impl TryFrom<v1::Adjudication> for Adjudication {
             resign: wire.resign.map(resign).transpose()?,
             draw: wire.draw.map(draw).transpose()?,
             max_plies: wire.max_plies,
+            max_scored_plies: wire.max_scored_plies.map(small).transpose()?,
             tablebase_men: narrow(wire.tablebase_men, "the adjudication")?,
         })
     }

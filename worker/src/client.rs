@@ -176,11 +176,11 @@ impl Client {
             self.shared.work.notify_all();
         }
         let mut status = self.shared.status.lock();
-        for (report, receipt) in delivered.iter().zip(&reply.receipts) {
-            match (receipt, &report.result) {
-                (Receipt::Accepted, Ok(result)) => {
+        for (job, receipt) in delivered.iter().zip(&reply.receipts) {
+            match (receipt, &job.report.result) {
+                (Receipt::Accepted, Ok(_)) => {
                     status.jobs += 1;
-                    status.games += result.games().len() as u64;
+                    status.games += job.games;
                 }
                 (Receipt::Rejected(reason), _) => {
                     tracing::warn!("the coordinator rejected a result: {reason}")

@@ -4,7 +4,7 @@ use evobook_book::archive::FilterText;
 use evobook_campaigns::survey::Extent;
 use serde::{Deserialize, Serialize};
 
-use crate::PositionQuery;
+use crate::{PositionQuery, SearchQuery};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListBooks;
@@ -24,13 +24,9 @@ pub struct GetProgress(pub PositionQuery);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BotMoves(pub PositionQuery);
 
-/// It starts a short `evolve` that searches the position ahead of other work. The operator decides who may ask.
+/// It starts a campaign that searches the position. The operator decides who may ask.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Grow(pub PositionQuery);
-
-/// As [`Grow`], but smaller and behind other work.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct GrowForBot(pub PositionQuery);
+pub struct Grow(pub SearchQuery);
 
 /// It stores the book as it stands in a Polyglot blob. With `as_player`, a player's book has only that player's moves.
 #[derive(Clone, Debug, Serialize, Deserialize)]

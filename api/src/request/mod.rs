@@ -102,7 +102,6 @@ requests! {
     GetProgress -> BookProgress, None;
     BotMoves -> Vec<(String, f64)>, None;
     Grow -> CampaignView, None;
-    GrowForBot -> CampaignView, None;
     PinBook -> Hash, Some(Role::Author);
     OpeningNominees -> (usize, Hash), Some(Role::Author);
     SurveyBook -> (Survey, Hash), Some(Role::Author);

@@ -144,7 +144,7 @@ fn under_other_keys(book: &BookView) -> Result<BTreeMap<u64, Weights>, StoreErro
     aliases.extend(learned_aliases(book)?);
     let mut found = BTreeMap::new();
     for (alias, key) in aliases {
-        let node = Node::load(book.store, book.summary.edition, key)?.unwrap_or_default();
+        let node = book.node(key)?;
         let weights =
             scaled(book.weights(key, &node, &book.summary.archive.tallies(book.store, key)?));
         if !weights.is_empty() {
@@ -162,18 +162,14 @@ fn learned_aliases(book: &BookView) -> Result<Vec<(u64, PositionKey)>, StoreErro
         if seen.contains(&polyglot_key) {
             continue;
         }
-        let Some(node) = Node::load(book.store, book.summary.edition, key)? else {
-            continue;
-        };
+        let node = book.node(key)?;
+        let searched = node.analysis.findings().map(|(played, _)| played);
+        let moves = searched.chain(node.games.moves.iter().map(|record| record.played));
         seen.insert(polyglot_key);
         if polyglot_key != key.short() {
             aliases.push((polyglot_key, key));
         }
-        for played in node
-            .edges
-            .iter()
-            .filter_map(|edge| edge.played.legal_in(&position))
-        {
+        for played in moves.filter_map(|played| played.legal_in(&position)) {
             let mut next = position.clone();
             next.play_unchecked(played);
             open.push(next);

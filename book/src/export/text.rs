@@ -148,20 +148,16 @@ fn steps_after(book: &BookView, tree: &Tree, branch: u32) -> Result<Vec<Step>, E
 
 fn remark(known: Option<&BookMove>, arrival: Arrival) -> String {
     let mut parts = Vec::new();
-    if let Some(&BookMove {
-        weight,
-        wdl: wdl @ Wdl {
+    if let Some(known) = known {
+        let wdl = known.wdl();
+        let Wdl {
             white,
             draws,
             black,
-        },
-        search,
-        ..
-    }) = known
-    {
-        parts.push(format!("weight {}", percent(weight)));
+        } = wdl;
+        parts.push(format!("weight {}", percent(known.weight)));
         parts.extend((wdl.games() > 0).then(|| format!("+{white} ={draws} -{black}")));
-        parts.extend(search.map(|score| format!("search {score}")));
+        parts.extend(known.search.map(|score| format!("search {score}")));
     }
     parts.extend((arrival == Arrival::Transposes).then(|| "transposes".to_owned()));
     parts.join(", ")

@@ -141,6 +141,7 @@ impl Tree {
             for played in book
                 .moves(&position)?
                 .iter()
+                .filter(|found| !found.is_only_scored())
                 .filter_map(|found| found.played.legal_in(&position))
             {
                 let arrival = self.arrive(&after(&position, played));
@@ -205,7 +206,8 @@ fn after(position: &Chess, played: shakmaty::Move) -> Chess {
 
 fn short_keys(book: &BookView) -> Result<Vec<u64>, StoreError> {
     let archive = &book.summary.archive;
-    let learned = Node::all(book.store, book.summary.edition).map(|found| Ok(found?.0.short()));
+    let learned =
+        Node::all_counted(book.store, book.summary.edition).map(|found| Ok(found?.0.short()));
     let counted = archive
         .all_tallies(book.store)
         .map(|found| Ok(found?.0.short()));

@@ -1,14 +1,18 @@
-//! Where a book is searched next: where its *reach*, the chance of meeting a position, is highest.
+//! Where the CPU goes next: to the jobs whose worth times *reach*, the chance of meeting their position, is highest.
 //!
-//! Walkers spread from the root in proportion to each move's probability, and the most urgent needs that they
-//! pass are taken. That costs the same in a book of any size, and leaves no frontier to store or to repair.
+//! Walkers spread from the root in proportion to each move's probability, and the best jobs that they pass are taken.
+//! That costs the same in a book of any size, and leaves no frontier to store or to repair.
 
 use evobook_book_store::{Reader, StoreError};
 use evobook_game::{Move, Opening, PositionKey, Rng};
 use shakmaty::{Chess, Color, Position};
 
 use super::{
-    Rule, SearchRequest, node_cache::NodeCache, opponent::Replies, search_request::Need, weights,
+    Node, Request, Weighed,
+    needs::{Need, Needs},
+    node_cache::NodeCache,
+    opponent::Replies,
+    weights,
 };
 use crate::Summary;
 
@@ -16,13 +20,12 @@ use crate::Summary;
 /// the share of such walkers in a new book and in a large one. It has halved at so many positions.
 const BOTH_SIDES: (f64, f64) = (0.3, 0.1);
 const BOTH_SIDES_HALF_POSITIONS: f64 = 50_000.0;
-const WALKERS_A_PLAN: f64 = 512.0;
+const WALKERS_A_JOB: usize = 4;
+const LEAST_WALKERS: usize = 128;
 /// The reach beyond a position that is yet to be searched is a guess, which counts for this much.
 const GUESSED: f64 = 0.5;
-/// A better answer is worth this much of a first one.
-const REFINEMENT: f64 = 0.25;
-/// The likeliest of the engine's replies has about this share.
-const LIKELIEST_REPLY: f64 = 0.5;
+/// A smaller difference between two searches is their usual noise.
+const LEAST_DISAGREEMENT: f64 = 0.015;
 
 pub(super) struct Walk<'a> {
     pub store: &'a dyn Reader,
@@ -36,36 +39,32 @@ pub(super) struct Walk<'a> {
 
 #[derive(Default)]
 struct Trail {
+    /// The side that the book plays; none where people play both.
     side: Option<Color>,
     line: Vec<(PositionKey, Move)>,
-    /// The most urgent first.
-    found: Vec<(f64, u64, SearchRequest)>,
+    /// With their worth, the best first.
+    found: Vec<(f64, Request)>,
 }
 
 impl Walk<'_> {
-    pub fn plan(mut self) -> Result<Vec<SearchRequest>, StoreError> {
-        let root = self
-            .from
-            .position()
-            .map_err(|error| StoreError::damaged("the line to grow", error))?;
+    pub fn plan(mut self) -> Result<Vec<Request>, StoreError> {
+        let root = self.from.position();
+        let root = root.map_err(|error| StoreError::damaged("the line to grow", error))?;
+        let size = self.summary.learned_positions as f64 / BOTH_SIDES_HALF_POSITIONS;
+        let both = (BOTH_SIDES.0 / (1.0 + size)).max(BOTH_SIDES.1);
+        let walkers = (WALKERS_A_JOB * self.count).max(LEAST_WALKERS) as f64;
         let mut trail = Trail::default();
-        let both = (BOTH_SIDES.0
-            / (1.0 + self.summary.learned_positions as f64 / BOTH_SIDES_HALF_POSITIONS))
-            .max(BOTH_SIDES.1);
-        // Each kind of walker, by the side that the book plays, with its share.
         for (side, share) in [
             (Some(Color::White), (1.0 - both) / 2.0),
             (Some(Color::Black), (1.0 - both) / 2.0),
             (None, both),
         ] {
             trail.side = side;
-            self.visit(&mut trail, &root, share, (share * WALKERS_A_PLAN).round())?;
+            self.visit(&mut trail, &root, share, (share * walkers).round())?;
         }
-        Ok(trail
-            .found
-            .into_iter()
-            .map(|(.., request)| request)
-            .collect())
+        Ok(Vec::from_iter(
+            trail.found.into_iter().map(|(_, request)| request),
+        ))
     }
 
     fn visit(
@@ -75,23 +74,21 @@ impl Walk<'_> {
         reach: f64,
         walkers: f64,
     ) -> Result<(), StoreError> {
-        let (key, rule) = (PositionKey::of(position), self.summary.rule());
-        if trail.line.len() >= rule.plies.into() || trail.line.iter().any(|&(seen, _)| seen == key)
-        {
+        let key = PositionKey::of(position);
+        if self.is_at_an_end(trail, key) {
             return Ok(());
         }
-        let moves = self.note_needs(trail, &rule, key, position, reach)?;
+        let moves = self.note_needs(trail, key, position, reach)?;
+        let greatest_worth = Needs::greatest_worth(&self.summary.rule());
         // Systematic sampling: each move gets its due of the walkers, rounded up or down by one draw.
         let mut passed = self.rng.fraction();
         for (played, chance) in moves {
             let before = passed.floor();
             passed += chance * walkers;
             if passed.floor() > before
-                && reach * chance > self.least_urgency(trail)
-                && let Some(legal) = played.legal_in(position)
+                && reach * chance * greatest_worth > self.least_worth(trail)
+                && let Some(next) = after(position, played)
             {
-                let mut next = position.clone();
-                next.play_unchecked(legal);
                 trail.line.push((key, played));
                 self.visit(trail, &next, reach * chance, passed.floor() - before)?;
                 trail.line.pop();
@@ -104,74 +101,179 @@ impl Walk<'_> {
     fn note_needs(
         &self,
         trail: &mut Trail,
-        rule: &Rule,
         key: PositionKey,
         position: &Chess,
         reach: f64,
     ) -> Result<Vec<(Move, f64)>, StoreError> {
-        let (node, imported) = (
-            self.nodes.peek(self.store, key)?,
-            self.summary.archive.tallies(self.store, key)?,
-        );
-        let is_named = self
-            .summary
-            .training
-            .as_ref()
-            .is_some_and(|training| !training.against.is_empty());
-        let replies = || Replies::of(key, &node, &imported, is_named);
-        let side = trail.side;
-        let mut offer = |need: Need, urgency: f64| {
-            let id = need.id(key, &node);
-            if urgency > self.least_urgency(trail) && (self.is_new)(id) {
-                let line = self
-                    .from
-                    .extended(trail.line.iter().map(|&(_, played)| played));
-                let Some(request) = need.request(rule, &node, position, line) else {
-                    return;
-                };
-                // Walkers of another kind, or by another order of moves, have been here.
-                let earlier = trail.found.iter().position(|&(_, known, _)| known == id);
-                let urgency = urgency + earlier.map_or(0.0, |place| trail.found.remove(place).0);
-                let place = trail.found.partition_point(|&(other, ..)| other >= urgency);
-                trail.found.insert(place, (urgency, id, request));
-                trail.found.truncate(self.count);
-            }
-        };
-        if side == Some(!position.turn()) {
-            let replies = replies();
-            if rule.cover > 0 && node.replies.is_empty() {
-                offer(
-                    Need::Replies,
-                    reach * replies.engine_share * LIKELIEST_REPLY,
-                );
+        let book = self.summary;
+        let node = self.nodes.peek(self.store, key)?;
+        let imported = book.archive.tallies(self.store, key)?;
+        let needs = Needs::of(book, &node);
+        if trail.side == Some(!position.turn()) {
+            let replies = Replies::of(book, key, &node, &imported);
+            if let Some((need, worth)) = needs.of_the_opponent(replies.foreseeable) {
+                self.offer(trail, &needs, key, position, need, reach * worth);
             }
             return Ok(replies.chances);
         }
-        let weighed = weights::weigh(rule, key, &node, &imported);
+        let weighed = weights::weigh(&book.rule(), book.era, key, &node, &imported);
         let prominent = weights::prominence(key, &imported);
-        let (need, urgency) = Need::of(rule, self.summary.era, &node, &weighed, &prominent);
-        let is_answered = urgency < 1.0;
-        offer(
-            need,
-            reach * urgency * if is_answered { REFINEMENT } else { 1.0 },
-        );
-        Ok(match side {
-            None => replies().chances,
-            Some(_) if is_answered => weighed
-                .iter()
-                .map(|found| (found.played, found.weight))
-                .collect(),
-            Some(_) => weights::popularity(key, &imported)
-                .into_iter()
-                .map(|(played, share)| (played, share * GUESSED))
-                .collect(),
-        })
+        needs.of_the_book(&weighed, &prominent, |need, worth| {
+            self.offer(trail, &needs, key, position, need, reach * worth);
+        });
+        if trail.side.is_none() {
+            return Ok(Replies::of(book, key, &node, &imported).chances);
+        }
+        if !node.analysis.has_answer() {
+            let popular = weights::popularity(key, &imported).into_iter();
+            return Ok(Vec::from_iter(
+                popular.map(|(played, share)| (played, share * GUESSED)),
+            ));
+        }
+        if needs.is_answered() {
+            self.note_disputes(trail, position, &node, &weighed, reach)?;
+        }
+        Ok(Vec::from_iter(
+            weighed.iter().map(|found| (found.played, found.weight)),
+        ))
     }
 
-    fn least_urgency(&self, trail: &Trail) -> f64 {
-        trail
-            .found
-            .get(self.count - 1)
-            .map_or(0.0, |&(urgency, ..)| urgency)
+    /// One shallow score far below can move a Search here, though hardly a game gets there. It is checked by the
+    /// reach of this position, if the book plays that move or would have by its own search.
+    fn note_disputes(
+        &self,
+        trail: &mut Trail,
+        position: &Chess,
+        node: &Node,
+        weighed: &[Weighed],
+        reach: f64,
+    ) -> Result<(), StoreError> {
+        let own_score = |played| {
+            Some(
+                node.analysis
+                    .scored(played)?
+                    .own
+                    .as_ref()?
+                    .score
+                    .centipawns(),
+            )
+        };
+        let best_own = weighed
+            .iter()
+            .filter_map(|found| own_score(found.played))
+            .max();
+        for found in weighed {
+            let Some(scored) = node.analysis.scored(found.played) else {
+                continue;
+            };
+            let share = if own_score(found.played) == best_own {
+                1.0
+            } else {
+                found.weight
+            };
+            let disagreement = Needs::disagreement(scored) - LEAST_DISAGREEMENT;
+            if share > 0.0 && disagreement > 0.0 {
+                let depth = trail.line.len();
+                self.check_line(trail, position, found.played, reach * share, disagreement)?;
+                trail.line.truncate(depth);
+            }
+        }
+        Ok(())
+    }
+
+    /// Follows the best moves to the position whose own search the score comes from.
+    fn check_line(
+        &self,
+        trail: &mut Trail,
+        start: &Chess,
+        first: Move,
+        reach: f64,
+        disagreement: f64,
+    ) -> Result<(), StoreError> {
+        let mut position = start.clone();
+        let mut key = PositionKey::of(start);
+        let mut played = first;
+        while let Some(next) = after(&position, played) {
+            trail.line.push((key, played));
+            position = next;
+            key = PositionKey::of(&position);
+            if self.is_at_an_end(trail, key) {
+                break;
+            }
+            let node = self.nodes.peek(self.store, key)?;
+            let Some((best, _)) = node.analysis.best() else {
+                break;
+            };
+            if rests_below(&node, best) {
+                played = best;
+                continue;
+            }
+            let needs = Needs::of(self.summary, &node);
+            if let Some((need, worth)) = needs.of_a_disputed_line(disagreement) {
+                self.offer(trail, &needs, key, &position, need, reach * worth);
+            }
+            break;
+        }
+        Ok(())
+    }
+
+    fn offer(
+        &self,
+        trail: &mut Trail,
+        needs: &Needs,
+        key: PositionKey,
+        position: &Chess,
+        need: Need,
+        mut worth: f64,
+    ) {
+        if worth <= self.least_worth(trail) {
+            return;
+        }
+        let id = needs.id(key, need);
+        if !(self.is_new)(id) {
+            return;
+        }
+        let line = self
+            .from
+            .extended(trail.line.iter().map(|&(_, played)| played));
+        let plies_left = self.summary.rule().plies - trail.line.len() as u16;
+        let Some(request) = needs.request(need, position, line, plies_left) else {
+            return;
+        };
+        // Walkers of another kind, or by another order of moves, have been here.
+        if let Some(earlier) = trail.found.iter().position(|(_, known)| known.id == id) {
+            worth += trail.found.remove(earlier).0;
+        }
+        let place = trail.found.partition_point(|&(other, _)| other >= worth);
+        trail.found.insert(place, (worth, request));
+        trail.found.truncate(self.count);
+    }
+
+    fn is_at_an_end(&self, trail: &Trail, key: PositionKey) -> bool {
+        trail.line.len() >= self.summary.rule().plies.into()
+            || trail.line.iter().any(|&(seen, _)| seen == key)
+    }
+
+    fn least_worth(&self, trail: &Trail) -> f64 {
+        let last = trail.found.get(self.count - 1);
+        last.map_or(0.0, |&(worth, _)| worth)
+    }
+}
+
+fn after(position: &Chess, played: Move) -> Option<Chess> {
+    let legal = played.legal_in(position)?;
+    let mut next = position.clone();
+    next.play_unchecked(legal);
+    Some(next)
+}
+
+/// Whether a move's Search comes from further down than this position's own search.
+fn rests_below(node: &Node, played: Move) -> bool {
+    let Some(scored) = node.analysis.scored(played) else {
+        return false;
+    };
+    match (&scored.own, &scored.below) {
+        (Some(own), Some(below)) => own.score != below.score,
+        (_, below) => below.is_some(),
     }
 }

@@ -1,27 +1,46 @@
-//! How a book learns. Searches, in order of reach, propose candidate moves; games measure them; and one rule
-//! weighs them. A result is backed up along its own path, so that it costs the same in a book of any size.
+//! How a book learns. A position's [`Node`] has two layers, which are never added into each other.
+//!
+//! - `analysis` is what searches have found, and `backup` carries it up to every position that leads there.
+//! - `games` is what the cluster's games have shown, each worth what `game_value` says.
+//!
+//! From those and the imports, `expected` works out what each move will score, and `weights` how often to play it.
+//! `needs` values each job that a position could use, and `growth` finds the best of them in the whole book, by the
+//! model of the `opponent`. The constants of all that are in `fitted`, and the user's settings in `rule`.
+//!
+//! The [`BookWriter`] takes in results, and its `publisher` hands workers the moves to play.
 
-mod fitness;
+mod adoption;
+mod analysis;
+mod backup;
+mod expected;
+mod fitted;
+mod game_value;
+mod games;
 mod growth;
+mod lessons;
 mod line;
+mod needs;
 mod node;
 mod node_cache;
 mod opponent;
 mod overlap;
 mod publisher;
 mod reason;
-mod results;
+mod request;
 mod rule;
-mod search_request;
+mod spread;
 mod weights;
 mod writer;
 
-pub(crate) use node::{Mover, Node};
+pub use adoption::{AdoptedMove, AdoptedPosition};
+pub use expected::Expected;
+pub use lessons::Lessons;
+pub(crate) use node::Node;
 pub(crate) use opponent::likeliest_replies;
 pub use overlap::Overlap;
 pub use reason::Reason;
+pub use request::{Purpose, Request};
 pub use rule::Rule;
-pub use search_request::{Inherited, Purpose, SearchRequest};
 pub(crate) use weights::{Weighed, weigh};
 pub use writer::{BookWriter, Replayed};
 

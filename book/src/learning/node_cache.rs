@@ -6,7 +6,7 @@ use std::{
 use evobook_book_store::{Reader, StoreError};
 use evobook_game::PositionKey;
 
-use super::{Mover, Node};
+use super::Node;
 
 /// The writer stands still while a map grows or is trimmed, so there are many small ones.
 const SHARDS: usize = 64;
@@ -19,8 +19,14 @@ const TRIMS_A_GENERATION: usize = 8;
 pub(super) struct NodeCache {
     edition: u32,
     shards: [HashMap<PositionKey, Node>; SHARDS],
-    /// With each one's digest in the store; none while it has no edge there.
-    changed: HashMap<PositionKey, Option<u128>>,
+    changed: HashMap<PositionKey, Before>,
+}
+
+/// A changed node as the store still has it.
+#[derive(Clone, Copy)]
+pub(super) struct Before {
+    pub digest: u128,
+    pub was_counted: bool,
 }
 
 impl NodeCache {
@@ -46,7 +52,7 @@ impl NodeCache {
     pub fn peek(&self, store: &dyn Reader, key: PositionKey) -> Result<Cow<'_, Node>, StoreError> {
         Ok(match self.shards[shard(key)].get(&key) {
             Some(node) => Cow::Borrowed(node),
-            None => Cow::Owned(Node::load(store, self.edition, key)?.unwrap_or_default()),
+            None => Cow::Owned(Node::load(store, self.edition, key)?),
         })
     }
 
@@ -56,9 +62,10 @@ impl NodeCache {
         key: PositionKey,
     ) -> Result<&mut Node, StoreError> {
         let node = load(&mut self.shards[shard(key)], store, self.edition, key)?;
-        self.changed
-            .entry(key)
-            .or_insert_with(|| (!node.edges.is_empty()).then(|| node.digest(key)));
+        self.changed.entry(key).or_insert_with(|| Before {
+            digest: node.digest(key),
+            was_counted: node.is_counted(),
+        });
         Ok(node)
     }
 
@@ -66,13 +73,13 @@ impl NodeCache {
         !self.changed.is_empty()
     }
 
-    /// Visits the changed nodes in key order, with their earlier digests, and marks them clean.
+    /// Visits the changed nodes in key order, with what they were before, and marks them clean.
     pub fn drain_changes<E>(
         &mut self,
-        mut visit: impl FnMut(PositionKey, &mut Node, Option<u128>) -> Result<(), E>,
+        mut visit: impl FnMut(PositionKey, &mut Node, Before) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut changed: Vec<_> = self.changed.drain().collect();
-        changed.sort_unstable();
+        changed.sort_unstable_by_key(|&(key, _)| key);
         for &(key, before) in &changed {
             visit(
                 key,
@@ -91,8 +98,8 @@ impl NodeCache {
             *turn < TRIMS_A_GENERATION || nodes.len() > NODES_A_SHARD * 5 / 4
         }) {
             let visits = |node: &Node| {
-                node.games(Mover::Chosen)
-                    .saturating_add(node.games(Mover::Met))
+                let games = node.games.own_games(node.games.era);
+                games.saturating_add(node.analysis.moves.len() as u32)
             };
             let mut all: Vec<u32> = nodes.values().map(visits).collect();
             let median = *all.select_nth_unstable(nodes.len() / 2).1;
@@ -117,6 +124,6 @@ fn load<'a>(
 ) -> Result<&'a mut Node, StoreError> {
     Ok(match nodes.entry(key) {
         Entry::Occupied(cached) => cached.into_mut(),
-        Entry::Vacant(free) => free.insert(Node::load(store, edition, key)?.unwrap_or_default()),
+        Entry::Vacant(free) => free.insert(Node::load(store, edition, key)?),
     })
 }

@@ -2,8 +2,8 @@
 
 use evobook_game::{Move, PositionKey};
 
-use super::{Mover, Node, weights::add};
-use crate::{archive::MoveCounts, people};
+use super::{Node, weights::add};
+use crate::{Summary, archive::MoveCounts, people};
 
 /// A source of n games has n / (n + 4) of its full say.
 const HALF_GAMES: f64 = 4.0;
@@ -14,73 +14,91 @@ const IMPORTS: f64 = 2.0;
 const BUILT_IN: f64 = 1.0;
 const ENGINE: f64 = 0.3;
 const ENGINE_TEMPERATURE_CENTIPAWNS: f64 = 20.0;
-/// How often an opponent makes one of the moves that the engine listed.
-const ENGINE_FORESIGHT: f64 = 0.85;
+/// How often an opponent makes the engine's best move, and how often one of those that it has listed.
+const ENGINE_FORESIGHT: (f64, f64) = (0.35, 0.85);
 
 pub(super) struct Replies {
     /// They fall short of 1 by what nothing foresees.
     pub chances: Vec<(Move, f64)>,
-    /// The share that is left to the engine, whether or not it has been asked.
-    pub engine_share: f64,
+    /// How much of that the engine would foresee, if it were asked for its best replies.
+    pub foreseeable: f64,
 }
 
 impl Replies {
-    /// `is_named` is whether the book trains against opponents that its user named.
-    pub fn of(key: PositionKey, node: &Node, imported: &[MoveCounts], is_named: bool) -> Replies {
-        let met = node
-            .edges
-            .iter()
-            .map(|edge| (edge.played, edge.stats(Mover::Met).games.into()));
-        let sources: [(f64, Vec<(Move, f64)>); 3] = [
-            (
-                if is_named {
-                    NAMED_OPPONENTS
-                } else {
-                    USUAL_OPPONENTS
-                },
-                met.collect(),
-            ),
-            (
-                IMPORTS,
-                imported
-                    .iter()
-                    .map(|counts| (counts.played, counts.wdl.games() as f64))
-                    .collect(),
-            ),
+    pub fn of(book: &Summary, key: PositionKey, node: &Node, imported: &[MoveCounts]) -> Replies {
+        let mut met = Vec::new();
+        for (played, evidence) in node.games.evidence(book.era) {
+            if evidence.met > 0 {
+                met.push((played, f64::from(evidence.met)));
+            }
+        }
+        let opponents = if book.has_named_opponents() {
+            NAMED_OPPONENTS
+        } else {
+            USUAL_OPPONENTS
+        };
+        let imported = imported.iter();
+        let imported = imported.map(|counts| (counts.played, counts.wdl.games() as f64));
+        let sources = [
+            (opponents, met),
+            (IMPORTS, imported.collect()),
             (BUILT_IN, people::moves(key).collect()),
         ];
-        let (mut chances, mut total) = (Vec::new(), ENGINE);
+        let mut chances = Vec::new();
+        let mut total = ENGINE;
         for (say, moves) in sources {
             let games: f64 = moves.iter().map(|(_, games)| games).sum();
-            moves.into_iter().for_each(|(played, own)| {
-                add(&mut chances, played, say * own / (games + HALF_GAMES))
-            });
+            for (played, own) in moves {
+                add(&mut chances, played, say * own / (games + HALF_GAMES));
+            }
             total += say * games / (games + HALF_GAMES);
         }
-        let odds = |loss: u16| libm::exp(-f64::from(loss) / ENGINE_TEMPERATURE_CENTIPAWNS);
-        let all_odds: f64 = node.replies.iter().map(|&(_, loss)| odds(loss)).sum();
-        for &(played, loss) in &node.replies {
-            add(
-                &mut chances,
-                played,
-                ENGINE * ENGINE_FORESIGHT * odds(loss) / all_odds,
-            );
+        // A book that has never trained is for meeting people, whatever has been searched in it.
+        let mut foreseen = 0.0;
+        if book.training.is_some() {
+            foreseen = add_the_engines(&mut chances, node);
         }
-        chances.iter_mut().for_each(|(_, chance)| *chance /= total);
+        for (_, chance) in &mut chances {
+            *chance /= total;
+        }
         Replies {
             chances,
-            engine_share: ENGINE / total,
+            foreseeable: ENGINE * (ENGINE_FORESIGHT.1 - foreseen) / total,
         }
     }
 }
 
 /// Each with its chance.
 pub(crate) fn likeliest_replies(
+    book: &Summary,
     key: PositionKey,
     node: &Node,
     imported: &[MoveCounts],
 ) -> Vec<(Move, f64)> {
-    let mut chances = Replies::of(key, node, imported, false).chances;
+    let mut chances = Replies::of(book, key, node, imported).chances;
     chances.sort_by(|one, other| other.1.total_cmp(&one.1));
     chances
+}
+
+/// Gives the share of an opponent's moves that these foresee.
+fn add_the_engines(chances: &mut Vec<(Move, f64)>, node: &Node) -> f64 {
+    let analysis = &node.analysis;
+    let Some((_, best)) = analysis.best().filter(|_| analysis.is_complete()) else {
+        return 0.0;
+    };
+    let foreseen = if analysis.width > 1 {
+        ENGINE_FORESIGHT.1
+    } else {
+        ENGINE_FORESIGHT.0
+    };
+    let mut odds = Vec::new();
+    for (played, finding) in analysis.findings() {
+        let loss = f64::from(best.score.centipawns() - finding.score.centipawns());
+        odds.push((played, libm::exp(-loss / ENGINE_TEMPERATURE_CENTIPAWNS)));
+    }
+    let total: f64 = odds.iter().map(|(_, odds)| odds).sum();
+    for (played, odds) in odds {
+        add(chances, played, ENGINE * foreseen * odds / total);
+    }
+    foreseen
 }

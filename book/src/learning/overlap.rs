@@ -24,7 +24,9 @@ impl Overlap {
     /// Does the long part, for the archive that the book is about to get.
     pub fn count(&mut self, archive: &Archive) -> Result<u64, StoreError> {
         let mut count = 0;
-        for node in Node::all(&*self.store, self.edition).take_while(|_| !archive.is_empty()) {
+        for node in
+            Node::all_counted(&*self.store, self.edition).take_while(|_| !archive.is_empty())
+        {
             let key = node?.0;
             let is_older = !self.newer.lock().contains(&key);
             count += u64::from(is_older && archive.contains(&*self.store, key)?);

@@ -6,7 +6,7 @@ use evobook_game::{
     slice::{Layer, MAX_LAYERS, MAX_ROWS, Row, Slice},
 };
 
-use super::{Mover, Node, Weighed, weights::training_shares};
+use super::{Node, Weighed, weights::training_shares};
 use crate::{BookId, Origin, Summary};
 
 /// The size of a bottom layer, which leaves as much again for the layers above it.
@@ -63,7 +63,7 @@ impl Publisher {
     }
 }
 
-/// Adds a node's candidates. However many nodes are added, the rows stay bounded.
+/// Adds the moves of a position that has an answer. However many nodes are added, the rows stay bounded.
 ///
 /// A worker takes the row that is highest after normal noise. With the logarithms of the shares as values, and
 /// the spread of Gumbel's distribution, that comes close to drawing by share.
@@ -77,10 +77,8 @@ pub(super) fn add_rows(
     const SCALE: f64 = 4_000.0;
     const SPREAD: u16 = (1.28 * SCALE) as u16;
     const LEAST_SHARE: f64 = 1e-4;
-    if node.candidates().next().is_none() {
-        return;
-    }
-    let visits = u16::try_from(node.games(Mover::Chosen)).unwrap_or(u16::MAX);
+    let games = node.games.own_games(summary.era);
+    let visits = u16::try_from(games).unwrap_or(u16::MAX);
     let row = |candidate, share: f64| {
         let value = (f64::from(u16::MAX) + SCALE * libm::log(share)) as u16;
         Row {
@@ -96,7 +94,7 @@ pub(super) fn add_rows(
         moves.iter().zip(training_shares(
             &summary.rule(),
             summary.learned_games,
-            node,
+            games,
             moves,
         )),
     );

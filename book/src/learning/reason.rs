@@ -1,55 +1,43 @@
-/// Why a move has its weight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+//! Why a move has its weight, in one sentence that follows from the numbers in its row.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reason {
-    Refuted,
     /// By so many centipawns.
     Unsound(i32),
-    ScoresWell,
-    ScoresBadly,
-    BestSearched,
-    MostPlayed,
-    Sound,
-    Played,
-    Outweighed,
-    RarelyPlayed,
+    OnlySound,
+    Highest,
+    /// Its Expected is lower by this share of a point, and it has some weight.
+    Close(f64),
+    /// The same, with no weight.
+    Outweighed(f64),
+    Unsearched,
     /// It is an opponent's move, which the book has an answer to.
     Prepared,
 }
 
-impl Reason {
-    pub(super) fn without_weight(self) -> Reason {
-        match self {
-            Reason::BestSearched | Reason::MostPlayed | Reason::Sound => Reason::Outweighed,
-            Reason::Played => Reason::RarelyPlayed,
-            other => other,
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Reason::Unsound(loss @ ..1_000) => {
+                write!(f, "Search puts it {loss} cp below the best.")
+            }
+            Reason::Unsound(_) => f.write_str("Search puts it far below the best."),
+            Reason::OnlySound => f.write_str("No other move is known to be sound."),
+            Reason::Highest => f.write_str("No sound move has a higher Expected."),
+            Reason::Close(gap) => write!(f, "It is only {} behind the best.", Points(gap)),
+            Reason::Outweighed(gap) => write!(f, "It is {} behind the best.", Points(gap)),
+            Reason::Unsearched => f.write_str("It has not been searched."),
+            Reason::Prepared => f.write_str("The book has an answer to it."),
         }
-    }
-
-    /// Results are named once they change a weight by half.
-    pub(super) fn of_results(fitness: f64) -> Option<Reason> {
-        (fitness.abs() > 0.4).then_some(if fitness > 0.0 {
-            Reason::ScoresWell
-        } else {
-            Reason::ScoresBadly
-        })
     }
 }
 
-impl std::fmt::Display for Reason {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(match self {
-            Reason::Refuted => "keeps losing",
-            Reason::Unsound(loss @ ..1_000) => return write!(f, "{loss} cp below the best"),
-            Reason::Unsound(_) => "far below the best",
-            Reason::ScoresWell => "scores above expectation",
-            Reason::ScoresBadly => "scores below expectation",
-            Reason::BestSearched => "best by search",
-            Reason::MostPlayed => "most played",
-            Reason::Sound => "sound",
-            Reason::Prepared => "a reply that the book can answer",
-            Reason::Outweighed => "sound, but outweighed",
-            Reason::RarelyPlayed => "too rarely played",
-            Reason::Played => "by popularity",
-        })
+struct Points(f64);
+
+impl fmt::Display for Points {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.1}%", 100.0 * self.0)
     }
 }

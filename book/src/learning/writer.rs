@@ -1,36 +1,21 @@
+//! The writer of one book. Results apply in memory, and a generation stores them.
+
 use std::sync::{Arc, Weak};
 
 use evobook_book_store::{Batch, Space, Store, StoreError};
-use evobook_game::{
-    GameRecord, Move, Opening, PositionKey, Rng, Score,
-    job::{Game, Line},
-};
-use shakmaty::{Chess, Position};
+use evobook_game::{Opening, PositionKey, Rng, slice::Row};
 
 use super::{
-    Mover, Node, Purpose, SearchRequest,
-    fitness::fitness_for_white,
+    Node, Request,
     growth::Walk,
-    line::{Step, walk},
-    node::{Prior, from_fixed, to_fixed},
+    lessons::Lessons,
     node_cache::NodeCache,
     overlap::{Newer, Overlap},
     publisher::{Publisher, add_rows},
-    rule::{PRIOR_GAMES, expected_score},
-    search_request::Need,
-    weights::{prominence, weigh},
+    weights::weigh,
 };
 use crate::{Ownership, Summary, Training, archive::ArchiveChange, history};
 
-/// An import's games count towards a prior up to this many: they were played by others.
-const MOST_INHERITED_GAMES: u32 = 64;
-/// Weighing a position is slow, and beyond so many games one more hardly changes what it needs.
-const EVERY_GAME_ASKS: u32 = 256;
-const GAMES_AN_ASKING: u32 = 8;
-
-/// The writer of one book's learned layer. Results apply in memory; a generation stores them.
-///
-/// Every result given to it has passed `TaskResult::verify`.
 pub struct BookWriter {
     store: Arc<dyn Store>,
     summary: Summary,
@@ -121,198 +106,34 @@ impl BookWriter {
         Ok(())
     }
 
-    /// Counts a training game up to the learner's first move out of book.
-    pub fn learn_game(
-        &mut self,
-        number: u64,
-        game: &Game,
-        record: &GameRecord,
-    ) -> Result<Vec<SearchRequest>, StoreError> {
-        let given = game.opening.moves.len();
-        let (mut steps, end) = self.walk_game(game, record)?;
-        let mover_at = |position: &Chess| {
-            if position.turn() == game.subject() {
-                Mover::Chosen
-            } else {
-                Mover::Met
-            }
-        };
-        let mut end = Some(end);
-        for index in given..steps.len() {
-            let Step {
-                key,
-                position,
-                played,
-            } = &steps[index];
-            let is_candidate =
-                |node: &Node| node.edge(*played).is_some_and(|edge| edge.prior.is_some());
-            if mover_at(position) == Mover::Chosen
-                && !is_candidate(self.nodes.get(&*self.store, *key)?)
-            {
-                steps.truncate(index + 1);
-                end = None;
-                break;
-            }
+    /// The way in for every result.
+    pub fn learn(&mut self) -> Lessons<'_> {
+        self.is_summary_changed = true;
+        Lessons {
+            store: &*self.store,
+            summary: &mut self.summary,
+            nodes: &mut self.nodes,
         }
-        self.count(number, &steps, record)?;
-        let own = steps.get(given..).unwrap_or_default();
-        let (Some(first), Some(last)) = (own.first(), own.last()) else {
-            return Ok(Vec::new());
-        };
-        let for_white = fitness_for_white(
-            record,
-            first.position.turn(),
-            own.len() - 1,
-            self.summary.rule().result_share,
-        );
-        for step in own {
-            let fitness = step.position.turn().fold_wb(for_white, 1.0 - for_white);
-            self.node_mut(step.key)?
-                .edge_mut(step.played)
-                .stats_mut(mover_at(&step.position))
-                .add(fitness);
-        }
-        let is_cycle =
-            end.is_some_and(|end| steps.iter().any(|step| step.key == PositionKey::of(&end)));
-        self.back_up(own, mover_at(&last.position), is_cycle.then_some(0.5))?;
-        let mut requests = Vec::new();
-        for (index, step) in steps.iter().enumerate().skip(given) {
-            let line = || Opening {
-                moves: steps[..index].iter().map(|step| step.played).collect(),
-                ..game.opening.clone()
-            };
-            if self.replayed == Replayed::No && mover_at(&step.position) == Mover::Chosen {
-                requests.extend(self.request(step, line)?);
-            }
-        }
-        Ok(requests)
     }
 
-    /// Adds a game to the counts that users see, without learning from it.
-    pub fn count_game(
-        &mut self,
-        number: u64,
-        game: &Game,
-        record: &GameRecord,
-    ) -> Result<(), StoreError> {
-        let (steps, _) = self.walk_game(game, record)?;
-        self.count(number, &steps, record)
-    }
-
-    pub fn learn_search(
-        &mut self,
-        opening: &Opening,
-        purpose: &Purpose,
-        lines: &[Line],
-    ) -> Result<(), StoreError> {
-        let (steps, position) = walk(opening, opening.moves.iter().copied())?;
-        let scored: Vec<_> = lines
-            .iter()
-            .filter_map(|line| Some((*line.moves.first()?, line.score?)))
-            .collect();
-        let Some(&(_, best)) = scored
-            .first()
-            .filter(|_| steps.len() == opening.moves.len())
-        else {
-            return Ok(());
-        };
-        let key = PositionKey::of(&position);
-        let priors = scored.iter().map(|&(played, score)| {
-            (
-                played,
-                Prior {
-                    value: to_fixed(expected_score(score)),
-                    score,
-                },
-            )
-        });
-        match purpose {
-            Purpose::Cover => {
-                let loss =
-                    |score: Score| u16::try_from((best.centipawns() - score.centipawns()).max(0));
-                let replies = scored
-                    .iter()
-                    .filter_map(|&(played, score)| Some((played, loss(score).ok()?)));
-                self.nodes.get_mut(&*self.store, key)?.replies = replies.collect();
-                return Ok(());
-            }
-            Purpose::Check => {
-                let node = self.node_mut(key)?;
-                for (played, prior) in priors {
-                    node.edge_mut(played).prior = Some(prior);
-                    node.bounded.retain(|&other| other != played);
-                }
-            }
-            Purpose::Propose(inherited) => {
-                let node = self.node_mut(key)?;
-                // A search that left out the first candidate can overrate the rest, never beat it.
-                let ceiling = node
-                    .candidates()
-                    .filter_map(|edge| edge.prior)
-                    .map(|prior| prior.value)
-                    .max();
-                for (played, mut prior) in priors {
-                    if let Some(import) = inherited.iter().find(|import| import.played == played) {
-                        let games = f64::from(import.games.min(MOST_INHERITED_GAMES));
-                        let sum = PRIOR_GAMES * from_fixed(prior.value)
-                            + games * from_fixed(import.value);
-                        prior.value = to_fixed(sum / (PRIOR_GAMES + games));
-                    }
-                    prior.value = prior.value.min(ceiling.unwrap_or(u16::MAX));
-                    node.edge_mut(played).prior.get_or_insert(prior);
-                }
-            }
-            Purpose::Deepen(level) => {
-                let node = self.node_mut(key)?;
-                node.level = *level;
-                // A candidate that the deeper search left out is no better than its last line.
-                let last = priors
-                    .clone()
-                    .map(|(_, prior)| prior)
-                    .min_by_key(|prior| prior.value);
-                for edge in &mut node.edges {
-                    edge.prior = edge
-                        .prior
-                        .map(|old| last.filter(|last| last.value < old.value).unwrap_or(old));
-                }
-                priors.for_each(|(played, prior)| node.edge_mut(played).prior = Some(prior));
-                let is_left_out = |played: &Move| scored.iter().all(|(other, _)| other != played);
-                node.bounded = node
-                    .candidates()
-                    .map(|edge| edge.played)
-                    .filter(is_left_out)
-                    .collect();
-            }
-        }
-        let rule = self.summary.rule();
-        let value = rule.value(self.nodes.get(&*self.store, key)?, Mover::Chosen);
-        self.back_up(&steps, Mover::Met, value)
-    }
-
-    /// Up to `count` searches of high reach beyond `from`, the most urgent first, among those whose ids are new.
-    pub fn plan_searches(
+    /// Up to `count` jobs beyond `from`, the most worthwhile first, among those whose ids are new.
+    pub fn plan(
         &self,
         from: &Opening,
         count: usize,
         rng: &mut Rng,
         is_new: &dyn Fn(u64) -> bool,
-    ) -> Result<Vec<SearchRequest>, StoreError> {
-        let BookWriter {
-            store,
-            summary,
-            nodes,
-            ..
-        } = self;
-        Walk {
-            store: &**store,
-            summary,
-            nodes,
+    ) -> Result<Vec<Request>, StoreError> {
+        let walk = Walk {
+            store: &*self.store,
+            summary: &self.summary,
+            nodes: &self.nodes,
             from,
             count: count.max(1),
             rng,
             is_new,
-        }
-        .plan()
+        };
+        walk.plan()
     }
 
     /// Whether a generation would store anything.
@@ -326,59 +147,30 @@ impl BookWriter {
         if !self.has_changes() {
             return Ok(());
         }
-        let BookWriter {
-            store,
-            summary,
-            nodes,
-            unpublished,
-            ..
-        } = self;
-        let (rule, newer) = (summary.rule(), self.newer.upgrade());
-        let is_live = self.replayed == Replayed::No || unpublished.is_some();
-        summary.generation += u32::from(nodes.has_changes());
-        let mut rows = Vec::new();
-        nodes.drain_changes(|key, node, before| {
-            if node.edges.is_empty() {
-                batch.put(Space::Nodes, Node::key(summary.edition, key), node.encode());
-                return Ok(());
-            }
-            summary.digest = summary
-                .digest
-                .wrapping_sub(before.unwrap_or(0))
-                .wrapping_add(node.digest(key));
-            if before.is_none() {
-                summary.learned_positions += 1;
-                newer.iter().for_each(|newer| newer.lock().extend([key]));
-                summary.overlap += u64::from(is_live && summary.archive.contains(&**store, key)?);
-            }
-            // A replay may stand at an import whose pages have since been merged away.
-            let imported = if is_live {
-                summary.archive.tallies(&**store, key)?
-            } else {
-                Vec::new()
-            };
-            let weighed = weigh(&rule, key, node, &imported);
-            history::record_weights(batch, summary, key, node, &weighed);
-            batch.put(Space::Nodes, Node::key(summary.edition, key), node.encode());
-            if is_live {
-                add_rows(&mut rows, summary, key, node, &weighed);
-            }
-            Ok::<(), StoreError>(())
-        })?;
-        history::record_growth(batch, summary);
+        self.summary.generation += u32::from(self.nodes.has_changes());
+        let rows = self.write_nodes(batch, true)?;
+        history::record_growth(batch, &mut self.summary);
         self.is_summary_changed = false;
-        if is_live {
+        if self.is_live() {
+            let summary = &mut self.summary;
             let publisher = match &mut self.publisher {
                 Some(publisher) => publisher,
-                unloaded => unloaded.insert(Publisher::load(&**store, summary.slice)?),
+                unloaded => unloaded.insert(Publisher::load(&*self.store, summary.slice)?),
             };
-            summary.slice =
-                publisher.publish(summary.id, rows, unpublished.as_mut().unwrap_or(batch));
+            let batch = self.unpublished.as_mut().unwrap_or(batch);
+            summary.slice = publisher.publish(summary.id, rows, batch);
         }
         if self.replayed == Replayed::No {
-            summary.save(batch);
+            self.summary.save(batch);
         }
         Ok(())
+    }
+
+    /// Stores the positions that a replay has changed, and leaves no mark in the book's history.
+    pub fn flush(&mut self) -> Result<(), StoreError> {
+        let mut batch = Batch::default();
+        self.write_nodes(&mut batch, false)?;
+        self.store.stage(batch)
     }
 
     /// The part of [`go_live`](Self::go_live) that reads the whole book. The replay may go on afterwards.
@@ -386,26 +178,25 @@ impl BookWriter {
         if self.unpublished.is_some() {
             return Ok(());
         }
-        let BookWriter { store, summary, .. } = self;
-        let (rule, mut rows, mut overlap) = (summary.rule(), Vec::new(), 0);
-        for node in Node::all(&**store, summary.edition) {
-            let (key, node) = node?;
-            overlap += u64::from(summary.archive.contains(&**store, key)?);
-            let imported = summary.archive.tallies(&**store, key)?;
-            add_rows(
-                &mut rows,
-                summary,
-                key,
-                &node,
-                &weigh(&rule, key, &node, &imported),
-            );
+        let store = &*self.store;
+        let summary = &mut self.summary;
+        let mut rows = Vec::new();
+        let mut overlap = 0;
+        for found in Node::all(store, summary.edition) {
+            let (key, node) = found?;
+            if node.is_counted() && summary.archive.contains(store, key)? {
+                overlap += 1;
+            }
+            if node.analysis.has_answer() {
+                let imported = summary.archive.tallies(store, key)?;
+                let weighed = weigh(&summary.rule(), summary.era, key, &node, &imported);
+                add_rows(&mut rows, summary, key, &node, &weighed);
+            }
         }
         summary.overlap = overlap;
-        summary.slice = self.publisher.insert(Publisher::default()).publish(
-            summary.id,
-            rows,
-            self.unpublished.insert(Batch::default()),
-        );
+        let publisher = self.publisher.insert(Publisher::default());
+        let batch = self.unpublished.insert(Batch::default());
+        summary.slice = publisher.publish(summary.id, rows, batch);
         Ok(())
     }
 
@@ -418,95 +209,51 @@ impl BookWriter {
         Ok(())
     }
 
-    fn node_mut(&mut self, key: PositionKey) -> Result<&mut Node, StoreError> {
-        let node = self.nodes.get_mut(&*self.store, key)?;
-        node.enter_era(self.summary.era, &self.summary.rule());
-        Ok(node)
+    fn is_live(&self) -> bool {
+        self.replayed == Replayed::No || self.unpublished.is_some()
     }
 
-    fn walk_game(
-        &self,
-        game: &Game,
-        record: &GameRecord,
-    ) -> Result<(Vec<Step>, Chess), StoreError> {
-        let played = record
-            .plies
-            .iter()
-            .take(self.summary.rule().plies.into())
-            .map(|ply| ply.played);
-        walk(
-            &game.opening,
-            game.opening.moves.iter().copied().chain(played),
-        )
-    }
-
-    fn count(
+    /// Gives the rows of the slice that have changed.
+    fn write_nodes(
         &mut self,
-        number: u64,
-        steps: &[Step],
-        record: &GameRecord,
-    ) -> Result<(), StoreError> {
-        self.summary.learned_games += 1;
-        self.is_summary_changed = true;
-        for step in steps {
-            let edge = self.node_mut(step.key)?.edge_mut(step.played);
-            edge.wdl += record.verdict.outcome.into();
-            edge.last_game = number;
-        }
-        Ok(())
-    }
-
-    /// Carries `value`, that of the position after the last step, back along the steps that games
-    /// have taken. `mover` is that of the last step's mover.
-    fn back_up(
-        &mut self,
-        steps: &[Step],
-        mut mover: Mover,
-        mut value: Option<f64>,
-    ) -> Result<(), StoreError> {
-        let (era, rule) = (self.summary.era, self.summary.rule());
-        for step in steps.iter().rev() {
-            let node = self.nodes.get(&*self.store, step.key)?;
-            if node.era != era
-                || node
-                    .edge(step.played)
-                    .is_none_or(|edge| edge.stats(mover).games == 0)
-            {
-                break;
+        batch: &mut Batch,
+        has_history: bool,
+    ) -> Result<Vec<Row>, StoreError> {
+        let is_live = self.is_live();
+        let newer = self.newer.upgrade();
+        let store = &*self.store;
+        let summary = &mut self.summary;
+        let mut rows = Vec::new();
+        self.nodes.drain_changes(|key: PositionKey, node, before| {
+            let without = summary.digest.wrapping_sub(before.digest);
+            summary.digest = without.wrapping_add(node.digest(key));
+            if node.is_counted() && !before.was_counted {
+                summary.learned_positions += 1;
+                if let Some(newer) = &newer {
+                    newer.lock().insert(key);
+                }
+                if is_live && summary.archive.contains(store, key)? {
+                    summary.overlap += 1;
+                }
             }
-            let node = self.node_mut(step.key)?;
-            if let Some(value) = value {
-                node.edge_mut(step.played).stats_mut(mover).backed = Some(to_fixed(1.0 - value));
+            let is_recorded = has_history && history::is_due(summary, node);
+            if node.analysis.has_answer() && (is_live || is_recorded) {
+                // A replay may stand at an import whose pages have since been merged away.
+                let mut imported = Vec::new();
+                if is_live {
+                    imported = summary.archive.tallies(store, key)?;
+                }
+                let weighed = weigh(&summary.rule(), summary.era, key, node, &imported);
+                if is_recorded {
+                    history::record_weights(batch, summary, key, node, &weighed);
+                }
+                if is_live {
+                    add_rows(&mut rows, summary, key, node, &weighed);
+                }
             }
-            value = rule.value(node, mover);
-            mover = mover.other();
-        }
-        Ok(())
-    }
-
-    /// The search that the learner's games in a position have earned.
-    fn request(
-        &self,
-        step: &Step,
-        line: impl FnOnce() -> Opening,
-    ) -> Result<Option<SearchRequest>, StoreError> {
-        let (rule, node) = (
-            self.summary.rule(),
-            self.nodes.peek(&*self.store, step.key)?,
-        );
-        let games = node.games(Mover::Chosen);
-        if games > EVERY_GAME_ASKS && !games.is_multiple_of(GAMES_AN_ASKING) {
-            return Ok(None);
-        }
-        let imported = self.summary.archive.tallies(&*self.store, step.key)?;
-        let (weighed, popular) = (
-            weigh(&rule, step.key, &node, &imported),
-            prominence(step.key, &imported),
-        );
-        let (need, urgency) = Need::of(&rule, self.summary.era, &node, &weighed, &popular);
-        let is_due = urgency * f64::from(games) >= 1.0;
-        Ok(is_due
-            .then(|| need.request(&rule, &node, &step.position, line()))
-            .flatten())
+            batch.put(Space::Nodes, Node::key(summary.edition, key), node.encode());
+            Ok::<(), StoreError>(())
+        })?;
+        Ok(rows)
     }
 }

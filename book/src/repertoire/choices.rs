@@ -10,7 +10,7 @@ use super::after;
 use crate::{
     BookView,
     archive::{Filter, MoveCounts, Player, SelectedMove, Wanted},
-    learning::{Node, Reason, likeliest_replies},
+    learning::likeliest_replies,
     people,
 };
 
@@ -24,8 +24,6 @@ pub struct Choices<'a> {
     pub(super) color: Color,
     /// The moves of both sides in the lines that the player has fixed.
     fixed: HashMap<PositionKey, Vec<shakmaty::Move>>,
-    /// The better move for each that a review has found to be a mistake.
-    pub corrections: HashMap<(PositionKey, Move), Move>,
 }
 
 pub(super) struct Own {
@@ -46,7 +44,6 @@ impl<'a> Choices<'a> {
             book,
             color,
             fixed: HashMap::new(),
-            corrections: HashMap::new(),
         };
         for line in fixed {
             let mut position = Chess::default();
@@ -84,10 +81,7 @@ impl<'a> Choices<'a> {
         };
         studied.sort_by_key(|&(_, weight)| weight);
         let is_faulted = |played| {
-            self.corrections.contains_key(&(key, played))
-                || known(played).is_some_and(|found| {
-                    matches!(found.reason, Some(Reason::Unsound(_) | Reason::Refuted))
-                })
+            known(played).is_some_and(|found| found.correction.is_some() || found.is_unsound())
         };
         let mut games = if archive.player().is_some() {
             self.games(position)?
@@ -106,11 +100,11 @@ impl<'a> Choices<'a> {
             .find(|&played| !is_faulted(played));
         let corrected = games
             .iter()
-            .find_map(|counts| self.corrections.get(&(key, counts.played)).copied());
+            .find_map(|counts| known(counts.played)?.correction);
         // In a player's book, an unsearched move that is not theirs is an opponent's.
-        let best = moves.first().filter(|best| {
-            best.weight > 0.0 && (archive.player().is_none() || best.search.is_some())
-        });
+        let best = moves
+            .first()
+            .filter(|best| best.weight > 0.0 && (archive.player().is_none() || best.is_candidate));
         let masters = people::moves(key)
             .filter(|&(_, games)| archive.player().is_some() && games >= LEAST_MASTER_GAMES);
         let masters = masters
@@ -147,8 +141,8 @@ impl<'a> Choices<'a> {
 
     pub(super) fn replies(&self, position: &Chess) -> Result<Vec<(Move, f64)>, StoreError> {
         let (BookView { store, summary, .. }, key) = (self.book, PositionKey::of(position));
-        let node = Node::load(store, summary.edition, key)?.unwrap_or_default();
-        let mut replies = likeliest_replies(key, &node, &self.games(position)?);
+        let node = self.book.node(key)?;
+        let mut replies = likeliest_replies(summary, key, &node, &self.games(position)?);
         let mut given = summary.archive.weights(store, position)?;
         given.extend(
             self.fixed

@@ -5,7 +5,11 @@ use evobook_book::learning::{BookWriter, Purpose, Replayed};
 use evobook_book::{BookView, Summary};
 use evobook_book_store::{Batch, Store};
 use evobook_game::polyglot::{self, Book, Entry};
-use evobook_game::{Move, Opening, Score, epd, job::Line, notation, pgn};
+use evobook_game::{
+    Limit, Move, Opening, Score, epd,
+    job::{Engine, EngineId, Line, Search},
+    notation, pgn,
+};
 use shakmaty::{Chess, Position};
 
 use crate::{Imported, after, as_pgn, cases, random_games};
@@ -167,9 +171,15 @@ fn learned_candidates_come_before_imported_moves() {
             score: Some(Score::Cp(20)),
             depth: 5,
         };
-        learner
-            .learn_search(&opening, &Purpose::Propose(Vec::new()), &[found])
-            .unwrap();
+        let search = Search {
+            opening: opening.clone(),
+            engine: Engine::new(EngineId::Builtin("test".into())),
+            limit: Limit::Nodes(10_000),
+            multipv: 1,
+            only: Vec::new(),
+        };
+        let mut lessons = learner.learn();
+        lessons.search(&search, Purpose::Answer, &[found]).unwrap();
         opening.moves.push(played.into());
     }
     let mut batch = Batch::default();

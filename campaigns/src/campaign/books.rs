@@ -13,6 +13,8 @@ use crate::kinds::Kind;
 pub struct BookLinks {
     /// The book that its plan names.
     pub named: Option<BookId>,
+    /// Whether its results may go into that book. Anybody who can read a book may review it, but only for themselves.
+    pub may_add: bool,
     /// Those from which its files were made.
     pub read: BTreeSet<BookId>,
 }
@@ -30,7 +32,11 @@ impl BookLinks {
 impl Campaign {
     /// The book that its results go into.
     pub fn fed_book(&self) -> Option<BookId> {
-        self.spec.plan.book().and(self.books.named)
+        let traits = self.spec.plan.traits();
+        let has_results_for_it = traits.book.is_some() || traits.searches_for.is_some();
+        self.books
+            .named
+            .filter(|_| has_results_for_it && self.books.may_add)
     }
 
     pub fn rename_book(&mut self, name: &str) {

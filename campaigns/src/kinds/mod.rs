@@ -7,6 +7,7 @@
 
 pub mod analyse;
 pub mod evolve;
+pub mod inquiry;
 pub mod matches;
 pub mod prove;
 pub mod regression;
@@ -132,6 +133,9 @@ pub struct SoFar<'a> {
 macro_rules! with_kinds {
     ($receiver:ident) => {
         $receiver! {
+            without_a_command {
+                inquiry: Inquiry,
+            }
             under_book {
                 prove: Prove,
                 review: Review,

@@ -82,6 +82,7 @@ impl Conditions {
             draw,
             max_plies,
             tablebase_men,
+            ..
         } = self.adjudication;
         let rules = [
             resign.map(|rule| format!("resign at {} cp for {} plies", rule.centipawns, rule.plies)),

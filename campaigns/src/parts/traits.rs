@@ -1,6 +1,6 @@
 //! What a kind says of a campaign as plain data: [`Traits`] from its plan, and [`Status`] from its sums.
 
-use evobook_book::Training;
+use evobook_book::{Training, learning::Purpose};
 use evobook_game::{Hash, Opening};
 
 use crate::stats::{Evidence, Sprt};
@@ -8,12 +8,14 @@ use crate::stats::{Evidence, Sprt};
 /// What follows from the plan alone. The default suits a kind that only plays its jobs.
 #[derive(Clone, Copy, Default)]
 pub struct Traits<'a> {
-    /// The book that its games go into.
+    /// The book that its games or searches go into.
     pub book: Option<BookUse<'a>>,
     /// A book whose content it shows, and to which it adds no games.
     pub shown_book: Option<&'a str>,
-    /// Whether it answers a request to grow its book from one position.
-    pub is_request: bool,
+    /// The position that somebody has asked it to search. Whoever may read a book may have that done.
+    pub asked_position: Option<&'a Opening>,
+    /// What its book does with the searches that are its jobs.
+    pub searches_for: Option<Purpose>,
     /// With a test, results count in the order of issue and without their moves, up to its verdict.
     pub sprt: Option<Sprt>,
     /// It ends after this much running time.
@@ -31,7 +33,7 @@ pub struct Traits<'a> {
 #[derive(Clone, Copy)]
 pub struct BookUse<'a> {
     pub name: &'a str,
-    /// How the book learns from the games. Without it they only add to its counts.
+    /// How the book learns from the games. Without it they count as a match's.
     pub training: Option<&'a Training>,
     /// The line beyond which searches grow the book.
     pub grows_from: Option<&'a Opening>,

@@ -86,7 +86,7 @@ impl Fleet {
             let (mut reports, mut worth) = (Vec::new(), Vec::new());
             for job in jobs {
                 let result = fake_results::of(&job.task, &slice, PLIES)?;
-                worth.push(Counts::of(&result));
+                worth.push(Counts::of(&job.task, &result));
                 reports.push(Report {
                     ticket: job.ticket,
                     elapsed_millis: job.expected_millis,
@@ -165,8 +165,8 @@ impl Fleet {
 }
 
 impl Counts {
-    fn of(result: &TaskResult) -> Counts {
-        let games = result.games();
+    fn of(task: &Task, result: &TaskResult) -> Counts {
+        let games = &result.games()[..task.whole_games() as usize];
         Counts {
             games: games.len() as u64,
             plies: games.iter().map(|game| game.plies.len() as u64).sum(),

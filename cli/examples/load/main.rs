@@ -181,7 +181,6 @@ fn endless_evolution(seed: u64) -> Spec {
         seconds: None,
         from: Opening::default(),
         training,
-        is_request: false,
     });
     Spec {
         name: "Load".into(),

@@ -143,7 +143,10 @@ impl Link<'_> {
     async fn have_searched(&mut self, position: &Chess) -> Result<()> {
         let view: CampaignView = self
             .client
-            .call(request::GrowForBot(self.settings.query(position)))
+            .call(request::Grow(evobook_api::SearchQuery::usual(
+                self.settings.query(position),
+                evobook_api::Asker::Bot,
+            )))
             .await?;
         if self.worker.is_none() {
             let cores = self

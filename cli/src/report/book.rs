@@ -1,14 +1,15 @@
 use anyhow::Result;
-use console::{colors_enabled, style};
-use evobook_api::{BookList, BookStats, ImportedGame, MoveView, PositionView};
-use evobook_campaigns::numbers::{count, counted, percent};
-use evobook_game::{Wdl, notation};
+use console::style;
+use evobook_api::{BookList, BookStats, ImportedGame, PositionView};
+use evobook_campaigns::numbers::{count, counted};
+use evobook_game::notation;
 use shakmaty::Position;
 
-use super::board;
-use crate::output::{Cell, Table, one_line};
-
-const BAR_WIDTH: u64 = 24;
+use super::{
+    board,
+    move_table::{self, bar},
+};
+use crate::output::{Table, one_line};
 
 /// A board with the position's facts beside it, and the moves below.
 pub fn position(view: &PositionView) -> Result<String> {
@@ -91,25 +92,18 @@ pub fn moves(view: &PositionView, most: usize) -> Result<String> {
                 .into(),
         );
     }
-    let mut table = Table::new(&[
-        "Move",
-        ">Weight",
-        ">Games",
-        "White / draw / Black",
-        ">Score",
-        ">Search",
-        ">Rating",
-        "Why",
-    ]);
-    view.moves
-        .iter()
-        .take(most)
-        .for_each(|played| table.row(row(played)));
-    let mut text = table.to_string();
+    let shown = &view.moves[..view.moves.len().min(most)];
+    let mut text = move_table::of(shown).to_string();
+    if let Some(sentence) = view.provenance() {
+        text += &format!("\n{}", one_line(&sentence));
+    }
     let position = notation::parse_fen(&view.fen)?;
     let main_line = notation::parse_moves(&position, &view.main_line.join(" "))?;
     if !main_line.is_empty() {
-        text += &format!("\nMain line: {}\n", notation::line(&position, &main_line));
+        text += &format!("\nMain line: {}", notation::line(&position, &main_line));
+    }
+    if !text.ends_with('\n') {
+        text.push('\n');
     }
     Ok(text)
 }
@@ -145,8 +139,8 @@ pub fn stats(stats: &BookStats) -> String {
             (
                 "Rule",
                 format!(
-                    "result-weight {}, exploration {}, variety {}, search-factor {}, deepen-at {}, cover {}, plies {}, risk {}",
-                    rule.result_weight, rule.exploration, rule.variety, rule.search_factor, rule.deepen_at, rule.cover, rule.plies, rule.risk
+                    "result-weight {}, exploration {}, variety {}, search-factor {}, cover {}, plies {}, risk {}",
+                    rule.result_weight, rule.exploration, rule.variety, rule.search_factor, rule.cover, rule.plies, rule.risk
                 ),
             ),
         ]);
@@ -186,77 +180,4 @@ pub fn list(list: &BookList) -> String {
     } else {
         table.to_string()
     }
-}
-
-fn row(played: &MoveView) -> [Cell; 8] {
-    let uncertainty = played
-        .score95
-        .map(|half_width| format!(" ±{:4.1}", 100.0 * half_width));
-    let score = played
-        .score
-        .map(|score| format!("{}{:6}", percent(score), uncertainty.unwrap_or_default()));
-    let san = style(one_line(&played.san));
-    [
-        Cell::styled(if played.weight > 0.0 {
-            san.green().bold()
-        } else {
-            san
-        }),
-        if played.weight > 0.0 {
-            percent(played.weight)
-        } else {
-            "-".into()
-        }
-        .into(),
-        count(played.games).into(),
-        Cell::styled(bar(played.wdl)),
-        score.unwrap_or_default().into(),
-        played
-            .search
-            .map(|score| score.to_string())
-            .unwrap_or_default()
-            .into(),
-        played
-            .average_rating
-            .map(|rating| rating.to_string())
-            .unwrap_or_default()
-            .into(),
-        played.why.clone().unwrap_or_default().into(),
-    ]
-}
-
-/// Three shades with their percentages inside; without colours, the percentages and then a bar.
-fn bar(wdl: Wdl) -> String {
-    let games = wdl.games();
-    if games == 0 {
-        return String::new();
-    }
-    let scaled =
-        |part: u64, scale: u64| (part as f64 / games as f64 * scale as f64).round() as usize;
-    let edges = [0, wdl.white, wdl.white + wdl.draws, games].map(|edge| scaled(edge, BAR_WIDTH));
-    let widths = [0, 1, 2].map(|index| edges[index + 1] - edges[index]);
-    let labels = [wdl.white, wdl.draws, wdl.black].map(|part| format!("{}%", scaled(part, 100)));
-    if !colors_enabled() {
-        let [white, draws, black] = labels;
-        let bar = [
-            "#".repeat(widths[0]),
-            "=".repeat(widths[1]),
-            ".".repeat(widths[2]),
-        ]
-        .concat();
-        return format!("{white:>4} {draws:>4} {black:>4} {bar}");
-    }
-    let shades = [(16, 254), (231, 244), (231, 237)];
-    let parts = labels
-        .iter()
-        .zip(widths)
-        .zip(shades)
-        .map(|((label, width), (ink, paper))| {
-            let label = if label.len() <= width { label } else { "" };
-            style(format!("{label:^width$}"))
-                .color256(ink)
-                .on_color256(paper)
-                .to_string()
-        });
-    parts.collect()
 }

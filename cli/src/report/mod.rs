@@ -3,6 +3,7 @@
 mod board;
 pub mod book;
 pub mod campaign;
+mod move_table;
 pub mod sections;
 mod time;
 

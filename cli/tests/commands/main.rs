@@ -27,6 +27,7 @@ mod guest;
 mod interruptions;
 mod intervals;
 #[cfg(unix)]
+mod layers;
 mod libpq;
 mod logins;
 mod mistakes;

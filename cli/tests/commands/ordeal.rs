@@ -83,23 +83,30 @@ impl Witness {
 
     fn work(&self, stranger: &mut Stranger) {
         let mut unsent: Vec<Report> = Vec::new();
+        let mut are_whole: Vec<bool> = Vec::new();
         while !self.is_over.load(Ordering::Relaxed) {
             thread::sleep(Duration::from_millis(10));
             let Ok(reply) = stranger.sync(unsent.clone()) else {
                 continue;
             };
-            for (report, receipt) in unsent.iter().zip(reply.receipts) {
+            for ((report, &is_whole), receipt) in unsent.iter().zip(&are_whole).zip(reply.receipts)
+            {
                 assert!(!matches!(receipt, Receipt::Rejected(_)), "{receipt:?}");
                 let games = report
                     .result
                     .iter()
                     .flat_map(|result| result.games())
-                    .filter(|_| receipt == Receipt::Accepted);
+                    .filter(|_| is_whole && receipt == Receipt::Accepted);
                 self.acknowledged
                     .lock()
                     .unwrap()
                     .extend(games.map(|game| game.plies.iter().map(|ply| ply.played).collect()));
             }
+            are_whole = reply
+                .jobs
+                .iter()
+                .map(|job| !job.task.is_short_games())
+                .collect();
             unsent = reply.jobs.iter().map(made_up).collect();
             self.answers.fetch_add(1, Ordering::Relaxed);
         }

@@ -112,5 +112,5 @@ fn imported_losses_take_the_weight_from_a_searched_favourite() {
     for flags in ["", "--book exported"] {
         assert!(!weights(&user, flags).is_empty() && share(&user, flags, &[&favourite]) == 0.0);
     }
-    assert!(user.text("book query").contains("keeps losing"));
+    assert!(user.text("book query").contains("behind the best"));
 }

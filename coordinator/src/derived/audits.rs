@@ -14,7 +14,7 @@ impl Derived {
         };
         contributor.pending.insert(number);
         let answers = vec![AuditAnswer::of(ticket, &accepted.result)];
-        let (task, purpose) = (ticket.task.clone(), ticket.purpose.clone());
+        let (task, purpose) = (ticket.task.clone(), ticket.purpose);
         self.audits.insert(
             number,
             Audit {
@@ -47,7 +47,7 @@ impl Derived {
             contributor.audits_passed += passed;
         }
         if let Some(campaign) = self.campaigns.get_mut(&audit.campaign) {
-            campaign.note_audit(original, passed * audit.task.games().len() as u64);
+            campaign.note_audit(original, passed * audit.task.whole_games());
         }
         for name in &verdict.refuted {
             let Some(contributor) = self.contributors.get_mut(name) else {

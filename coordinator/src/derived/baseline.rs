@@ -3,7 +3,7 @@
 //! Its parts lie in [`Space::Snapshots`] under that entry's number and their own. Part 0 is a [`Head`], and the
 //! others hold the books' positions and histories. One small value names the baseline in force.
 
-use std::{collections::HashMap, sync::atomic::Ordering};
+use std::{collections::HashMap, ops::Range, sync::atomic::Ordering};
 
 use evobook_book::{Summary, learning::BookWriter};
 use evobook_book_store::{Batch, Reader, Space, Store, StoreError};
@@ -24,11 +24,11 @@ struct Head {
     contributors: Vec<(String, Contributor)>,
     audits: Vec<(u64, Audit)>,
     books: Vec<Summary>,
-    parts: u32,
+    parts: Range<u32>,
 }
 
 /// A place in [`BOOK_SPACES`], an edition, the rest of a key, and its value.
-type Row = (usize, u32, Vec<u8>, Vec<u8>);
+pub type Row = (usize, u32, Vec<u8>, Vec<u8>);
 
 /// The last entry that is pruned; 0 for none.
 pub fn pruned_through(store: &dyn Reader) -> Result<u64, StoreError> {
@@ -46,7 +46,9 @@ pub fn pruned_through(store: &dyn Reader) -> Result<u64, StoreError> {
 pub fn verify(store: &dyn Reader) -> Result<u64, StoreError> {
     let entry = pruned_through(store)?;
     if entry > 0 {
-        (1..=head(store, entry)?.parts).try_for_each(|part| rows(store, entry, part).map(drop))?;
+        head(store, entry)?
+            .parts
+            .try_for_each(|part| rows(store, entry, part).map(drop))?;
     }
     Ok(entry)
 }
@@ -75,36 +77,23 @@ impl Derived {
     /// Makes this state, in which every book's generation has ended, the baseline of `store`.
     pub(super) fn save_as_baseline(&self, store: &dyn Store) -> Result<(), StoreError> {
         let entry = self.checkpoint.cursor;
-        let put = |part: u32, content: &[u8]| put_part(store, entry, part, content);
-        let books: Vec<Summary> = self
-            .books
-            .values()
-            .map(|book| book.summary().clone())
-            .collect();
-        let (mut parts, mut part) = (0, Vec::new());
-        for edition in books.iter().map(|book| book.edition) {
-            for (place, space) in BOOK_SPACES.into_iter().enumerate() {
-                for pair in self.store.iter(space, &edition.to_be_bytes(), &[]) {
-                    let (key, value) = pair?;
-                    part = postcard::to_extend(&(place, edition, &key[4..], value), part)
-                        .expect("plain data");
-                    if part.len() >= PART_BYTES {
-                        parts += 1;
-                        put(parts, &std::mem::take(&mut part))?;
-                    }
-                }
-            }
-        }
-        put(parts + 1, &part)?;
+        let summaries = self.books.values().map(|book| book.summary().clone());
+        let books = Vec::from_iter(summaries);
+        let parts = put_books(store, entry, 1, &*self.store, &books)?;
         let head = Head {
             checkpoint: self.checkpoint.clone(),
             campaigns: self.campaigns.values().cloned().collect(),
             contributors: (*self.contributors).clone().into_iter().collect(),
             audits: (*self.audits).clone().into_iter().collect(),
             books,
-            parts: parts + 1,
+            parts,
         };
-        put(0, &serde_json::to_vec(&head).expect("plain data"))?;
+        put_part(
+            store,
+            entry,
+            0,
+            &serde_json::to_vec(&head).expect("plain data"),
+        )?;
         let mut batch = Batch::default();
         batch.put_large(Space::Snapshots, &key(0, 0), &entry.to_be_bytes());
         store.commit(batch)
@@ -148,7 +137,7 @@ impl Derived {
             }
         }
         self.pass_on_privacy();
-        for part in 1..=parts {
+        for part in parts {
             let mut batch = Batch::default();
             for (place, edition, key, value) in rows(store, entry, part)? {
                 if let Some((&space, edition)) = BOOK_SPACES.get(place).zip(editions.get(&edition))
@@ -164,6 +153,41 @@ impl Derived {
 
 fn key(entry: u64, part: u32) -> Vec<u8> {
     [&entry.to_be_bytes()[..], &part.to_be_bytes()].concat()
+}
+
+/// Copies the books' positions and histories from `source` into parts from `first` on, and gives their numbers.
+pub fn put_books(
+    store: &dyn Store,
+    entry: u64,
+    first: u32,
+    source: &dyn Reader,
+    books: &[Summary],
+) -> Result<Range<u32>, StoreError> {
+    let mut number = first;
+    let mut part = Vec::new();
+    for book in books {
+        for (place, space) in BOOK_SPACES.into_iter().enumerate() {
+            for pair in source.iter(space, &book.edition.to_be_bytes(), &[]) {
+                let (key, value) = pair?;
+                let row = (place, book.edition, &key[4..], value);
+                part = postcard::to_extend(&row, part).expect("plain data");
+                if part.len() >= PART_BYTES {
+                    put_part(store, entry, number, &std::mem::take(&mut part))?;
+                    number += 1;
+                }
+            }
+        }
+    }
+    put_part(store, entry, number, &part)?;
+    Ok(first..number + 1)
+}
+
+/// Deletes the parts before this one, but for the head.
+pub fn delete_parts_before(store: &dyn Store, entry: u64, first: u32) -> Result<(), StoreError> {
+    let unused = key(entry, 1)..key(entry, first);
+    let parts = store.large_sizes(Space::Snapshots);
+    let parts = parts.filter(|part| !matches!(part, Ok((key, _)) if !unused.contains(key)));
+    delete(store, Space::Snapshots, parts)
 }
 
 pub fn put_part(
@@ -194,7 +218,7 @@ fn head(store: &dyn Reader, entry: u64) -> Result<Head, StoreError> {
     serde_json::from_slice(&content(store, entry, 0)?).map_err(damaged)
 }
 
-fn rows(store: &dyn Reader, entry: u64, part: u32) -> Result<Vec<Row>, StoreError> {
+pub fn rows(store: &dyn Reader, entry: u64, part: u32) -> Result<Vec<Row>, StoreError> {
     let content = content(store, entry, part)?;
     let (mut rest, mut rows) = (&content[..], Vec::new());
     while !rest.is_empty() {

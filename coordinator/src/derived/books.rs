@@ -55,7 +55,14 @@ impl Derived {
         if let Some(training) = campaign.spec.plan.book().and_then(|used| used.training) {
             book.train(training.clone());
         }
-        let others = Vec::from_iter(campaign.books.all().filter(|&other| other != id));
+        let others = Vec::from_iter(
+            campaign
+                .books
+                .read
+                .iter()
+                .copied()
+                .filter(|&other| other != id),
+        );
         if !others.is_empty() && book.summary().name != DEFAULT_BOOK {
             book.ownership_mut().drawn_from.extend(others);
             self.pass_on_privacy();

@@ -8,6 +8,7 @@ pub mod baseline;
 mod books;
 mod privacy;
 mod replay;
+mod results;
 mod stored_map;
 
 use std::{
@@ -18,22 +19,21 @@ use std::{
     },
 };
 
-use evobook_api::{Trust, WorkSoFar};
+use evobook_api::Trust;
 use evobook_book::{
     Audience, BookId, Summary,
-    learning::{BookWriter, Purpose, Replayed, SearchRequest},
+    learning::{BookWriter, Replayed},
     stored_editions,
 };
 use evobook_book_store::{Batch, Reader, Space, Store, StoreError, ledger};
-use evobook_campaigns::{Campaign, CampaignId, Received, State};
-use evobook_game::job::{Task, TaskResult};
+use evobook_campaigns::{Campaign, CampaignId, State};
 pub use privacy::Audiences;
 pub use replay::Replay;
 use serde::{Deserialize, Serialize};
 pub use stored_map::StoredMap;
 
 use crate::{
-    ledger::{Accepted, AuditVerdict, Entry, Event, Ticket},
+    ledger::{Entry, Event},
     trust::{Audit, Contributor},
 };
 
@@ -125,16 +125,16 @@ impl Derived {
         Ok(())
     }
 
-    /// Returns the searches that the entry makes its book ask for. Only a generation writes, and the end of a book's name.
+    /// Only a generation writes, and the end of a book's name.
     pub fn apply(
         &mut self,
         number: u64,
         entry: &Entry,
         batch: &mut Batch,
-    ) -> Result<Vec<SearchRequest>, StoreError> {
+    ) -> Result<(), StoreError> {
         self.checkpoint.cursor = number;
         match entry {
-            Entry::Result(accepted) => return self.accept(number, accepted),
+            Entry::Result(accepted) => self.accept(number, accepted)?,
             Entry::AuditAnswer {
                 audit,
                 answer,
@@ -158,7 +158,7 @@ impl Derived {
                 .try_for_each(|book| book.end_generation(batch))?,
             Entry::Event { at, event } => self.apply_event(number, *at, event, batch)?,
         }
-        Ok(Vec::new())
+        Ok(())
     }
 
     pub fn store(&self) -> &dyn Store {
@@ -210,102 +210,6 @@ impl Derived {
             only_book: None,
             next_edition,
         }
-    }
-
-    fn accept(
-        &mut self,
-        number: u64,
-        accepted: &Accepted,
-    ) -> Result<Vec<SearchRequest>, StoreError> {
-        let Ticket {
-            contributor: name,
-            unit,
-            task,
-            purpose,
-            ..
-        } = &accepted.ticket;
-        let games = accepted.result.games().len() as u64;
-        self.checkpoint.time = accepted.at;
-        self.checkpoint.games += games;
-        if let Some(contributor) = self.contributors.get_mut(name) {
-            contributor.games += games;
-            contributor.searches += u64::from(matches!(task, Task::Search(_)));
-            contributor.core_millis += u64::from(accepted.elapsed_millis);
-            let Contributor {
-                games,
-                searches,
-                core_millis,
-                ..
-            } = *contributor;
-            contributor.credit.note_work(WorkSoFar {
-                at: accepted.at,
-                games,
-                searches,
-                core_seconds: core_millis / 1_000,
-            });
-        }
-        if let Some(overdue) = accepted.gives_up_audit {
-            self.close_audit(&AuditVerdict::given_up(overdue));
-        }
-        if accepted.is_audited {
-            self.open_audit(number, accepted);
-        }
-        let Some(campaign) = self.campaigns.get_mut(&unit.campaign) else {
-            return Ok(Vec::new());
-        };
-        // That an engine works is no gain to a liar. That it cannot be audited would be.
-        let is_harmless =
-            matches!(&accepted.result, TaskResult::Probe(probed) if probed.deterministic);
-        if self.checkpoint.left_out.contains(name) && !is_harmless {
-            campaign.pass_over(*unit);
-            return Ok(Vec::new());
-        }
-        // A restored contributor's job may have been done again meanwhile. The first result stands.
-        if !campaign.wants(*unit) {
-            return Ok(Vec::new());
-        }
-        campaign.core_millis += u64::from(accepted.elapsed_millis);
-        let (witness, result) = (accepted.witness, &accepted.result);
-        campaign.accept(&Received {
-            entry: number,
-            contributor: name,
-            witness,
-            unit: *unit,
-            task,
-            result,
-        });
-        let plan = &campaign.spec.plan;
-        let Some(book) = campaign.fed_book().and_then(|id| self.books.get_mut(&id)) else {
-            return Ok(Vec::new());
-        };
-        let mut requests = Vec::new();
-        match (task, &accepted.result, purpose) {
-            (Task::Games(games), TaskResult::Games(records), _) => {
-                for (game, record) in games.iter().zip(records) {
-                    if plan.learns() {
-                        requests.extend(book.learn_game(number, game, record)?)
-                    } else {
-                        book.count_game(number, game, record)?
-                    }
-                }
-            }
-            (Task::Search(search), TaskResult::Search(lines), Some(purpose)) => {
-                book.learn_search(&search.opening, purpose, lines)?;
-                // The first search of a position is what finds the book's answer there.
-                if let (Purpose::Propose(_), Some(&best)) =
-                    (purpose, lines.first().and_then(|line| line.moves.first()))
-                    && let Some(finder) = self.contributors.get_mut(name)
-                {
-                    finder.credit.note_line(
-                        accepted.at,
-                        book.summary().id,
-                        search.opening.extended([best]),
-                    );
-                }
-            }
-            _ => {}
-        }
-        Ok(requests)
     }
 
     fn apply_event(

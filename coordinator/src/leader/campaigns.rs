@@ -332,7 +332,7 @@ impl Leader {
             None => return Ok(None),
         };
         Ok(Some(format!(
-            "The book {} {before}. A new era starts, with {} at {}: old values become priors, and old counts stay visible.",
+            "The book {} {before}. A new era starts, with {} at {}: old counts stay visible, but the old games no longer move any weight.",
             name, training.engine.id, training.limit
         )))
     }

@@ -3,8 +3,14 @@
 use evobook_api::{ApiError, DEFAULT_BOOK};
 use evobook_book::{Audience, BookId, Origin, Summary, Training};
 use evobook_book_store::Batch;
-use evobook_campaigns::{BookLinks, Campaign, Spec, kinds::Kind};
-use evobook_game::{Hash, job::EngineId};
+use evobook_campaigns::{
+    BookLinks, Campaign, Spec,
+    kinds::{Kind, Plan},
+};
+use evobook_game::{
+    Hash,
+    job::{Engine, EngineId},
+};
 
 use super::Leader;
 use crate::{
@@ -65,7 +71,7 @@ impl Leader {
         spec: &Spec,
     ) -> Result<(), ApiError> {
         let traits = spec.plan.traits();
-        let Some(used) = traits.book.filter(|_| traits.is_request) else {
+        let Some(used) = traits.book.filter(|_| traits.asked_position.is_some()) else {
             return Ok(());
         };
         let Some(book) = self.derived.book_named(used.name) else {
@@ -73,10 +79,7 @@ impl Leader {
         };
         let reader = Reader::of(author);
         reader.require_right_to_add(book)?;
-        if let Some(training) = used.training {
-            require_right_to_train(&reader, book, training)?;
-        }
-        Ok(())
+        require_the_books_engine(&reader, book, &spec.plan)
     }
 
     /// The positions that were uploaded for a private campaign are as private as it is.
@@ -107,7 +110,7 @@ impl Leader {
         let existing = self.derived.book_named(name);
         let missing = || ApiError::no_book(name);
         match (existing, traits.book) {
-            (Some(book), Some(used)) if !traits.is_request => {
+            (Some(book), Some(used)) if traits.asked_position.is_none() => {
                 reader.require_right_to_add(book)?;
                 if let Some(training) = used.training {
                     require_right_to_train(&reader, book, training)?;
@@ -118,6 +121,7 @@ impl Leader {
             (None, Some(_)) => {
                 let id = self.derived.next_book_id();
                 linked.books.named = Some(id);
+                linked.books.may_add = true;
                 linked.founding = Some(Founding {
                     id,
                     name: name.to_owned(),
@@ -130,6 +134,8 @@ impl Leader {
             (None, None) => return Err(missing()),
         }
         linked.books.named = existing.map(|book| book.id);
+        linked.books.may_add = traits.book.is_some()
+            || existing.is_some_and(|book| reader.require_right_to_add(book).is_ok());
         Ok(linked)
     }
 
@@ -163,7 +169,7 @@ impl Leader {
     }
 }
 
-/// Another engine, limit or rule sets aside what others have added. A newer built-in engine cannot be avoided.
+/// Another engine, limit or rule sets aside what others have added.
 fn require_right_to_train(
     reader: &Reader,
     book: &Summary,
@@ -172,15 +178,40 @@ fn require_right_to_train(
     let Some(old) = book.training.as_ref().filter(|_| !reader.owns(book)) else {
         return Ok(());
     };
-    let mut engine = training.engine.clone();
-    if let (EngineId::Builtin(_), EngineId::Builtin(_)) = (&engine.id, &old.engine.id) {
-        engine.id = old.engine.id.clone();
-    }
-    if engine == old.engine && training.limit == old.limit && training.rule == old.rule.renewed() {
+    if is_same_engine(&training.engine, &old.engine)
+        && training.limit == old.limit
+        && training.rule == old.rule
+    {
         return Ok(());
     }
     Err(ApiError::Forbidden(format!(
         "only an admin may change the engine, limit or rule of the book {}: leave those flags out, or name a book of your own with --book",
         book.name
     )))
+}
+
+/// Another engine's scores would take the place of the book's.
+fn require_the_books_engine(reader: &Reader, book: &Summary, plan: &Plan) -> Result<(), ApiError> {
+    let usual = Engine::new(EngineId::Builtin(String::new()));
+    let own = book
+        .training
+        .as_ref()
+        .map_or(&usual, |training| &training.engine);
+    let engines = plan.needs().engines();
+    if engines
+        .iter()
+        .all(|(engine, _)| is_same_engine(engine, own))
+    {
+        return Ok(());
+    }
+    reader.require_right_to_change(book)
+}
+
+/// A newer built-in engine cannot be avoided, so it counts as the same.
+fn is_same_engine(new: &Engine, old: &Engine) -> bool {
+    let mut new = new.clone();
+    if let (EngineId::Builtin(_), EngineId::Builtin(_)) = (&new.id, &old.id) {
+        new.id = old.id.clone();
+    }
+    new == *old
 }

@@ -20,7 +20,6 @@ use std::{sync::Arc, time::Duration};
 
 pub use blobs::Layers;
 pub use books::Import;
-use evobook_book::learning::SearchRequest;
 use evobook_book_store::{Batch, Store, StoreError, ledger::Ledger};
 use evobook_campaigns::CampaignId;
 use evobook_game::Rng;
@@ -193,12 +192,11 @@ impl Leader {
         self.scheduler.workers().len() > 16
     }
 
-    fn record(&mut self, entry: Entry) -> Result<Vec<SearchRequest>, StoreError> {
-        let requests = self
-            .derived
+    fn record(&mut self, entry: Entry) -> Result<(), StoreError> {
+        self.derived
             .apply(self.ledger.last() + 1, &entry, &mut self.batch)?;
         self.ledger.append(entry);
-        Ok(requests)
+        Ok(())
     }
 
     fn record_event(&mut self, event: Event) -> Result<(), StoreError> {
@@ -207,7 +205,6 @@ impl Leader {
             at: self.unix_seconds(),
             event: Box::new(event),
         })
-        .map(drop)
     }
 
     fn eligibility(&self) -> Eligibility<'_> {

@@ -214,12 +214,7 @@ impl Leader {
             witness,
             gives_up_audit: overdue,
         };
-        let requests = self.record(Entry::Result(Box::new(accepted)))?;
-        if let Some(queue) = self.scheduler.queues.get_mut(&unit.campaign) {
-            requests
-                .into_iter()
-                .for_each(|request| queue.searches.request(request));
-        }
+        self.record(Entry::Result(Box::new(accepted)))?;
         self.advance(unit.campaign)?;
         Ok(true)
     }

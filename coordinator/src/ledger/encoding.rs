@@ -1,13 +1,12 @@
 //! Entries and tickets to `ledger.proto` and back.
 
-use evobook_book::learning::{Inherited, Purpose};
+use evobook_book::learning::Purpose;
 use evobook_book_store::ledger::Stored;
 use evobook_campaigns::{CampaignId, Unit, UnitKind, Witness};
-use evobook_game::Move;
 use evobook_proto::{
     WireError, hash_from_wire, id_from_wire,
-    ledger::{self as stored, entry::Kind, purpose},
-    narrow, required,
+    ledger::{self as stored, entry::Kind},
+    required,
 };
 use prost::Message;
 
@@ -163,22 +162,9 @@ impl From<Ticket> for stored::Ticket {
             purpose,
         }: Ticket,
     ) -> stored::Ticket {
-        let inherited = |Inherited {
-                             played,
-                             value,
-                             games,
-                         }| stored::Inherited {
-            played: played.0.into(),
-            value: value.into(),
-            games,
-        };
-        let purpose = purpose.map(|purpose| match purpose {
-            Purpose::Propose(moves) => purpose::Kind::Propose(stored::Propose {
-                inherited: moves.into_iter().map(inherited).collect(),
-            }),
-            Purpose::Deepen(level) => purpose::Kind::Deepen(level.into()),
-            Purpose::Cover => purpose::Kind::Cover(true),
-            Purpose::Check => purpose::Kind::Check(true),
+        let purpose = purpose.map(|purpose| stored::Purpose {
+            is_for_replies: purpose == Purpose::Replies,
+            is_short_games: purpose == Purpose::ShortGames,
         });
         stored::Ticket {
             job: job.into(),
@@ -187,7 +173,7 @@ impl From<Ticket> for stored::Ticket {
             kind: Some(number_of(&UNIT_KINDS, unit.kind)),
             index: Some(unit.index),
             task: Some(task.into()),
-            purpose: purpose.map(|kind| stored::Purpose { kind: Some(kind) }),
+            purpose,
         }
     }
 }
@@ -196,30 +182,14 @@ impl TryFrom<stored::Ticket> for Ticket {
     type Error = WireError;
 
     fn try_from(ticket: stored::Ticket) -> Result<Ticket, WireError> {
-        let inherited = |stored::Inherited {
-                             played,
-                             value,
-                             games,
-                         }| {
-            Ok(Inherited {
-                played: Move(narrow(played, "a move")?),
-                value: narrow(value, "a value")?,
-                games,
-            })
-        };
-        let purpose = |purpose: stored::Purpose| match purpose
-            .kind
-            .ok_or(WireError::Missing("a search's purpose"))?
-        {
-            purpose::Kind::Propose(moves) => moves
-                .inherited
-                .into_iter()
-                .map(inherited)
-                .collect::<Result<_, _>>()
-                .map(Purpose::Propose),
-            purpose::Kind::Deepen(level) => narrow(level, "a level").map(Purpose::Deepen),
-            purpose::Kind::Cover(_) => Ok(Purpose::Cover),
-            purpose::Kind::Check(_) => Ok(Purpose::Check),
+        let purpose = |purpose: stored::Purpose| {
+            if purpose.is_short_games {
+                Purpose::ShortGames
+            } else if purpose.is_for_replies {
+                Purpose::Replies
+            } else {
+                Purpose::Answer
+            }
         };
         let kind = numbered(&UNIT_KINDS, ticket.kind.unwrap_or(0))?;
         Ok(Ticket {
@@ -231,7 +201,7 @@ impl TryFrom<stored::Ticket> for Ticket {
             },
             contributor: ticket.contributor,
             task: required(ticket.task, "a task")?,
-            purpose: ticket.purpose.map(purpose).transpose()?,
+            purpose: ticket.purpose.map(purpose),
         })
     }
 }

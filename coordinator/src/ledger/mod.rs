@@ -69,7 +69,7 @@ pub struct Ticket {
     pub contributor: String,
     pub unit: Unit,
     pub task: Task,
-    /// For a book's search.
+    /// For a job that a book has asked for.
     pub purpose: Option<Purpose>,
 }
 

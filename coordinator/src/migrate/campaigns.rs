@@ -1,17 +1,12 @@
 //! Campaigns and their events, from the JSON of formats 1 and 2.
 //!
-//! There a `train` recorded the steps of its rounds and kept them in its sums, a `tune` kept in its sums that a
-//! result was left out, and a request to grow was known by its name.
+//! There a `train` recorded the steps of its rounds and kept them in its sums, and a `tune` kept in its sums that a
+//! result was left out.
 
 use serde_json::{Value, json};
 
-const NAME_OF_A_REQUEST: &str = "Asked for: ";
-
 /// An event stays one event, so no entry's number moves.
 pub fn convert_event(event: &mut Value) {
-    if let Some(spec) = event.pointer_mut("/started/spec") {
-        mark_request(spec);
-    }
     let Some(round) = event.get("round") else {
         return;
     };
@@ -30,24 +25,12 @@ pub fn convert_event(event: &mut Value) {
 }
 
 pub fn convert_campaign(campaign: &mut Value) {
-    if let Some(spec) = campaign.get_mut("spec") {
-        mark_request(spec);
-    }
     if campaign.pointer("/tally/Tune/is_tainted") == Some(&json!(true)) {
         campaign["has_left_out"] = json!(true);
     }
     if let Some(Value::Array(rounds)) = campaign.pointer("/tally/Train/rounds") {
         campaign["children"] = rounds.iter().flat_map(children_of).collect();
         campaign["tally"] = json!({ "Train": null });
-    }
-}
-
-fn mark_request(spec: &mut Value) {
-    let name = spec["name"].as_str().unwrap_or_default();
-    if name.starts_with(NAME_OF_A_REQUEST)
-        && let Some(Value::Object(plan)) = spec.pointer_mut("/plan/evolve")
-    {
-        plan.insert("is_request".into(), json!(true));
     }
 }
 
@@ -168,16 +151,7 @@ mod tests {
     }
 
     #[test]
-    fn a_request_to_grow_and_a_tainted_tune_get_their_fields() {
-        let spec = |name| json!({ "name": name, "plan": { "evolve": { "book": "main" } } });
-        for (name, expected) in [("Asked for: 8/8", json!(true)), ("Mine", Value::Null)] {
-            let mut event = json!({ "started": { "spec": spec(name) } });
-            convert_event(&mut event);
-            let mut campaign = json!({ "spec": spec(name) });
-            convert_campaign(&mut campaign);
-            assert_eq!(campaign["spec"]["plan"]["evolve"]["is_request"], expected);
-            assert_eq!(event["started"]["spec"], campaign["spec"]);
-        }
+    fn a_tainted_tune_gets_its_field() {
         let mut tune = json!({ "tally": { "Tune": { "is_tainted": true } } });
         convert_campaign(&mut tune);
         assert_eq!(tune["has_left_out"], true);

@@ -1,5 +1,6 @@
 //! The earlier formats knew a book by its name. Here each event gets the id of the book that had the name then.
 
+use evobook_api::DEFAULT_BOOK;
 use evobook_book::{BookId, archive::Archive};
 use evobook_book_store::StoreError;
 use evobook_campaigns::{BookLinks, CampaignId, Spec};
@@ -10,6 +11,7 @@ use super::{archives, campaigns, credentials, from_json};
 use crate::{
     derived::Derived,
     ledger::{BookEvent, Event, Founding},
+    trust::LOCAL,
 };
 
 #[derive(Deserialize)]
@@ -61,6 +63,7 @@ fn link(start: &OldStart, derived: &Derived) -> (BookLinks, Option<Founding>) {
     if let Some(fed) = plan.book() {
         let (id, founding) = find_or_found(fed.name, Some(start.author.clone()), derived);
         links.named = Some(id);
+        links.may_add = true;
         return (links, founding);
     }
     let previous = start.previous.and_then(|id| derived.campaigns.get(&id));
@@ -69,7 +72,14 @@ fn link(start: &OldStart, derived: &Derived) -> (BookLinks, Option<Founding>) {
     }
     let shown = plan.book_name().and_then(|name| derived.book_named(name));
     links.named = shown.map(|book| book.id);
+    links.may_add = shown
+        .is_some_and(|book| may_add(&start.author, &book.name, book.ownership.owner.as_deref()));
     (links, None)
+}
+
+/// No role was recorded, so of the admins only the data folder's own is known to be one.
+pub fn may_add(author: &str, book: &str, owner: Option<&str>) -> bool {
+    author == LOCAL || book == DEFAULT_BOOK || owner == Some(author)
 }
 
 fn convert_book_event(old: OldBookEvent, derived: &Derived) -> Result<Event, StoreError> {

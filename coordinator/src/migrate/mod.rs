@@ -7,7 +7,7 @@
 //! campaigns stay until the last commit. So after a kill or a full disk, the next start simply does it all again.
 //!
 //! - `pages` rewrites the ledger, with `format_1` for that format's entries and `events` for the JSON of both.
-//! - `baseline` converts the state at the last prune.
+//! - `baseline` converts the state at the last prune, with its `positions`.
 //! - `archives`, `campaigns`, `credentials` and `secrets` are parts of both, and `progress` tells the user.
 
 mod archives;
@@ -17,6 +17,7 @@ mod credentials;
 mod events;
 mod format_1;
 mod pages;
+mod positions;
 mod progress;
 mod secrets;
 #[cfg(test)]
@@ -67,7 +68,8 @@ pub fn run(store: &Arc<dyn Store>) -> Result<(), StoreError> {
 fn upgrade(store: &Arc<dyn Store>, progress: &Progress) -> Result<(), StoreError> {
     discard_unused_editions(&**store)?;
     progress.tell("reading the state at the last prune");
-    baseline::convert(&**store)?;
+    baseline::convert(store, progress)?;
+    discard_unused_editions(&**store)?;
     let mut replay = Replay::alone(store.clone())?;
     replay.leave_out(left_out(&**store)?);
     replay.advance(0, |_, _| Ok(()))?;

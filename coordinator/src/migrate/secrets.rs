@@ -17,7 +17,7 @@ pub fn note_origins(store: &dyn Store, derived: &Derived) -> Result<(), StoreErr
         let shown = campaign
             .books
             .named
-            .filter(|_| campaign.fed_book().is_none());
+            .filter(|_| campaign.spec.plan.book().is_none());
         let mut blobs = Vec::from_iter(needs.problems);
         if shown.is_some() {
             blobs.extend(needs.blob);

@@ -20,11 +20,13 @@ const MOST_MILLIS_A_CORE: u32 = 30_000;
 const AUDIT_SEARCH: usize = 128;
 /// Allowed for the network and the worker's pace of reporting.
 const SLACK_MILLIS: f64 = 1_000.0;
-const SEARCHES_A_WORKER: usize = 16;
-const MOST_SEARCHES_A_PLAN: usize = 256;
-/// Games teach a small book little, so unless a number of them was asked for, searches get this many times their time.
-const YOUNG_BOOK_GROWTH: f64 = 6.0;
-const YOUNG_BOOK_POSITIONS: u64 = 20_000;
+const SEARCHES_A_CORE: usize = 32;
+const MOST_SEARCHES_A_PLAN: usize = 512;
+/// How many times the time of whole games the book's own jobs get. Short games tell as much as whole ones for a tenth
+/// of the cost, but only whole ones show what a named opponent does late in a game.
+const RATIO: f64 = 12.0;
+const RATIO_AGAINST_THE_NAMED: f64 = 2.0;
+const RATIO_TO_ASKED_GAMES: f64 = 2.0;
 
 struct Work {
     unit: Unit,
@@ -157,7 +159,7 @@ impl Leasing<'_> {
             .map(|(&number, audit)| Work {
                 unit: unit(number, audit),
                 task: audit.task.clone(),
-                purpose: audit.purpose.clone(),
+                purpose: audit.purpose,
             })
             .collect()
     }
@@ -227,31 +229,30 @@ impl Leasing<'_> {
                 };
                 (work, false)
             }
-            Some(Pick::Search {
-                index,
-                request,
-                is_planned,
-            }) => {
+            Some(Pick::Search { index, request }) => {
                 let Some(training) = plan.book().and_then(|used| used.training) else {
                     return Ok(None);
                 };
+                let slice = book.and_then(|book| book.summary().slice);
+                let mut rng = Rng::stream(!campaign.spec.seed, index);
                 let work = Work {
                     unit: unit(UnitKind::Search, index),
-                    task: Task::Search(request.search(training)),
+                    task: request.task(training, slice, &mut rng),
                     purpose: Some(request.purpose),
                 };
-                (work, is_planned)
+                (work, true)
             }
         };
         let Some(queue) = self.scheduler.queues.get_mut(&id) else {
             return Ok(None);
         };
-        let is_young =
-            book.is_some_and(|book| book.summary().learned_positions < YOUNG_BOOK_POSITIONS);
-        let ratio = if is_young && queue.job_count.is_none() {
-            YOUNG_BOOK_GROWTH
+        let training = plan.book().and_then(|used| used.training);
+        let ratio = if queue.job_count.is_some() {
+            RATIO_TO_ASKED_GAMES
+        } else if training.is_some_and(|training| !training.against.is_empty()) {
+            RATIO_AGAINST_THE_NAMED
         } else {
-            1.0
+            RATIO
         };
         queue
             .searches
@@ -260,12 +261,14 @@ impl Leasing<'_> {
     }
 
     fn plan_searches(&mut self, campaign: &Campaign) -> Result<(), StoreError> {
-        let count = (SEARCHES_A_WORKER * self.scheduler.workers().len()).min(MOST_SEARCHES_A_PLAN);
         let Some(queue) = self.scheduler.queues.get_mut(&campaign.id) else {
             return Ok(());
         };
         let searches = &mut queue.searches;
         if searches.wants_plan(self.clock) {
+            let workers = self.scheduler.workers.values();
+            let cores: usize = workers.map(|worker| worker.abilities.cores as usize).sum();
+            let count = (SEARCHES_A_CORE * cores).min(MOST_SEARCHES_A_PLAN);
             let planned = self
                 .supply
                 .searches(campaign, count, self.rng, &|id| searches.is_new(id))?;

@@ -3,7 +3,7 @@ use std::{
     sync::Arc,
 };
 
-use evobook_book::learning::SearchRequest;
+use evobook_book::learning::Request;
 use evobook_campaigns::{Campaign, Unit, UnitKind, kinds::Kind, parts::Inputs};
 use evobook_game::{
     Hash,
@@ -49,18 +49,14 @@ pub struct Queue {
     searches_out: HashMap<u64, u64>,
     next_search: u64,
     lingers_until: Option<u64>,
-    /// Decaying sums of real and of forecast milliseconds, for games and for searches.
-    paces: [(f64, f64); 2],
+    /// Decaying sums of real and of forecast milliseconds, for games, for searches and for short games.
+    paces: [(f64, f64); 3],
 }
 
 #[derive(Debug)]
 pub enum Pick {
     Main(u64),
-    Search {
-        index: u64,
-        request: SearchRequest,
-        is_planned: bool,
-    },
+    Search { index: u64, request: Request },
 }
 
 impl Queue {
@@ -114,8 +110,7 @@ impl Queue {
     /// Whether a complete campaign should go on a little. A short one can have all its games
     /// played before its first searches, and would leave a book without a move to offer.
     pub fn lingers(&mut self, now: u64, campaign: &Campaign) -> bool {
-        (self.searches.waiting() + self.searches_out.len()) as u64
-            > campaign.done(UnitKind::Search).len()
+        self.searches_out.len() as u64 > campaign.done(UnitKind::Search).len()
             && now
                 < *self
                     .lingers_until
@@ -169,17 +164,13 @@ impl Queue {
     }
 
     pub(super) fn pick_search(&mut self, campaign: &Campaign) -> Option<Pick> {
-        let (request, is_planned) = self.searches.next(!campaign.is_complete(self.job_count))?;
+        let request = self.searches.next(!campaign.is_complete(self.job_count))?;
         let index = campaign
             .done(UnitKind::Search)
             .first_missing(self.next_search);
         self.next_search = index + 1;
         self.searches_out.insert(index, request.id);
-        Some(Pick::Search {
-            index,
-            request,
-            is_planned,
-        })
+        Some(Pick::Search { index, request })
     }
 
     /// `is_idle` is whether the worker has a core with nothing else to do.
@@ -242,5 +233,9 @@ impl Queue {
 }
 
 fn pace_of(task: &Task) -> usize {
-    matches!(task, Task::Search(_)).into()
+    match task {
+        Task::Games(_) if task.is_short_games() => 2,
+        Task::Search(_) => 1,
+        _ => 0,
+    }
 }

@@ -1,11 +1,9 @@
-//! The searches of a campaign that grows a book, and their share of its time.
+//! The jobs that a growing book asks for, which are searches and short games, and their share of the campaign's time.
 
 use std::collections::{HashSet, VecDeque};
 
-use evobook_book::learning::SearchRequest;
+use evobook_book::learning::Request;
 
-/// More requests than this are dropped. Later games through the same positions renew them.
-const MOST_REQUESTS: usize = 20_000;
 /// A search is not asked for again until this long after it came back or was lost. An engine may be unable to
 /// meet a need, which would otherwise take all the time.
 const RETRY_MILLIS: u64 = 10_000;
@@ -15,10 +13,8 @@ const PLANS_A_BURST: u64 = 20;
 
 #[derive(Debug, Default)]
 pub struct Searches {
-    /// Asked for by games. They go first, and count as the games' time.
-    requested: VecDeque<SearchRequest>,
-    /// Planned by reach.
-    planned: VecDeque<SearchRequest>,
+    /// The most worthwhile first.
+    planned: VecDeque<Request>,
     /// The ids of those that wait, are out, or are in `ended`.
     known: HashSet<u64>,
     /// When each came back.
@@ -35,17 +31,6 @@ impl Searches {
         !self.known.contains(&id)
     }
 
-    /// How many have been asked for by games and wait.
-    pub fn waiting(&self) -> usize {
-        self.requested.len()
-    }
-
-    pub fn request(&mut self, request: SearchRequest) {
-        if self.requested.len() < MOST_REQUESTS && self.known.insert(request.id) {
-            self.requested.push_back(request);
-        }
-    }
-
     /// If so, the caller gives one to [`plan`](Self::plan).
     pub fn wants_plan(&mut self, now: u64) -> bool {
         self.now = now + MILLIS_A_PLAN * PLANS_A_BURST;
@@ -58,7 +43,7 @@ impl Searches {
         self.lead <= 0.0 && self.planned.is_empty() && self.plans_used + MILLIS_A_PLAN <= self.now
     }
 
-    pub fn plan(&mut self, requests: Vec<SearchRequest>) {
+    pub fn plan(&mut self, requests: Vec<Request>) {
         self.plans_used = self
             .plans_used
             .max(self.now - MILLIS_A_PLAN * PLANS_A_BURST)
@@ -67,16 +52,8 @@ impl Searches {
         self.planned = requests.into();
     }
 
-    /// With whether it was planned.
-    pub fn next(&mut self, may_grow: bool) -> Option<(SearchRequest, bool)> {
-        let requested = self.requested.pop_front().map(|request| (request, false));
-        requested.or_else(|| {
-            Some((
-                self.planned
-                    .pop_front_if(|_| may_grow && self.lead <= 0.0)?,
-                true,
-            ))
-        })
+    pub fn next(&mut self, may_grow: bool) -> Option<Request> {
+        self.planned.pop_front_if(|_| may_grow && self.lead <= 0.0)
     }
 
     /// Planned searches get `ratio` times the time of other work, but cannot save it up for long.

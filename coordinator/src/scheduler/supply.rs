@@ -1,6 +1,6 @@
 //! What the scheduler is handed, since it reads nothing itself.
 
-use evobook_book::learning::SearchRequest;
+use evobook_book::learning::Request;
 use evobook_book_store::StoreError;
 use evobook_campaigns::{
     Campaign,
@@ -20,5 +20,5 @@ pub trait Supply {
         count: usize,
         rng: &mut Rng,
         is_new: &dyn Fn(u64) -> bool,
-    ) -> Result<Vec<SearchRequest>, StoreError>;
+    ) -> Result<Vec<Request>, StoreError>;
 }

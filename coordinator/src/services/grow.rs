@@ -1,45 +1,42 @@
-//! "Ask the cluster": a short `evolve` from one position, ahead of all other work.
+//! "Ask the cluster": the searches of one position, ahead of all other work.
 
 use std::sync::Arc;
 
-use evobook_api::{ApiError, PositionQuery, Role};
-use evobook_book::Training;
+use evobook_api::{ApiError, Asker, PositionQuery, Role, SearchQuery};
+use evobook_book::{Training, people};
 use evobook_campaigns::{
     Spec,
     kinds::{Kind, Plan},
 };
-use evobook_game::{Opening, PositionKey, job::EngineId, notation};
+use evobook_game::{Limit, Move, Opening, PositionKey, job::EngineId, notation};
 use shakmaty::{CastlingMode, Chess, Position};
 
-use super::{Scope, Services, Visitor, access::random_bytes, blocking};
+use super::{Scope, Services, Visitor, access::random_bytes, blocking, books::Books};
 use crate::{
     status::CampaignStatus,
     trust::{Caller, STRANGER},
 };
 
-/// Enough to have the position searched at three depths, and its likeliest lines once.
-const GAMES: u64 = 32;
+/// Each move gets so many times the book's limit, which sharp lines need, but not more than this time.
+const FACTOR: u32 = 300;
+const LONGEST_MILLIS: f64 = 300.0;
 /// A bot asks after every game, and mostly for a first answer.
-const GAMES_FOR_A_BOT: u64 = 2;
+const FACTOR_FOR_A_BOT: u32 = 20;
+const MOVES_FOR_A_BOT: usize = 3;
 const MOST_OPEN_FOR_STRANGERS: usize = 4;
 const MOST_OPEN_FOR_A_BOT: usize = 32;
 
 impl Scope {
     /// The open campaign that was asked for in this position.
     pub fn growing(&self, book: &str, position: &Chess) -> Option<Arc<CampaignStatus>> {
-        let is_here = |from: &Opening| {
-            from.position()
-                .is_ok_and(|at| PositionKey::of(&at) == PositionKey::of(position))
-        };
+        let key = PositionKey::of(position);
+        let is_here =
+            |asked: &Opening| asked.position().is_ok_and(|at| PositionKey::of(&at) == key);
         self.campaigns.all().into_iter().find(|status| {
-            let traits = status.view.spec.plan.traits();
-            let Some(used) = traits.book else {
-                return false;
-            };
-            traits.is_request
-                && !status.view.state.has_ended()
-                && used.name == book
-                && used.grows_from.is_some_and(is_here)
+            let plan = &status.view.spec.plan;
+            !status.view.state.has_ended()
+                && plan.book_name() == Some(book)
+                && plan.traits().asked_position.is_some_and(is_here)
         })
     }
 }
@@ -52,63 +49,39 @@ impl Services {
     pub async fn grow(
         self: &Arc<Self>,
         visitor: &Visitor,
-        query: PositionQuery,
-        is_for_a_bot: bool,
+        query: SearchQuery,
     ) -> Result<Arc<CampaignStatus>, ApiError> {
         if !self.may_grow(visitor) {
             return Err(ApiError::Forbidden(
                 "only authors may ask this cluster for a search: give --token, or have its operator serve with --allow-requests".into(),
             ));
         }
-        let (.., position) = query.parse()?;
+        if query.limit.is_some() {
+            visitor.with_role(Role::Author)?;
+        }
+        let (.., position) = query.position.parse()?;
+        let is_usual = query.tried.is_empty() && query.limit.is_none();
+        let asker = query.asker;
         let scope = self.scope(visitor);
         let books = scope.books.clone();
-        let book = blocking(move || books.summary(&query.book)).await?;
-        if let Some(open) = scope.growing(&book.name, &position) {
+        let builtin = EngineId::Builtin(self.config.builtin.clone());
+        let plan = blocking(move || books.plan_search(&query, builtin)).await?;
+        let open = scope.growing(plan.book_name().unwrap_or_default(), &position);
+        if let Some(open) = open.filter(|open| is_usual || open.view.spec.plan == plan) {
             return Ok(open);
         }
-        let builtin = EngineId::Builtin(self.config.builtin.clone());
-        let training = book
-            .training
-            .unwrap_or_else(|| Training::first(builtin.clone()));
-        if matches!(training.engine.id, EngineId::Builtin(_)) && training.engine.id != builtin {
-            return Err(ApiError::invalid(
-                "this book learned with an earlier engine: run `evobook evolve` on it first, which starts a new era",
-            ));
-        }
-        // Without the moves that lead here, whose counts these games would otherwise distort.
-        let chess960 = position.castles().mode() == CastlingMode::Chess960;
-        let from = Opening {
-            fen: Some(notation::fen(&position)),
-            chess960,
-            moves: Vec::new(),
-        };
-        let open = self
-            .everything
-            .campaigns
-            .all()
+
+        let mut open = self.everything.campaigns.all();
+        open.retain(|open| !open.view.state.has_ended());
+        let (asked, others): (Vec<_>, Vec<_>) = open
             .into_iter()
-            .filter(|open| !open.view.state.has_ended());
-        let (asked, others): (Vec<_>, Vec<_>) =
-            open.partition(|open| open.view.spec.plan.traits().is_request);
-        let ahead = others
-            .iter()
-            .map(|open| open.view.spec.priority)
-            .max()
-            .unwrap_or(0)
-            .saturating_add(1);
-        let (priority, games) = if is_for_a_bot {
-            (0, GAMES_FOR_A_BOT)
-        } else {
-            (ahead, GAMES)
-        };
-        let plan = Plan::request_to_grow(book.name, from, training, games);
+            .partition(|open| open.view.spec.plan.traits().asked_position.is_some());
         let seed = u32::from_le_bytes(random_bytes());
-        let spec = Spec {
-            name: format!("Asked for: {}", notation::fen(&position)),
-            priority,
-            ..Spec::new(plan, seed.into())
-        };
+        let mut spec = Spec::new(plan, seed.into());
+        if asker == Asker::Person {
+            let highest = others.iter().map(|open| open.view.spec.priority).max();
+            spec.priority = highest.unwrap_or(0).saturating_add(1);
+        }
         spec.validate().map_err(ApiError::Invalid)?;
         let open_of = |author: &str| {
             asked
@@ -123,7 +96,7 @@ impl Services {
         };
         let mut place = None;
         let author = match visitor.with_role(Role::Author) {
-            Ok(author) if is_for_a_bot && open_of(&author.name) >= MOST_OPEN_FOR_A_BOT => {
+            Ok(author) if asker == Asker::Bot && open_of(&author.name) >= MOST_OPEN_FOR_A_BOT => {
                 return Err(busy());
             }
             Ok(author) => author,
@@ -142,4 +115,65 @@ impl Services {
         }
         Ok(started)
     }
+}
+
+impl Books {
+    /// It uses the book's own engine, or today's release of it if that is the built-in one.
+    fn plan_search(&self, query: &SearchQuery, builtin: EngineId) -> Result<Plan, ApiError> {
+        let book = self.snapshot(&query.position.book)?;
+        let (opening, position) = opening_of(&query.position)?;
+        let training = book.summary.training.clone();
+        let Training {
+            mut engine, limit, ..
+        } = training.unwrap_or_else(|| Training::first(builtin.clone()));
+        if matches!(engine.id, EngineId::Builtin(_)) {
+            engine.id = builtin;
+        }
+        let listed = book.view(None)?.moves_or_replies(&position)?;
+        let mut moves = Vec::from_iter(listed.iter().map(|found| found.played));
+        moves.extend(people::usual_moves_in(&position));
+        let mut factor = FACTOR;
+        if query.asker == Asker::Bot {
+            moves.truncate(MOVES_FOR_A_BOT);
+            factor = FACTOR_FOR_A_BOT;
+        }
+        for text in &query.tried {
+            moves.push(one_move(&position, text)?);
+        }
+        moves.sort_unstable();
+        moves.dedup();
+        let limit = query.limit.unwrap_or_else(|| usual_limit(limit, factor));
+        let name = book.summary.name;
+        Ok(Plan::request_to_search(name, opening, engine, limit, moves))
+    }
+}
+
+/// With the position that it reaches.
+fn opening_of(query: &PositionQuery) -> Result<(Opening, Chess), ApiError> {
+    let (start, moves, position) = query.parse()?;
+    let chess960 = start.castles().mode() == CastlingMode::Chess960;
+    let whole = Opening {
+        fen: (start != Chess::default()).then(|| notation::fen(&start)),
+        chess960,
+        moves: moves.into_iter().map(Move::from).collect(),
+    };
+    Ok((whole, position))
+}
+
+fn one_move(position: &Chess, text: &str) -> Result<Move, ApiError> {
+    match notation::parse_moves(position, text).map_err(ApiError::invalid)?[..] {
+        [legal] => Ok(legal.into()),
+        _ => Err(ApiError::Invalid(format!(
+            "{text:.40?} is not one move: put a comma between the moves to try"
+        ))),
+    }
+}
+
+fn usual_limit(of_the_book: Limit, factor: u32) -> Limit {
+    let once = of_the_book.for_one_move();
+    let mut factor = factor;
+    while factor > 1 && once.times(factor).rough_millis() > LONGEST_MILLIS {
+        factor /= 2;
+    }
+    once.times(factor)
 }

@@ -3,16 +3,16 @@
 use std::cmp::Reverse;
 
 use evobook_api::{
-    ApiError, BookStats, Evolution, GenerationWeights, ImportedGame, MoveView, OpeningName,
-    PositionQuery, PositionView,
+    ApiError, BookEngine, BookStats, Evolution, GenerationWeights, ImportedGame, MoveView,
+    OpeningName, PositionQuery, PositionView,
 };
 use evobook_book::{
-    BookMove,
+    BookMove, Training,
     archive::{Filter, FilterText, GameId, KeptGame, Player, Selection, Wanted},
     bot, history,
 };
 use evobook_campaigns::{GameRef, numbers::counted};
-use evobook_game::{PositionKey, Wdl, names, notation};
+use evobook_game::{PositionKey, Wdl, job::Engine, names, notation};
 use shakmaty::{CastlingMode, Chess, Move, Position, san::SanPlus};
 
 use super::books::{BookSnapshot, Books, san};
@@ -195,12 +195,13 @@ impl BookSnapshot {
                 let Some(selected) = selected(found) else {
                     return false;
                 };
-                // A reason such as "most played" speaks of all the games, and would contradict these.
-                (found.wdl, found.last_game, found.reason) = (selected.wdl, None, None);
+                found.people = selected.wdl;
+                found.cluster = Wdl::default();
+                found.last_game = None;
                 found.average_rating = selected.average_rating(position.turn());
                 true
             });
-            moves.sort_by_key(|found| Reverse(found.wdl.games()));
+            moves.sort_by_key(|found| Reverse(found.people.games()));
         }
         let mut legal_moves = Vec::new();
         let mut views = Vec::new();
@@ -210,7 +211,7 @@ impl BookSnapshot {
                 let imported = selected(found).and_then(|selected| selected.game);
                 views.push(move_view(&position, legal, found, imported));
                 legal_moves.push(legal);
-                wdl += found.wdl;
+                wdl += found.wdl();
             }
         }
         let view = PositionView {
@@ -221,6 +222,7 @@ impl BookSnapshot {
                 name: found.name.to_owned(),
             }),
             wdl,
+            engine: self.engine_of(book.engine(&position)?),
             moves: views,
             main_line: main_line
                 .iter()
@@ -238,6 +240,16 @@ impl BookSnapshot {
             main_line,
             selection,
             book: self,
+        })
+    }
+
+    fn engine_of(&self, searcher: Option<&Engine>) -> Option<BookEngine> {
+        let searcher = searcher?;
+        let training = self.summary.training.clone();
+        let training = training.unwrap_or_else(|| Training::first(searcher.id.clone()));
+        Some(BookEngine {
+            name: searcher.id.to_string(),
+            limit: training.limit.to_string(),
         })
     }
 
@@ -283,20 +295,40 @@ fn move_view(
     found: &BookMove,
     imported: Option<GameId>,
 ) -> MoveView {
-    let score = found.wdl.score(position.turn());
+    let score = found.wdl().score(position.turn());
     MoveView {
         uci: legal.to_uci(position.castles().mode()).to_string(),
         san: san(position, legal),
-        wdl: found.wdl,
-        games: found.wdl.games(),
+        wdl: found.wdl(),
+        people: found.people,
+        cluster: found.cluster,
+        games: found.wdl().games(),
         weight: found.weight,
         score: score.map(|score| score.share),
         score95: score.map(|score| 1.96 * score.error),
         search: found.search,
-        value: found.value,
+        line: line_after(position, legal, &found.line),
+        expected: found.expected.map(|expected| expected.mean),
+        expected_low: found.expected.map(|expected| expected.low),
+        expected_high: found.expected.map(|expected| expected.high),
+        value: found.expected.map(|expected| expected.mean),
         why: found.reason.map(|reason| reason.to_string()),
         average_rating: found.average_rating,
         last_game: found.last_game.map(|entry| GameRef { entry, index: 0 }),
         imported_game: imported.map(|id| id.to_string()),
     }
+}
+
+/// In SAN.
+fn line_after(position: &Chess, first: Move, line: &[evobook_game::Move]) -> Vec<String> {
+    let mut position = position.clone();
+    position.play_unchecked(first);
+    let mut written = Vec::new();
+    for played in line {
+        let Some(legal) = played.legal_in(&position) else {
+            break;
+        };
+        written.push(SanPlus::from_move_and_play_unchecked(&mut position, legal).to_string());
+    }
+    written
 }

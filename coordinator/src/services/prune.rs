@@ -185,6 +185,7 @@ pub fn plan(store: &dyn Reader, before: u64, bounds: Bounds) -> Result<PruneRepo
 
 /// Its games and its searches.
 fn work_in(accepted: &Accepted) -> (u64, u64) {
-    let is_search = matches!(accepted.ticket.task, Task::Search(_));
-    (accepted.result.games().len() as u64, u64::from(is_search))
+    let task = &accepted.ticket.task;
+    let is_search = task.is_short_games() || matches!(task, Task::Search(_));
+    (task.whole_games(), u64::from(is_search))
 }

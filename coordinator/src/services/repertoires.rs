@@ -1,8 +1,8 @@
-//! A repertoire from a book, with what its latest review has found.
+//! A repertoire from a book.
 
 use evobook_api::{ApiError, RepertoireQuery};
 use evobook_book::repertoire::{Choices, MOST_LINES, Repertoire};
-use evobook_campaigns::{State, parts::within};
+use evobook_campaigns::parts::within;
 use evobook_game::notation;
 use shakmaty::Chess;
 
@@ -35,17 +35,8 @@ impl Scope {
             .map(read)
             .collect::<Result<Vec<_>, _>>()?;
         let book = self.books.snapshot(&query.book)?;
-        let mut choices =
-            Choices::new(book.view(None)?, color, &fixed).map_err(ApiError::Invalid)?;
+        let choices = Choices::new(book.view(None)?, color, &fixed).map_err(ApiError::Invalid)?;
         let name = book.summary.name.clone();
-        let latest = self.campaigns.all().into_iter().find_map(|status| {
-            let view = &status.view;
-            if view.state != State::Finished || status.books.named != Some(book.summary.id) {
-                return None;
-            }
-            view.results.corrections()
-        });
-        choices.corrections = latest.into_iter().flatten().collect();
         let repertoire = Repertoire::grow(&choices, &fixed[0], lines)?;
         if repertoire.steps.len() == 1 {
             return Err(ApiError::Invalid(format!(

@@ -181,7 +181,10 @@ fn no_search_of_a_book_is_longer_than_a_worker_accepts() {
     let (id, mut longest) = (world.start(spec), 0f64);
     while !world.has_ended(id) {
         ann.work_honestly(&mut world);
-        let searches = ann.held.iter().filter(|ticket| ticket.purpose.is_some());
+        let searches = ann
+            .held
+            .iter()
+            .filter(|ticket| ticket.task.games().is_empty());
         longest = searches
             .map(|ticket| ticket.task.rough_millis())
             .fold(longest, f64::max);

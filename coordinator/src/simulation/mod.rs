@@ -238,9 +238,7 @@ impl Worker {
             .filter(|(_, receipt)| **receipt == Receipt::Accepted)
         {
             self.accepted += 1;
-            self.accepted_games += report
-                .result
-                .map_or(0, |result| result.games().len() as u64);
+            self.accepted_games += report.ticket.task.whole_games();
         }
         self.held
             .retain(|ticket| !answer.cancelled.contains(&ticket.job));
@@ -279,7 +277,6 @@ fn evolve(games: u64) -> Spec {
         seconds: None,
         from: Opening::default(),
         training,
-        is_request: false,
     }))
 }
 

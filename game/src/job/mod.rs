@@ -107,6 +107,21 @@ impl Task {
         }
     }
 
+    /// Whether its games are cut short to weigh a book's move. Such a job counts as a search, and not as games.
+    pub fn is_short_games(&self) -> bool {
+        let mut games = self.games().iter();
+        games.any(|game| game.adjudication.max_scored_plies.is_some())
+    }
+
+    /// The games that it adds to anybody's count.
+    pub fn whole_games(&self) -> u64 {
+        if self.is_short_games() {
+            0
+        } else {
+            self.games().len() as u64
+        }
+    }
+
     /// The top layer of the slice that it plays from.
     pub fn slice(&self) -> Option<Hash> {
         self.games()
@@ -144,7 +159,9 @@ impl Task {
     pub fn rough_millis(&self) -> f64 {
         const MOVES_A_GAME: f64 = 55.0;
         let game = |game: &Game| {
-            MOVES_A_GAME * (game.white.limit.rough_millis() + game.black.limit.rough_millis())
+            let cut = game.adjudication.max_scored_plies;
+            cut.map_or(MOVES_A_GAME, |plies| f64::from(plies) / 2.0)
+                * (game.white.limit.rough_millis() + game.black.limit.rough_millis())
         };
         match self {
             Task::Games(games) => games.iter().map(game).sum(),

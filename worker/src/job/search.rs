@@ -77,7 +77,7 @@ pub(super) fn run(
                 ..Question::new(&moves, &position, go, stop)
             };
             let reply = seat.player.think(&question)?.lines.remove(0);
-            (reply.score.map(before_the_move), reply.depth)
+            (reply.score.map(Score::before_the_move), reply.depth)
         };
         lines.push(Line {
             moves: vec![only[0].into()],
@@ -87,12 +87,4 @@ pub(super) fn run(
     }
     pool.give_back(seat);
     Ok(lines)
-}
-
-fn before_the_move(after: Score) -> Score {
-    match after {
-        Score::Cp(centipawns) => Score::Cp(centipawns.saturating_neg()),
-        Score::Mate(moves @ 1..) => Score::Mate(-moves),
-        Score::Mate(moves) => Score::Mate(1i16.saturating_sub(moves)),
-    }
 }

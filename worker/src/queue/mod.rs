@@ -28,12 +28,19 @@ const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How long each voided clocked job keeps one core out of use.
 const THROTTLE: Duration = Duration::from_secs(300);
 
+pub(crate) struct Finished {
+    id: Uuid,
+    pub report: Report,
+    /// Those that count as the volunteer's games.
+    pub games: u64,
+}
+
 pub(crate) struct Queue {
     cores: u32,
     waiting: VecDeque<(Job, Shape)>,
     running: Vec<Running>,
     /// Kept until a reply acknowledges them. They count as held, which bounds them.
-    finished: VecDeque<(Uuid, Report)>,
+    finished: VecDeque<Finished>,
     /// Actual and expected milliseconds of recent jobs, fading.
     pace: (f64, f64),
     /// When each core that overload took out of use comes back.
@@ -137,12 +144,13 @@ impl Queue {
             }
             _ => {}
         }
+        let games = started.job.task.whole_games();
         let report = Report {
             ticket: started.job.ticket,
             elapsed_millis: millis.ceil() as u32,
             result,
         };
-        self.finished.push_back((id, report));
+        self.finished.push_back(Finished { id, report, games });
     }
 
     /// When to call next, unless something happens first.
@@ -173,7 +181,7 @@ impl Queue {
             bytes += wire_size_bound(report);
             before < MAX_MESSAGE_BYTES / 2
         };
-        let reports = self.finished.iter().map(|(_, report)| report);
+        let reports = self.finished.iter().map(|job| &job.report);
         let reports: Vec<_> = reports
             .take(MAX_REPORTS)
             .take_while(fits)
@@ -198,12 +206,8 @@ impl Queue {
         reported: usize,
         leased: Vec<Job>,
         cancelled: &[Uuid],
-    ) -> Vec<Report> {
-        let delivered = self
-            .finished
-            .drain(..reported)
-            .map(|(_, report)| report)
-            .collect();
+    ) -> Vec<Finished> {
+        let delivered = self.finished.drain(..reported).collect();
         let cancelled: HashSet<_> = cancelled.iter().collect();
         self.waiting.retain(|(job, _)| !cancelled.contains(&job.id));
         for job in self
@@ -274,7 +278,7 @@ impl Queue {
             .iter()
             .filter(|job| !job.stop.load(Relaxed))
             .map(|job| job.id);
-        let finished = self.finished.iter().skip(reported).map(|&(id, _)| id);
+        let finished = self.finished.iter().skip(reported).map(|job| job.id);
         running
             .chain(self.waiting.iter().map(|(job, _)| job.id))
             .chain(finished)

@@ -99,7 +99,9 @@ fn reports_are_sent_until_answered_and_stay_held_until_sent() {
         (MAX_REPORTS, 3, false)
     );
     assert_eq!(queue.request(now), lost);
-    assert_eq!(queue.answered(MAX_REPORTS, plain(1, 10), &[]), lost.reports);
+    let delivered = queue.answered(MAX_REPORTS, plain(1, 10), &[]);
+    let reports = Vec::from_iter(delivered.into_iter().map(|job| job.report));
+    assert_eq!(reports, lost.reports);
     let last = queue.request(now);
     assert_eq!(
         (last.reports.len(), last.holding.len(), last.leaving),

@@ -29,9 +29,6 @@ pub struct Evolve {
     pub seconds: Option<u64>,
     pub from: Opening,
     pub training: Training,
-    /// Whether somebody has asked for this position, from the explorer, `book query --grow` or a bot.
-    #[serde(default)]
-    pub is_request: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,25 +41,6 @@ pub struct EvolveResults {
     pub book: String,
     pub searches: u64,
     pub learner_score: Option<f64>,
-}
-
-impl super::Plan {
-    /// What answers a request to grow a book from one position, in so many games.
-    pub fn request_to_grow(
-        book: String,
-        from: Opening,
-        training: Training,
-        games: u64,
-    ) -> super::Plan {
-        super::Plan::Evolve(Evolve {
-            book,
-            games: Some(games),
-            seconds: None,
-            from,
-            training,
-            is_request: true,
-        })
-    }
 }
 
 impl Kind for Evolve {
@@ -229,7 +207,6 @@ impl Kind for Evolve {
         Traits {
             book: Some(book),
             seconds: self.seconds,
-            is_request: self.is_request,
             ..Traits::default()
         }
     }

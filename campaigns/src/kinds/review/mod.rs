@@ -4,8 +4,9 @@ mod show;
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
+use evobook_book::learning::Purpose;
 use evobook_game::{
-    Hash, Limit, Move, PositionKey, Score,
+    Hash, Limit, Move, Score,
     job::{Engine, Search, Task},
     notation,
 };
@@ -180,6 +181,7 @@ impl Kind for Review {
     fn traits(&self) -> Traits<'_> {
         Traits {
             shown_book: self.book.as_deref(),
+            searches_for: Some(Purpose::Review),
             ..Traits::default()
         }
     }
@@ -191,30 +193,6 @@ impl Kind for Review {
 
     fn abridge(&self, results: &mut ReviewResults) {
         (results.mistakes, results.survey) = Default::default();
-    }
-}
-
-impl super::Results {
-    /// The better move for each mistake, by its position and the move played. Only a review has any.
-    pub fn corrections(&self) -> Option<Vec<((PositionKey, Move), Move)>> {
-        let super::Results::Review(results) = self else {
-            return None;
-        };
-        let mistakes = results.mistakes.iter();
-        Some(mistakes.filter_map(Mistake::correction).collect())
-    }
-}
-
-impl Mistake {
-    fn correction(&self) -> Option<((PositionKey, Move), Move)> {
-        let position = notation::parse_fen(&self.fen).ok()?;
-        let read = |san: &str| {
-            let moves = notation::parse_moves(&position, san).ok()?;
-            moves.first().copied().map(Move::from)
-        };
-        let played = read(&self.played)?;
-        let better = read(&self.better)?;
-        Some(((PositionKey::of(&position), played), better))
     }
 }
 

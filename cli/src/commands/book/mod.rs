@@ -4,9 +4,11 @@ mod import;
 mod manage;
 mod openings;
 
-use anyhow::{Result, anyhow, ensure};
+use std::io::IsTerminal;
+
+use anyhow::{Result, bail, ensure};
 use clap::{Args, Subcommand};
-use evobook_api::{BookProgress, BookStats, PositionQuery, PositionView, request};
+use evobook_api::{Asker, BookProgress, BookStats, PositionQuery, SearchQuery, request};
 use evobook_campaigns::CampaignView;
 use serde::Serialize;
 use serde_json::json;
@@ -16,7 +18,7 @@ use crate::{
     campaign::follow,
     client::Client,
     exit::Exit,
-    flags::{self, BookFlag, FilterFlags, FollowFlags, Weights},
+    flags::{self, BookFlag, FilterFlags, FollowFlags, LimitFlags, Weights},
     output, report,
 };
 
@@ -24,8 +26,9 @@ use crate::{
 pub enum Book {
     /// Show the book's moves in a position
     #[command(after_help = "Examples:\n  evobook book query 1.e4 c5\n  \
+        evobook book query 1.e4 e5 2.Nf3 --try f5,d5\n  \
         evobook book query --fen \"rnbqkbnr/pppppppp/8/8/3P4/8/PPP1PPPP/RNBQKBNR b KQkq -\"")]
-    Query(Query),
+    Query(Box<Query>),
     /// Show a book's size and state
     #[command(after_help = "Example:\n  evobook book stats --book sicilian")]
     Stats(BookFlag),
@@ -67,11 +70,14 @@ pub struct Query {
     /// Play the moves from this position
     #[arg(long)]
     fen: Option<String>,
-    /// First have the cluster search this position, ahead of its other work
+    /// First have the cluster search the best moves here and every listed one, ahead of its other work
     #[arg(long)]
     grow: bool,
+    /// Search these moves too; implies --grow
+    #[arg(long = "try", value_name = "MOVE,MOVE", value_delimiter = ',')]
+    tried: Vec<String>,
     /// Cores to lend to that [default: all if this command starts the coordinator, else 0]
-    #[arg(long, value_name = "N", requires = "grow", value_parser = flags::cores())]
+    #[arg(long, value_name = "N", value_parser = flags::cores())]
     cores: Option<u32>,
     /// Also list so many of the best-rated imported games, at most 50
     #[arg(long, default_value_t = 0, value_name = "N")]
@@ -80,6 +86,8 @@ pub struct Query {
     weights: Weights,
     #[command(flatten)]
     filter: FilterFlags,
+    #[command(flatten)]
+    limit: LimitFlags,
 }
 
 #[derive(Serialize)]
@@ -147,27 +155,58 @@ impl Query {
             book: BookFlag { book },
             variety,
         } = self.weights;
+        let filter = self.filter.text();
+        let is_filtered = filter != Default::default();
         let query = PositionQuery {
             book,
             fen: self.fen.unwrap_or_default(),
             moves,
             variety,
-            filter: self.filter.text(),
+            filter,
             top_games: self.games,
         };
-        if self.grow {
-            let asked = client.call(request::Grow(query.clone())).await?;
-            let flags = FollowFlags {
-                cores: self.cores,
-                ..FollowFlags::default()
-            };
-            let CampaignView { id, failure, .. } = follow(client, asked, &flags, true).await?.view;
-            failure.map_or(Ok(()), |failure| {
-                Err(anyhow!("campaign {id} failed: {failure}"))
-            })?;
+        let search = SearchQuery {
+            position: query.clone(),
+            tried: self.tried,
+            limit: self.limit.limit(),
+            asker: Asker::Person,
+        };
+        let is_asked = self.grow || !search.tried.is_empty();
+        ensure!(
+            is_asked || (search.limit.is_none() && self.cores.is_none()),
+            "a limit and --cores are for a search: add --grow"
+        );
+        if is_asked {
+            let asked = client.call(request::Grow(search.clone())).await?;
+            wait_for(client, asked, self.cores).await?;
         }
-        let view: PositionView = client.call(request::GetPosition(query)).await?;
+        let mut view = client.call(request::GetPosition(query.clone())).await?;
+        let is_watched = !json && std::io::stdout().is_terminal();
+        let is_unanswered = view.moves.iter().all(|found| found.weight == 0.0);
+        // One who may not ask for a search still gets what the book has.
+        if is_watched
+            && is_unanswered
+            && !is_asked
+            && !is_filtered
+            && let Ok(asked) = client.call(request::Grow(search)).await
+        {
+            let cores = (!client.is_hosted()).then_some(1);
+            wait_for(client, asked, cores).await?;
+            view = client.call(request::GetPosition(query)).await?;
+        }
         let text = report::book::position(&view)?;
         output::show(json, &view, |_| text)
+    }
+}
+
+async fn wait_for(client: &mut Client, search: CampaignView, cores: Option<u32>) -> Result<()> {
+    let flags = FollowFlags {
+        cores,
+        ..FollowFlags::default()
+    };
+    let ended = follow(client, search, &flags, true).await?.view;
+    match ended.failure {
+        Some(failure) => bail!("campaign {} failed: {failure}", ended.id),
+        None => Ok(()),
     }
 }

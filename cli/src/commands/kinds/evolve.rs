@@ -58,21 +58,18 @@ pub struct Evolve {
 #[derive(Args)]
 #[command(next_help_heading = "Learning rule (each defaults to the book's own; see `book stats`)")]
 struct RuleFlags {
-    /// The say of game results in the weights: 0 for none, up to 1
+    /// The say of games in a move's Expected: 0 for none, up to 1 for twice the usual
     #[arg(long, value_name = "X")]
     result_weight: Option<f64>,
-    /// The share of games that try a promising move, whatever its weight
+    /// The largest share of games that try a sound move other than the usual one
     #[arg(long, value_name = "X")]
     exploration: Option<f64>,
-    /// How evenly the weights are spread; 0 always plays the best move
+    /// How evenly close moves share the weight; 0 always plays the best move
     #[arg(long, value_name = "X")]
     variety: Option<f64>,
-    /// A search for a new move gets this many times the limit
+    /// A position's first search gets this many times the limit
     #[arg(long, value_name = "N")]
     search_factor: Option<u32>,
-    /// Search a position again, deeper, at this many games and at each fourfold; 0 for never
-    #[arg(long, value_name = "GAMES")]
-    deepen_at: Option<u32>,
     /// How many of the engine's best replies to prepare for
     #[arg(long, value_name = "N")]
     cover: Option<u16>,
@@ -117,7 +114,6 @@ impl Command {
                 .or((flags.games.is_none() && !flags.forever).then_some(DEFAULT_SECONDS)),
             from: Opening::default().extended(moves.into_iter().map(Move::from)),
             training,
-            is_request: false,
         });
         Launch::new(&flags.campaign, json).run(engines, plan).await
     }
@@ -130,11 +126,9 @@ impl RuleFlags {
             exploration: self.exploration.unwrap_or(rule.exploration),
             variety: self.variety.unwrap_or(rule.variety),
             search_factor: self.search_factor.unwrap_or(rule.search_factor),
-            deepen_at: self.deepen_at.unwrap_or(rule.deepen_at),
             cover: self.cover.unwrap_or(rule.cover),
             plies: self.plies.unwrap_or(rule.plies),
             risk: self.risk.unwrap_or(rule.risk),
-            ..rule.renewed()
         }
     }
 }

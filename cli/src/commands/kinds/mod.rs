@@ -17,7 +17,7 @@ use evobook_campaigns::with_kinds;
 use crate::{client::Client, exit::Exit};
 
 macro_rules! commands {
-    (under_book $under_book:tt commands $commands:tt) => {
+    (without_a_command $asked:tt under_book $under_book:tt commands $commands:tt) => {
         commands!(StartUnderBook $under_book);
         commands!(Start $commands);
     };

@@ -259,6 +259,7 @@ impl<'a> Walker<'a> {
                 ..PositionQuery::default()
             });
             all.push(fields.clone());
+            all.push(json!({ "position": fields, "tried": [], "asker": "Person" }));
             fields["filter"] = json!(FilterText {
                 player: "ann".into(),
                 ..FilterText::default()

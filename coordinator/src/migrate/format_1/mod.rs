@@ -5,7 +5,7 @@
 
 mod audits;
 
-use evobook_book::learning::{Inherited, Purpose};
+use evobook_book::learning::Purpose;
 use evobook_campaigns::{CampaignId, Unit, UnitKind, Witness};
 use evobook_game::{
     Adjudication, DrawRule, Ending, GameRecord, Hash, Limit, Move, Opening, Outcome, Ply,
@@ -108,17 +108,11 @@ fn ticket(input: Input) -> Result<Ticket> {
 }
 
 fn purpose(input: Input) -> Result<Purpose> {
-    let inherited = |input: Input| {
-        Ok(Inherited {
-            played: chess_move(input)?,
-            value: take(input)?,
-            games: take(input)?,
-        })
-    };
+    let inherited = |input: Input| Ok((chess_move(input)?, take::<(u16, u32)>(input)?));
     match tag(input)? {
-        0 => list(input, inherited).map(Purpose::Propose),
-        1 => take(input).map(Purpose::Deepen),
-        2 => Ok(Purpose::Cover),
+        0 => list(input, inherited).map(|_| Purpose::Answer),
+        1 => take::<u8>(input).map(|_level| Purpose::Answer),
+        2 => Ok(Purpose::Replies),
         _ => Err(BadEnum),
     }
 }
@@ -167,6 +161,7 @@ fn game(input: Input) -> Result<Game> {
             resign: optional(input, resign)?,
             draw: optional(input, draw)?,
             max_plies: take(input)?,
+            max_scored_plies: None,
             tablebase_men: take(input)?,
         },
         unscaled_clocks: false,

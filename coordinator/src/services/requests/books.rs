@@ -37,14 +37,7 @@ impl Handle for BotMoves {
 
 impl Handle for Grow {
     async fn handle(self, call: Call) -> Answered<Self> {
-        let started = call.services.grow(&call.visitor, self.0, false).await?;
-        Ok(started.view.clone())
-    }
-}
-
-impl Handle for GrowForBot {
-    async fn handle(self, call: Call) -> Answered<Self> {
-        let started = call.services.grow(&call.visitor, self.0, true).await?;
+        let started = call.services.grow(&call.visitor, self.0).await?;
         Ok(started.view.clone())
     }
 }

@@ -53,7 +53,7 @@ impl Services {
             GetLastRemoval StartCampaign
             GetCampaign ListCampaigns ChangeCampaign OfferFile NoteSaved IsPruned GetGame GetTranscript
             GetPgn TellingOpenings ListEngines GetEngine PublishEngine IsAuthor BeginFile EndFile HasFile
-            ListFiles NameFile DeleteFile ListBooks GetBook GetPosition GetProgress BotMoves Grow GrowForBot
+            ListFiles NameFile DeleteFile ListBooks GetBook GetPosition GetProgress BotMoves Grow
             PinBook OpeningNominees SurveyBook RebuildBook ListSources ImportedAmong BeginImport EndImport
             FindImport ChangeBook
         }

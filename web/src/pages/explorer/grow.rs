@@ -1,7 +1,7 @@
 //! The button that asks the cluster to search a position. The answer comes with the page's next update.
 
 use axum::{Extension, Form, extract::State, response::Redirect};
-use evobook_api::{ApiError, PositionView};
+use evobook_api::{ApiError, Asker, PositionView, SearchQuery};
 use evobook_coordinator::services::Services;
 use maud::{Markup, html};
 use shakmaty::Position;
@@ -17,7 +17,8 @@ pub async fn ask(
 ) -> Result<Redirect, ApiError> {
     viewer.check_key(&form.key)?;
     let place = address.read()?;
-    services.grow(&viewer.visitor, place.query(), false).await?;
+    let query = SearchQuery::usual(place.query(), Asker::Person);
+    services.grow(&viewer.visitor, query).await?;
     Ok(Redirect::to(&place.link()))
 }
 
@@ -30,7 +31,8 @@ pub(super) fn offer(
     let position = place.position();
     let is_lacking = !position.is_game_over()
         && place.filter.is_empty()
-        && view.moves.iter().all(|found| found.search.is_none());
+        && (view.moves.iter().all(|found| found.weight == 0.0)
+            || view.moves.iter().any(|found| found.search.is_none()));
     html! {
         @if let Some(asked) = viewer.scope.growing(&view.book, &position) {
             p.muted role="status" {

@@ -2,6 +2,7 @@
 
 use evobook_api::{MoveView, PositionView};
 use evobook_campaigns::numbers::{NONE, count, percent};
+use evobook_game::Wdl;
 use maud::{Markup, html};
 use shakmaty::{Chess, Move, Position};
 
@@ -16,6 +17,18 @@ use crate::parts::{
     widgets::{self, meter, results_bar},
 };
 
+type GamesOf = fn(&MoveView) -> Wdl;
+
+/// Each has two columns, if it has any game here.
+const LAYERS: [(&str, &str, GamesOf); 2] = [
+    ("People", "The imported games with it", |view| view.people),
+    (
+        "Cluster",
+        "The cluster's whole games with it, whichever engine made it",
+        |view| view.cluster,
+    ),
+];
+
 pub struct Row<'a> {
     pub view: &'a MoveView,
     pub played: Move,
@@ -29,7 +42,7 @@ impl Sort {
         let figure = |view: &MoveView| match self {
             Sort::Weight | Sort::Move => None,
             Sort::Games => Some(view.games as f64),
-            Sort::Score => view.score,
+            Sort::Score => view.expected,
             Sort::Rating => view.average_rating.map(f64::from),
             Sort::Search => view.search.map(|score| score.centipawns().into()),
         };
@@ -105,21 +118,25 @@ pub fn table(place: &Place, position: &Chess, view: &PositionView, rows: &[Row])
         counts: (!as_counts).then(String::new),
         ..columns.clone()
     };
-    widgets::table(
+    let mut layers = LAYERS.to_vec();
+    layers.retain(|&(_, _, games)| total(view, games).games() > 0);
+    let table = widgets::table(
         "moves",
         html! {
             thead {
                 tr {
                     (heading("", "Move", Sort::Move, "Sort by name"))
                     (heading("", "Weight", Sort::Weight, "How often the book plays it"))
-                    (heading("number", "Games", Sort::Games, "How often it was played"))
-                    th.bar {
-                        "White / draw / Black "
-                        a.figures href=(link(other_figures)) rel="nofollow" { @if as_counts { "shares" } @else { "counts" } }
+                    (heading("number", "Expected", Sort::Score, &format!("What {mover} will score with it, and the 95% interval of that")))
+                    @if has_searches { (heading("", "Search", Sort::Search, &format!("The best score known for {mover}, in pawns, and its line"))) }
+                    @for (name, meaning, _) in &layers {
+                        (heading("number", name, Sort::Games, meaning))
+                        th.bar {
+                            "White / draw / Black "
+                            a.figures href=(link(other_figures.clone())) rel="nofollow" { @if as_counts { "shares" } @else { "counts" } }
+                        }
                     }
-                    (heading("number", "Score", Sort::Score, &format!("{mover}'s share of the points, with its 95% interval")))
-                    @if has_ratings { (heading("number", "Rating", Sort::Rating, "The average in those games")) }
-                    @if has_searches { (heading("number", "Search", Sort::Search, &format!("The engine's score for {mover}, in pawns"))) }
+                    @if has_ratings { (heading("number", "Rating", Sort::Rating, "The average in people's games")) }
                 }
             }
             tbody {
@@ -127,29 +144,47 @@ pub fn table(place: &Place, position: &Chess, view: &PositionView, rows: &[Row])
                     tr data-move=(board::key(*played)) {
                         th scope="row" { a href=(place.link_after(position, &[*played])) rel="nofollow" { i.swatch.(class) {} (view.san) } }
                         td.weight.muted[view.weight == 0.0] { (format!("{:.0}%", view.weight * 100.0)) (meter(view.weight, class)) @if let Some(why) = &view.why { small.why { (why) } } }
-                        td.number { (count(view.games)) }
-                        td.bar { (results_bar(view.wdl, as_counts)) }
                         td.number {
-                            @match view.score.zip(view.score95) {
-                                Some((score, width)) => { (percent(score)) " " small { (format!("±{:.1}", width * 100.0)) } }
+                            @match view.expected_with_margin() {
+                                Some((mean, margin)) => { (percent(mean)) " " small { (format!("±{:.1}", margin * 100.0)) } }
                                 None => (NONE),
                             }
                         }
+                        @if has_searches {
+                            td { (view.search.map_or(NONE.into(), |score| score.to_string())) small.why { (view.line.join(" ")) } }
+                        }
+                        @for (_, _, games) in &layers {
+                            td.number { (count(games(view).games())) }
+                            td.bar { (results_bar(games(view), as_counts)) }
+                        }
                         @if has_ratings { td.number { (view.average_rating.map_or(NONE.into(), |rating| rating.to_string())) } }
-                        @if has_searches { td.number { (view.search.map_or(NONE.into(), |score| score.to_string())) } }
                     }
                 }
             }
             tfoot {
                 tr {
-                    th scope="row" colspan="2" { "All" }
-                    td.number { (count(view.wdl.games())) }
-                    td.bar { (results_bar(view.wdl, as_counts)) }
-                    td colspan=(1 + u8::from(has_ratings) + u8::from(has_searches)) {}
+                    th scope="row" colspan=(3 + u8::from(has_searches)) { "All" }
+                    @for (_, _, games) in &layers {
+                        td.number { (count(total(view, *games).games())) }
+                        td.bar { (results_bar(total(view, *games), as_counts)) }
+                    }
+                    @if has_ratings { td {} }
                 }
             }
         },
-    )
+    );
+    html! {
+        (table)
+        @if let Some(sentence) = view.provenance() { p.muted { (sentence) } }
+    }
+}
+
+fn total(view: &PositionView, games: GamesOf) -> Wdl {
+    let mut total = Wdl::default();
+    for found in &view.moves {
+        total += games(found);
+    }
+    total
 }
 
 pub fn legal(place: &Place, position: &Chess) -> Markup {

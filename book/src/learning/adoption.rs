@@ -1,0 +1,108 @@
+//! Takes over positions that are known only by their keys and totals, without the results that made them.
+
+use std::collections::HashSet;
+
+use evobook_book_store::StoreError;
+use evobook_game::{Move, PositionKey, Score, Wdl};
+use shakmaty::{Chess, Position};
+
+use super::{
+    analysis::Finding, backup::Backup, fitted::LONG_MEMORY, games::Sample, lessons::Lessons,
+};
+
+pub struct AdoptedPosition {
+    pub key: PositionKey,
+    /// The book's era that its games belong to.
+    pub era: u32,
+    /// The [effort](evobook_game::Limit::effort) of its searches.
+    pub effort: u32,
+    pub moves: Vec<AdoptedMove>,
+}
+
+pub struct AdoptedMove {
+    pub played: Move,
+    pub search: Option<Score>,
+    pub wdl: Wdl,
+    pub last_game: u64,
+    /// How many games the book has made it in, and its mean score in them.
+    pub own_games: (u32, f64),
+    /// How often an opponent has made it.
+    pub met: u32,
+}
+
+impl Lessons<'_> {
+    /// `engine` is a [number in the book's list](crate::Summary::engine_number).
+    pub fn adopt(&mut self, position: AdoptedPosition, engine: u16) -> Result<(), StoreError> {
+        let node = self.nodes.get_mut(self.store, position.key)?;
+        for adopted in position.moves {
+            if let Some(score) = adopted.search {
+                let analysis = &mut node.analysis;
+                let line = Vec::new();
+                analysis.change_engine(engine);
+                analysis.set_own(adopted.played, Finding { score, line }, position.effort);
+                analysis.candidates.push(adopted.played);
+                analysis.thoroughness = position.effort;
+            }
+            if adopted.wdl.games() > 0 {
+                let record = node.games.record_mut(position.era, adopted.played);
+                let (games, mean) = adopted.own_games;
+                record.wdl = adopted.wdl;
+                record.last_game = adopted.last_game;
+                record.evidence.met = adopted.met;
+                record.evidence.whole = Sample {
+                    games,
+                    weight: (games as f32).min(LONG_MEMORY),
+                    mean: mean as f32,
+                };
+            }
+        }
+        Ok(())
+    }
+
+    /// A review's verdict, of which only the loss is known.
+    pub fn adopt_mistake(
+        &mut self,
+        key: PositionKey,
+        played: Move,
+        better: Move,
+        loss: i16,
+    ) -> Result<(), StoreError> {
+        let analysis = &mut self.nodes.get_mut(self.store, key)?.analysis;
+        let review = analysis.review.get_or_insert_default();
+        review.best = Some((better, Score::Cp(0)));
+        review.note_made(played, Score::Cp(-loss));
+        Ok(())
+    }
+
+    /// Links a position to those after it, and backs their scores up. `searched` has the short key of every adopted
+    /// position with a score. Gives the positions to go on with.
+    pub fn link_adopted(
+        &mut self,
+        position: &Chess,
+        searched: &HashSet<u64>,
+    ) -> Result<Vec<Chess>, StoreError> {
+        let key = PositionKey::of(position);
+        let node = self.nodes.peek(self.store, key)?.into_owned();
+        let mut backup = Backup::new(self.store, self.nodes);
+        let mut later = Vec::new();
+        for legal in position.legal_moves() {
+            let played = Move::from(legal);
+            let mut next = position.clone();
+            next.play_unchecked(legal);
+            let next_key = PositionKey::of(&next);
+            if node.analysis.scored(played).is_some() || searched.contains(&next_key.short()) {
+                backup.link(key, played, next_key)?;
+                later.push(next);
+            } else if node
+                .games
+                .moves
+                .iter()
+                .any(|record| record.played == played)
+            {
+                later.push(next);
+            }
+        }
+        backup.finish()?;
+        Ok(later)
+    }
+}

@@ -1,0 +1,293 @@
+//! What a book takes from each kind of result. Every result has passed `TaskResult::verify`.
+
+use evobook_book_store::{Reader, StoreError};
+use evobook_game::{
+    GameRecord, Move, PositionKey,
+    job::{Book, Game, Line, Search},
+};
+use shakmaty::{Chess, Color, Position};
+
+use super::{
+    Purpose,
+    backup::{Backup, Found},
+    fitted::{LIVE_MEMORY, LONG_MEMORY, SHORT_MEMORY},
+    game_value,
+    games::{Evidence, MoveRecord},
+    line::{Step, walk},
+    node_cache::NodeCache,
+};
+use crate::Summary;
+
+pub struct Lessons<'a> {
+    pub(super) store: &'a dyn Reader,
+    pub(super) summary: &'a mut Summary,
+    pub(super) nodes: &'a mut NodeCache,
+}
+
+impl Lessons<'_> {
+    /// Gives the move that it has found for the book, if it was to find a new one.
+    pub fn search(
+        &mut self,
+        search: &Search,
+        purpose: Purpose,
+        lines: &[Line],
+    ) -> Result<Option<Move>, StoreError> {
+        let opening = &search.opening;
+        let (steps, _) = walk(opening, opening.moves.iter().copied())?;
+        let position = opening.position();
+        let position = position.map_err(|error| StoreError::damaged("a stored search", error))?;
+        let key = PositionKey::of(&position);
+        let engine = self.summary.engine_number(&search.engine);
+        // The lines of one search share its effort.
+        let effort = (search.limit.effort() / lines.len().max(1) as u32).max(1);
+        let mut found = Vec::new();
+        for line in lines {
+            found.extend(line.score.map(|score| Found {
+                moves: &line.moves,
+                score,
+                effort,
+                engine,
+            }));
+        }
+        let Some(best) = found.first() else {
+            return Ok(None);
+        };
+        let present_engine = self.summary.present_engine();
+        let mut backup = Backup::new(self.store, self.nodes);
+        if steps.len() == opening.moves.len() {
+            link_line(&mut backup, &steps, key)?;
+        }
+        let analysis = backup.analysis_mut(key)?;
+        let is_asked_for_one = search.multipv == 1 || analysis.candidates.is_empty();
+        let is_a_find = purpose == Purpose::Answer
+            && is_asked_for_one
+            && search.only.len() != 1
+            && !analysis.candidates.contains(&best.moves[0]);
+        for played in found.iter().map(|found| found.moves[0]) {
+            if purpose == Purpose::Answer && !analysis.candidates.contains(&played) {
+                analysis.candidates.push(played);
+            }
+        }
+        if purpose == Purpose::Review {
+            let review = analysis.review.get_or_insert_default();
+            if search.only.is_empty() {
+                review.best = Some((best.moves[0], best.score));
+            } else {
+                review.note_made(best.moves[0], best.score);
+            }
+        }
+        // Another engine's review has its verdict, but leaves the book's own scores in place.
+        let is_the_books = present_engine == Some(analysis.engine) && analysis.has_answer();
+        if purpose != Purpose::Review || !is_the_books || engine == analysis.engine {
+            score_all(&mut backup, search, &position, &found)?;
+        }
+        backup.finish()?;
+        Ok(is_a_find.then_some(best.moves[0]))
+    }
+
+    /// A whole game in which one side or both followed the book. It counts up to the learner's first move out of book.
+    pub fn training_game(
+        &mut self,
+        number: u64,
+        game: &Game,
+        record: &GameRecord,
+    ) -> Result<(), StoreError> {
+        let given = game.opening.moves.len();
+        let mut steps = self.walk_game(game, record)?;
+        let in_book = self.plies_in_book(&steps, game, record, game.subject())?;
+        steps.truncate(in_book + 1);
+        self.count(number, &steps, record)?;
+        let Some(first) = steps.get(given) else {
+            return Ok(());
+        };
+        if !self.is_new_game(&steps, record)? {
+            return Ok(());
+        }
+        let left_at = steps.len() - given - 1;
+        let value = game_value::of_whole_game(record, first.position.turn(), left_at);
+        let memory = if self.summary.has_named_opponents() {
+            LIVE_MEMORY
+        } else {
+            LONG_MEMORY
+        };
+        let opponent = !game.subject();
+        let mut opponent_in_book = 0;
+        if matches!(game.side(opponent).book, Some(Book::Learning { .. })) {
+            opponent_in_book = self.plies_in_book(&steps, game, record, opponent)?;
+        }
+        for (ply, step) in steps.iter().enumerate().skip(given) {
+            let mover = step.position.turn();
+            let evidence = self.evidence_mut(step)?;
+            if mover == opponent {
+                evidence.met = evidence.met.saturating_add(1);
+            }
+            let is_the_books = ply
+                < if mover == opponent {
+                    opponent_in_book
+                } else {
+                    in_book
+                };
+            if is_the_books {
+                evidence.whole.add(for_mover(value, mover), memory);
+            }
+        }
+        Ok(())
+    }
+
+    /// It tests the last move of its opening, and the book's later moves. It adds to nobody's counts.
+    pub fn short_game(&mut self, game: &Game, record: &GameRecord) -> Result<(), StoreError> {
+        let Some(on_trial) = game.opening.moves.len().checked_sub(1) else {
+            return Ok(());
+        };
+        let learner = game.subject();
+        let Some(value) = game_value::of_short_game(record, !learner) else {
+            return Ok(());
+        };
+        let mut steps = self.walk_game(game, record)?;
+        steps.truncate(self.plies_in_book(&steps, game, record, learner)?);
+        let own = steps.iter().skip(on_trial).step_by(2);
+        // Engines that cannot vary repeat one game. That teaches nothing, but it shows that more would not either.
+        let is_new = match own.clone().next_back() {
+            Some(last) => self
+                .evidence_mut(last)?
+                .remember(game_value::identity(record)),
+            None => return Ok(()),
+        };
+        for step in own {
+            let sample = &mut self.evidence_mut(step)?.short;
+            if is_new {
+                sample.add(for_mover(value, learner), SHORT_MEMORY);
+            } else {
+                sample.games = sample.games.saturating_add(1);
+            }
+        }
+        Ok(())
+    }
+
+    /// Its engines are not the book's, so it speaks for both sides' moves as an imported game does.
+    pub fn match_game(
+        &mut self,
+        number: u64,
+        game: &Game,
+        record: &GameRecord,
+    ) -> Result<(), StoreError> {
+        let steps = self.walk_game(game, record)?;
+        self.count(number, &steps, record)?;
+        if self.is_new_game(&steps, record)? {
+            let value = game_value::of_result(record);
+            for step in &steps {
+                let value = for_mover(value, step.position.turn());
+                self.evidence_mut(step)?.matches.add(value, LONG_MEMORY);
+            }
+        }
+        Ok(())
+    }
+
+    fn walk_game(&self, game: &Game, record: &GameRecord) -> Result<Vec<Step>, StoreError> {
+        let plies = record.plies.iter().take(self.summary.rule().plies.into());
+        let moves = game.opening.moves.iter().copied();
+        let (steps, _) = walk(&game.opening, moves.chain(plies.map(|ply| ply.played)))?;
+        Ok(steps)
+    }
+
+    /// The steps before this side's first move that is not the book's.
+    fn plies_in_book(
+        &mut self,
+        steps: &[Step],
+        game: &Game,
+        record: &GameRecord,
+        side: Color,
+    ) -> Result<usize, StoreError> {
+        let given = game.opening.moves.len();
+        for (index, step) in steps.iter().enumerate().skip(given) {
+            if step.position.turn() != side {
+                continue;
+            }
+            let analysis = &self.nodes.peek(self.store, step.key)?.analysis;
+            let is_unsearched = record.plies[index - given].score.is_none();
+            let is_from_the_book =
+                is_unsearched && analysis.has_answer() && analysis.scored(step.played).is_some();
+            if !is_from_the_book && !analysis.candidates.contains(&step.played) {
+                return Ok(index);
+            }
+        }
+        Ok(steps.len())
+    }
+
+    fn count(
+        &mut self,
+        number: u64,
+        steps: &[Step],
+        record: &GameRecord,
+    ) -> Result<(), StoreError> {
+        self.summary.learned_games += 1;
+        for step in steps {
+            let counted = self.record_mut(step)?;
+            counted.wdl += record.verdict.outcome.into();
+            counted.last_game = number;
+        }
+        Ok(())
+    }
+
+    /// A line that is replayed is not new evidence.
+    fn is_new_game(&mut self, steps: &[Step], record: &GameRecord) -> Result<bool, StoreError> {
+        match steps.last() {
+            Some(last) => Ok(self
+                .evidence_mut(last)?
+                .remember(game_value::identity(record))),
+            None => Ok(false),
+        }
+    }
+
+    fn record_mut(&mut self, step: &Step) -> Result<&mut MoveRecord, StoreError> {
+        let games = &mut self.nodes.get_mut(self.store, step.key)?.games;
+        Ok(games.record_mut(self.summary.era, step.played))
+    }
+
+    fn evidence_mut(&mut self, step: &Step) -> Result<&mut Evidence, StoreError> {
+        Ok(&mut self.record_mut(step)?.evidence)
+    }
+}
+
+fn link_line(backup: &mut Backup, steps: &[Step], end: PositionKey) -> Result<(), StoreError> {
+    let later = steps.iter().skip(1).map(|step| step.key).chain([end]);
+    for (step, next) in steps.iter().zip(later) {
+        backup.link(step.key, step.played, next)?;
+    }
+    Ok(())
+}
+
+/// `found` has at least one line.
+fn score_all(
+    backup: &mut Backup,
+    search: &Search,
+    position: &Chess,
+    found: &[Found],
+) -> Result<(), StoreError> {
+    for &line in found {
+        backup.score(position, line)?;
+    }
+    let last = found[found.len() - 1];
+    let analysis = backup.analysis_mut(PositionKey::of(position))?;
+    if search.only.is_empty() {
+        analysis.rule_out_better(last.score, last.effort);
+        // It has listed all that it was asked for, even where there are fewer moves.
+        analysis.width = analysis.width.max(search.multipv.min(u8::MAX.into()) as u8);
+    } else if !analysis.is_complete() {
+        let is_covered =
+            |played| search.only.contains(&played) || analysis.scored(played).is_some();
+        if position
+            .legal_moves()
+            .into_iter()
+            .map(Move::from)
+            .all(is_covered)
+        {
+            analysis.thoroughness = last.effort;
+        }
+    }
+    Ok(())
+}
+
+fn for_mover(for_white: f64, mover: Color) -> f64 {
+    mover.fold_wb(for_white, 1.0 - for_white)
+}

@@ -1,0 +1,160 @@
+//! Which jobs a book asks for, and what it hands its workers.
+
+use std::collections::HashSet;
+
+use evobook_game::{PositionKey, Rng, slice::MAX_LAYERS};
+
+use super::*;
+
+fn plan(book: &Fixture, count: usize) -> Vec<Request> {
+    let mut rng = Rng::new(1);
+    let plan = book
+        .writer
+        .plan(&Opening::default(), count, &mut rng, &|_| true);
+    plan.unwrap()
+}
+
+#[test]
+fn a_thousand_workers_on_a_new_book_get_distinct_searches_the_likeliest_first() {
+    let book = Fixture::new(Rule::default());
+    let mut rng = Rng::new(1);
+    let mut given: Vec<Request> = Vec::new();
+    for _ in 0..10 {
+        let is_new = |id| given.iter().all(|request| request.id != id);
+        let plan = book
+            .writer
+            .plan(&Opening::default(), 256, &mut rng, &is_new);
+        given.extend(plan.unwrap());
+    }
+    let mut distinct = HashSet::new();
+    for request in &given {
+        let key = PositionKey::of(&request.opening.position().unwrap());
+        distinct.insert((key, request.purpose == Purpose::Replies, &request.only));
+    }
+    assert!(given.len() >= 1_000, "{}", given.len());
+    assert_eq!(
+        (distinct.len(), &given[0].opening),
+        (given.len(), &Opening::default())
+    );
+    let place = |text| {
+        given
+            .iter()
+            .position(|request| request.opening == line(text))
+            .unwrap()
+    };
+    assert!(place("e4") < place("e4 c5") && place("e4 c5") < place("b3"));
+}
+
+#[test]
+fn short_games_go_where_a_choice_is_open() {
+    for (result_weight, expected) in [(0.5, vec![line("d4"), line("e4")]), (0.0, vec![])] {
+        let mut book = Fixture::new(Rule {
+            result_weight,
+            ..Rule::default()
+        });
+        book.answer("", &[("e4", 30), ("d4", 28), ("g4", -90)]);
+        book.answer("e4 c5", &[("Nf3", 30)]);
+        let mut tried = Vec::new();
+        for request in plan(&book, 500) {
+            if request.purpose == Purpose::ShortGames {
+                tried.push(request.opening);
+            }
+        }
+        tried.sort_by(|one, other| one.moves.cmp(&other.moves));
+        assert_eq!(tried, expected);
+    }
+}
+
+#[test]
+fn a_shallow_score_that_overturns_a_main_line_is_searched_again() {
+    const RARE: &str = "e4 a5";
+    let mut book = Fixture::new(Rule::default());
+    book.take(
+        search("", &[("e4 e5", 30), ("d4 d5", 25)], 600_000),
+        Purpose::Answer,
+    );
+    let asks_for_it = |book: &Fixture| {
+        let mut requests = plan(book, 100).into_iter();
+        requests.any(|request| request.opening == line(RARE) && request.factor > 10)
+    };
+    book.answer(RARE, &[("d4", 60)]);
+    assert!(!asks_for_it(&book));
+    book.answer(RARE, &[("d4", -200)]);
+    assert!(book.row("e4").is_unsound());
+    assert!(asks_for_it(&book));
+}
+
+#[test]
+fn a_new_engine_renews_the_scores_that_are_met_most_first() {
+    let mut book = Fixture::new(Rule::default());
+    book.answer("", &[("e4", 30)]);
+    book.answer("e4 c5", &[("Nf3", 30)]);
+    book.writer.train(Training {
+        engine: engine("newer"),
+        ..training(1_000, Rule::default())
+    });
+    let requests = plan(&book, 100);
+    assert_eq!(
+        (&requests[0].opening, requests[0].only.len()),
+        (&line(""), 0)
+    );
+    assert!(
+        requests
+            .iter()
+            .any(|request| request.opening == line("e4 c5"))
+    );
+}
+
+#[test]
+fn the_slice_follows_the_book_through_many_generations() {
+    let mut book = Fixture::new(Rule::default());
+    book.answer("", &[("e4", 30)]);
+    book.answer("d4 d5", &[("c4", 30)]);
+    for _ in 0..3 * MAX_LAYERS {
+        book.play("e4 e5 Nf3", Outcome::White);
+        book.end_generation();
+    }
+    let slice = book.slice();
+    assert!(slice.0.len() <= MAX_LAYERS);
+    let rows = |text| slice.candidates(PositionKey::of(&line(text).position().unwrap()).short());
+    assert_eq!(
+        (rows("")[0].candidate, rows("")[0].visits),
+        (line("e4").moves[0], 192)
+    );
+    assert_eq!(rows("d4 d5").len(), 1);
+}
+
+/// Only 1. c4 wins, by a margin that no search shows. The learner's moves come from the slice, as a worker's do.
+#[test]
+fn games_find_the_sound_move_that_an_opponent_cannot_meet() {
+    let firsts = [
+        ("e4", 30),
+        ("d4", 28),
+        ("Nf3", 25),
+        ("c4", 12),
+        ("g3", 10),
+        ("e3", 10),
+    ];
+    for seed in 0..5 {
+        let mut book = Fixture::new(Rule::default());
+        let mut rng = Rng::new(seed);
+        book.answer("", &firsts);
+        for _ in 0..25 {
+            book.end_generation();
+            let slice = book.slice();
+            for _ in 0..20 {
+                let start = PositionKey::of(&Chess::default());
+                let chosen = slice.choose(start, &mut rng, |_| true).unwrap();
+                let mut texts = firsts.iter().map(|&(text, _)| text);
+                let played = texts.find(|text| line(text).moves == [chosen]).unwrap();
+                let wins = rng.fraction() < if played == "c4" { 0.85 } else { 0.5 };
+                book.play(played, if wins { Outcome::White } else { Outcome::Black });
+            }
+        }
+        assert!(
+            book.row("c4").weight > 0.5,
+            "seed {seed}: {:#?}",
+            book.table("")
+        );
+    }
+}

@@ -15,12 +15,11 @@ pub struct BookId(pub u64);
 pub struct Ownership {
     /// A book without an owner belongs to the admins.
     pub owner: Option<String>,
-    /// Whether its owner keeps it private.
+    /// Only its owner and admins can undo this, however it came about.
     pub is_private: bool,
-    /// The other books that its games have drawn on, since its owner last made it public.
+    /// The other books that its games have drawn on, since its owner last made it public. When one of those becomes
+    /// private, so does this one.
     pub drawn_from: BTreeSet<BookId>,
-    /// Whether one of those is private, which makes this one private too.
-    pub inherits_privacy: bool,
 }
 
 /// Who may read a book, a campaign or a file. Admins always may.
@@ -34,7 +33,7 @@ pub enum Audience {
 
 impl Ownership {
     pub fn audience(&self) -> Audience {
-        if self.is_private || self.inherits_privacy {
+        if self.is_private {
             self.inner_circle()
         } else {
             Audience::Everybody

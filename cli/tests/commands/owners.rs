@@ -96,6 +96,11 @@ fn a_book_that_trains_against_a_private_one_is_private() {
     );
     ann.is_refused(&format!("evolve {training}"), "everybody's");
 
+    // Publishing its opponent does not publish it.
+    ann.json("book public secret");
+    assert_eq!(club.shows("books/prep"), TO_ANN);
+    ann.json("book private secret");
+
     // Its owner may publish what it has learned. That does not publish its opponent.
     ann.json("book public prep");
     assert!(

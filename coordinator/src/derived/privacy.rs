@@ -51,14 +51,13 @@ impl Audiences {
 }
 
 impl Derived {
-    /// Works out anew which books inherit privacy. Each summary stores the answer, so that a query needs no other.
+    /// Makes every book private that has drawn on a private one. It stays so when that other is published, since
+    /// its owner may have put more into it meanwhile.
     pub(super) fn pass_on_privacy(&mut self) {
         let private = self.private_books();
-        for book in self.books.values_mut() {
-            let ownership = &book.summary().ownership;
-            let inherits = !ownership.drawn_from.is_disjoint(&private);
-            if ownership.inherits_privacy != inherits {
-                book.ownership_mut().inherits_privacy = inherits;
+        for (id, book) in &mut self.books {
+            if private.contains(id) && !book.summary().ownership.is_private {
+                book.ownership_mut().is_private = true;
             }
         }
         let summaries = self.books.values().map(BookWriter::summary);

@@ -223,7 +223,6 @@ fn convert_book(id: BookId, summary: &mut Value) -> Result<Known, StoreError> {
         "owner": ownership.owner,
         "is_private": ownership.is_private,
         "drawn_from": [],
-        "inherits_privacy": false,
     });
     Ok(Known {
         id,

@@ -215,6 +215,10 @@ impl Follower<'_> {
                     self.tell_once(format!("Trying again: {error}"));
                     self.client.idle(Duration::from_secs(1)).await?;
                 }
+                Err(error) if error.to_string().contains("there is no campaign") => anyhow::bail!(
+                    "campaign {} can no longer be seen. A campaign is stopped and hidden when a book that it reads becomes private, and what it has added to a book of yours stays",
+                    self.view.id
+                ),
                 answer => break self.view = answer?,
             }
         }

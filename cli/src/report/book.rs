@@ -158,6 +158,8 @@ pub fn list(list: &BookList) -> String {
         ">Games",
         ">Positions",
         ">Generation",
+        "Owner",
+        "Readers",
         "Learns for",
         "Digest",
     ]);
@@ -171,6 +173,8 @@ pub fn list(list: &BookList) -> String {
             count(book.games),
             count(book.positions),
             book.generation.to_string(),
+            book.owner.clone().unwrap_or_default(),
+            if book.private { "private" } else { "public" }.to_owned(),
             training.unwrap_or_default(),
             book.digest.clone(),
         ]);

@@ -197,6 +197,9 @@ impl PositionView {
     /// The sentence that names the engine and the limit.
     pub fn provenance(&self) -> Option<String> {
         let BookEngine { name, limit } = self.engine.as_ref()?;
+        if self.moves.iter().all(|found| found.expected.is_none()) {
+            return Some(format!("Search is by {name}."));
+        }
         Some(format!(
             "Search is by {name}, and Expected is for its games at {limit}."
         ))

@@ -203,6 +203,7 @@ impl<'a> BookView<'a> {
             let found = moves.entry(played);
             if weighed.is_empty() && total > 0 {
                 found.weight = weight as f64 / total as f64;
+                found.reason = Some(Reason::Chosen);
             }
         }
 

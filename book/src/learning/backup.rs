@@ -10,12 +10,16 @@ use evobook_game::{Move, PositionKey, Score};
 use shakmaty::{Chess, Position};
 
 use super::{
-    analysis::{Analysis, Finding, KEPT_PLIES},
+    analysis::{Analysis, Finding, KEPT_PLIES, Scored},
     node_cache::NodeCache,
 };
 
 /// Moves can lead in a circle, where a change would go round for ever.
 const MOST_VISITS: u8 = 8;
+
+/// A search with this many times less effort says nothing against a deeper one above it, short of a refutation.
+const FAR_SHALLOWER: u32 = 64;
+const REFUTING_CENTIPAWNS: u32 = 100;
 
 /// The changes that one result makes to the analysis.
 pub(super) struct Backup<'a> {
@@ -148,19 +152,15 @@ impl<'a> Backup<'a> {
         let node = self.nodes.get(self.store, key)?;
         let seen_from_above = seen_from_above(&node.analysis);
         let engine = node.analysis.engine;
-        let is_complete = node.analysis.is_complete();
+        let thoroughness = node.analysis.thoroughness;
         let mut affected = Vec::new();
         for (parent, played) in node.parents.clone() {
             let above = &self.nodes.get(self.store, parent)?.analysis;
             let scored = above.scored(played);
-            let own = scored.and_then(|scored| scored.own.as_ref());
             let is_same_engine = above.engine == engine || above.moves.is_empty();
-            // Where some replies are unknown, the known ones can only show a move to be worse than it seemed.
-            let below = seen_from_above.clone().filter(|below| {
-                let is_worse =
-                    own.is_some_and(|own| below.score.centipawns() < own.score.centipawns());
-                is_same_engine && (is_complete || is_worse)
-            });
+            let below = seen_from_above
+                .clone()
+                .filter(|below| is_same_engine && overrules(below, thoroughness, scored));
             if scored.and_then(|scored| scored.below.as_ref()) == below.as_ref() {
                 continue;
             }
@@ -187,4 +187,22 @@ fn seen_from_above(analysis: &Analysis) -> Option<Finding> {
         score: finding.score.before_the_move(),
         line: line.take(KEPT_PLIES).collect(),
     })
+}
+
+/// Whether a finding from a position of this thoroughness takes the place of the move's own.
+fn overrules(below: &Finding, thoroughness: u32, scored: Option<&Scored>) -> bool {
+    let Some(Scored {
+        own: Some(own),
+        effort,
+        ..
+    }) = scored
+    else {
+        return thoroughness > 0;
+    };
+    let gain = below.score.centipawns() - own.score.centipawns();
+    // Where some replies are unknown, the known ones can only show a move to be worse than it seemed.
+    if thoroughness == 0 {
+        return gain < 0;
+    }
+    thoroughness >= effort / FAR_SHALLOWER || gain.unsigned_abs() >= REFUTING_CENTIPAWNS
 }

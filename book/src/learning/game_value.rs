@@ -1,6 +1,6 @@
 //! What one game says of its opening, as White's share of the point.
 
-use evobook_game::{Ending, GameRecord, Rng};
+use evobook_game::{Ending, GameRecord};
 use shakmaty::Color;
 
 use super::fitted::share_of;
@@ -44,11 +44,14 @@ pub(super) fn of_short_game(record: &GameRecord, first_mover: Color) -> Option<f
 
 /// The same for two games with the same moves.
 pub(super) fn identity(record: &GameRecord) -> u32 {
-    let mut hash = 0;
+    const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
+    let mut hasher = 0u64;
     for ply in &record.plies {
-        hash = Rng::stream(hash, ply.played.0.into()).next_u64();
+        hasher = (hasher ^ u64::from(ply.played.0))
+            .wrapping_mul(MIXER)
+            .rotate_left(29);
     }
-    hash as u32
+    (hasher >> 32) as u32 ^ hasher as u32
 }
 
 /// For White, with their plies.

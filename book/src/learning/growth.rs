@@ -20,7 +20,7 @@ use crate::Summary;
 /// the share of such walkers in a new book and in a large one. It has halved at so many positions.
 const BOTH_SIDES: (f64, f64) = (0.3, 0.1);
 const BOTH_SIDES_HALF_POSITIONS: f64 = 50_000.0;
-const WALKERS_A_JOB: usize = 4;
+const WALKERS_A_JOB: usize = 2;
 const LEAST_WALKERS: usize = 128;
 /// The reach beyond a position that is yet to be searched is a guess, which counts for this much.
 const GUESSED: f64 = 0.5;
@@ -33,6 +33,7 @@ pub(super) struct Walk<'a> {
     pub nodes: &'a NodeCache,
     pub from: &'a Opening,
     pub count: usize,
+    pub greatest_worth: f64,
     pub rng: &'a mut Rng,
     pub is_new: &'a dyn Fn(u64) -> bool,
 }
@@ -42,8 +43,15 @@ struct Trail {
     /// The side that the book plays; none where people play both.
     side: Option<Color>,
     line: Vec<(PositionKey, Move)>,
-    /// With their worth, the best first.
-    found: Vec<(f64, Request)>,
+    /// The best first.
+    found: Vec<Offer>,
+}
+
+/// It is small, since the list is searched and shifted for every offer.
+struct Offer {
+    worth: f64,
+    id: u64,
+    request: Box<Request>,
 }
 
 impl Walk<'_> {
@@ -63,7 +71,7 @@ impl Walk<'_> {
             self.visit(&mut trail, &root, share, (share * walkers).round())?;
         }
         Ok(Vec::from_iter(
-            trail.found.into_iter().map(|(_, request)| request),
+            trail.found.into_iter().map(|found| *found.request),
         ))
     }
 
@@ -79,14 +87,13 @@ impl Walk<'_> {
             return Ok(());
         }
         let moves = self.note_needs(trail, key, position, reach)?;
-        let greatest_worth = Needs::greatest_worth(&self.summary.rule());
         // Systematic sampling: each move gets its due of the walkers, rounded up or down by one draw.
         let mut passed = self.rng.fraction();
         for (played, chance) in moves {
             let before = passed.floor();
             passed += chance * walkers;
             if passed.floor() > before
-                && reach * chance * greatest_worth > self.least_worth(trail)
+                && reach * chance * self.greatest_worth > self.least_worth(trail)
                 && let Some(next) = after(position, played)
             {
                 trail.line.push((key, played));
@@ -108,7 +115,7 @@ impl Walk<'_> {
         let book = self.summary;
         let node = self.nodes.peek(self.store, key)?;
         let imported = book.archive.tallies(self.store, key)?;
-        let needs = Needs::of(book, &node);
+        let needs = Needs::of(book, self.greatest_worth, &node);
         if trail.side == Some(!position.turn()) {
             let replies = Replies::of(book, key, &node, &imported);
             if let Some((need, worth)) = needs.of_the_opponent(replies.foreseeable) {
@@ -208,7 +215,7 @@ impl Walk<'_> {
                 played = best;
                 continue;
             }
-            let needs = Needs::of(self.summary, &node);
+            let needs = Needs::of(self.summary, self.greatest_worth, &node);
             if let Some((need, worth)) = needs.of_a_disputed_line(disagreement) {
                 self.offer(trail, &needs, key, &position, need, reach * worth);
             }
@@ -233,19 +240,24 @@ impl Walk<'_> {
         if !(self.is_new)(id) {
             return;
         }
-        let line = self
-            .from
-            .extended(trail.line.iter().map(|&(_, played)| played));
-        let plies_left = self.summary.rule().plies - trail.line.len() as u16;
-        let Some(request) = needs.request(need, position, line, plies_left) else {
-            return;
+        // Walkers of another kind, or by another order of moves, may have been here.
+        let earlier = trail.found.iter().position(|found| found.id == id);
+        let request = if let Some(earlier) = earlier {
+            let earlier = trail.found.remove(earlier);
+            worth += earlier.worth;
+            earlier.request
+        } else {
+            let line = self
+                .from
+                .extended(trail.line.iter().map(|&(_, played)| played));
+            let plies_left = self.summary.rule().plies - trail.line.len() as u16;
+            let Some(request) = needs.request(need, position, line, plies_left) else {
+                return;
+            };
+            Box::new(request)
         };
-        // Walkers of another kind, or by another order of moves, have been here.
-        if let Some(earlier) = trail.found.iter().position(|(_, known)| known.id == id) {
-            worth += trail.found.remove(earlier).0;
-        }
-        let place = trail.found.partition_point(|&(other, _)| other >= worth);
-        trail.found.insert(place, (worth, request));
+        let place = trail.found.partition_point(|found| found.worth >= worth);
+        trail.found.insert(place, Offer { worth, id, request });
         trail.found.truncate(self.count);
     }
 
@@ -256,7 +268,7 @@ impl Walk<'_> {
 
     fn least_worth(&self, trail: &Trail) -> f64 {
         let last = trail.found.get(self.count - 1);
-        last.map_or(0.0, |&(worth, _)| worth)
+        last.map_or(0.0, |found| found.worth)
     }
 }
 

@@ -49,15 +49,19 @@ pub(super) struct Needs<'a> {
     node: &'a Node,
     /// The effort of the book's limit.
     unit: f64,
+    /// That of a first answer.
+    first_worth: f64,
 }
 
 impl<'a> Needs<'a> {
-    pub fn of(book: &'a Summary, node: &'a Node) -> Needs<'a> {
+    /// `first_worth` is the book's [greatest](Self::greatest_worth), which is slow to work out.
+    pub fn of(book: &'a Summary, first_worth: f64, node: &'a Node) -> Needs<'a> {
         let limit = book.training.as_ref().map(|training| training.limit);
         Needs {
             book,
             rule: book.rule(),
             node,
+            first_worth,
             unit: limit.map_or(1.0, |limit| limit.for_one_move().effort().into()),
         }
     }
@@ -82,7 +86,7 @@ impl<'a> Needs<'a> {
         mut offer: impl FnMut(Need, f64),
     ) {
         let first = self.rule.search_factor;
-        let first_worth = Needs::greatest_worth(&self.rule);
+        let first_worth = self.first_worth;
         if !self.is_answered() {
             return offer(Need::Best { factor: first }, first_worth);
         }
@@ -102,7 +106,7 @@ impl<'a> Needs<'a> {
         let searched = self.searched_moves();
         // Once a search of the other moves has found an unsound one, the rest are worse.
         if searched < MOST_CANDIDATES && weighed.len() <= sound.len() + popular.len() {
-            let gain = SECOND_CANDIDATE / libm::pow(searched.max(1) as f64, 2.0);
+            let gain = SECOND_CANDIDATE / searched.max(1).pow(2) as f64;
             offer(Need::Another { factor: first }, gain / f64::from(first));
         }
         for found in &sound {
@@ -118,7 +122,7 @@ impl<'a> Needs<'a> {
         }
         // It gains nothing until the replies are answered, which costs as much again.
         let searches = 2.0 * f64::from(self.replies_factor()) / f64::from(self.rule.search_factor);
-        let worth = foreseeable * Needs::greatest_worth(&self.rule) / searches;
+        let worth = foreseeable * self.first_worth / searches;
         Some((Need::Replies, worth))
     }
 
@@ -134,7 +138,7 @@ impl<'a> Needs<'a> {
     pub fn of_a_disputed_line(&self, disagreement: f64) -> Option<(Need, f64)> {
         let (need, cost) = self.deeper()?;
         let worth = WRONG_BELOW * disagreement * libm::pow(cost / DEEPER, -LOSS_POWER) / cost;
-        Some((need, worth.min(Needs::greatest_worth(&self.rule))))
+        Some((need, worth.min(self.first_worth)))
     }
 
     /// The same for the same need in the same state of the position.

@@ -13,6 +13,8 @@ pub enum Reason {
     /// The same, with no weight.
     Outweighed(f64),
     Unsearched,
+    /// A study or a Polyglot file has given it its weight.
+    Chosen,
     /// It is an opponent's move, which the book has an answer to.
     Prepared,
 }
@@ -29,6 +31,7 @@ impl fmt::Display for Reason {
             Reason::Close(gap) => write!(f, "It is only {} behind the best.", Points(gap)),
             Reason::Outweighed(gap) => write!(f, "It is {} behind the best.", Points(gap)),
             Reason::Unsearched => f.write_str("It has not been searched."),
+            Reason::Chosen => f.write_str("An imported study or book chose it."),
             Reason::Prepared => f.write_str("The book has an answer to it."),
         }
     }

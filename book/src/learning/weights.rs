@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{archive::MoveCounts, people};
 
+const UNSCORED_LOSS: i32 = 20;
 /// Exploration has half its share in a position with this part of the book's games, kept between these numbers of them.
 /// With its whole share at each move, few games would be left to reach the lines that the book plays.
 const EXPLORED_REACH: f64 = 0.125;
@@ -42,7 +43,7 @@ pub(crate) fn weigh(
             Spread::of_searched(rule, people::share_reaching(key)),
         )
     } else {
-        let priors = priors_by_popularity(era, node, imported);
+        let priors = priors_by_popularity(rule, era, node, imported);
         (priors, Spread::of_unsearched(rule))
     };
     let mut known = Vec::with_capacity(priors.len());
@@ -56,9 +57,10 @@ pub(crate) fn weigh(
     }
     discount_devotees(&mut known);
     let estimates = expected::estimate(&known, rule.trust_in_games());
+    let best = node.analysis.best().map(|(_, finding)| finding.score);
     let mut moves = Vec::with_capacity(priors.len());
     for ((&(played, _), known), estimate) in priors.iter().zip(&known).zip(estimates) {
-        let reason = match loss_of(node, played) {
+        let reason = match best.and_then(|best| loss_of(node, played, best)) {
             Some(loss) if loss > rule.risk.into() => Reason::Unsound(loss),
             _ => Reason::Highest,
         };
@@ -156,8 +158,13 @@ fn priors_by_search(node: &Node, popular: &[(Move, f64)]) -> Vec<(Move, f64)> {
     priors
 }
 
-/// At the usual variety, and with equal results, weights are then in proportion to the games.
-fn priors_by_popularity(era: u32, node: &Node, imported: &[MoveCounts]) -> Vec<(Move, f64)> {
+/// At the usual variety, with equal scores and equal results, weights are then in proportion to the games.
+fn priors_by_popularity(
+    rule: &Rule,
+    era: u32,
+    node: &Node,
+    imported: &[MoveCounts],
+) -> Vec<(Move, f64)> {
     let mut moves = Vec::new();
     for counts in imported {
         moves.push((counts.played, counts.wdl.games() as f64));
@@ -167,12 +174,31 @@ fn priors_by_popularity(era: u32, node: &Node, imported: &[MoveCounts]) -> Vec<(
             add(&mut moves, played, evidence.matches.games.into());
         }
     }
-    let most = moves.iter().map(|&(_, games)| games).fold(0.0, f64::max);
-    let even = share_of(Score::Cp(0));
-    for (_, games) in &mut moves {
-        *games = even - POPULARITY_WORTH * libm::log(most / *games);
+    let analysis = &node.analysis;
+    let mut unscored = Score::Cp(0);
+    if let Some((best, finding)) = analysis.best() {
+        let is_unsound = |&(played, _): &(Move, f64)| {
+            loss_of(node, played, finding.score).is_some_and(|loss| loss > rule.risk.into())
+        };
+        if !moves.is_empty() && moves.iter().all(is_unsound) {
+            moves.push((best, 1.0));
+        }
+        // A move without a score is taken to be a little worse than the best, which may itself be unknown.
+        let least = if analysis.is_complete() { i16::MIN } else { 0 };
+        let guess = finding.score.centipawns() - UNSCORED_LOSS;
+        unscored = Score::Cp(guess.clamp(least.into(), i16::MAX.into()) as i16);
     }
-    moves
+    let most = moves.iter().map(|&(_, games)| games).fold(0.0, f64::max);
+    let mut priors = Vec::with_capacity(moves.len());
+    for (played, games) in moves {
+        let finding = analysis.scored(played).and_then(|scored| scored.finding());
+        let score = finding.map_or(unscored, |finding| finding.score);
+        priors.push((
+            played,
+            share_of(score) - POPULARITY_WORTH * libm::log(most / games),
+        ));
+    }
+    priors
 }
 
 fn games_of(evidence: Option<&Evidence>, imported: Option<&MoveCounts>) -> [(f64, f64); 3] {
@@ -198,10 +224,9 @@ fn discount_devotees(moves: &mut [Known]) {
 }
 
 /// In centipawns against the best Search, if it has one.
-fn loss_of(node: &Node, played: Move) -> Option<i32> {
-    let (_, best) = node.analysis.best()?;
+fn loss_of(node: &Node, played: Move, best: Score) -> Option<i32> {
     let own = node.analysis.scored(played)?.finding()?;
-    Some(best.score.centipawns() - own.score.centipawns())
+    Some(best.centipawns() - own.score.centipawns())
 }
 
 /// An upper bound, so that a move is tried until its whole games have spoken. Only they show a late weakness.

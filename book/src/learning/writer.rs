@@ -9,6 +9,7 @@ use super::{
     Node, Request,
     growth::Walk,
     lessons::Lessons,
+    needs::Needs,
     node_cache::NodeCache,
     overlap::{Newer, Overlap},
     publisher::{Publisher, add_rows},
@@ -130,6 +131,7 @@ impl BookWriter {
             nodes: &self.nodes,
             from,
             count: count.max(1),
+            greatest_worth: Needs::greatest_worth(&self.summary.rule()),
             rng,
             is_new,
         };

@@ -21,7 +21,7 @@ const AUDIT_SEARCH: usize = 128;
 /// Allowed for the network and the worker's pace of reporting.
 const SLACK_MILLIS: f64 = 1_000.0;
 const SEARCHES_A_CORE: usize = 32;
-const MOST_SEARCHES_A_PLAN: usize = 512;
+const MOST_SEARCHES_A_PLAN: usize = 1_024;
 /// How many times the time of whole games the book's own jobs get. Short games tell as much as whole ones for a tenth
 /// of the cost, but only whole ones show what a named opponent does late in a game.
 const RATIO: f64 = 12.0;

@@ -51,6 +51,29 @@ fn a_deep_search_corrects_the_shallow_ones_along_its_line() {
 }
 
 #[test]
+fn a_far_shallower_search_below_counts_only_as_a_refutation() {
+    let mut book = Fixture::new(Rule::default());
+    book.take(search("", &[("e4 e5 Nf3", 30)], 100_000), Purpose::Answer);
+    book.take(search("e4 e5", &[("Nf3", 5)], 100), Purpose::Review);
+    assert_eq!(book.row("e4").search, Some(Score::Cp(30)));
+    book.take(search("e4 e5", &[("Nf3", -200)], 100), Purpose::Review);
+    assert_eq!(book.row("e4").search, Some(Score::Cp(-200)));
+}
+
+#[test]
+fn where_every_played_move_is_unsound_the_best_one_has_the_weight() {
+    let mut book = Fixture::new(Rule::default());
+    let record = book.fresh_record("e4 f5 exf5 Kf7", Outcome::Black);
+    let game = game(Opening::default());
+    book.writer.learn().match_game(1, &game, &record).unwrap();
+    let lines = [("Nf6", -94), ("Kf7", -282)];
+    book.take(search("e4 f5 exf5", &lines, 3_000), Purpose::Review);
+    let [better, played] = ["Nf6", "Kf7"].map(|san| book.row(&format!("e4 f5 exf5 {san}")));
+    assert_eq!((better.weight, played.weight), (1.0, 0.0));
+    assert!(played.expected.unwrap().mean < 0.3);
+}
+
+#[test]
 fn a_mate_is_one_move_further_from_above() {
     let mut book = Fixture::new(Rule::default());
     book.answer("f3", &[("e5 e4", 50)]);

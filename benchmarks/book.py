@@ -1,22 +1,17 @@
 #!/usr/bin/env python3
-"""Measures a book on everyday openings, or shows whether results find an opponent's hidden weakness."""
+"""Measures the book that the first command grows, or shows whether results find an opponent's hidden weakness."""
 
 import argparse
-import json
-import os
 import shlex
-import shutil
-import subprocess
-import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
 import chess
 import chess.engine
+from program import PROGRAM, STOCKFISH, evobook
 
-ROOT = Path(__file__).resolve().parent.parent
-PROGRAM = Path(os.environ.get("EVOBOOK", ROOT / "target/release/evobook"))
 JUDGE_NODES = 500_000
 EVERYDAY = {
     "Nimzo-Larsen": "b3",
@@ -68,31 +63,57 @@ done | {program} uci
 """
 
 
-def evobook(data: Path, *words: str) -> Any:
-    return json.loads(subprocess.check_output([PROGRAM, "--data", data, "--json", *words]))
+def weights_in(view: Any) -> dict[str, float]:
+    return {move["san"]: move["weight"] for move in view["moves"] if move["weight"] > 0}
 
 
-def everyday(data: Path) -> None:
-    stockfish = shutil.which("stockfish") or shutil.which("/usr/games/stockfish")
-    if stockfish is None:
-        sys.exit("stockfish is not installed: apt-get install stockfish")
-    losses = []
-    with chess.engine.SimpleEngine.popen_uci(stockfish) as judge:
-        for name, moves in EVERYDAY.items():
-            view = evobook(data, "book", "query", moves)
-            weights = {move["san"]: move["weight"] for move in view["moves"] if move["weight"] > 0}
-            if not weights:
-                print(f"{name:28}no answer")
-                continue
-            board, limit = chess.Board(view["fen"]), chess.engine.Limit(nodes=JUDGE_NODES)
-            best = judge.analyse(board, limit)["pv"][0]
-            compared = list({best, *map(board.parse_san, weights)})
-            lines = judge.analyse(board, limit, multipv=len(compared), root_moves=compared)
-            scores = {board.san(line["pv"][0]): line["score"].relative.score(mate_score=1000) for line in lines}
-            losses.append(sum(weight * (max(scores.values()) - scores[san]) for san, weight in weights.items()))
-            answer = ", ".join(f"{san} {weight:.0%}" for san, weight in weights.items())
-            print(f"{name:28}{losses[-1]:3.0f} cp  {answer}")
-    print(f"{len(losses)} of {len(EVERYDAY)} answered, losing {sum(losses) / max(len(losses), 1):.1f} cp a move")
+def losses_in(view: Any, judge: chess.engine.SimpleEngine) -> dict[str, int]:
+    """The centipawns that each move with a weight loses."""
+    board, limit = chess.Board(view["fen"]), chess.engine.Limit(nodes=JUDGE_NODES)
+    best = judge.analyse(board, limit)["pv"][0]
+    compared = list({best, *map(board.parse_san, weights_in(view))})
+    lines = judge.analyse(board, limit, multipv=len(compared), root_moves=compared)
+    scores = {board.san(line["pv"][0]): line["score"].relative.score(mate_score=1000) for line in lines}
+    return {san: max(scores.values()) - scores[san] for san in weights_in(view)}
+
+
+def written(weights: dict[str, float]) -> str:
+    return ", ".join(f"{san} {weight:.0%}" for san, weight in weights.items())
+
+
+def variety(data: Path) -> None:
+    for moves in ["", "e4", "d4"]:
+        print(f"{'1.' + moves if moves else 'The start':28}{written(weights_in(evobook(data, 'book', 'query', moves)))}")
+
+
+def everyday(data: Path, judge: chess.engine.SimpleEngine) -> None:
+    means = []
+    for name, moves in EVERYDAY.items():
+        view = evobook(data, "book", "query", moves)
+        weights = weights_in(view)
+        if not weights:
+            print(f"{name:28}no answer")
+            continue
+        means.append(sum(weights[san] * loss for san, loss in losses_in(view, judge).items()))
+        print(f"{name:28}{means[-1]:3.0f} cp  {written(weights)}")
+    print(f"{len(means)} of {len(EVERYDAY)} answered, losing {sum(means) / max(len(means), 1):.1f} cp a move")
+
+
+def club(data: Path, suite: Path, judge: chess.engine.SimpleEngine) -> None:
+    asked, scored, worst, seconds = 0, 0, 0, []
+    for entry in suite.read_text().splitlines():
+        moves, _, tried = entry.partition("|")
+        began = time.monotonic()
+        view = evobook(data, "book", "query", moves, "--try", ",".join(tried.split()))
+        seconds.append(time.monotonic() - began)
+        asked += len(tried.split())
+        scored += sum(move["san"] in tried.split() and move["search"] is not None for move in view["moves"])
+        weights = weights_in(view)
+        loss = max(loss for san, loss in losses_in(view, judge).items() if weights[san] >= 0.1)
+        worst = max(worst, loss)
+        print(f"{loss:3} cp  {moves}: {written(weights)}")
+    print(f"{scored} of {asked} asked moves have a score, in at most {max(seconds):.1f} s a position")
+    print(f"The worst move with 10% or more loses {worst} cp")
 
 
 def tired(data: Path, first: str, games: int) -> None:
@@ -108,6 +129,8 @@ def tired(data: Path, first: str, games: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="use the book in this folder, not a new one")
+    parser.add_argument("--coverage", type=Path, nargs="*", default=[], metavar="PGN", help="games to answer")
+    parser.add_argument("--club", type=Path, metavar="FILE", help="lines of `MOVES | MOVES TO TRY`")
     parser.add_argument("--tired", metavar="MOVE", help="train against an opponent who tires after this first move")
     parser.add_argument("--games", type=int, default=2_000, help="how many games to train for")
     arguments = parser.parse_args()
@@ -118,7 +141,13 @@ def main() -> None:
             return
         if not arguments.data:
             evobook(data, "evolve")
-        everyday(data)
+        variety(data)
+        for games in arguments.coverage:
+            print(f"{games.name}: {evobook(data, 'book', 'coverage', games)['answers_per_game']:.2f} answers a game")
+        with chess.engine.SimpleEngine.popen_uci(STOCKFISH) as judge:
+            everyday(data, judge)
+            if arguments.club:
+                club(data, arguments.club, judge)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 use evobook_book::{Training, archive::FilterText, history::Growth};
-use evobook_campaigns::GameRef;
+use evobook_campaigns::{GameRef, numbers::percent};
 use evobook_game::{Limit, Score, Wdl, notation};
 use serde::{Deserialize, Serialize};
 use shakmaty::{Chess, Position};
@@ -144,6 +144,28 @@ pub struct BookProgress {
     pub depth: usize,
     /// The latest changes of a much-met favourite move, the newest first.
     pub changes: Vec<Overtaking>,
+    pub by_results: ResultsEffect,
+}
+
+/// What results have changed in the searched positions that one game in 200 reaches.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ResultsEffect {
+    /// Those with more than one sound move.
+    pub choices: usize,
+    /// Those whose favourite would be another move without the games.
+    pub changed: usize,
+    /// The most often met of those.
+    pub examples: Vec<Preference>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Preference {
+    /// All in numbered SAN.
+    pub after: String,
+    pub with_results: String,
+    pub without_results: String,
+    /// The Expected of those two moves.
+    pub expected: [f64; 2],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -229,24 +251,46 @@ impl PositionQuery {
 
 impl BookProgress {
     pub fn sentences(&self) -> Vec<String> {
-        let coverage = self.answers_per_game.map(|answers| {
-            format!(
+        let mut sentences = Vec::new();
+        if let Some(answers) = self.answers_per_game {
+            sentences.push(format!(
                 "Against lichess games that it never saw, it answers {answers:.1} moves a game."
-            )
-        });
-        let depth = format!("Its main lines reach ply {}.", self.depth);
-        let changes = self.changes.iter().map(|change| {
-            let Overtaking {
-                generation, after, ..
-            } = change;
-            let place = if after.is_empty() {
-                String::new()
-            } else {
-                format!(" after {after}")
-            };
-            format!("Since generation {generation}, {change}{place}.")
-        });
-        coverage.into_iter().chain([depth]).chain(changes).collect()
+            ));
+        }
+        sentences.push(format!("Its main lines reach ply {}.", self.depth));
+        let ResultsEffect {
+            choices,
+            changed,
+            examples,
+        } = &self.by_results;
+        if *choices > 0 {
+            sentences.push(format!(
+                "Results have changed {changed} of the {choices} choices that it meets most."
+            ));
+        }
+        for example in examples {
+            let [higher, lower] = example.expected.map(percent);
+            sentences.push(format!(
+                "They put {} ({higher}) ahead of {} ({lower}){}.",
+                example.with_results,
+                example.without_results,
+                place(&example.after)
+            ));
+        }
+        if let Some(change) = self.changes.first() {
+            let generation = change.generation;
+            let place = place(&change.after);
+            sentences.push(format!("Since generation {generation}, {change}{place}."));
+        }
+        sentences
+    }
+}
+
+fn place(after: &str) -> String {
+    if after.is_empty() {
+        String::new()
+    } else {
+        format!(" after {after}")
     }
 }
 

@@ -4,7 +4,7 @@ use std::{collections::HashSet, error::Error, path::Path, sync::Arc, time::Insta
 
 use evobook_book::{
     Summary, Training,
-    learning::{BookWriter, Purpose, Replayed},
+    learning::{BookWriter, Demand, Purpose, Replayed},
     people,
 };
 use evobook_book_store::{Batch, SledStore, Store, StoreError};
@@ -92,7 +92,7 @@ impl Book {
         if self.results.is_multiple_of(RESULTS_A_GENERATION) {
             self.end_generation()?;
         }
-        let mut moves: Vec<_> = people::moves(PositionKey::of(position)).collect();
+        let mut moves: Vec<_> = people::masters(PositionKey::of(position)).collect();
         moves.extend(lines.iter().map(|line| (line.moves[0], 1.0)));
         let total: f64 = moves.iter().map(|(_, games)| games).sum();
         for (legal, games) in moves
@@ -114,9 +114,12 @@ impl Book {
             (0.0, 0.0, self.writer.summary().learned_positions);
         for _ in 0..TIMED_PLANS {
             let (began, is_new) = (Instant::now(), |id| !known.contains(&id));
-            let plan = self
-                .writer
-                .plan(&Opening::default(), SEARCHES_A_PLAN, &mut rng, &is_new)?;
+            let plan = self.writer.plan(
+                &Opening::default(),
+                Demand::usual(SEARCHES_A_PLAN),
+                &mut rng,
+                &is_new,
+            )?;
             planning += began.elapsed().as_secs_f64();
             let mut results = Vec::new();
             for request in plan {

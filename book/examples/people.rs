@@ -1,5 +1,8 @@
-//! Counts `assets/people.bin`: `people OUT GAMES.pgn[.zst] OPENINGS.tsv...`. The lists of named openings are
-//! in the `esca` crate's `data/openings`. `assets/unseen.bin` is counted from its games alone, without a list.
+//! Counts a table of what people play: `people OUT MOST_BYTES GAMES_A_NAME GAMES.pgn[.zst] OPENINGS.tsv...`.
+//!
+//! The lists of named openings are in the `esca` crate's `data/openings`. A name shows that a line is met, so it
+//! counts as some games. `assets/masters.bin` has 490,000 and 8, and `assets/amateurs.bin` 150,000 and 1.
+//! `assets/unseen.bin` is counted from its games alone, without a list.
 
 use std::{cmp::Reverse, collections::HashMap, error::Error, fs};
 
@@ -8,15 +11,14 @@ use evobook_game::{Move, PositionKey, notation, packing, pgn};
 use shakmaty::{Chess, Position};
 
 const PLIES: usize = 32;
-const MOST_BYTES: usize = 490_000;
-/// A name shows that a line is met, by amateurs too, more often than old master games do.
-const GAMES_A_NAME: u32 = 8;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [out, games, lists @ ..] = &arguments[..] else {
-        return Err("give OUT GAMES.pgn OPENINGS.tsv...".into());
+    let [out, most_bytes, games_a_name, games, lists @ ..] = &arguments[..] else {
+        return Err("give OUT MOST_BYTES GAMES_A_NAME GAMES.pgn OPENINGS.tsv...".into());
     };
+    let most_bytes: usize = most_bytes.parse()?;
+    let games_a_name: u32 = games_a_name.parse()?;
     let mut counts: HashMap<(PositionKey, Move), u32> = HashMap::new();
     let mut count = |mut position: Chess, moves: Vec<shakmaty::Move>, games: u32| {
         for played in moves {
@@ -39,7 +41,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             count(
                 Chess::default(),
                 notation::parse_moves(&Chess::default(), moves)?,
-                GAMES_A_NAME,
+                games_a_name,
             );
         }
     }
@@ -47,7 +49,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     counts.sort_unstable_by_key(|&(found, games)| (Reverse(games), found));
     // Cut between two counts, so that no move stays while one as common goes.
     let least = counts
-        .get(MOST_BYTES / size_of::<people::Row>())
+        .get(most_bytes / size_of::<people::Row>())
         .map_or(0, |&(_, games)| games)
         + 1;
     counts.retain(|&(_, games)| games >= least);

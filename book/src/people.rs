@@ -1,9 +1,11 @@
-//! What people play: a built-in table of how often each move was made, never of how well it scored.
+//! What people play: built-in tables of how often each move was made, never of how well it scored.
 //!
-//! `examples/people.rs` counts it from GNU Chess's public-domain master games, collected by Stuart Cracraft
-//! and Simon Waters, and from lichess's public-domain list of named openings.
+//! `examples/people.rs` counts them. The masters' is from GNU Chess's public-domain master games, collected by Stuart
+//! Cracraft and Simon Waters. The amateurs' is from 12,717 lichess games of 2013 to 2017, two thirds of Mitchell J's
+//! public-domain "Chess Game Dataset". Both add lichess's public-domain list of named openings, which has the gambits
+//! and the traps.
 //!
-//! A second table is for measuring alone. It is counted from 438 rated games of May 2025 in lichess's public-domain
+//! A third table is for measuring alone. It is counted from 438 rated games of May 2025 in lichess's public-domain
 //! database. No book may learn from it, or its figure would say too much.
 
 use std::sync::LazyLock;
@@ -13,7 +15,8 @@ use evobook_game::{Move, PositionKey};
 /// The key's first four bytes, the move, and the games on a logarithmic scale. Rows are sorted.
 pub type Row = [u8; 7];
 
-const TABLE: &[u8] = include_bytes!("../assets/people.bin");
+const MASTERS: &[u8] = include_bytes!("../assets/masters.bin");
+const AMATEURS: &[u8] = include_bytes!("../assets/amateurs.bin");
 const UNSEEN: &[u8] = include_bytes!("../assets/unseen.bin");
 const UNSEEN_GAMES: &[u8] = include_bytes!("../assets/unseen-games.bin");
 const STEPS_A_DOUBLING: f64 = 12.0;
@@ -31,19 +34,26 @@ pub fn row(key: PositionKey, played: Move, games: u32) -> Row {
     ]
 }
 
+/// The masters' moves.
 pub fn moves_in(position: &shakmaty::Chess) -> Vec<(Move, f64)> {
-    moves(PositionKey::of(position)).collect()
+    masters(PositionKey::of(position)).collect()
 }
 
-/// The legal moves that at least one game in 50 makes here.
+/// The legal moves that at least one game in 50 makes here, among masters or among amateurs.
 pub fn usual_moves_in(position: &shakmaty::Chess) -> Vec<Move> {
     const LEAST_SHARE: f64 = 0.02;
-    let mut moves = moves_in(position);
-    let all: f64 = moves.iter().map(|(_, games)| games).sum();
-    moves.retain(|&(played, games)| {
-        games >= LEAST_SHARE * all && played.legal_in(position).is_some()
-    });
-    moves.into_iter().map(|(played, _)| played).collect()
+    let key = PositionKey::of(position);
+    let mut usual = Vec::new();
+    for table in [MASTERS, AMATEURS] {
+        let all: f64 = look_up(table, key).map(|(_, games)| games).sum();
+        for (played, games) in look_up(table, key) {
+            let is_usual = games >= LEAST_SHARE * all && played.legal_in(position).is_some();
+            if is_usual && !usual.contains(&played) {
+                usual.push(played);
+            }
+        }
+    }
+    usual
 }
 
 /// The share of all games that reach a position.
@@ -53,12 +63,17 @@ pub fn share_reaching(key: PositionKey) -> f64 {
 }
 
 fn games_in(key: PositionKey) -> f64 {
-    moves(key).map(|(_, games)| games).sum()
+    masters(key).map(|(_, games)| games).sum()
 }
 
 /// Each move with its games. One position in 100,000 gets another's moves, which need not be legal.
-pub fn moves(key: PositionKey) -> impl Iterator<Item = (Move, f64)> {
-    look_up(TABLE, key)
+pub fn masters(key: PositionKey) -> impl Iterator<Item = (Move, f64)> {
+    look_up(MASTERS, key)
+}
+
+/// The same for players of about 1200 to 2000.
+pub fn amateurs(key: PositionKey) -> impl Iterator<Item = (Move, f64)> {
+    look_up(AMATEURS, key)
 }
 
 /// The same in the games that no book learns from.

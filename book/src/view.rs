@@ -63,6 +63,17 @@ impl<'a> BookView<'a> {
         }
     }
 
+    /// Weighs moves as if no game had been played.
+    pub fn without_results(self) -> BookView<'a> {
+        BookView {
+            rule: Rule {
+                result_weight: 0.0,
+                ..self.rule
+            },
+            ..self
+        }
+    }
+
     /// The position's moves, all legal, by weight, then by Expected where there is a search, and then by games.
     pub fn moves(&self, position: &Chess) -> Result<Vec<BookMove>, StoreError> {
         self.merge(position, &self.node(PositionKey::of(position))?)

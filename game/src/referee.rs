@@ -40,7 +40,7 @@ impl Referee {
                     .ok_or(RuleError::Illegal { played, ply })?,
             );
         }
-        referee.verdict = referee.by_the_rules();
+        referee.verdict = referee.for_lack_of_moves().or(referee.by_a_drawing_rule());
         Ok(referee)
     }
 
@@ -51,8 +51,8 @@ impl Referee {
         record: &GameRecord,
     ) -> Result<(), RuleError> {
         let mut referee = Referee::new(opening, adjudication)?;
-        for ply in &record.plies {
-            referee.play(ply)?;
+        for (index, ply) in record.plies.iter().enumerate() {
+            referee.follow(ply, index + 1 < record.plies.len())?;
         }
         let Verdict { ending, .. } = record.verdict;
         let is_right = match referee.verdict {
@@ -77,6 +77,11 @@ impl Referee {
     }
 
     pub fn play(&mut self, ply: &Ply) -> Result<shakmaty::Move, RuleError> {
+        self.follow(ply, false)
+    }
+
+    /// A ply that `has_a_reply` needs no search for a legal move, since that reply will be checked.
+    fn follow(&mut self, ply: &Ply, has_a_reply: bool) -> Result<shakmaty::Move, RuleError> {
         if let Some(verdict) = self.verdict {
             return Err(RuleError::PlayedOn(verdict));
         }
@@ -101,7 +106,15 @@ impl Referee {
             outcome: Outcome::Draw,
             ending: Ending::MoveCap,
         });
-        self.verdict = self.by_the_rules().or(by_scores).or(by_length);
+        let stuck = if has_a_reply {
+            None
+        } else {
+            self.for_lack_of_moves()
+        };
+        self.verdict = stuck
+            .or(self.by_a_drawing_rule())
+            .or(by_scores)
+            .or(by_length);
         Ok(legal)
     }
 
@@ -148,30 +161,34 @@ impl Referee {
             .push(key.unwrap_or_else(|| PositionKey::of(&self.position)));
     }
 
-    fn by_the_rules(&self) -> Option<Verdict> {
+    fn for_lack_of_moves(&self) -> Option<Verdict> {
+        let position = &self.position;
+        if has_free_pawn(position) || has_free_king(position) || !position.legal_moves().is_empty()
+        {
+            return None;
+        }
+        Some(if position.is_check() {
+            Verdict {
+                outcome: Outcome::won_by(!position.turn()),
+                ending: Ending::Checkmate,
+            }
+        } else {
+            Verdict {
+                outcome: Outcome::Draw,
+                ending: Ending::Stalemate,
+            }
+        })
+    }
+
+    fn by_a_drawing_rule(&self) -> Option<Verdict> {
         let position = &self.position;
         let current = self.repeatable.last();
-        let ending = if !has_free_pawn(position) && position.legal_moves().is_empty() {
-            if position.is_check() {
-                return Some(Verdict {
-                    outcome: Outcome::won_by(!position.turn()),
-                    ending: Ending::Checkmate,
-                });
-            }
-            Ending::Stalemate
-        } else if position.board().pawns().is_empty() && position.is_insufficient_material() {
+        let same_side = self.repeatable.iter().rev().step_by(2);
+        let ending = if position.board().pawns().is_empty() && position.is_insufficient_material() {
             Ending::InsufficientMaterial
         } else if position.halfmoves() >= 100 {
             Ending::FiftyMoves
-        } else if self
-            .repeatable
-            .iter()
-            .rev()
-            .step_by(2)
-            .filter(|&key| Some(key) == current)
-            .count()
-            >= 3
-        {
+        } else if same_side.filter(|&key| Some(key) == current).count() >= 3 {
             Ending::Repetition
         } else {
             return None;
@@ -192,6 +209,17 @@ fn has_free_pawn(position: &Chess) -> bool {
     };
     let unpinned = position.our(Role::Pawn) & !attacks::queen_attacks(king, board.occupied());
     (unpinned.shift(mover.fold_wb(8, -8)) & !board.occupied()).any() && !position.is_check()
+}
+
+/// The same for a step of the king, which settles most checks and endings.
+fn has_free_king(position: &Chess) -> bool {
+    let (board, mover) = (position.board(), position.turn());
+    let Some(king) = board.king_of(mover) else {
+        return false;
+    };
+    let others = board.occupied().without(king);
+    let mut steps = (attacks::king_attacks(king) & !position.us()).into_iter();
+    steps.any(|square| board.attacks_to(square, !mover, others).is_empty())
 }
 
 #[cfg(test)]
@@ -217,6 +245,7 @@ mod tests {
                 );
                 let is_stuck = referee.position().legal_moves().is_empty();
                 assert!(!(is_stuck && has_free_pawn(referee.position())));
+                assert!(!(is_stuck && has_free_king(referee.position())));
                 without_moves += u32::from(is_stuck);
             }
         }

@@ -191,7 +191,8 @@ class SlowExplorer(PageTest):
 
     def test_the_table_sorts_and_gives_every_figure(self) -> None:
         self.visit("/book")
-        self.assertEqual(texts(".moves thead a"), ["Move", "Weight", "Games", "counts", "Score", "Rating"])
+        headings = ["Move", "Weight", "Expected", "People", "counts", "Rating"]
+        self.assertEqual(texts(".moves thead a"), headings)
         self.assertEqual(texts("tbody .shares span")[:3], ["90%", "0%", "10%"])
         self.assertEqual(find(".evaluation").text, "White scores 86%")
         click("counts")

@@ -11,8 +11,6 @@ use super::row::{FIELDS, Kind, Row};
 /// The most bytes in a page.
 const MAX_PAGE: usize = 3 << 10;
 const FORMAT: u8 = 2;
-/// The rows of a page in format 1 have only the first five fields.
-const FORMAT_1_FIELDS: usize = 5;
 const NEW_KEY: u8 = 1 << FIELDS;
 const MAX_ROW: usize = 1 + 16 + 2 + 10 * FIELDS;
 
@@ -46,17 +44,16 @@ pub fn pack<E>(
 
 /// A page's kind and its rows, of which there is at least one.
 pub fn unpack(page: &[u8]) -> Result<(Kind, Vec<Row>), Malformed> {
-    let (format, kind, mut rest) = match *page {
+    let (kind, mut rest) = match *page {
         _ if page.len() > MAX_PAGE => return Err(Malformed),
-        [format @ (1 | FORMAT), 0, ref rest @ ..] => (format, Kind::Games, rest),
-        [format @ (1 | FORMAT), 1, ref rest @ ..] => (format, Kind::Weights, rest),
+        [FORMAT, 0, ref rest @ ..] => (Kind::Games, rest),
+        [FORMAT, 1, ref rest @ ..] => (Kind::Weights, rest),
         _ => return Err(Malformed),
     };
-    let fields = if format == 1 { FORMAT_1_FIELDS } else { FIELDS };
     let mut rows: Vec<Row> = Vec::with_capacity(rest.len() / 16);
     while rows.is_empty() || !rest.is_empty() {
         let last = rows.last();
-        let row = read_row(&mut rest, kind, fields, last.map(|last| last.key));
+        let row = read_row(&mut rest, kind, last.map(|last| last.key));
         rows.push(
             row.filter(|row| last.is_none_or(|last| last.order() < row.order()))
                 .ok_or(Malformed)?,
@@ -89,11 +86,9 @@ fn write_row(page: &mut Vec<u8>, row: &Row, kind: Kind, new_key: bool) {
     }
 }
 
-fn read_row(rest: &mut &[u8], kind: Kind, count: usize, last_key: Option<u128>) -> Option<Row> {
-    let flags = *rest
-        .split_off_first()
-        .filter(|&&flags| flags >> count <= 1)?;
-    let key = if flags >> count == 0 {
+fn read_row(rest: &mut &[u8], kind: Kind, last_key: Option<u128>) -> Option<Row> {
+    let flags = *rest.split_off_first()?;
+    let key = if flags & NEW_KEY == 0 {
         last_key?
     } else {
         let mut key = [0; 16];
@@ -102,7 +97,7 @@ fn read_row(rest: &mut &[u8], kind: Kind, count: usize, last_key: Option<u128>) 
     };
     let played = Move(u16::from_be_bytes(rest.split_off(..2)?.try_into().ok()?));
     let mut fields = [0; FIELDS];
-    for (index, field) in fields.iter_mut().enumerate().take(count) {
+    for (index, field) in fields.iter_mut().enumerate() {
         let (mut more, mut shift) = (flags >> index & 1 == 1, 0);
         while more {
             let byte = *rest.split_off_first()?;

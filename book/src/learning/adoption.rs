@@ -75,15 +75,23 @@ impl Lessons<'_> {
     }
 
     /// Links a position to those after it, and backs their scores up. `searched` has the short key of every adopted
-    /// position with a score. Gives the positions to go on with.
+    /// position with a score. Gives the moves to go on with, the most played last.
     pub fn link_adopted(
         &mut self,
         position: &Chess,
         searched: &HashSet<u64>,
-    ) -> Result<Vec<Chess>, StoreError> {
+    ) -> Result<Vec<(Move, Chess)>, StoreError> {
         let key = PositionKey::of(position);
         let node = self.nodes.peek(self.store, key)?.into_owned();
         let mut backup = Backup::new(self.store, self.nodes);
+        let games_with = |played: Move| {
+            let record = node
+                .games
+                .moves
+                .iter()
+                .find(|record| record.played == played);
+            record.map_or(0, |record| record.wdl.games())
+        };
         let mut later = Vec::new();
         for legal in position.legal_moves() {
             let played = Move::from(legal);
@@ -92,17 +100,34 @@ impl Lessons<'_> {
             let next_key = PositionKey::of(&next);
             if node.analysis.scored(played).is_some() || searched.contains(&next_key.short()) {
                 backup.link(key, played, next_key)?;
-                later.push(next);
-            } else if node
-                .games
-                .moves
-                .iter()
-                .any(|record| record.played == played)
-            {
-                later.push(next);
+                later.push((played, next));
+            } else if games_with(played) > 0 {
+                later.push((played, next));
             }
         }
         backup.finish()?;
+        later.sort_by_key(|&(played, _)| games_with(played));
         Ok(later)
+    }
+
+    /// Notes how many adopted answers its side has after a move.
+    pub fn adopt_preparation(
+        &mut self,
+        key: PositionKey,
+        played: Move,
+        answers: u32,
+    ) -> Result<(), StoreError> {
+        if answers > 0
+            && self
+                .nodes
+                .peek(self.store, key)?
+                .analysis
+                .scored(played)
+                .is_some()
+        {
+            let analysis = &mut self.nodes.get_mut(self.store, key)?.analysis;
+            analysis.scored_mut(played).prepared = answers;
+        }
+        Ok(())
     }
 }

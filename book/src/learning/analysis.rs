@@ -34,6 +34,8 @@ pub(crate) struct Scored {
     pub effort: u32,
     /// What is known of the position after it, which overrules that.
     pub below: Option<Finding>,
+    /// About how many answers the book has found for its side in the lines after it.
+    pub prepared: u32,
 }
 
 /// A score for the mover, and the moves that are expected to follow.
@@ -139,6 +141,7 @@ impl Analysis {
                 own: None,
                 effort: 0,
                 below: None,
+                prepared: 0,
             };
             self.moves.reserve_exact(1);
             self.moves.insert(place, unscored);

@@ -1,20 +1,33 @@
 //! The constants of the learning rule. Scores are shares of a point, for the side that moves.
 //!
+//! Those under *Expected* are measured in real games, by `benchmarks/book_fit.py`. Those under *Growth* and
+//! *Opponents* are chosen in `examples/simulation`, where a third more or less of any of them changes little. Those
+//! under *Weights* give the least variety that still reads as a choice, since real games gain by less of it.
+//!
 //! The formulas use only basic operations and `libm`, so that a ledger replays to the same book on every machine.
+
+use std::sync::LazyLock;
 
 use evobook_game::Score;
 
-/// The centipawns at which the odds are e to 1.
-const CENTIPAWN_SCALE: f64 = 220.0;
+// Expected
 
-/// How far a move's true score lies from what its search promises, against the other moves of its position.
+/// The centipawns at which the odds are e to 1. A score says less in the opening than some moves into a game.
+const SEARCH_SCALE: f64 = 200.0;
+const GAME_SCALE: f64 = 130.0;
+
+/// How far a move's true score lies from its prior, against the other moves of its position.
 pub const MOVE_DEVIATION: f64 = 0.035;
-/// The same for what all moves of a position have in common, such as being well prepared.
+/// The same for what all moves of a position have in common.
 pub const POSITION_DEVIATION: f64 = 0.05;
-/// What a move is worth for being e times as popular among strong players.
+/// What a move is worth for being e times as popular among masters. Under half of it shows in games without a book.
+/// The rest is that people's replies to it can be foreseen. It equals the usual variety, so that the weights of
+/// unsearched moves with like results are in proportion to their games.
 pub const POPULARITY_WORTH: f64 = 0.01;
-/// The share of people's games that is granted to a searched move which nobody plays.
+/// The share of masters' games that is granted to a searched move which nobody plays.
 pub const LEAST_POPULARITY: f64 = 0.02;
+/// What a move is worth for having e times as many answers prepared after it. That adds most of an answer to a game.
+pub const PREPARATION_WORTH: f64 = 0.008;
 
 /// How much one kind of game tells of a move's true score.
 #[derive(Clone, Copy)]
@@ -26,8 +39,9 @@ pub struct Noise {
     pub lasting: f64,
 }
 
+/// Much of the lasting error is the opponent's own habits, which a stranger does not share.
 pub const SHORT_GAMES: Noise = Noise {
-    of_a_game: 0.07,
+    of_a_game: 0.06,
     lasting: 0.03,
 };
 pub const WHOLE_GAMES: Noise = Noise {
@@ -40,24 +54,97 @@ pub const OTHERS_GAMES: Noise = Noise {
     of_a_game: 0.6,
     lasting: 0.06,
 };
-
 /// A move with a smaller share of others' games is played by its few devotees, so its games count for less.
 pub const DEVOTEES_SHARE: f64 = 0.1;
 
-/// A short game ends after this many plies out of book.
-pub const SHORT_GAME_PLIES: u16 = 10;
-pub const SHORT_GAMES_A_JOB: u32 = 6;
+/// A short game ends after this many plies out of book. From 6 to 16 tell about as much.
+pub const SHORT_GAME_PLIES: u16 = 8;
 /// A mean forgets what lies further back than about so many games. The book below a move keeps changing, and so may
 /// an opponent that has a name.
-pub const SHORT_MEMORY: f32 = 48.0;
+pub const SHORT_MEMORY: f32 = 96.0;
 pub const LIVE_MEMORY: f32 = 150.0;
 pub const LONG_MEMORY: f32 = 20_000.0;
+
+// Weights
+
+/// Where the book has searched, the temperature is this part of its variety.
+pub const SEARCHED_TEMPERATURE: f64 = 0.3;
+/// Smaller weights, as shares of the greatest, become 0.
+pub const LEAST_SEARCHED: f64 = 0.1;
+pub const LEAST_UNSEARCHED: f64 = 0.005;
+/// At the usual variety, a position keeps n runners-up in play if this share of all games, times n squared, reaches
+/// it. That is two at the start, and one after 1. e4 or 1. d4.
+pub const SHARE_FOR_A_RUNNER_UP: f64 = 0.24;
+/// The nth of them has at least this share of the greatest weight, over n.
+pub const ODDS_OF_A_RUNNER_UP: f64 = 0.18;
+/// A move whose Expected leads by more has no runner-up.
+pub const CLEAR_LEAD: f64 = 0.05;
+
+// Growth
 
 /// What the engine's own choice in an opening loses at the book's limit. A search of n times that limit loses this
 /// over n to the power below.
 pub const LOSS_AT_THE_LIMIT: f64 = 0.018;
 pub const LOSS_POWER: f64 = 0.37;
+/// A better move must be prepared anew, so a search that finds it keeps only this share of its gain.
+pub const KEPT_AFTER_A_CHANGE: f64 = 0.4;
+/// Scoring a move that this share of people play is worth as much as a first answer. It keeps the book in theory.
+pub const FAVOURITE_SHARE: f64 = 0.45;
+/// What the second-best move by search is worth as a candidate. The nth is worth this over (n - 1) squared.
+pub const SECOND_CANDIDATE: f64 = 0.003;
+/// A move's Expected may be this far off for reasons that no game measures, so no choice is ever closed for good.
+pub const OPEN_MARGIN: f64 = 0.01;
+/// A smaller difference between two searches is their usual noise.
+pub const LEAST_DISAGREEMENT: f64 = 0.015;
+/// The chance that a score which contradicts a deeper one above it is itself the wrong one.
+pub const WRONG_BELOW: f64 = 0.25;
+/// The share of games in which people play both sides. They give answers outside the book's own repertoire.
+pub const BOTH_SIDES: f64 = 0.15;
+/// The reach beyond a position that is yet to be searched is a guess, which counts for this much.
+pub const GUESSED_REACH: f64 = 0.5;
+pub const SHORT_GAMES_A_JOB: u32 = 4;
+/// The share of the time that whole games get. Short ones tell more for a tenth of the cost, but only whole ones show
+/// what a named opponent does late in a game.
+pub const WHOLE_GAMES_SHARE: f64 = 0.05;
+pub const WHOLE_GAMES_SHARE_AGAINST_THE_NAMED: f64 = 0.15;
+pub const WHOLE_GAMES_SHARE_WHEN_ASKED_FOR: f64 = 0.4;
 
+// Opponents
+
+/// Each source's say in the chance of a reply. One of n games has n / (n + 4) of it; the engine needs no games.
+pub const SAY_OF_NAMED_OPPONENTS: f64 = 3.0;
+pub const SAY_OF_USUAL_OPPONENTS: f64 = 0.3;
+pub const SAY_OF_IMPORTS: f64 = 3.0;
+pub const SAY_OF_MASTERS: f64 = 1.0;
+pub const SAY_OF_AMATEURS: f64 = 0.4;
+pub const SAY_OF_THE_ENGINE: f64 = 0.35;
+pub const HALF_SAY_GAMES: f64 = 4.0;
+/// A reply is e times as rare for each so many centipawns that the engine puts it below its best.
+pub const REPLY_CENTIPAWNS: f64 = 20.0;
+/// How often an opponent makes the engine's best move, and how often one of those that it has listed.
+pub const FORESEEN_BY_THE_BEST: f64 = 0.35;
+pub const FORESEEN_BY_THE_LIST: f64 = 0.85;
+
+/// What a search promises.
 pub fn share_of(score: Score) -> f64 {
-    1.0 / (1.0 + libm::exp(-f64::from(score.centipawns()) / CENTIPAWN_SCALE))
+    logistic(f64::from(score.centipawns()) / SEARCH_SCALE)
+}
+
+/// What a score in the course of a game promises.
+pub fn share_in_a_game(score: Score) -> f64 {
+    // A whole game asks for a hundred of these, nearly all within ten pawns.
+    const USUAL: i32 = 1_000;
+    static USUAL_SHARES: LazyLock<Vec<f64>> =
+        LazyLock::new(|| (-USUAL..=USUAL).map(share).collect());
+    fn share(centipawns: i32) -> f64 {
+        logistic(f64::from(centipawns) / GAME_SCALE)
+    }
+    match score.centipawns() {
+        usual if usual.abs() <= USUAL => USUAL_SHARES[(usual + USUAL) as usize],
+        decisive => share(decisive),
+    }
+}
+
+fn logistic(log_odds: f64) -> f64 {
+    1.0 / (1.0 + libm::exp(-log_odds))
 }

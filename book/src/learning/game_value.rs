@@ -3,7 +3,7 @@
 use evobook_game::{Ending, GameRecord};
 use shakmaty::Color;
 
-use super::fitted::share_of;
+use super::fitted::share_in_a_game;
 
 /// How much of the later estimate survives each step back through a whole game.
 const DECAY: f64 = 0.95;
@@ -61,7 +61,7 @@ fn scores(
 ) -> impl DoubleEndedIterator<Item = (usize, f64)> {
     let plies = record.plies.iter().enumerate();
     plies.filter_map(move |(index, ply)| {
-        let for_mover = share_of(ply.score?);
+        let for_mover = share_in_a_game(ply.score?);
         let mover = first_mover ^ (index % 2 == 1);
         Some((index, mover.fold_wb(for_mover, 1.0 - for_mover)))
     })

@@ -8,24 +8,17 @@ use evobook_game::{Move, Opening, PositionKey, Rng};
 use shakmaty::{Chess, Color, Position};
 
 use super::{
-    Node, Request, Weighed,
-    needs::{Need, Needs},
+    Node, Purpose, Request, Weighed,
+    fitted::{BOTH_SIDES, GUESSED_REACH, LEAST_DISAGREEMENT},
+    needs::{FirstSearch, Need, Needs},
     node_cache::NodeCache,
     opponent::Replies,
     weights,
 };
 use crate::Summary;
 
-/// Where people play both sides, the book gains answers to the openings that are not in its own repertoire. That is
-/// the share of such walkers in a new book and in a large one. It has halved at so many positions.
-const BOTH_SIDES: (f64, f64) = (0.3, 0.1);
-const BOTH_SIDES_HALF_POSITIONS: f64 = 50_000.0;
 const WALKERS_A_JOB: usize = 2;
 const LEAST_WALKERS: usize = 128;
-/// The reach beyond a position that is yet to be searched is a guess, which counts for this much.
-const GUESSED: f64 = 0.5;
-/// A smaller difference between two searches is their usual noise.
-const LEAST_DISAGREEMENT: f64 = 0.015;
 
 pub(super) struct Walk<'a> {
     pub store: &'a dyn Reader,
@@ -33,7 +26,7 @@ pub(super) struct Walk<'a> {
     pub nodes: &'a NodeCache,
     pub from: &'a Opening,
     pub count: usize,
-    pub greatest_worth: f64,
+    pub first: FirstSearch,
     pub rng: &'a mut Rng,
     pub is_new: &'a dyn Fn(u64) -> bool,
 }
@@ -58,21 +51,37 @@ impl Walk<'_> {
     pub fn plan(mut self) -> Result<Vec<Request>, StoreError> {
         let root = self.from.position();
         let root = root.map_err(|error| StoreError::damaged("the line to grow", error))?;
-        let size = self.summary.learned_positions as f64 / BOTH_SIDES_HALF_POSITIONS;
-        let both = (BOTH_SIDES.0 / (1.0 + size)).max(BOTH_SIDES.1);
         let walkers = (WALKERS_A_JOB * self.count).max(LEAST_WALKERS) as f64;
         let mut trail = Trail::default();
         for (side, share) in [
-            (Some(Color::White), (1.0 - both) / 2.0),
-            (Some(Color::Black), (1.0 - both) / 2.0),
-            (None, both),
+            (Some(Color::White), (1.0 - BOTH_SIDES) / 2.0),
+            (Some(Color::Black), (1.0 - BOTH_SIDES) / 2.0),
+            (None, BOTH_SIDES),
         ] {
             trail.side = side;
             self.visit(&mut trail, &root, share, (share * walkers).round())?;
         }
-        Ok(Vec::from_iter(
-            trail.found.into_iter().map(|found| *found.request),
-        ))
+        let mut requests = Vec::new();
+        for mut found in trail.found {
+            if found.request.purpose == Purpose::ShortGames {
+                found.request.replies = self.replies_after(&found.request.opening)?;
+            }
+            requests.push(*found.request);
+        }
+        Ok(requests)
+    }
+
+    /// The legal ones that leave a game to play.
+    fn replies_after(&self, opening: &Opening) -> Result<Vec<(Move, f64)>, StoreError> {
+        let position = opening.position();
+        let position = position.map_err(|error| StoreError::damaged("a line to try", error))?;
+        let key = PositionKey::of(&position);
+        let node = self.nodes.peek(self.store, key)?;
+        let imported = self.summary.archive.tallies(self.store, key)?;
+        let mut chances = Replies::of(self.summary, key, &node, &imported).chances;
+        chances
+            .retain(|&(reply, _)| after(&position, reply).is_some_and(|next| !next.is_game_over()));
+        Ok(chances)
     }
 
     fn visit(
@@ -93,7 +102,7 @@ impl Walk<'_> {
             let before = passed.floor();
             passed += chance * walkers;
             if passed.floor() > before
-                && reach * chance * self.greatest_worth > self.least_worth(trail)
+                && reach * chance * self.first.worth > self.least_worth(trail)
                 && let Some(next) = after(position, played)
             {
                 trail.line.push((key, played));
@@ -115,7 +124,7 @@ impl Walk<'_> {
         let book = self.summary;
         let node = self.nodes.peek(self.store, key)?;
         let imported = book.archive.tallies(self.store, key)?;
-        let needs = Needs::of(book, self.greatest_worth, &node);
+        let needs = Needs::of(book, self.first, &node);
         if trail.side == Some(!position.turn()) {
             let replies = Replies::of(book, key, &node, &imported);
             if let Some((need, worth)) = needs.of_the_opponent(replies.foreseeable) {
@@ -134,7 +143,7 @@ impl Walk<'_> {
         if !node.analysis.has_answer() {
             let popular = weights::popularity(key, &imported).into_iter();
             return Ok(Vec::from_iter(
-                popular.map(|(played, share)| (played, share * GUESSED)),
+                popular.map(|(played, share)| (played, share * GUESSED_REACH)),
             ));
         }
         if needs.is_answered() {
@@ -215,7 +224,7 @@ impl Walk<'_> {
                 played = best;
                 continue;
             }
-            let needs = Needs::of(self.summary, self.greatest_worth, &node);
+            let needs = Needs::of(self.summary, self.first, &node);
             if let Some((need, worth)) = needs.of_a_disputed_line(disagreement) {
                 self.offer(trail, &needs, key, &position, need, reach * worth);
             }

@@ -33,7 +33,7 @@ impl Lessons<'_> {
         lines: &[Line],
     ) -> Result<Option<Move>, StoreError> {
         let opening = &search.opening;
-        let (steps, _) = walk(opening, opening.moves.iter().copied())?;
+        let steps = walk(opening, std::iter::empty(), |_, _| Ok(false))?;
         let position = opening.position();
         let position = position.map_err(|error| StoreError::damaged("a stored search", error))?;
         let key = PositionKey::of(&position);
@@ -58,6 +58,8 @@ impl Lessons<'_> {
             link_line(&mut backup, &steps, key)?;
         }
         let analysis = backup.analysis_mut(key)?;
+        let is_first_answer = purpose == Purpose::Answer
+            && (analysis.candidates.is_empty() || analysis.engine != engine);
         let is_asked_for_one = search.multipv == 1 || analysis.candidates.is_empty();
         let is_a_find = purpose == Purpose::Answer
             && is_asked_for_one
@@ -82,7 +84,33 @@ impl Lessons<'_> {
             score_all(&mut backup, search, &position, &found)?;
         }
         backup.finish()?;
+        if is_first_answer && steps.len() == opening.moves.len() {
+            self.note_preparation(&steps, key)?;
+        }
         Ok(is_a_find.then_some(best.moves[0]))
+    }
+
+    /// Credits a new answer to the same side's earlier moves. A large count rises seldom and by much, so that an
+    /// answer changes only a few positions.
+    fn note_preparation(
+        &mut self,
+        steps: &[Step],
+        answered: PositionKey,
+    ) -> Result<(), StoreError> {
+        const EXACT_UP_TO: u32 = 8;
+        for step in steps.iter().rev().skip(1).step_by(2) {
+            let analysis = &self.nodes.get(self.store, step.key)?.analysis;
+            let Some(scored) = analysis.scored(step.played) else {
+                continue;
+            };
+            let rise = (scored.prepared / EXACT_UP_TO).next_power_of_two();
+            if answered.short().is_multiple_of(rise.into()) {
+                let analysis = &mut self.nodes.get_mut(self.store, step.key)?.analysis;
+                let scored = analysis.scored_mut(step.played);
+                scored.prepared = scored.prepared.saturating_add(rise);
+            }
+        }
+        Ok(())
     }
 
     /// A whole game in which one side or both followed the book. It counts up to the learner's first move out of book.
@@ -93,9 +121,8 @@ impl Lessons<'_> {
         record: &GameRecord,
     ) -> Result<(), StoreError> {
         let given = game.opening.moves.len();
-        let mut steps = self.walk_game(game, record)?;
+        let steps = self.walk_game(game, record, Some(game.subject()))?;
         let in_book = self.plies_in_book(&steps, game, record, game.subject())?;
-        steps.truncate(in_book + 1);
         self.count(number, &steps, record)?;
         let Some(first) = steps.get(given) else {
             return Ok(());
@@ -104,7 +131,7 @@ impl Lessons<'_> {
             return Ok(());
         }
         let left_at = steps.len() - given - 1;
-        let value = game_value::of_whole_game(record, first.position.turn(), left_at);
+        let value = game_value::of_whole_game(record, first.mover, left_at);
         let memory = if self.summary.has_named_opponents() {
             LIVE_MEMORY
         } else {
@@ -116,7 +143,7 @@ impl Lessons<'_> {
             opponent_in_book = self.plies_in_book(&steps, game, record, opponent)?;
         }
         for (ply, step) in steps.iter().enumerate().skip(given) {
-            let mover = step.position.turn();
+            let mover = step.mover;
             let evidence = self.evidence_mut(step)?;
             if mover == opponent {
                 evidence.met = evidence.met.saturating_add(1);
@@ -134,16 +161,20 @@ impl Lessons<'_> {
         Ok(())
     }
 
-    /// It tests the last move of its opening, and the book's later moves. It adds to nobody's counts.
+    /// It tests the learner's last move in its opening, and the book's later moves. It adds to nobody's counts.
     pub fn short_game(&mut self, game: &Game, record: &GameRecord) -> Result<(), StoreError> {
-        let Some(on_trial) = game.opening.moves.len().checked_sub(1) else {
-            return Ok(());
-        };
         let learner = game.subject();
-        let Some(value) = game_value::of_short_game(record, !learner) else {
+        let given = game.opening.moves.len();
+        let mut steps = self.walk_game(game, record, Some(learner))?;
+        let is_the_learners = |step: &Step| step.mover == learner;
+        let opening = &steps[..given.min(steps.len())];
+        let Some(on_trial) = opening.iter().rposition(is_the_learners) else {
             return Ok(());
         };
-        let mut steps = self.walk_game(game, record)?;
+        let first_mover = learner ^ ((given - on_trial) % 2 == 1);
+        let Some(value) = game_value::of_short_game(record, first_mover) else {
+            return Ok(());
+        };
         steps.truncate(self.plies_in_book(&steps, game, record, learner)?);
         let own = steps.iter().skip(on_trial).step_by(2);
         // Engines that cannot vary repeat one game. That teaches nothing, but it shows that more would not either.
@@ -153,6 +184,17 @@ impl Lessons<'_> {
                 .remember(game_value::identity(record)),
             None => return Ok(()),
         };
+        let meets_itself = matches!(game.side(!learner).book, Some(Book::Learning { .. }));
+        if is_new && !meets_itself {
+            for step in steps
+                .iter()
+                .skip(given)
+                .filter(|step| !is_the_learners(step))
+            {
+                let evidence = self.evidence_mut(step)?;
+                evidence.met = evidence.met.saturating_add(1);
+            }
+        }
         for step in own {
             let sample = &mut self.evidence_mut(step)?.short;
             if is_new {
@@ -171,47 +213,62 @@ impl Lessons<'_> {
         game: &Game,
         record: &GameRecord,
     ) -> Result<(), StoreError> {
-        let steps = self.walk_game(game, record)?;
+        let steps = self.walk_game(game, record, None)?;
         self.count(number, &steps, record)?;
         if self.is_new_game(&steps, record)? {
             let value = game_value::of_result(record);
             for step in &steps {
-                let value = for_mover(value, step.position.turn());
+                let value = for_mover(value, step.mover);
                 self.evidence_mut(step)?.matches.add(value, LONG_MEMORY);
             }
         }
         Ok(())
     }
 
-    fn walk_game(&self, game: &Game, record: &GameRecord) -> Result<Vec<Step>, StoreError> {
+    /// With a `learner`, the steps end with its first move that is not the book's.
+    fn walk_game(
+        &self,
+        game: &Game,
+        record: &GameRecord,
+        learner: Option<Color>,
+    ) -> Result<Vec<Step>, StoreError> {
         let plies = record.plies.iter().take(self.summary.rule().plies.into());
-        let moves = game.opening.moves.iter().copied();
-        let (steps, _) = walk(&game.opening, moves.chain(plies.map(|ply| ply.played)))?;
-        Ok(steps)
+        walk(&game.opening, plies.map(|ply| ply.played), |place, step| {
+            Ok(learner == Some(step.mover) && self.leaves_the_book(place, step, game, record)?)
+        })
     }
 
     /// The steps before this side's first move that is not the book's.
     fn plies_in_book(
-        &mut self,
+        &self,
         steps: &[Step],
         game: &Game,
         record: &GameRecord,
         side: Color,
     ) -> Result<usize, StoreError> {
-        let given = game.opening.moves.len();
-        for (index, step) in steps.iter().enumerate().skip(given) {
-            if step.position.turn() != side {
-                continue;
-            }
-            let analysis = &self.nodes.peek(self.store, step.key)?.analysis;
-            let is_unsearched = record.plies[index - given].score.is_none();
-            let is_from_the_book =
-                is_unsearched && analysis.has_answer() && analysis.scored(step.played).is_some();
-            if !is_from_the_book && !analysis.candidates.contains(&step.played) {
-                return Ok(index);
+        for (place, step) in steps.iter().enumerate() {
+            if step.mover == side && self.leaves_the_book(place, step, game, record)? {
+                return Ok(place);
             }
         }
         Ok(steps.len())
+    }
+
+    fn leaves_the_book(
+        &self,
+        place: usize,
+        step: &Step,
+        game: &Game,
+        record: &GameRecord,
+    ) -> Result<bool, StoreError> {
+        let Some(ply) = place.checked_sub(game.opening.moves.len()) else {
+            return Ok(false);
+        };
+        let analysis = &self.nodes.peek(self.store, step.key)?.analysis;
+        let is_unsearched = record.plies[ply].score.is_none();
+        let is_from_the_book =
+            is_unsearched && analysis.has_answer() && analysis.scored(step.played).is_some();
+        Ok(!is_from_the_book && !analysis.candidates.contains(&step.played))
     }
 
     fn count(

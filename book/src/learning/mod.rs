@@ -5,7 +5,8 @@
 //!
 //! From those and the imports, `expected` works out what each move will score, and `weights` how often to play it.
 //! `needs` values each job that a position could use, and `growth` finds the best of them in the whole book, by the
-//! model of the `opponent`. The constants of all that are in `fitted`, and the user's settings in `rule`.
+//! model of the `opponent`. `sparring` sets up its games. The constants of all that are in `fitted`, and the user's
+//! settings in `rule`.
 //!
 //! The [`BookWriter`] takes in results, and its `publisher` hands workers the moves to play.
 
@@ -28,6 +29,7 @@ mod publisher;
 mod reason;
 mod request;
 mod rule;
+mod sparring;
 mod spread;
 mod weights;
 mod writer;
@@ -39,7 +41,7 @@ pub(crate) use node::Node;
 pub(crate) use opponent::likeliest_replies;
 pub use overlap::Overlap;
 pub use reason::Reason;
-pub use request::{Purpose, Request};
+pub use request::{Demand, Purpose, Request};
 pub use rule::Rule;
 pub(crate) use weights::{Weighed, weigh};
 pub use writer::{BookWriter, Replayed};

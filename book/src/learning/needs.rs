@@ -7,22 +7,17 @@ use shakmaty::{Chess, Position};
 use super::{
     Node, Purpose, Request, Rule, Weighed,
     analysis::Scored,
-    fitted::{LOSS_AT_THE_LIMIT, LOSS_POWER, SHORT_GAME_PLIES, SHORT_GAMES_A_JOB, share_of},
+    fitted::{
+        FAVOURITE_SHARE, KEPT_AFTER_A_CHANGE, LOSS_AT_THE_LIMIT, LOSS_POWER, OPEN_MARGIN,
+        SECOND_CANDIDATE, SHORT_GAME_PLIES, SHORT_GAMES_A_JOB, WRONG_BELOW, share_of,
+    },
 };
 use crate::Summary;
 
 /// A deeper search has this many times the effort of the last, up to the greatest multiple of the limit.
 const DEEPER: f64 = 4.0;
 const GREATEST_FACTOR: f64 = 20_000.0;
-/// Scoring a move that this share of people play is worth as much as a first answer. It keeps the book in theory.
-const FAVOURITE_SHARE: f64 = 0.45;
-/// What the second-best move by search is worth as a candidate. The nth is worth this over (n - 1) squared.
-const SECOND_CANDIDATE: f64 = 0.002;
 const MOST_CANDIDATES: usize = 8;
-/// A move's Expected may be this far off for reasons that no game measures, so no choice is ever closed for good.
-const OPEN_MARGIN: f64 = 0.01;
-/// The chance that a score which contradicts a deeper one above it is itself the wrong one.
-const WRONG_BELOW: f64 = 0.3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Need {
@@ -31,15 +26,28 @@ pub(super) enum Need {
         factor: u32,
     },
     /// A search of the moves that have none of their own.
-    Another {
-        factor: u32,
-    },
-    Score {
-        played: Move,
-        factor: u32,
-    },
+    Another,
+    Score(Move),
     Replies,
     ShortGames(Move),
+}
+
+/// The search that gives a position its first answer.
+#[derive(Clone, Copy)]
+pub(super) struct FirstSearch {
+    factor: u32,
+    /// At the usual effort, no job is worth more.
+    pub worth: f64,
+}
+
+impl FirstSearch {
+    pub fn of(rule: &Rule, effort: u32) -> FirstSearch {
+        let factor = (f64::from(rule.search_factor) * f64::from(effort)).min(GREATEST_FACTOR);
+        FirstSearch {
+            factor: factor as u32,
+            worth: gain_of(1.0, factor.max(2.0)) / factor,
+        }
+    }
 }
 
 /// One position, as the book sees it.
@@ -49,27 +57,19 @@ pub(super) struct Needs<'a> {
     node: &'a Node,
     /// The effort of the book's limit.
     unit: f64,
-    /// That of a first answer.
-    first_worth: f64,
+    first: FirstSearch,
 }
 
 impl<'a> Needs<'a> {
-    /// `first_worth` is the book's [greatest](Self::greatest_worth), which is slow to work out.
-    pub fn of(book: &'a Summary, first_worth: f64, node: &'a Node) -> Needs<'a> {
+    pub fn of(book: &'a Summary, first: FirstSearch, node: &'a Node) -> Needs<'a> {
         let limit = book.training.as_ref().map(|training| training.limit);
         Needs {
             book,
             rule: book.rule(),
             node,
-            first_worth,
+            first,
             unit: limit.map_or(1.0, |limit| limit.for_one_move().effort().into()),
         }
-    }
-
-    /// No job is worth more.
-    pub fn greatest_worth(rule: &Rule) -> f64 {
-        let factor = f64::from(rule.search_factor);
-        gain_of(1.0, factor.max(2.0)) / factor
     }
 
     /// Whether the book's present engine has looked for a move to play here.
@@ -85,21 +85,21 @@ impl<'a> Needs<'a> {
         popular: &[(Move, f64)],
         mut offer: impl FnMut(Need, f64),
     ) {
-        let first = self.rule.search_factor;
-        let first_worth = self.first_worth;
+        let first = self.first.factor;
+        let first_worth = self.first.worth;
         if !self.is_answered() {
             return offer(Need::Best { factor: first }, first_worth);
         }
         if let Some((need, cost)) = self.deeper() {
-            offer(need, gain_of(cost / DEEPER, cost) / cost);
+            offer(
+                need,
+                KEPT_AFTER_A_CHANGE * gain_of(cost / DEEPER, cost) / cost,
+            );
         }
         for &(played, share) in popular {
             if self.node.analysis.scored(played).is_none() {
-                let need = Need::Score {
-                    played,
-                    factor: first,
-                };
-                offer(need, first_worth * (share / FAVOURITE_SHARE).min(0.99));
+                let worth = first_worth * (share / FAVOURITE_SHARE).min(0.99);
+                offer(Need::Score(played), worth);
             }
         }
         let sound = Vec::from_iter(weighed.iter().filter(|found| found.is_sound()));
@@ -107,10 +107,12 @@ impl<'a> Needs<'a> {
         // Once a search of the other moves has found an unsound one, the rest are worse.
         if searched < MOST_CANDIDATES && weighed.len() <= sound.len() + popular.len() {
             let gain = SECOND_CANDIDATE / searched.max(1).pow(2) as f64;
-            offer(Need::Another { factor: first }, gain / f64::from(first));
+            offer(Need::Another, gain / f64::from(first));
         }
         for found in &sound {
-            self.of_a_sound_move(found, &sound, &mut offer);
+            if let Some(worth) = self.worth_of_short_games(found, &sound) {
+                offer(Need::ShortGames(found.played), worth);
+            }
         }
     }
 
@@ -120,9 +122,8 @@ impl<'a> Needs<'a> {
         if self.rule.cover < 2 || is_asked {
             return None;
         }
-        // It gains nothing until the replies are answered, which costs as much again.
-        let searches = 2.0 * f64::from(self.replies_factor()) / f64::from(self.rule.search_factor);
-        let worth = foreseeable * self.first_worth / searches;
+        let searches = f64::from(self.replies_factor()) / f64::from(self.first.factor);
+        let worth = foreseeable * self.first.worth / searches;
         Some((Need::Replies, worth))
     }
 
@@ -137,16 +138,18 @@ impl<'a> Needs<'a> {
     /// For the position at the end of the line that such a Search rests on.
     pub fn of_a_disputed_line(&self, disagreement: f64) -> Option<(Need, f64)> {
         let (need, cost) = self.deeper()?;
-        let worth = WRONG_BELOW * disagreement * libm::pow(cost / DEEPER, -LOSS_POWER) / cost;
-        Some((need, worth.min(self.first_worth)))
+        let chance = WRONG_BELOW * libm::pow(cost / DEEPER, -LOSS_POWER);
+        let worth = KEPT_AFTER_A_CHANGE * chance * disagreement / cost;
+        Some((need, worth.min(self.first.worth)))
     }
 
     /// The same for the same need in the same state of the position.
     pub fn id(&self, key: PositionKey, need: Need) -> u64 {
         let (kind, played, state) = match need {
-            Need::Best { factor } => (0, Move(0), factor),
-            Need::Another { .. } => (1, Move(0), self.searched_moves() as u32),
-            Need::Score { played, factor } => (2, played, factor),
+            Need::Best { .. } if !self.is_answered() => (0, Move(0), 0),
+            Need::Best { .. } => (0, Move(0), self.node.analysis.thoroughness),
+            Need::Another => (1, Move(0), self.searched_moves() as u32),
+            Need::Score(played) => (2, played, 0),
             Need::Replies => (3, Move(0), 0),
             Need::ShortGames(played) => {
                 let evidence = self.node.games.evidence_of(self.book.era, played);
@@ -175,21 +178,16 @@ impl<'a> Needs<'a> {
             id: self.id(PositionKey::of(position), need),
             opening,
             purpose: Purpose::Answer,
-            factor: 1,
+            factor: self.first.factor,
             multipv: 1,
             only: Vec::new(),
+            replies: Vec::new(),
             plies_left,
         };
         match need {
             Need::Best { factor } => request.factor = factor,
-            Need::Another { factor } => {
-                request.factor = factor;
-                legal.retain(|&played| !self.has_own_score(played));
-            }
-            Need::Score { played, factor } => {
-                request.factor = factor;
-                legal.retain(|&other| other == played);
-            }
+            Need::Another => legal.retain(|&played| !self.has_own_score(played)),
+            Need::Score(played) => legal.retain(|&other| other == played),
             Need::Replies => {
                 request.purpose = Purpose::Replies;
                 request.factor = self.replies_factor();
@@ -211,47 +209,21 @@ impl<'a> Needs<'a> {
         Some(request)
     }
 
-    fn of_a_sound_move(
-        &self,
-        found: &Weighed,
-        sound: &[&Weighed],
-        offer: &mut impl FnMut(Need, f64),
-    ) {
+    /// None for a move without a rival. The games go through the book, so their gain allows for its preparation.
+    fn worth_of_short_games(&self, found: &Weighed, sound: &[&Weighed]) -> Option<f64> {
         let rivals = sound.iter().filter(|other| other.played != found.played);
-        let Some(rival) = rivals.map(|other| other.expected().mean).reduce(f64::max) else {
-            return;
-        };
+        let rival = rivals.map(|other| other.expected().mean).reduce(f64::max)?;
         let gap = (found.expected().mean - rival).abs();
-        let played = found.played;
         let games = f64::from(SHORT_GAMES_A_JOB);
-        let shift = found
-            .estimate
-            .shift_by_short_games(games, self.rule.trust_in_games());
+        let trust = self.rule.trust_in_games();
+        let shift = found.estimate.shift_by_short_games(games, trust);
         let cost = games * f64::from(SHORT_GAME_PLIES);
-        offer(Need::ShortGames(played), gain_by_shift(shift, gap) / cost);
-
-        let effort = self
-            .node
-            .analysis
-            .scored(played)
-            .map_or(0, |scored| scored.effort);
-        let factor = (f64::from(effort) / self.unit).max(self.rule.search_factor.into());
-        let thorough = self.thoroughness();
-        if thorough > 2.0 * factor {
-            let need = Need::Score {
-                played,
-                factor: thorough as u32,
-            };
-            offer(
-                need,
-                gain_by_shift(2.0 * gain_of(factor, thorough), gap) / thorough,
-            );
-        }
+        Some(gain_by_shift(shift, gap) / cost)
     }
 
     /// With its cost.
     fn deeper(&self) -> Option<(Need, f64)> {
-        let cost = (DEEPER * self.thoroughness()).max(self.rule.search_factor.into());
+        let cost = (DEEPER * self.thoroughness()).max(self.first.factor.into());
         let need = Need::Best {
             factor: cost as u32,
         };
@@ -264,7 +236,7 @@ impl<'a> Needs<'a> {
     }
 
     fn replies_factor(&self) -> u32 {
-        (self.rule.search_factor * u32::from(self.rule.cover)).div_ceil(4)
+        (self.first.factor * u32::from(self.rule.cover)).div_ceil(4)
     }
 
     fn is_current(&self) -> bool {

@@ -2,20 +2,16 @@
 
 use evobook_game::{Move, PositionKey};
 
-use super::{Node, weights::add};
+use super::{
+    Node,
+    fitted::{
+        FORESEEN_BY_THE_BEST, FORESEEN_BY_THE_LIST, HALF_SAY_GAMES, REPLY_CENTIPAWNS,
+        SAY_OF_AMATEURS, SAY_OF_IMPORTS, SAY_OF_MASTERS, SAY_OF_NAMED_OPPONENTS, SAY_OF_THE_ENGINE,
+        SAY_OF_USUAL_OPPONENTS,
+    },
+    weights::add,
+};
 use crate::{Summary, archive::MoveCounts, people};
-
-/// A source of n games has n / (n + 4) of its full say.
-const HALF_GAMES: f64 = 4.0;
-/// Each source's full say. The engine's needs no games.
-const NAMED_OPPONENTS: f64 = 2.0;
-const USUAL_OPPONENTS: f64 = 0.3;
-const IMPORTS: f64 = 2.0;
-const BUILT_IN: f64 = 1.0;
-const ENGINE: f64 = 0.3;
-const ENGINE_TEMPERATURE_CENTIPAWNS: f64 = 20.0;
-/// How often an opponent makes the engine's best move, and how often one of those that it has listed.
-const ENGINE_FORESIGHT: (f64, f64) = (0.35, 0.85);
 
 pub(super) struct Replies {
     /// They fall short of 1 by what nothing foresees.
@@ -33,25 +29,26 @@ impl Replies {
             }
         }
         let opponents = if book.has_named_opponents() {
-            NAMED_OPPONENTS
+            SAY_OF_NAMED_OPPONENTS
         } else {
-            USUAL_OPPONENTS
+            SAY_OF_USUAL_OPPONENTS
         };
         let imported = imported.iter();
         let imported = imported.map(|counts| (counts.played, counts.wdl.games() as f64));
         let sources = [
             (opponents, met),
-            (IMPORTS, imported.collect()),
-            (BUILT_IN, people::moves(key).collect()),
+            (SAY_OF_IMPORTS, imported.collect()),
+            (SAY_OF_MASTERS, people::masters(key).collect()),
+            (SAY_OF_AMATEURS, people::amateurs(key).collect()),
         ];
         let mut chances = Vec::new();
-        let mut total = ENGINE;
+        let mut total = SAY_OF_THE_ENGINE;
         for (say, moves) in sources {
             let games: f64 = moves.iter().map(|(_, games)| games).sum();
             for (played, own) in moves {
-                add(&mut chances, played, say * own / (games + HALF_GAMES));
+                add(&mut chances, played, say * own / (games + HALF_SAY_GAMES));
             }
-            total += say * games / (games + HALF_GAMES);
+            total += say * games / (games + HALF_SAY_GAMES);
         }
         // A book that has never trained is for meeting people, whatever has been searched in it.
         let mut foreseen = 0.0;
@@ -63,7 +60,7 @@ impl Replies {
         }
         Replies {
             chances,
-            foreseeable: ENGINE * (ENGINE_FORESIGHT.1 - foreseen) / total,
+            foreseeable: SAY_OF_THE_ENGINE * (FORESEEN_BY_THE_LIST - foreseen) / total,
         }
     }
 }
@@ -87,18 +84,18 @@ fn add_the_engines(chances: &mut Vec<(Move, f64)>, node: &Node) -> f64 {
         return 0.0;
     };
     let foreseen = if analysis.width > 1 {
-        ENGINE_FORESIGHT.1
+        FORESEEN_BY_THE_LIST
     } else {
-        ENGINE_FORESIGHT.0
+        FORESEEN_BY_THE_BEST
     };
     let mut odds = Vec::new();
     for (played, finding) in analysis.findings() {
         let loss = f64::from(best.score.centipawns() - finding.score.centipawns());
-        odds.push((played, libm::exp(-loss / ENGINE_TEMPERATURE_CENTIPAWNS)));
+        odds.push((played, libm::exp(-loss / REPLY_CENTIPAWNS)));
     }
     let total: f64 = odds.iter().map(|(_, odds)| odds).sum();
     for (played, odds) in odds {
-        add(chances, played, ENGINE * foreseen * odds / total);
+        add(chances, played, SAY_OF_THE_ENGINE * foreseen * odds / total);
     }
     foreseen
 }

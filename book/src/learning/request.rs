@@ -1,17 +1,30 @@
 //! A job that the book has asked for.
 
 use evobook_game::{
-    Adjudication, Hash, Move, Opening, Rng,
-    job::{Book, Game, Search, Side, Task},
+    Hash, Move, Opening, Rng,
+    job::{Search, Task},
 };
 use serde::{Deserialize, Serialize};
-use shakmaty::Position;
 
-use super::fitted::{SHORT_GAME_PLIES, SHORT_GAMES_A_JOB};
+use super::fitted::SHORT_GAMES_A_JOB;
 use crate::Training;
 
 /// Workers decline a job of over four hours.
 const LONGEST_SEARCH_MILLIS: f64 = 3_600_000.0;
+
+/// What a cluster asks of the book at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Demand {
+    pub jobs: usize,
+    /// First searches get this many times the rule's factor, so that a large fleet needs no more jobs than a small one.
+    pub effort: u32,
+}
+
+impl Demand {
+    pub fn usual(jobs: usize) -> Demand {
+        Demand { jobs, effort: 1 }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
@@ -25,6 +38,8 @@ pub struct Request {
     pub multipv: u16,
     /// The only root moves to search; all when empty.
     pub only: Vec<Move>,
+    /// For short games: the chance that an opponent begins with each reply. The rest is left to its engine.
+    pub replies: Vec<(Move, f64)>,
     /// How much further the book may go.
     pub plies_left: u16,
 }
@@ -47,8 +62,25 @@ impl Request {
         if self.purpose != Purpose::ShortGames {
             return Task::Search(self.search(training));
         }
-        let games = (0..SHORT_GAMES_A_JOB).map(|_| self.short_game(training, slice, rng));
-        Task::Games(games.collect())
+        // Evenly spaced draws give each reply its due of the games.
+        let offset = rng.fraction();
+        let mut games = Vec::new();
+        for place in 0..SHORT_GAMES_A_JOB {
+            let draw = (f64::from(place) + offset) / f64::from(SHORT_GAMES_A_JOB);
+            games.push(training.short_game(self, self.reply_at(draw), slice, rng));
+        }
+        Task::Games(games)
+    }
+
+    fn reply_at(&self, draw: f64) -> Option<Move> {
+        let mut passed = 0.0;
+        for &(reply, chance) in &self.replies {
+            passed += chance;
+            if draw < passed {
+                return Some(reply);
+            }
+        }
+        None
     }
 
     pub fn search(&self, training: &Training) -> Search {
@@ -63,44 +95,6 @@ impl Request {
             limit: limit(factor),
             multipv: self.multipv,
             only: self.only.clone(),
-        }
-    }
-
-    /// The side that made the move on trial goes on by the book, and the engine plays the rest.
-    fn short_game(&self, training: &Training, slice: Option<Hash>, rng: &mut Rng) -> Game {
-        let side = |name| Side::new(name, training.engine.clone(), training.limit.for_one_move());
-        let mut learner = side("learner");
-        learner.book = slice.map(|slice| Book::Learning {
-            slice,
-            plies: self.plies_left,
-        });
-        let named = &training.against;
-        let opponent = if !named.is_empty() && rng.below(3) > 0 {
-            named[rng.below(named.len() as u64) as usize].clone()
-        } else {
-            side("plain")
-        };
-        let after = self.opening.position().unwrap_or_default();
-        let white_is_subject = after.turn().is_black();
-        let (white, black) = if white_is_subject {
-            (learner, opponent)
-        } else {
-            (opponent, learner)
-        };
-        Game {
-            seed: rng.next_u64(),
-            opening: self.opening.clone(),
-            white,
-            black,
-            white_is_subject,
-            vary: true,
-            adjudication: Adjudication {
-                max_plies: Some(u32::from(self.plies_left + 2 * SHORT_GAME_PLIES)),
-                max_scored_plies: Some(SHORT_GAME_PLIES),
-                ..Adjudication::default()
-            },
-            unscaled_clocks: false,
-            counts_nodes: false,
         }
     }
 }

@@ -27,7 +27,7 @@ impl Default for Rule {
             result_weight: 0.5,
             exploration: 0.3,
             variety: 0.01,
-            search_factor: 10,
+            search_factor: 4,
             cover: 5,
             plies: 32,
             risk: 50,

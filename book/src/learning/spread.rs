@@ -1,78 +1,55 @@
 //! How evenly the sound moves of a position share its weight.
 //!
-//! Every move that shares it needs its own preparation, so the book answers fewer moves for each that it mixes in.
-//! Variety pays most where opponents have prepared, which is in the positions that most games reach.
+//! Every move that shares it needs its own preparation, and gives up a little of the score. Variety pays most where
+//! opponents have prepared, which is in the positions that most games reach. Elsewhere only near ties share.
 
-use super::Rule;
-
-/// Temperatures, as multiples of the book's variety: in a rare position, and at most in a common one.
-const LEAST_TEMPERATURE: f64 = 0.3;
-const GREATEST_TEMPERATURE: f64 = 2.2;
-/// A position that this share of all games reaches is common.
-const COMMON_SHARE: f64 = 0.3;
-/// At the usual variety, the weights are sharpened until their entropy is this, plus so much times the share of all
-/// games that reach the position. That leaves about three moves at the start, and two after 1. e4.
-const ENTROPY: (f64, f64) = (0.45, 0.6);
-/// Smaller weights, as shares of the greatest, become 0.
-const LEAST_SEARCHED: f64 = 0.1;
-const LEAST_UNSEARCHED: f64 = 0.005;
-const BISECTIONS: usize = 8;
+use super::{
+    Rule,
+    fitted::{
+        CLEAR_LEAD, LEAST_SEARCHED, LEAST_UNSEARCHED, ODDS_OF_A_RUNNER_UP, SEARCHED_TEMPERATURE,
+        SHARE_FOR_A_RUNNER_UP,
+    },
+};
 
 /// A move's weight falls by the factor e for each temperature by which its Expected lies below the best.
 pub(super) struct Spread {
-    least_temperature: f64,
-    greatest_temperature: f64,
-    most_entropy: f64,
+    temperature: f64,
     least_odds: f64,
+    runners_up: usize,
 }
 
 impl Spread {
     /// `share` of all games reach the position.
     pub fn of_searched(rule: &Rule, share: f64) -> Spread {
-        let commonness = (share / COMMON_SHARE).min(1.0);
-        let range = GREATEST_TEMPERATURE - LEAST_TEMPERATURE;
-        let greatest = LEAST_TEMPERATURE + range * commonness * commonness;
+        let breadth = rule.variety / Rule::default().variety;
         Spread {
-            least_temperature: rule.variety * LEAST_TEMPERATURE,
-            greatest_temperature: rule.variety * greatest,
-            most_entropy: (ENTROPY.0 + ENTROPY.1 * share) * rule.variety / Rule::default().variety,
+            temperature: rule.variety * SEARCHED_TEMPERATURE,
             least_odds: LEAST_SEARCHED,
+            runners_up: libm::sqrt(breadth * share / SHARE_FOR_A_RUNNER_UP) as usize,
         }
     }
 
     pub fn of_unsearched(rule: &Rule) -> Spread {
         Spread {
-            least_temperature: rule.variety,
-            greatest_temperature: rule.variety,
-            most_entropy: f64::INFINITY,
+            temperature: rule.variety,
             least_odds: LEAST_UNSEARCHED,
+            runners_up: 0,
         }
     }
 
     /// Each gap is how far a move's Expected lies below the best. The weights sum to 1.
     pub fn weights(&self, gaps: &[f64]) -> Vec<f64> {
-        let mut low = self.least_temperature;
-        let mut high = self.greatest_temperature;
-        let widest = self.weights_at(gaps, high);
-        if high < 1.05 * low || entropy(&widest) <= self.most_entropy {
-            return widest;
-        }
-        for _ in 0..BISECTIONS {
-            let middle = (low + high) / 2.0;
-            if entropy(&self.weights_at(gaps, middle)) > self.most_entropy {
-                high = middle;
-            } else {
-                low = middle;
-            }
-        }
-        self.weights_at(gaps, high)
-    }
-
-    fn weights_at(&self, gaps: &[f64], temperature: f64) -> Vec<f64> {
         let mut weights = Vec::with_capacity(gaps.len());
-        for gap in gaps {
-            let odds = libm::exp(-gap / temperature.max(f64::MIN_POSITIVE));
-            weights.push(if odds < self.least_odds { 0.0 } else { odds });
+        for &gap in gaps {
+            let mut odds = libm::exp(-gap / self.temperature.max(f64::MIN_POSITIVE));
+            if odds < self.least_odds {
+                odds = 0.0;
+            }
+            let better = gaps.iter().filter(|&&other| other < gap).count();
+            if (1..=self.runners_up).contains(&better) && gap < CLEAR_LEAD {
+                odds = odds.max(ODDS_OF_A_RUNNER_UP / better as f64);
+            }
+            weights.push(odds);
         }
         let total: f64 = weights.iter().sum();
         for weight in &mut weights {
@@ -82,7 +59,31 @@ impl Spread {
     }
 }
 
-fn entropy(weights: &[f64]) -> f64 {
-    let shared = weights.iter().filter(|&&weight| weight > 0.0);
-    shared.map(|&weight| -weight * libm::log(weight)).sum()
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn percents(variety: f64, share: f64, gaps: &[f64]) -> Vec<u32> {
+        let rule = Rule {
+            variety,
+            ..Rule::default()
+        };
+        let weights = Spread::of_searched(&rule, share).weights(gaps);
+        Vec::from_iter(weights.iter().map(|weight| (100.0 * weight).round() as u32))
+    }
+
+    #[test]
+    fn a_common_position_keeps_its_runners_up_and_a_rare_one_only_near_ties() {
+        let gaps = [0.02, 0.0, 0.03, 0.035];
+        assert_eq!(percents(0.01, 1.0, &gaps), [14, 79, 7, 0]);
+        assert_eq!(percents(0.01, 0.4, &gaps), [15, 85, 0, 0]);
+        assert_eq!(percents(0.01, 0.01, &gaps), [0, 100, 0, 0]);
+        assert_eq!(percents(0.01, 0.01, &[0.0, 0.001]), [58, 42]);
+    }
+
+    #[test]
+    fn a_clear_winner_takes_all_and_so_does_any_without_variety() {
+        assert_eq!(percents(0.01, 1.0, &[0.0, 0.06, 0.07]), [100, 0, 0]);
+        assert_eq!(percents(0.0, 1.0, &[0.0, 0.001, 0.002]), [100, 0, 0]);
+    }
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use evobook_book_store::{Batch, MemoryStore, Reader, Store};
 use evobook_game::{
     Adjudication, Ending, GameRecord, Limit, Move, Opening, Outcome, Ply, Score, Verdict,
-    job::{Book, Engine, EngineId, Game, Line, Search, Side},
+    job::{Book, Engine, EngineId, Game, Line, Search, Side, Task},
     notation::{self, parse_moves},
     slice::{Layer, Slice},
 };

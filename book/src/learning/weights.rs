@@ -6,7 +6,10 @@ use evobook_game::{Move, PositionKey, Score};
 use super::{
     Expected, Node, Reason, Rule,
     expected::{self, Estimate, Known},
-    fitted::{DEVOTEES_SHARE, LEAST_POPULARITY, POPULARITY_WORTH, WHOLE_GAMES, share_of},
+    fitted::{
+        DEVOTEES_SHARE, HALF_SAY_GAMES, LEAST_POPULARITY, POPULARITY_WORTH, PREPARATION_WORTH,
+        SAY_OF_AMATEURS, WHOLE_GAMES, share_of,
+    },
     games::{Evidence, Sample},
     spread::Spread,
 };
@@ -110,9 +113,9 @@ pub(crate) fn training_shares(
         .collect()
 }
 
-/// Each move's share of people's games, built in and imported, short of 1 where they are few.
+/// Each move's share of masters' and imported games, short of 1 where they are few.
 pub(super) fn popularity(key: PositionKey, imported: &[MoveCounts]) -> Vec<(Move, f64)> {
-    let mut moves = Vec::from_iter(people::moves(key));
+    let mut moves = Vec::from_iter(people::masters(key));
     for counts in imported {
         add(&mut moves, counts.played, counts.wdl.games() as f64);
     }
@@ -123,16 +126,25 @@ pub(super) fn popularity(key: PositionKey, imported: &[MoveCounts]) -> Vec<(Move
     moves
 }
 
-/// Each move's popularity, or its share of the imported games if that is more: the built-in table must not hide a
-/// player's favourite from the searches.
+/// Each move's greatest share: by popularity, among amateurs, or in the imported games. The masters' table must not
+/// hide a player's favourite from the searches.
 pub(super) fn prominence(key: PositionKey, imported: &[MoveCounts]) -> Vec<(Move, f64)> {
-    const HALF_GAMES: f64 = 4.0;
-    let games = imported.iter().map(|counts| counts.wdl.games() as f64);
-    let total = games.sum::<f64>() + HALF_GAMES;
     let mut moves = popularity(key, imported);
-    for (played, share) in &mut moves {
-        if let Some(counts) = imported.iter().find(|counts| counts.played == *played) {
-            *share = share.max(counts.wdl.games() as f64 / total);
+    let imported = imported
+        .iter()
+        .map(|counts| (counts.played, counts.wdl.games() as f64));
+    let sources = [
+        (1.0, Vec::from_iter(imported)),
+        (SAY_OF_AMATEURS, Vec::from_iter(people::amateurs(key))),
+    ];
+    for (say, source) in sources {
+        let total = source.iter().map(|(_, games)| games).sum::<f64>() + HALF_SAY_GAMES;
+        for (played, games) in source {
+            let share = say * games / total;
+            match moves.iter_mut().find(|(known, _)| *known == played) {
+                Some((_, greatest)) => *greatest = greatest.max(share),
+                None => moves.push((played, share)),
+            }
         }
     }
     moves
@@ -145,15 +157,21 @@ pub(super) fn add(moves: &mut Vec<(Move, f64)>, played: Move, amount: f64) {
     }
 }
 
-/// The most popular move keeps what its Search promises, and the others lose by their rarity.
+/// The most popular move keeps what its Search promises, and the others lose by their rarity. Each gains by how far
+/// the book is prepared after it.
 fn priors_by_search(node: &Node, popular: &[(Move, f64)]) -> Vec<(Move, f64)> {
     let greatest = popular.iter().map(|&(_, share)| share).fold(0.0, f64::max);
     let mut priors = Vec::new();
-    for (played, finding) in node.analysis.findings() {
-        let share = popular.iter().find(|(known, _)| *known == played);
+    for scored in &node.analysis.moves {
+        let Some(finding) = scored.finding() else {
+            continue;
+        };
+        let share = popular.iter().find(|(known, _)| *known == scored.played);
         let share = share.map_or(0.0, |&(_, share)| share);
         let rarity = libm::log((greatest + LEAST_POPULARITY) / (share + LEAST_POPULARITY));
-        priors.push((played, share_of(finding.score) - POPULARITY_WORTH * rarity));
+        let preparation = libm::log1p(scored.prepared.into());
+        let beyond_search = PREPARATION_WORTH * preparation - POPULARITY_WORTH * rarity;
+        priors.push((scored.played, share_of(finding.score) + beyond_search));
     }
     priors
 }

@@ -6,10 +6,10 @@ use evobook_book_store::{Batch, Space, Store, StoreError};
 use evobook_game::{Opening, PositionKey, Rng, slice::Row};
 
 use super::{
-    Node, Request,
+    Demand, Node, Request,
     growth::Walk,
     lessons::Lessons,
-    needs::Needs,
+    needs::FirstSearch,
     node_cache::NodeCache,
     overlap::{Newer, Overlap},
     publisher::{Publisher, add_rows},
@@ -117,11 +117,11 @@ impl BookWriter {
         }
     }
 
-    /// Up to `count` jobs beyond `from`, the most worthwhile first, among those whose ids are new.
+    /// Jobs beyond `from`, the most worthwhile first, among those whose ids are new.
     pub fn plan(
         &self,
         from: &Opening,
-        count: usize,
+        demand: Demand,
         rng: &mut Rng,
         is_new: &dyn Fn(u64) -> bool,
     ) -> Result<Vec<Request>, StoreError> {
@@ -130,8 +130,8 @@ impl BookWriter {
             summary: &self.summary,
             nodes: &self.nodes,
             from,
-            count: count.max(1),
-            greatest_worth: Needs::greatest_worth(&self.summary.rule()),
+            count: demand.jobs.max(1),
+            first: FirstSearch::of(&self.summary.rule(), demand.effort),
             rng,
             is_new,
         };

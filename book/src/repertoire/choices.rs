@@ -105,7 +105,7 @@ impl<'a> Choices<'a> {
         let best = moves
             .first()
             .filter(|best| best.weight > 0.0 && (archive.player().is_none() || best.is_candidate));
-        let masters = people::moves(key)
+        let masters = people::masters(key)
             .filter(|&(_, games)| archive.player().is_some() && games >= LEAST_MASTER_GAMES);
         let masters = masters
             .max_by(|one, other| one.1.total_cmp(&other.1))

@@ -19,6 +19,7 @@
 //! moves, and the exports of books with games. A score may have been backed up from the position below it.
 
 use std::{
+    collections::BTreeSet,
     fs::{self, File},
     path::{Path, PathBuf},
 };
@@ -27,6 +28,7 @@ use evobook_game::Hash;
 use evobook_proto::v1::{SyncRequest, work_client::WorkClient};
 use prost::Message;
 use serde_json::{Value, json};
+use shakmaty::{Chess, Color, Position, san::SanPlus};
 use tonic::{Code, Status};
 
 use crate::support::{Server, User, list};
@@ -154,7 +156,7 @@ impl Fixture {
     }
 }
 
-type Standings = std::collections::BTreeSet<(String, String)>;
+type Standings = BTreeSet<(String, String)>;
 
 #[test]
 fn every_folder_opens_whole() {
@@ -235,17 +237,9 @@ fn assert_route(server: &Server, token: Option<&str>, route: &Value) {
         assert_holds(&serde_json::from_slice(&body).unwrap(), expected, path);
     }
     if let Some(expected) = route["text"].as_str() {
-        for (found, expected) in without_scores(&text)
-            .chunks(8)
-            .zip(without_scores(expected).chunks(8))
-        {
-            assert_eq!(found, expected, "{path}");
-        }
-        assert_eq!(
-            without_scores(&text).len(),
-            without_scores(expected).len(),
-            "{path}"
-        );
+        let (found, expected) = (stored_moves(&text), stored_moves(expected));
+        assert!(expected.len() > 5, "{path}");
+        assert_eq!(found, expected, "{path}");
     }
     let is_weighed = ["main", "ann", "secret"]
         .iter()
@@ -266,13 +260,51 @@ fn assert_route(server: &Server, token: Option<&str>, route: &Value) {
     }
 }
 
-/// The words of a repertoire. A review's searches now stay with the book, so more of its lines end with a score.
-fn without_scores(pgn: &str) -> Vec<&str> {
-    let words = pgn.split(|letter: char| letter.is_whitespace() || "{}(),".contains(letter));
-    let is_score = |word: &str| word == "search" || word.starts_with(['+', '-']);
-    let is_number = |word: &str| word.ends_with("...");
-    let kept = words.filter(|word| !word.is_empty() && !is_score(word) && !is_number(word));
-    kept.collect()
+/// The player's moves in a repertoire, each with its position and the habit that it replaces. The masters' choices
+/// and the shares of games come from built-in tables, and not from what was stored.
+fn stored_moves(pgn: &str) -> BTreeSet<String> {
+    let player = Color::from_white(pgn.contains("[Orientation \"white\"]"));
+    let movetext = pgn.lines().filter(|line| !line.starts_with('['));
+    let movetext = Vec::from_iter(movetext).join(" ");
+    let mut moves: Vec<String> = Vec::new();
+    // The positions before and after the last move, for each variation that is open.
+    let mut open = vec![(Chess::default(), Chess::default())];
+    for (place, part) in movetext.split(['{', '}']).enumerate() {
+        let is_comment = place % 2 == 1;
+        if is_comment {
+            if part.contains("the masters' choice") {
+                moves.pop();
+            } else if let Some((_, habit)) = part.split_once("in place of your ") {
+                let habit = habit.split(',').next().unwrap();
+                moves.last_mut().unwrap().push_str(&format!(" for {habit}"));
+            }
+            continue;
+        }
+        let spaced = part.replace('(', "( ").replace(')', " )");
+        for word in spaced
+            .split_whitespace()
+            .filter(|word| !word.ends_with('.'))
+        {
+            let (before, now) = open.last_mut().unwrap();
+            match word {
+                "(" => {
+                    let variation = (before.clone(), before.clone());
+                    open.push(variation);
+                }
+                ")" => drop(open.pop()),
+                "*" => *now = Chess::default(),
+                _ => {
+                    if now.turn() == player {
+                        moves.push(format!("{} {word}", now.board()));
+                    }
+                    *before = now.clone();
+                    let san: SanPlus = word.parse().unwrap();
+                    now.play_unchecked(san.san.to_move(now).unwrap());
+                }
+            }
+        }
+    }
+    moves.into_iter().collect()
 }
 
 /// An answer may gain fields, and a list of named things may gain some.

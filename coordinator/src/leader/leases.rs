@@ -1,6 +1,6 @@
 //! Reads what the scheduler needs for a worker's next jobs, and deals with what cannot be read.
 
-use evobook_book::learning::{BookWriter, Request};
+use evobook_book::learning::{BookWriter, Demand, Request};
 use evobook_book_store::StoreError;
 use evobook_campaigns::{
     Campaign, State,
@@ -53,13 +53,13 @@ impl Supply for Derived {
     fn searches(
         &self,
         campaign: &Campaign,
-        count: usize,
+        demand: Demand,
         rng: &mut Rng,
         is_new: &dyn Fn(u64) -> bool,
     ) -> Result<Vec<Request>, StoreError> {
         let from = campaign.spec.plan.book().and_then(|used| used.grows_from);
         match book_of(self, campaign).zip(from) {
-            Some((book, from)) => book.plan(from, count, rng, is_new),
+            Some((book, from)) => book.plan(from, demand, rng, is_new),
             None => Ok(Vec::new()),
         }
     }

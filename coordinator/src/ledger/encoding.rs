@@ -6,7 +6,7 @@ use evobook_campaigns::{CampaignId, Unit, UnitKind, Witness};
 use evobook_proto::{
     WireError, hash_from_wire, id_from_wire,
     ledger::{self as stored, entry::Kind},
-    required,
+    required, v1,
 };
 use prost::Message;
 
@@ -27,7 +27,7 @@ impl Stored for Entry {
             Entry::Result(accepted) => Kind::Result(stored::Accepted {
                 at: accepted.at,
                 ticket: Some(accepted.ticket.into()),
-                result: Some(accepted.result.into()),
+                result: v1::Findings::from(accepted.result).encode_to_vec(),
                 elapsed_millis: accepted.elapsed_millis,
                 is_audited: accepted.is_audited,
                 witness: number_of(&WITNESSES, accepted.witness),
@@ -70,7 +70,8 @@ impl Stored for Entry {
                 json: serde_json::to_string(&event).expect("an event is plain data"),
             }),
         };
-        page.extend(stored::Entry { kind: Some(kind) }.encode_length_delimited_to_vec());
+        let entry = stored::Entry { kind: Some(kind) };
+        entry.encode_length_delimited(page).expect("a vector grows");
     }
 
     fn read(page: &mut &[u8]) -> Result<Entry, String> {
@@ -88,7 +89,7 @@ pub fn read_kind(kind: Kind) -> Result<Entry, Box<dyn std::error::Error>> {
         Kind::Result(accepted) => Entry::Result(Box::new(Accepted {
             at: accepted.at,
             ticket: required(accepted.ticket, "a ticket")?,
-            result: required(accepted.result, "a result")?,
+            result: v1::Findings::decode(&accepted.result[..])?.try_into()?,
             elapsed_millis: accepted.elapsed_millis,
             is_audited: accepted.is_audited,
             witness: numbered(&WITNESSES, accepted.witness)?,

@@ -1,7 +1,7 @@
 //! Brings data of formats 1 and 2 to the present format. Nothing outside this module reads those.
 //!
-//! Only the ledger and the baseline are converted, and all else is derived from them again. Each entry keeps its
-//! number. It is converted by the state that the entries before it have made, and then applied to that state.
+//! Only the ledger, the baseline and the pages of imported counts are converted, and all else is derived from them
+//! again. Each entry keeps its number. It is converted by the state that the entries before it have made, and then applied to that state.
 //!
 //! A converted page takes the place of the old one in one commit, and says that it is converted. The old books and
 //! campaigns stay until the last commit. So after a kill or a full disk, the next start simply does it all again.
@@ -67,6 +67,7 @@ pub fn run(store: &Arc<dyn Store>) -> Result<(), StoreError> {
 
 fn upgrade(store: &Arc<dyn Store>, progress: &Progress) -> Result<(), StoreError> {
     discard_unused_editions(&**store)?;
+    format_1::counts::convert_all(&**store)?;
     progress.tell("reading the state at the last prune");
     baseline::convert(store, progress)?;
     discard_unused_editions(&**store)?;

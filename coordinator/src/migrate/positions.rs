@@ -65,26 +65,57 @@ pub fn read(key: &[u8], bytes: &[u8], first_effort: u32) -> Result<AdoptedPositi
     })
 }
 
-/// The old positions did not know which others lead to them, so this walks the book from the start.
+/// A position on the way from the start.
+struct Visit {
+    key: PositionKey,
+    /// The move that led here.
+    played: Move,
+    later: Vec<(Move, Chess)>,
+    /// The answers here and below, for the side to move and for the other.
+    own_answers: u32,
+    other_answers: u32,
+}
+
+/// The old positions did not know which others lead to them, nor how many answers follow them, so this walks the
+/// book from the start.
 pub fn link(
     book: &mut BookWriter,
     searched: &HashSet<u64>,
     mut tell: impl FnMut(usize),
 ) -> Result<(), StoreError> {
     let mut seen = HashSet::new();
-    let mut open = vec![Chess::default()];
+    let mut way: Vec<Visit> = Vec::new();
+    let mut next = Some((Move(0), Chess::default()));
     let mut linked = 0;
-    while let Some(position) = open.pop() {
-        let key = PositionKey::of(&position).short();
-        if !seen.insert(key) {
-            continue;
+    loop {
+        if let Some((played, position)) = next {
+            let key = PositionKey::of(&position);
+            if seen.insert(key.short()) {
+                let has_answer = searched.contains(&key.short());
+                way.push(Visit {
+                    key,
+                    played,
+                    later: book.learn().link_adopted(&position, searched)?,
+                    own_answers: has_answer.into(),
+                    other_answers: 0,
+                });
+                linked += usize::from(has_answer);
+                if seen.len().is_multiple_of(POSITIONS_A_FLUSH) {
+                    book.flush()?;
+                    tell(linked);
+                }
+            }
+        } else if let Some(done) = way.pop()
+            && let Some(parent) = way.last_mut()
+        {
+            parent.own_answers += done.other_answers;
+            parent.other_answers += done.own_answers;
+            book.learn()
+                .adopt_preparation(parent.key, done.played, done.other_answers)?;
         }
-        open.extend(book.learn().link_adopted(&position, searched)?);
-        linked += usize::from(searched.contains(&key));
-        if seen.len().is_multiple_of(POSITIONS_A_FLUSH) {
-            book.flush()?;
-            tell(linked);
-        }
+        let Some(last) = way.last_mut() else {
+            return book.flush();
+        };
+        next = last.later.pop();
     }
-    book.flush()
 }

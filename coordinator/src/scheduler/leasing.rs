@@ -20,13 +20,6 @@ const MOST_MILLIS_A_CORE: u32 = 30_000;
 const AUDIT_SEARCH: usize = 128;
 /// Allowed for the network and the worker's pace of reporting.
 const SLACK_MILLIS: f64 = 1_000.0;
-const SEARCHES_A_CORE: usize = 32;
-const MOST_SEARCHES_A_PLAN: usize = 1_024;
-/// How many times the time of whole games the book's own jobs get. Short games tell as much as whole ones for a tenth
-/// of the cost, but only whole ones show what a named opponent does late in a game.
-const RATIO: f64 = 12.0;
-const RATIO_AGAINST_THE_NAMED: f64 = 2.0;
-const RATIO_TO_ASKED_GAMES: f64 = 2.0;
 
 struct Work {
     unit: Unit,
@@ -246,17 +239,13 @@ impl Leasing<'_> {
         let Some(queue) = self.scheduler.queues.get_mut(&id) else {
             return Ok(None);
         };
-        let training = plan.book().and_then(|used| used.training);
-        let ratio = if queue.job_count.is_some() {
-            RATIO_TO_ASKED_GAMES
-        } else if training.is_some_and(|training| !training.against.is_empty()) {
-            RATIO_AGAINST_THE_NAMED
-        } else {
-            RATIO
-        };
-        queue
-            .searches
-            .spend(queue.expected_millis(&work.task), is_planned, ratio);
+        if let Some(training) = plan.book().and_then(|used| used.training) {
+            let share = training.share_of_whole_games(queue.job_count.is_some());
+            let millis = queue.expected_millis(&work.task);
+            queue
+                .searches
+                .spend(millis, is_planned, (1.0 - share) / share);
+        }
         Ok(Some(work))
     }
 
@@ -268,10 +257,10 @@ impl Leasing<'_> {
         if searches.wants_plan(self.clock) {
             let workers = self.scheduler.workers.values();
             let cores: usize = workers.map(|worker| worker.abilities.cores as usize).sum();
-            let count = (SEARCHES_A_CORE * cores).min(MOST_SEARCHES_A_PLAN);
+            let demand = searches.demand(cores);
             let planned = self
                 .supply
-                .searches(campaign, count, self.rng, &|id| searches.is_new(id))?;
+                .searches(campaign, demand, self.rng, &|id| searches.is_new(id))?;
             searches.plan(planned);
         }
         Ok(())

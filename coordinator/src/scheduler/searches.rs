@@ -2,7 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use evobook_book::learning::Request;
+use evobook_book::learning::{Demand, Request};
 
 /// A search is not asked for again until this long after it came back or was lost. An engine may be unable to
 /// meet a need, which would otherwise take all the time.
@@ -10,6 +10,10 @@ const RETRY_MILLIS: u64 = 10_000;
 /// Plans are made on the leader's thread, so only this often, and this many in a burst.
 const MILLIS_A_PLAN: u64 = 100;
 const PLANS_A_BURST: u64 = 20;
+const JOBS_A_CORE: usize = 32;
+const MOST_JOBS_A_PLAN: usize = 256;
+/// A fleet that uses up the plans gets jobs of twice the effort, up to so many times over.
+const MOST_DOUBLINGS: u32 = 12;
 
 #[derive(Debug, Default)]
 pub struct Searches {
@@ -24,6 +28,11 @@ pub struct Searches {
     /// The milliseconds of the clock that plans have used up.
     plans_used: u64,
     now: u64,
+    doublings: u32,
+    /// Whether the last plan had as many jobs as one may have.
+    was_full: bool,
+    /// Whether a worker has gone without a planned job since the last plan, because it was too soon for another.
+    has_run_short: bool,
 }
 
 impl Searches {
@@ -40,7 +49,25 @@ impl Searches {
         {
             self.known.remove(&id);
         }
-        self.lead <= 0.0 && self.planned.is_empty() && self.plans_used + MILLIS_A_PLAN <= self.now
+        let is_needed = self.lead <= 0.0 && self.planned.is_empty();
+        let is_too_soon = self.plans_used + MILLIS_A_PLAN > self.now;
+        self.has_run_short |= is_needed && is_too_soon && self.was_full;
+        is_needed && !is_too_soon
+    }
+
+    /// What the next plan should hold, with so many cores online. The effort follows the fleet, so that the
+    /// coordinator's work stays level.
+    pub fn demand(&mut self, cores: usize) -> Demand {
+        let has_plans_to_spare = self.plans_used + MILLIS_A_PLAN * PLANS_A_BURST <= self.now;
+        if std::mem::take(&mut self.has_run_short) {
+            self.doublings = (self.doublings + 1).min(MOST_DOUBLINGS);
+        } else if has_plans_to_spare {
+            self.doublings = self.doublings.saturating_sub(1);
+        }
+        Demand {
+            jobs: (JOBS_A_CORE * cores).min(MOST_JOBS_A_PLAN),
+            effort: 1 << self.doublings,
+        }
     }
 
     pub fn plan(&mut self, requests: Vec<Request>) {
@@ -49,6 +76,7 @@ impl Searches {
             .max(self.now - MILLIS_A_PLAN * PLANS_A_BURST)
             + MILLIS_A_PLAN;
         self.known.extend(requests.iter().map(|request| request.id));
+        self.was_full = requests.len() == MOST_JOBS_A_PLAN;
         self.planned = requests.into();
     }
 
@@ -68,5 +96,60 @@ impl Searches {
 
     pub fn end(&mut self, id: u64) {
         self.ended.push_back((self.now, id));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use evobook_book::learning::Purpose;
+    use evobook_game::Opening;
+
+    use super::*;
+
+    /// Each core needs a job every 5 ms at the usual effort. Gives the greatest effort in the last second.
+    fn effort_after(searches: &mut Searches, cores: usize, millis: std::ops::Range<u64>) -> u32 {
+        let last_second = millis.end - 1_000;
+        let (mut idle_millis, mut greatest) = (0, 0);
+        for now in millis {
+            idle_millis += cores as i64;
+            while idle_millis > 0 {
+                if searches.wants_plan(now) {
+                    let demand = searches.demand(cores);
+                    searches.plan(vec![request(demand.effort); demand.jobs]);
+                }
+                let Some(request) = searches.next(true) else {
+                    idle_millis = 0;
+                    break;
+                };
+                idle_millis -= 5 * i64::from(request.factor);
+                if now >= last_second {
+                    greatest = greatest.max(request.factor);
+                }
+            }
+        }
+        greatest
+    }
+
+    fn request(factor: u32) -> Request {
+        Request {
+            id: 0,
+            opening: Opening::default(),
+            purpose: Purpose::Answer,
+            factor,
+            multipv: 1,
+            only: Vec::new(),
+            replies: Vec::new(),
+            plies_left: 0,
+        }
+    }
+
+    #[test]
+    fn the_effort_rises_and_falls_with_the_fleet() {
+        let mut searches = Searches::default();
+        assert_eq!(effort_after(&mut searches, 2, 0..20_000), 1);
+        // 2,560 jobs a second keep 500 cores busy at an effort of 39.
+        let large = effort_after(&mut searches, 500, 20_000..60_000);
+        assert!((32..=64).contains(&large), "{large}");
+        assert_eq!(effort_after(&mut searches, 2, 60_000..200_000), 1);
     }
 }

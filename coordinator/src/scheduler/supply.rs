@@ -1,6 +1,6 @@
 //! What the scheduler is handed, since it reads nothing itself.
 
-use evobook_book::learning::Request;
+use evobook_book::learning::{Demand, Request};
 use evobook_book_store::StoreError;
 use evobook_campaigns::{
     Campaign,
@@ -13,11 +13,11 @@ pub trait Supply {
     /// The campaign's job of this number.
     fn task(&self, campaign: &Campaign, inputs: &Inputs, index: u64) -> Result<Task, InputError>;
 
-    /// Up to `count` searches that grow the campaign's book, with ids that are new.
+    /// Jobs that grow the campaign's book, with ids that are new.
     fn searches(
         &self,
         campaign: &Campaign,
-        count: usize,
+        demand: Demand,
         rng: &mut Rng,
         is_new: &dyn Fn(u64) -> bool,
     ) -> Result<Vec<Request>, StoreError>;

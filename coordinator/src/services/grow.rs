@@ -17,11 +17,11 @@ use crate::{
     trust::{Caller, STRANGER},
 };
 
-/// Each move gets so many times the book's limit, which sharp lines need, but not more than this time.
-const FACTOR: u32 = 300;
-const LONGEST_MILLIS: f64 = 300.0;
+/// Each move gets so many times the book's limit, and each of the best three more, which sharp lines need. A slow
+/// limit gets less: at most 0.3 s, and 1 s for the best.
+const FACTORS: [u32; 2] = [300, 1_000];
 /// A bot asks after every game, and mostly for a first answer.
-const FACTOR_FOR_A_BOT: u32 = 20;
+const FACTORS_FOR_A_BOT: [u32; 2] = [20, 20];
 const MOVES_FOR_A_BOT: usize = 3;
 const MOST_OPEN_FOR_STRANGERS: usize = 4;
 const MOST_OPEN_FOR_A_BOT: usize = 32;
@@ -132,19 +132,22 @@ impl Books {
         let listed = book.view(None)?.moves_or_replies(&position)?;
         let mut moves = Vec::from_iter(listed.iter().map(|found| found.played));
         moves.extend(people::usual_moves_in(&position));
-        let mut factor = FACTOR;
+        let mut factors = FACTORS;
         if query.asker == Asker::Bot {
             moves.truncate(MOVES_FOR_A_BOT);
-            factor = FACTOR_FOR_A_BOT;
+            factors = FACTORS_FOR_A_BOT;
         }
         for text in &query.tried {
             moves.push(one_move(&position, text)?);
         }
         moves.sort_unstable();
         moves.dedup();
-        let limit = query.limit.unwrap_or_else(|| usual_limit(limit, factor));
+        let limits =
+            factors.map(|factor| query.limit.unwrap_or_else(|| usual_limit(limit, factor)));
         let name = book.summary.name;
-        Ok(Plan::request_to_search(name, opening, engine, limit, moves))
+        Ok(Plan::request_to_search(
+            name, opening, engine, limits, moves,
+        ))
     }
 }
 
@@ -171,8 +174,9 @@ fn one_move(position: &Chess, text: &str) -> Result<Move, ApiError> {
 
 fn usual_limit(of_the_book: Limit, factor: u32) -> Limit {
     let once = of_the_book.for_one_move();
+    let longest_millis = f64::from(factor.max(FACTORS[0]));
     let mut factor = factor;
-    while factor > 1 && once.times(factor).rough_millis() > LONGEST_MILLIS {
+    while factor > 1 && once.times(factor).rough_millis() > longest_millis {
         factor /= 2;
     }
     once.times(factor)

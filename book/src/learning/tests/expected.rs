@@ -220,3 +220,23 @@ fn the_interval_holds_where_the_model_does() {
     let share = f64::from(held) / f64::from(all);
     assert!((0.94..0.96).contains(&share), "{share}");
 }
+
+#[test]
+fn a_move_gains_by_the_answers_that_follow_it_and_by_none_of_the_other_sides() {
+    let mut book = Fixture::new(Rule::default());
+    book.answer("", &[("a3", 0), ("h3", 0)]);
+    let lead = |book: &mut Fixture| {
+        book.row("a3").expected.unwrap().mean - book.row("h3").expected.unwrap().mean
+    };
+    let at_first = lead(&mut book);
+    book.answer("a3", &[("e5", 0)]);
+    assert_eq!(lead(&mut book), at_first);
+    for reply in ["e5", "d5", "c5"] {
+        book.answer(&format!("a3 {reply}"), &[("e3", 0)]);
+    }
+    // A second search of a position adds no answer.
+    book.answer("a3 c5", &[("e3", 0)]);
+    let gained = lead(&mut book) - at_first;
+    let by_three_answers = fitted::PREPARATION_WORTH * 4.0_f64.ln();
+    assert!((gained - by_three_answers).abs() < 1e-9, "{gained}");
+}

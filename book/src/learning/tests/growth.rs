@@ -10,7 +10,9 @@ fn plan(book: &Fixture, count: usize) -> Vec<Request> {
     let mut rng = Rng::new(1);
     let plan = book
         .writer
-        .plan(&Opening::default(), count, &mut rng, &|_| true);
+        .plan(&Opening::default(), Demand::usual(count), &mut rng, &|_| {
+            true
+        });
     plan.unwrap()
 }
 
@@ -23,7 +25,7 @@ fn a_thousand_workers_on_a_new_book_get_distinct_searches_the_likeliest_first() 
         let is_new = |id| given.iter().all(|request| request.id != id);
         let plan = book
             .writer
-            .plan(&Opening::default(), 256, &mut rng, &is_new);
+            .plan(&Opening::default(), Demand::usual(256), &mut rng, &is_new);
         given.extend(plan.unwrap());
     }
     let mut distinct = HashSet::new();
@@ -157,4 +159,60 @@ fn games_find_the_sound_move_that_an_opponent_cannot_meet() {
             book.table("")
         );
     }
+}
+
+#[test]
+fn short_games_begin_with_the_replies_that_people_play() {
+    let mut book = Fixture::new(Rule::default());
+    book.answer("", &[("e4", 30), ("d4", 28)]);
+    let mut requests = plan(&book, 500).into_iter();
+    let request = requests
+        .find(|request| request.purpose == Purpose::ShortGames && request.opening == line("e4"))
+        .unwrap();
+    let training = training(1_000, Rule::default());
+    let mut openings = Vec::new();
+    for seed in 0..100 {
+        let Task::Games(games) = request.task(&training, None, &mut Rng::new(seed)) else {
+            panic!("short games are games");
+        };
+        assert!(games.iter().all(|game| game.white_is_subject));
+        openings.extend(games.into_iter().map(|game| game.opening));
+    }
+    let share = |text| {
+        let same = openings.iter().filter(|&opening| *opening == line(text));
+        same.count() as f64 / openings.len() as f64
+    };
+    assert!(share("e4 c5") > 0.2 && share("e4 e5") > 0.15 && share("e4 e6") > 0.05);
+    assert!(share("e4 a5") < 0.01);
+}
+
+#[test]
+fn the_book_prepares_for_a_reply_that_only_amateurs_make() {
+    let mut book = Fixture::new(Rule::default());
+    book.answer("e4", &[("e5", -25)]);
+    let early_queen = line("e4 e5 Qh5");
+    let position = line("e4 e5").position().unwrap();
+    let mut by_masters = crate::people::moves_in(&position).into_iter();
+    assert!(by_masters.all(|(played, games)| played != early_queen.moves[2] || games < 10.0));
+    let requests = plan(&book, 300);
+    assert!(
+        requests
+            .iter()
+            .any(|request| request.opening == early_queen)
+    );
+}
+
+#[test]
+fn more_effort_gives_the_same_first_searches_a_greater_limit() {
+    let book = Fixture::new(Rule::default());
+    let first_at = |effort| {
+        let demand = Demand { jobs: 1, effort };
+        let start = Opening::default();
+        let plan = book
+            .writer
+            .plan(&start, demand, &mut Rng::new(1), &|_| true);
+        plan.unwrap().remove(0)
+    };
+    let (usual, deeper) = (first_at(1), first_at(8));
+    assert_eq!((deeper.id, deeper.factor), (usual.id, 8 * usual.factor));
 }

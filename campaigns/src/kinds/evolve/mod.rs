@@ -1,24 +1,19 @@
 //! `evolve`: the games that a book learns from.
 
 use evobook_book::Training;
-use evobook_game::{
-    Opening,
-    job::{Book, Opener, Side, Task},
-    notation,
-};
+use evobook_game::{Opening, job::Task, notation};
 use serde::{Deserialize, Serialize};
+use shakmaty::Color;
 
 use crate::{
     kinds::{Kind, SoFar},
     numbers::{NONE, count, counted, percent},
     parts::{
         BookUse, Counted, Editable, GAMES, Inputs, Invalid, Job, Needs, Traits, check_playable,
-        reversed, training_game, within,
+        within,
     },
     section::{Cell, Section},
 };
-
-const WANDER_CENTIPAWNS: u16 = 10;
 
 /// With neither `games` nor `seconds`, it runs until stopped.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,69 +82,12 @@ impl Kind for Evolve {
         EvolveTally::default()
     }
 
-    fn task(
-        &self,
-        _: &EvolveTally,
-        Job {
-            index,
-            mut rng,
-            slice,
-            ..
-        }: Job,
-    ) -> Task {
-        let Training {
-            engine,
-            limit,
-            rule,
-            against,
-        } = &self.training;
-        let side = |name: &str| Side::new(name, engine.clone(), *limit);
-        let book = slice.map(|slice| Book::Learning {
-            slice,
-            plies: rule.plies,
-        });
-        let stronger = limit.for_one_move().times(2 + rng.below(7) as u32);
-        let opener = |wander_centipawns| {
-            Some(Opener {
-                engine: None,
-                limit: stronger,
-                wander_centipawns,
-                moves: None,
-            })
-        };
-        let opponent = if !against.is_empty() && rng.below(3) > 0 {
-            against[rng.below(against.len() as u64) as usize].clone()
-        } else {
-            match rng.below(6) {
-                0 | 1 => side("plain"),
-                2 => Side {
-                    opener: opener(0),
-                    ..side("stronger")
-                },
-                3 => Side {
-                    book,
-                    ..side("book")
-                },
-                _ => Side {
-                    opener: opener(WANDER_CENTIPAWNS),
-                    ..side("wanderer")
-                },
-            }
-        };
-        let game = training_game(
-            self.from.clone(),
-            Side {
-                book,
-                ..side("learner")
-            },
-            opponent,
-            rng.next_u64(),
-        );
-        Task::Games(vec![if index.is_multiple_of(2) {
-            game
-        } else {
-            reversed(game)
-        }])
+    fn task(&self, _: &EvolveTally, mut job: Job) -> Task {
+        let learner = Color::from_white(job.index.is_multiple_of(2));
+        let game = self
+            .training
+            .whole_game(&self.from, learner, job.slice, &mut job.rng);
+        Task::Games(vec![game])
     }
 
     fn count(&self, tally: &mut EvolveTally, counted: &Counted) {

@@ -26,8 +26,10 @@ pub struct Inquiry {
     /// Its moves tie the position to those before it, whose scores then follow.
     pub position: Opening,
     pub engine: Engine,
-    /// For each move.
+    /// For each of `moves`.
     pub limit: Limit,
+    /// For each of the best moves, which the book will play.
+    pub limit_of_the_best: Limit,
     /// Each of these has a job of its own.
     pub moves: Vec<Move>,
 }
@@ -44,7 +46,7 @@ impl Plan {
         book: String,
         position: Opening,
         engine: Engine,
-        limit: Limit,
+        [limit, limit_of_the_best]: [Limit; 2],
         moves: Vec<Move>,
     ) -> Plan {
         Plan::Inquiry(Inquiry {
@@ -52,6 +54,7 @@ impl Plan {
             position,
             engine,
             limit,
+            limit_of_the_best,
             moves,
         })
     }
@@ -112,7 +115,10 @@ impl Kind for Inquiry {
             Some(place) => search.only.push(self.moves[place]),
             None => {
                 search.multipv = BEST_MOVES;
-                search.limit = search.limit.times(BEST_MOVES.into());
+                search.limit = self
+                    .limit_of_the_best
+                    .for_one_move()
+                    .times(BEST_MOVES.into());
             }
         }
         Task::Search(search)

@@ -4,6 +4,7 @@
 //! live types are free to change. A field that they gain gets the value that means what format 1 meant.
 
 mod audits;
+pub(super) mod counts;
 
 use evobook_book::learning::Purpose;
 use evobook_campaigns::{CampaignId, Unit, UnitKind, Witness};

@@ -1,4 +1,4 @@
-//! What a player wants to know of a growing book: its coverage, its depth and its latest changes of mind.
+//! What a player wants to know of a growing book: its coverage, its depth, and what has changed its mind.
 
 use std::{
     cmp::Reverse,
@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use evobook_api::{ApiError, BookProgress, Overtaking, PositionQuery};
+use evobook_api::{ApiError, BookProgress, Overtaking, PositionQuery, Preference};
 use evobook_book::{
     BookId, BookMove, BookView,
     coverage::{self, Visit},
@@ -40,20 +40,28 @@ pub struct RecentProgress {
 
 impl Books {
     pub fn progress(&self, query: &PositionQuery) -> Result<BookProgress, ApiError> {
-        let (snapshot, start) = (self.snapshot(&query.book)?, query.parse()?.2);
-        let (book, mut progress) = (snapshot.view(query.variety)?, BookProgress::default());
+        let snapshot = self.snapshot(&query.book)?;
+        let (.., start) = query.parse()?;
+        let book = snapshot.view(query.variety)?;
+        let mut progress = BookProgress::default();
+        let mut preferences = Vec::new();
         let answer = |visit: &Visit| {
             let moves = book.moves(&visit.position)?;
-            if let Some(best) = moves
-                .first()
-                .filter(|best| best.weight > 0.0 && visit.reach >= DEPTH_REACH)
-            {
-                progress.depth = progress.depth.max(visit.line.len() + 1);
-                if visit.reach >= CHANGE_REACH {
-                    progress
-                        .changes
-                        .extend(overtaking(&book, &start, visit, best.played)?);
-                }
+            let best = moves.first().filter(|best| best.weight > 0.0);
+            let Some(best) = best.filter(|_| visit.reach >= DEPTH_REACH) else {
+                return Ok(weights(&moves));
+            };
+            progress.depth = progress.depth.max(visit.line.len() + 1);
+            if visit.reach >= CHANGE_REACH {
+                let change = overtaking(&book, &start, visit, best.played)?;
+                progress.changes.extend(change);
+            }
+            let is_choice = |found: &&BookMove| found.is_candidate && !found.is_unsound();
+            if moves.iter().filter(is_choice).count() > 1 {
+                progress.by_results.choices += 1;
+                let by_search = book.without_results().moves(&visit.position)?;
+                let preference = preference(&start, visit, &moves, &by_search);
+                preferences.extend(preference.map(|preference| (visit.reach, preference)));
             }
             Ok::<_, StoreError>(weights(&moves))
         };
@@ -65,6 +73,10 @@ impl Books {
             .changes
             .sort_by_key(|change| Reverse(change.generation));
         progress.changes.truncate(MOST_CHANGES);
+        progress.by_results.changed = preferences.len();
+        preferences.sort_by(|one, other| other.0.total_cmp(&one.0));
+        let most_met = preferences.into_iter().take(MOST_CHANGES);
+        progress.by_results.examples = Vec::from_iter(most_met.map(|(_, preference)| preference));
         Ok(progress)
     }
 
@@ -118,6 +130,31 @@ fn weights(moves: &[BookMove]) -> Vec<(Move, f64)> {
     weighted.collect()
 }
 
+/// None where both tables have the same favourite.
+fn preference(
+    start: &Chess,
+    visit: &Visit,
+    with_results: &[BookMove],
+    without_results: &[BookMove],
+) -> Option<Preference> {
+    let chosen = with_results.first()?;
+    let otherwise = without_results.first()?.played;
+    let passed_over = with_results[1..]
+        .iter()
+        .find(|found| found.played == otherwise)?;
+    Some(Preference {
+        after: notation::line(start, &visit.line),
+        with_results: written(visit, chosen.played)?,
+        without_results: written(visit, otherwise)?,
+        expected: [chosen.expected?.mean, passed_over.expected?.mean],
+    })
+}
+
+fn written(visit: &Visit, played: Move) -> Option<String> {
+    let legal = played.legal_in(&visit.position)?;
+    Some(notation::line(&visit.position, &[legal]))
+}
+
 fn overtaking(
     book: &BookView,
     start: &Chess,
@@ -125,12 +162,6 @@ fn overtaking(
     best: Move,
 ) -> Result<Option<Overtaking>, StoreError> {
     let points = history::weights(book.store, book.summary, PositionKey::of(&visit.position))?;
-    let written = |played: Move| {
-        Some(notation::line(
-            &visit.position,
-            &[played.legal_in(&visit.position)?],
-        ))
-    };
     Ok(points.iter().rev().find_map(|point| {
         let &(old, weight) = point
             .weights
@@ -141,8 +172,8 @@ fn overtaking(
         Some(Overtaking {
             generation: point.generation,
             after,
-            new: written(best)?,
-            old: written(old)?,
+            new: written(visit, best)?,
+            old: written(visit, old)?,
         })
     }))
 }

@@ -58,7 +58,7 @@ def main() -> None:
     parser.add_argument("--books", type=int, default=2)
     parser.add_argument("--games", type=int, default=800, help="for each book and row")
     arguments = parser.parse_args()
-    results = defaultdict(list)
+    results: dict[str, list[float]] = defaultdict(list)
     for _ in range(arguments.books):
         with tempfile.TemporaryDirectory() as scratch:
             for name, (own, rival) in pairings(Path(scratch), arguments.seconds).items():

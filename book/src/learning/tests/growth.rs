@@ -187,19 +187,24 @@ fn short_games_begin_with_the_replies_that_people_play() {
 }
 
 #[test]
-fn the_book_prepares_for_a_reply_that_only_amateurs_make() {
-    let mut book = Fixture::new(Rule::default());
-    book.answer("e4", &[("e5", -25)]);
-    let early_queen = line("e4 e5 Qh5");
-    let position = line("e4 e5").position().unwrap();
-    let mut by_masters = crate::people::moves_in(&position).into_iter();
-    assert!(by_masters.all(|(played, games)| played != early_queen.moves[2] || games < 10.0));
-    let requests = plan(&book, 300);
-    assert!(
-        requests
-            .iter()
-            .any(|request| request.opening == early_queen)
-    );
+fn a_reply_that_amateurs_favour_is_foreseen() {
+    let book = Fixture::new(Rule::default());
+    let key = PositionKey::of(&line("e4 e5").position().unwrap());
+    let early_queen = line("e4 e5 Qh5").moves[2];
+    let share = |moves: Vec<(Move, f64)>| {
+        let all: f64 = moves.iter().map(|(_, amount)| amount).sum();
+        let found = moves.iter().find(|(played, _)| *played == early_queen);
+        found.map_or(0.0, |(_, amount)| amount / all)
+    };
+    let among_masters = share(crate::people::masters(key).collect());
+    let foreseen = share(likeliest_replies(
+        book.writer.summary(),
+        key,
+        &Node::default(),
+        &[],
+    ));
+    assert!(among_masters < 0.002, "{among_masters}");
+    assert!(foreseen > 0.006, "{foreseen}");
 }
 
 #[test]

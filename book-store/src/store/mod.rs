@@ -80,6 +80,11 @@ pub trait Store: Reader {
     fn try_lock(&self) -> Result<LockAttempt, StoreError> {
         Ok(LockAttempt::Sole)
     }
+
+    /// For a store that is [only a copy](LockAttempt::OnlyACopy): the real one, once its disk has room again.
+    fn reopen(&self) -> Result<Option<Arc<dyn Store>>, StoreError> {
+        Ok(None)
+    }
 }
 
 pub enum LockAttempt {

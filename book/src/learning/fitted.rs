@@ -35,7 +35,7 @@ pub struct Noise {
     /// The standard deviation of one game.
     pub of_a_game: f64,
     /// That of the error which no number of such games removes. A move has one of its own, and shares another with
-    /// the other moves of its position.
+    /// the other moves of its position, which in short games is as large.
     pub lasting: f64,
 }
 
@@ -52,8 +52,10 @@ pub const WHOLE_GAMES: Noise = Noise {
 /// shrunk over about 300 games, which this noise does.
 pub const OTHERS_GAMES: Noise = Noise {
     of_a_game: 0.6,
-    lasting: 0.06,
+    lasting: 0.08,
 };
+/// The error that all of a position's moves share in such games. A move's own is greater, since each has its own players.
+pub const OTHERS_BIAS: f64 = 0.04;
 /// A move with a smaller share of others' games is played by its few devotees, so its games count for less.
 pub const DEVOTEES_SHARE: f64 = 0.1;
 

@@ -179,6 +179,30 @@ fn a_disk_that_something_else_fills_still_lets_one_delete_and_prune() {
 
 #[test]
 #[ignore = "mounts a tmpfs, which needs root"]
+fn a_server_that_could_only_read_goes_on_once_there_is_room() {
+    let mut user = User::new();
+    let disk = Disk::mount(&mut user, 12);
+    import_own_games(&user);
+    let digest = user.digest();
+    disk.fill_as_an_older_release();
+    let mut server = user.serve("");
+    server.process.await_words("can only be read");
+    fs::remove_file(disk.path.join("filler")).unwrap();
+    crate::support::eventually("a leader", || {
+        (server.get("/readyz").0 == 200).then_some(())
+    });
+    user.text("book import mine.pgn --book more");
+    drop(server);
+    assert_eq!(user.digest(), digest);
+    assert_eq!(
+        user.json("book stats --book more")["games"],
+        user.json("book stats")["games"]
+    );
+    user.text("check");
+}
+
+#[test]
+#[ignore = "mounts a tmpfs, which needs root"]
 fn a_folder_that_an_older_release_left_full_opens() {
     let mut user = User::new();
     let disk = Disk::mount(&mut user, 12);

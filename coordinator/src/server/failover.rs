@@ -93,16 +93,13 @@ impl Failover {
 
     /// None when told to stop.
     async fn next_services(
-        &self,
+        &mut self,
         stop: &CancellationToken,
     ) -> Result<Option<Arc<Services>>, StoreError> {
         let (handle, lock) = match self.services.leadership.clone() {
             Leadership::Leading { handle, lock } => (handle, lock),
             Leadership::Standby(_) => return self.stand_by(stop).await,
-            Leadership::OnlyReading => {
-                stop.cancelled().await;
-                return Ok(None);
-            }
+            Leadership::OnlyReading => return self.await_room(stop).await,
         };
         let Some(cause) = stop
             .run_until_cancelled(fall(&handle, lock.as_deref()))
@@ -119,6 +116,25 @@ impl Failover {
             self.services
                 .demoted(self.config.clone(), &self.admin_secret),
         ))
+    }
+
+    async fn await_room(
+        &mut self,
+        stop: &CancellationToken,
+    ) -> Result<Option<Arc<Services>>, StoreError> {
+        while stop
+            .run_until_cancelled(sleep(PAUSE_AFTER_FAILURE))
+            .await
+            .is_some()
+        {
+            let copy = self.config.store.clone();
+            if let Some(store) = blocking(move || copy.reopen()).await? {
+                std::mem::replace(&mut self.config.store, store).finish();
+                tracing::info!("the disk has room again");
+                return elect(&self.config, &self.admin_secret).await;
+            }
+        }
+        Ok(None)
     }
 
     async fn stand_by(

@@ -16,7 +16,7 @@ use tempfile::TempDir;
 
 use super::{
     SledStore, folder,
-    room::{RESERVE_FILE, punch_hole},
+    room::{RESERVE_FILE, Room, punch_hole},
     segments::{self, Place},
 };
 use crate::{
@@ -31,7 +31,8 @@ const SEGMENTS_OF_THE_COPY: [u32; 2] = [4_000_000_001, 4_000_000_002];
 struct ReadThroughCopy {
     copy: Arc<SledStore>,
     scratch: TempDir,
-    _lock: File,
+    folder: PathBuf,
+    lock: File,
 }
 
 /// It never gives room back, since its older values are in the folder's own files.
@@ -69,7 +70,8 @@ impl SledStore {
         Ok(Arc::new(ReadThroughCopy {
             copy: copy.into(),
             scratch,
-            _lock: lock,
+            folder: folder.into(),
+            lock,
         }))
     }
 }
@@ -97,6 +99,14 @@ impl Store for ReadThroughCopy {
         Ok(LockAttempt::OnlyACopy(Arc::new(WritableCopy(
             self.copy.clone(),
         ))))
+    }
+
+    fn reopen(&self) -> Result<Option<Arc<dyn Store>>, StoreError> {
+        let has_room = Room::open(&self.folder)?.require(0);
+        match has_room.and_then(|()| SledStore::open_locked(&self.folder, &self.lock)) {
+            Err(StoreError::Full) => Ok(None),
+            opened => Ok(Some(Arc::new(opened?))),
+        }
     }
 
     fn finish(&self) {

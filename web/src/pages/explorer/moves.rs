@@ -151,7 +151,10 @@ pub fn table(place: &Place, position: &Chess, view: &PositionView, rows: &[Row])
                             }
                         }
                         @if has_searches {
-                            td { (view.search.map_or(NONE.into(), |score| score.to_string())) small.why { (view.line.join(" ")) } }
+                            td {
+                                (view.search.map_or(NONE.into(), |score| score.to_string()))
+                                @if !view.line.is_empty() { small.foreseen { " Then " (view.line.join(" ")) } }
+                            }
                         }
                         @for (_, _, games) in &layers {
                             td.number { (count(games(view).games())) }

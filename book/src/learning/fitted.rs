@@ -77,7 +77,7 @@ pub const LEAST_UNSEARCHED: f64 = 0.005;
 /// At the usual variety, a position keeps n runners-up in play if this share of all games, times n squared, reaches
 /// it. That is two at the start, and one after 1. e4 or 1. d4.
 pub const SHARE_FOR_A_RUNNER_UP: f64 = 0.24;
-/// The nth of them has at least this share of the greatest weight, over n.
+/// The nth of them has at least this share of what the leading moves have, over n.
 pub const ODDS_OF_A_RUNNER_UP: f64 = 0.18;
 /// A move whose Expected leads by more has no runner-up.
 pub const CLEAR_LEAD: f64 = 0.05;

@@ -41,15 +41,16 @@ impl Spread {
     pub fn weights(&self, gaps: &[f64]) -> Vec<f64> {
         let mut weights = Vec::with_capacity(gaps.len());
         for &gap in gaps {
-            let mut odds = libm::exp(-gap / self.temperature.max(f64::MIN_POSITIVE));
-            if odds < self.least_odds {
-                odds = 0.0;
-            }
+            let odds = libm::exp(-gap / self.temperature.max(f64::MIN_POSITIVE));
+            weights.push(if odds < self.least_odds { 0.0 } else { odds });
+        }
+        let of_the_leaders: f64 = weights.iter().sum();
+        for (odds, &gap) in weights.iter_mut().zip(gaps) {
             let better = gaps.iter().filter(|&&other| other < gap).count();
             if (1..=self.runners_up).contains(&better) && gap < CLEAR_LEAD {
-                odds = odds.max(ODDS_OF_A_RUNNER_UP / better as f64);
+                let least = of_the_leaders * ODDS_OF_A_RUNNER_UP / better as f64;
+                *odds = odds.max(least.min(1.0));
             }
-            weights.push(odds);
         }
         let total: f64 = weights.iter().sum();
         for weight in &mut weights {
@@ -79,6 +80,7 @@ mod tests {
         assert_eq!(percents(0.01, 0.4, &gaps), [15, 85, 0, 0]);
         assert_eq!(percents(0.01, 0.01, &gaps), [0, 100, 0, 0]);
         assert_eq!(percents(0.01, 0.01, &[0.0, 0.001]), [58, 42]);
+        assert_eq!(percents(0.01, 1.0, &[0.0, 0.0, 0.02]), [46, 46, 8]);
     }
 
     #[test]

@@ -39,10 +39,10 @@ pub struct Noise {
     pub lasting: f64,
 }
 
-/// Much of the lasting error is the opponent's own habits, which a stranger does not share.
+/// The lasting error is fitted to games against a stranger, who does not share the habits of the book's own engine.
 pub const SHORT_GAMES: Noise = Noise {
     of_a_game: 0.06,
-    lasting: 0.03,
+    lasting: 0.045,
 };
 pub const WHOLE_GAMES: Noise = Noise {
     of_a_game: 0.38,

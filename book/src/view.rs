@@ -103,6 +103,11 @@ impl<'a> BookView<'a> {
             }
         }
         prepared.append(&mut moves);
+        if let Some((best, _)) = node.analysis.best()
+            && let Some(found) = prepared.iter_mut().find(|found| found.played == best)
+        {
+            found.reason = Some(Reason::BestKnown);
+        }
         Ok(prepared)
     }
 
@@ -125,7 +130,8 @@ impl<'a> BookView<'a> {
         while line.len() < most_plies {
             let moves = self.moves_or_replies(&position)?;
             let best = moves.first().filter(|best| {
-                best.weight > 0.0 || best.wdl().games() > 0 || best.reason == Some(Reason::Prepared)
+                let is_foreseen = matches!(best.reason, Some(Reason::Prepared | Reason::BestKnown));
+                best.weight > 0.0 || best.wdl().games() > 0 || is_foreseen
             });
             let Some(legal) = best.and_then(|best| best.played.legal_in(&position)) else {
                 break;

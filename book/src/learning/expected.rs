@@ -93,7 +93,7 @@ pub(super) fn estimate(moves: &[Known], trust: f64) -> Vec<Estimate> {
         add_scaled(&mut leaning, sums.terms, -1.0 / sums.precision);
         let mean = known.prior + sums.surplus / sums.precision + dot(leaning, shared);
         let variance = 1.0 / sums.precision + dot(leaning, times(covariance, leaning));
-        let margin = 1.96 * libm::sqrt(variance);
+        let margin = 1.96 * libm::sqrt(variance) * openness(known.prior);
         let (short_games, _) = known.games[0];
         estimates.push(Estimate {
             expected: Expected {
@@ -116,6 +116,11 @@ impl Estimate {
         let gained = trust * (after - before);
         libm::sqrt(1.0 / self.precision - 1.0 / (self.precision + gained))
     }
+}
+
+/// The deviations are measured in level positions. Where a search has decided the game, less is left in doubt.
+fn openness(prior: f64) -> f64 {
+    2.0 * libm::sqrt((prior * (1.0 - prior)).max(0.0))
 }
 
 fn precision_of(games: f64, noise: Noise) -> f64 {

@@ -24,10 +24,13 @@ pub const POSITION_DEVIATION: f64 = 0.05;
 /// The rest is that people's replies to it can be foreseen. It equals the usual variety, so that the weights of
 /// unsearched moves with like results are in proportion to their games.
 pub const POPULARITY_WORTH: f64 = 0.01;
+/// Popularity has half of that worth in a position with this many games. A few games, or a name, say little of a move.
+pub const HALF_POPULARITY_GAMES: f64 = 20.0;
 /// The share of masters' games that is granted to a searched move which nobody plays.
 pub const LEAST_POPULARITY: f64 = 0.02;
-/// What a move is worth for having e times as many answers prepared after it. That adds most of an answer to a game.
-pub const PREPARATION_WORTH: f64 = 0.008;
+/// What a move is worth for having e times as many answers prepared after it. That adds most of an answer to a game,
+/// and an answer gains 3 to 4 Elo.
+pub const PREPARATION_WORTH: f64 = 0.005;
 
 /// How much one kind of game tells of a move's true score.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use evobook_book_store::{Reader, StoreError};
 use evobook_game::{
-    GameRecord, Move, PositionKey,
+    GameRecord, Move, Opening, PositionKey,
     job::{Book, Game, Line, Search},
 };
 use shakmaty::{Chess, Color, Position};
@@ -22,9 +22,19 @@ pub struct Lessons<'a> {
     pub(super) store: &'a dyn Reader,
     pub(super) summary: &'a mut Summary,
     pub(super) nodes: &'a mut NodeCache,
+    pub(super) given_plies: usize,
 }
 
 impl Lessons<'_> {
+    /// For the results of a campaign that grows only this line. The line's own moves gain nothing by the answers
+    /// below them, since to study a line is not to choose it.
+    pub fn below(self, line: &Opening) -> Self {
+        Lessons {
+            given_plies: line.moves.len(),
+            ..self
+        }
+    }
+
     /// Gives the move that it has found for the book, if it was to find a new one.
     pub fn search(
         &mut self,
@@ -98,7 +108,7 @@ impl Lessons<'_> {
         answered: PositionKey,
     ) -> Result<(), StoreError> {
         const EXACT_UP_TO: u32 = 8;
-        for step in steps.iter().rev().skip(1).step_by(2) {
+        for step in steps.iter().skip(self.given_plies).rev().skip(1).step_by(2) {
             let analysis = &self.nodes.get(self.store, step.key)?.analysis;
             let Some(scored) = analysis.scored(step.played) else {
                 continue;

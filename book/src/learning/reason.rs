@@ -17,6 +17,8 @@ pub enum Reason {
     Chosen,
     /// It is an opponent's move, which the book has an answer to.
     Prepared,
+    /// It has the best Search in a position where the book has yet to look for a move of its own.
+    BestKnown,
 }
 
 impl fmt::Display for Reason {
@@ -32,6 +34,7 @@ impl fmt::Display for Reason {
             Reason::Outweighed(gap) => write!(f, "It is {} behind the best.", Points(gap)),
             Reason::Unsearched => f.write_str("It has not been searched."),
             Reason::Chosen => f.write_str("An imported study or book chose it."),
+            Reason::BestKnown => f.write_str("It is the best known. Weights need a search here."),
             Reason::Prepared => f.write_str("The book has an answer to it."),
         }
     }

@@ -7,8 +7,8 @@ use super::{
     Expected, Node, Reason, Rule,
     expected::{self, Estimate, Known},
     fitted::{
-        DEVOTEES_SHARE, HALF_SAY_GAMES, LEAST_POPULARITY, POPULARITY_WORTH, PREPARATION_WORTH,
-        SAY_OF_AMATEURS, WHOLE_GAMES, share_of,
+        DEVOTEES_SHARE, HALF_POPULARITY_GAMES, HALF_SAY_GAMES, LEAST_POPULARITY, POPULARITY_WORTH,
+        PREPARATION_WORTH, SAY_OF_AMATEURS, WHOLE_GAMES, share_of,
     },
     games::{Evidence, Sample},
     spread::Spread,
@@ -40,7 +40,7 @@ pub(crate) fn weigh(
     imported: &[MoveCounts],
 ) -> Vec<Weighed> {
     let (priors, spread) = if node.analysis.has_answer() {
-        let priors = priors_by_search(node, &popularity(key, imported));
+        let priors = priors_by_search(node, key, imported);
         (
             priors,
             Spread::of_searched(rule, people::share_reaching(key)),
@@ -115,10 +115,18 @@ pub(crate) fn training_shares(
 
 /// Each move's share of masters' and imported games, short of 1 where they are few.
 pub(super) fn popularity(key: PositionKey, imported: &[MoveCounts]) -> Vec<(Move, f64)> {
+    as_shares(games_of_people(key, imported))
+}
+
+fn games_of_people(key: PositionKey, imported: &[MoveCounts]) -> Vec<(Move, f64)> {
     let mut moves = Vec::from_iter(people::masters(key));
     for counts in imported {
         add(&mut moves, counts.played, counts.wdl.games() as f64);
     }
+    moves
+}
+
+fn as_shares(mut moves: Vec<(Move, f64)>) -> Vec<(Move, f64)> {
     let total = moves.iter().map(|(_, games)| games).sum::<f64>() + 1.0;
     for (_, games) in &mut moves {
         *games /= total;
@@ -159,7 +167,11 @@ pub(super) fn add(moves: &mut Vec<(Move, f64)>, played: Move, amount: f64) {
 
 /// The most popular move keeps what its Search promises, and the others lose by their rarity. Each gains by how far
 /// the book is prepared after it.
-fn priors_by_search(node: &Node, popular: &[(Move, f64)]) -> Vec<(Move, f64)> {
+fn priors_by_search(node: &Node, key: PositionKey, imported: &[MoveCounts]) -> Vec<(Move, f64)> {
+    let played = games_of_people(key, imported);
+    let games: f64 = played.iter().map(|(_, games)| games).sum();
+    let popularity_worth = POPULARITY_WORTH * games / (games + HALF_POPULARITY_GAMES);
+    let popular = as_shares(played);
     let greatest = popular.iter().map(|&(_, share)| share).fold(0.0, f64::max);
     let mut priors = Vec::new();
     for scored in &node.analysis.moves {
@@ -170,7 +182,7 @@ fn priors_by_search(node: &Node, popular: &[(Move, f64)]) -> Vec<(Move, f64)> {
         let share = share.map_or(0.0, |&(_, share)| share);
         let rarity = libm::log((greatest + LEAST_POPULARITY) / (share + LEAST_POPULARITY));
         let preparation = libm::log1p(scored.prepared.into());
-        let beyond_search = PREPARATION_WORTH * preparation - POPULARITY_WORTH * rarity;
+        let beyond_search = PREPARATION_WORTH * preparation - popularity_worth * rarity;
         priors.push((scored.played, share_of(finding.score) + beyond_search));
     }
     priors

@@ -111,6 +111,7 @@ impl BookWriter {
     pub fn learn(&mut self) -> Lessons<'_> {
         self.is_summary_changed = true;
         Lessons {
+            given_plies: 0,
             store: &*self.store,
             summary: &mut self.summary,
             nodes: &mut self.nodes,

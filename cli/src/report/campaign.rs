@@ -9,7 +9,8 @@ use evobook_campaigns::{
     numbers::{count, counted, duration},
     section::Section,
 };
-use evobook_game::{Outcome, Verdict};
+use evobook_game::{Outcome, Verdict, notation};
+use shakmaty::Chess;
 
 use super::{ago, book, sections};
 use crate::{
@@ -176,6 +177,11 @@ async fn first_moves(client: &mut Client, book: String, fen: String) -> Result<S
     let Some(stats) = books.into_iter().find(|stats| stats.name == book) else {
         return Ok(format!("There is no book {} now.", one_line(&book)));
     };
+    let scope = if fen == notation::fen(&Chess::default()) {
+        ""
+    } else {
+        "From the position above:\n"
+    };
     let query = PositionQuery {
         book,
         fen,
@@ -184,7 +190,7 @@ async fn first_moves(client: &mut Client, book: String, fen: String) -> Result<S
     let position = client.call(request::GetPosition(query.clone())).await?;
     let progress: BookProgress = client.call(request::GetProgress(query)).await?;
     Ok(format!(
-        "{}\nBook {} has {} from {}, at generation {}. `evobook book query MOVES` looks deeper.\n{}",
+        "{}\nBook {} has {} from {}, at generation {}. `evobook book query MOVES` looks deeper.\n{scope}{}",
         book::moves(&position, FIRST_MOVES)?,
         one_line(&stats.name),
         counted(stats.positions, "position"),

@@ -91,7 +91,11 @@ impl Derived {
                 let Some(purpose) = ticket.purpose.or(plan.traits().searches_for) else {
                     return Ok(());
                 };
-                if let Some(answer) = book.learn().search(search, purpose, lines)?
+                let mut lessons = book.learn();
+                if let Some(line) = plan.book().and_then(|used| used.grows_from) {
+                    lessons = lessons.below(line);
+                }
+                if let Some(answer) = lessons.search(search, purpose, lines)?
                     && let Some(finder) = self.contributors.get_mut(&ticket.contributor)
                 {
                     let line = search.opening.extended([answer]);

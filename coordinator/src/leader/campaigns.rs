@@ -328,11 +328,11 @@ impl Leader {
         }
         let before = match &book.training {
             Some(old) => format!("learned with {} at {}", old.engine.id, old.limit),
-            None if book.positions() > 0 => "holds no training games".to_owned(),
+            None if book.learned_games > 0 => "holds the games of matches".to_owned(),
             None => return Ok(None),
         };
         Ok(Some(format!(
-            "The book {} {before}. A new era starts, with {} at {}: old counts stay visible, but the old games no longer move any weight.",
+            "The book {} {before}. A new era starts, with {} at {}: old counts stay visible, but the cluster's old games no longer move any weight.",
             name, training.engine.id, training.limit
         )))
     }

@@ -261,7 +261,7 @@ impl BookSnapshot {
         });
         let left_out = (!filter.is_empty() && unfiltered > 0).then(|| {
             format!(
-                "A filter leaves out {} that the cluster played or an earlier release imported.",
+                "A filter leaves out {} that the cluster played, or of which the book has only the counts.",
                 counted(unfiltered, "game")
             )
         });

@@ -240,3 +240,26 @@ fn a_move_gains_by_the_answers_that_follow_it_and_by_none_of_the_other_sides() {
     let by_three_answers = fitted::PREPARATION_WORTH * 4.0_f64.ln();
     assert!((gained - by_three_answers).abs() < 1e-9, "{gained}");
 }
+
+#[test]
+fn to_study_a_line_is_not_to_choose_it() {
+    let mut book = Fixture::new(Rule::default());
+    book.answer("", &[("a3", 0), ("h3", 0)]);
+    let before = book.row("a3").expected;
+    for reply in ["e5", "d5", "c5"] {
+        let (search, lines) = search(&format!("a3 {reply}"), &[("e3", 0)], 10_000);
+        let mut lessons = book.writer.learn().below(&line("a3"));
+        lessons.search(&search, Purpose::Answer, &lines).unwrap();
+    }
+    assert_eq!(book.row("a3").expected, before);
+}
+
+#[test]
+fn a_name_does_not_outweigh_a_better_search_and_a_mate_leaves_no_doubt() {
+    const SCHOLARS: &str = "e4 e5 Qh5 Nc6 Bc4";
+    let mut book = Fixture::new(Rule::default());
+    book.answer(SCHOLARS, &[("g6", 21), ("Nh6", 0), ("Nf6", -20_000)]);
+    assert_eq!(book.row(&format!("{SCHOLARS} g6")).weight, 1.0);
+    let mated = book.row(&format!("{SCHOLARS} Nf6")).expected.unwrap();
+    assert!(mated.high < 0.001, "{mated:?}");
+}

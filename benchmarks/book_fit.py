@@ -15,9 +15,10 @@ from typing import Any
 
 import numpy
 from numpy.typing import NDArray
+from program import fitted
 
-SEARCH_SCALE = 200
-LEAST_POPULARITY = 0.02
+SEARCH_SCALE = fitted("SEARCH_SCALE")
+LEAST_POPULARITY = fitted("LEAST_POPULARITY")
 HALF = 6
 
 Trial = dict[str, Any]

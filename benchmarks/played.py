@@ -6,12 +6,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from program import STOCKFISH, evobook
+from program import STOCKFISH, evobook, fitted
 
 LIMIT = 1_000
 MATE = 3_000
-# The centipawns in the course of a game at which the odds are e to 1.
-GAME_SCALE = 130
+GAME_SCALE = fitted("GAME_SCALE")
 OWN = "builtin,hash=1"
 STRANGER = f"builtin,hash=1,opener={STOCKFISH}"
 # As in `evolve` and `book prove`.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -11,6 +12,13 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("EVOBOOK", ROOT / "target/release/evobook"))
 STOCKFISH = "/usr/games/stockfish"
+
+
+def fitted(name: str) -> float:
+    """A constant of the learning rule."""
+    source = (ROOT / "book/src/learning/fitted.rs").read_text()
+    (value,) = re.findall(rf"const {name}: f64 = ([\d.]+);", source)
+    return float(value)
 
 
 def evobook(data: Path, *words: str | Path, program: Path = PROGRAM) -> Any:

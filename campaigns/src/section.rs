@@ -4,6 +4,8 @@
 
 use std::fmt;
 
+use evobook_game::{Opening, notation};
+
 use crate::{CampaignId, stats::Figure};
 
 #[derive(Clone, Debug)]
@@ -22,8 +24,19 @@ pub enum Section {
     /// A book's moves in one position, as the book stands now.
     Book {
         name: String,
-        fen: String,
+        /// None for the start.
+        fen: Option<String>,
     },
+}
+
+impl Section {
+    pub fn book(name: &str, line: &Opening) -> Section {
+        let is_the_start = *line == Opening::default();
+        Section::Book {
+            name: name.to_owned(),
+            fen: (!is_the_start).then(|| notation::fen(&line.position().unwrap_or_default())),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

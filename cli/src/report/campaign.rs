@@ -9,8 +9,7 @@ use evobook_campaigns::{
     numbers::{count, counted, duration},
     section::Section,
 };
-use evobook_game::{Outcome, Verdict, notation};
-use shakmaty::Chess;
+use evobook_game::{Outcome, Verdict};
 
 use super::{ago, book, sections};
 use crate::{
@@ -172,19 +171,18 @@ async fn faults(client: &mut Client, view: &CampaignView) -> String {
     text
 }
 
-async fn first_moves(client: &mut Client, book: String, fen: String) -> Result<String> {
+async fn first_moves(client: &mut Client, book: String, fen: Option<String>) -> Result<String> {
     let BookList { books } = client.call(request::ListBooks).await?;
     let Some(stats) = books.into_iter().find(|stats| stats.name == book) else {
         return Ok(format!("There is no book {} now.", one_line(&book)));
     };
-    let scope = if fen == notation::fen(&Chess::default()) {
-        ""
-    } else {
-        "From the position above:\n"
+    let scope = match fen {
+        Some(_) => "From the position above:\n",
+        None => "",
     };
     let query = PositionQuery {
         book,
-        fen,
+        fen: fen.unwrap_or_default(),
         ..PositionQuery::default()
     };
     let position = client.call(request::GetPosition(query.clone())).await?;

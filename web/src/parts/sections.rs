@@ -44,7 +44,7 @@ pub fn cards(sections: &[Section], page: Option<usize>, link: &impl Fn(&str) -> 
                 Section::Text { title, text } => section.card { h2 { (title) } (copyable(text)) },
                 Section::Warning(text) => (problem(text)),
                 Section::Book { name, fen } => p {
-                    a.button href=(address("/book", &[("book", name), ("fen", fen)])) { "Explore the book" }
+                    a.button href=(address("/book", &[("book", name), ("fen", fen.as_deref().unwrap_or_default())])) { "Explore the book" }
                 },
             }
         }

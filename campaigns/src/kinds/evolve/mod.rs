@@ -1,7 +1,7 @@
 //! `evolve`: the games that a book learns from.
 
 use evobook_book::Training;
-use evobook_game::{Opening, job::Task, notation};
+use evobook_game::{Opening, job::Task};
 use serde::{Deserialize, Serialize};
 use shakmaty::Color;
 
@@ -122,14 +122,7 @@ impl Kind for Evolve {
             ),
             ("Searches", count(results.searches).into()),
         ];
-        let fen = notation::fen(&self.from.position().unwrap_or_default());
-        vec![
-            Section::Facts(facts),
-            Section::Book {
-                name: self.book.clone(),
-                fen,
-            },
-        ]
+        vec![Section::Facts(facts), Section::book(&self.book, &self.from)]
     }
 
     fn book_name_mut(&mut self) -> Option<&mut String> {

@@ -69,7 +69,8 @@ impl Kind for Inquiry {
     }
 
     fn title(&self) -> String {
-        format!("Asked for: {}", self.fen())
+        let position = self.position.position().unwrap_or_default();
+        format!("Asked for: {}", notation::fen(&position))
     }
 
     fn needs(&self) -> Needs<'_> {
@@ -142,10 +143,7 @@ impl Kind for Inquiry {
             ("Book", Cell::book(&self.book)),
             ("Searches", count(results.searches).into()),
         ];
-        let table = Section::Book {
-            name: self.book.clone(),
-            fen: self.fen(),
-        };
+        let table = Section::book(&self.book, &self.position);
         vec![Section::Facts(facts), table]
     }
 
@@ -165,11 +163,5 @@ impl Kind for Inquiry {
             searches_for: Some(Purpose::Answer),
             ..Traits::default()
         }
-    }
-}
-
-impl Inquiry {
-    fn fen(&self) -> String {
-        notation::fen(&self.position.position().unwrap_or_default())
     }
 }

@@ -6,7 +6,8 @@
 //! and the biases, so a move gains nothing for having been played.
 
 use super::fitted::{
-    MOVE_DEVIATION, Noise, OTHERS_BIAS, OTHERS_GAMES, POSITION_DEVIATION, SHORT_GAMES, WHOLE_GAMES,
+    MOVE_DEVIATION, Noise, OTHERS_BIAS, OTHERS_GAMES, POSITION_DEVIATION, SHORT_BIAS, SHORT_GAMES,
+    WHOLE_GAMES,
 };
 
 /// The level, the bias of short games, and that of others' games.
@@ -20,7 +21,7 @@ const KINDS: [(Noise, Shared); 3] = [
     (OTHERS_GAMES, [1.0, 0.0, 1.0]),
 ];
 const LEVEL: Shared = [1.0, 0.0, 0.0];
-const SHARED_DEVIATIONS: Shared = [POSITION_DEVIATION, SHORT_GAMES.lasting, OTHERS_BIAS];
+const SHARED_DEVIATIONS: Shared = [POSITION_DEVIATION, SHORT_BIAS, OTHERS_BIAS];
 
 /// The mover's share of the point, and its 95% interval.
 #[derive(Clone, Copy, Debug, PartialEq)]

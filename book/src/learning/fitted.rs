@@ -19,7 +19,7 @@ const GAME_SCALE: f64 = 130.0;
 /// How far a move's true score lies from its prior, against the other moves of its position.
 pub const MOVE_DEVIATION: f64 = 0.035;
 /// The same for what all moves of a position have in common.
-pub const POSITION_DEVIATION: f64 = 0.05;
+pub const POSITION_DEVIATION: f64 = 0.07;
 /// What a move is worth for being e times as popular among masters. Under half of it shows in games without a book.
 /// The rest is that people's replies to it can be foreseen. It equals the usual variety, so that the weights of
 /// unsearched moves with like results are in proportion to their games.
@@ -37,8 +37,7 @@ pub const PREPARATION_WORTH: f64 = 0.005;
 pub struct Noise {
     /// The standard deviation of one game.
     pub of_a_game: f64,
-    /// That of the error which no number of such games removes. A move has one of its own, and shares another with
-    /// the other moves of its position, which in short games is as large.
+    /// That of a move's own error, which no number of such games removes.
     pub lasting: f64,
 }
 
@@ -47,6 +46,8 @@ pub const SHORT_GAMES: Noise = Noise {
     of_a_game: 0.06,
     lasting: 0.045,
 };
+/// The error that all of a position's moves share in short games, which end before most of an advantage shows.
+pub const SHORT_BIAS: f64 = 0.07;
 pub const WHOLE_GAMES: Noise = Noise {
     of_a_game: 0.38,
     lasting: 0.0,

@@ -56,14 +56,13 @@ pub fn usual_moves_in(position: &shakmaty::Chess) -> Vec<Move> {
     usual
 }
 
-/// The share of all games that reach a position.
-pub fn share_reaching(key: PositionKey) -> f64 {
-    static ALL: LazyLock<f64> = LazyLock::new(|| games_in(PositionKey::of(&Default::default())));
-    games_in(key) / *ALL
-}
-
-fn games_in(key: PositionKey) -> f64 {
-    masters(key).map(|(_, games)| games).sum()
+/// The games that the masters' table is counted from.
+pub fn all_games_of_masters() -> f64 {
+    static ALL: LazyLock<f64> = LazyLock::new(|| {
+        let first_moves = moves_in(&shakmaty::Chess::default());
+        first_moves.iter().map(|(_, games)| games).sum()
+    });
+    *ALL
 }
 
 /// Each move with its games. One position in 100,000 gets another's moves, which need not be legal.

@@ -9,7 +9,7 @@ use shakmaty::{Chess, Position};
 use crate::{
     Summary,
     archive::MoveCounts,
-    learning::{Expected, Node, Reason, Rule, likeliest_replies, weigh},
+    learning::{Expected, Node, Practice, Reason, Rule, likeliest_replies, weigh},
 };
 
 /// A book as of its last generation.
@@ -88,7 +88,7 @@ impl<'a> BookView<'a> {
             return Ok(moves);
         }
         let mut prepared = Vec::new();
-        for (played, _) in likeliest_replies(self.summary, key, &node, &[]) {
+        for (played, _) in likeliest_replies(self.summary, &node, &Practice::of(key, &[])) {
             let Some(legal) = played.legal_in(position) else {
                 continue;
             };
@@ -171,7 +171,12 @@ impl<'a> BookView<'a> {
         node: &Node,
         imported: &[MoveCounts],
     ) -> Vec<(Move, f64)> {
-        let weighed = weigh(&self.rule, self.summary.era, key, node, imported);
+        let weighed = weigh(
+            &self.rule,
+            self.summary.era,
+            node,
+            &Practice::of(key, imported),
+        );
         Vec::from_iter(weighed.iter().map(|found| (found.played, found.weight)))
     }
 
@@ -207,7 +212,12 @@ impl<'a> BookView<'a> {
             found.people = counts.wdl;
             found.average_rating = counts.average_rating;
         }
-        let weighed = weigh(&self.rule, self.summary.era, key, node, &imported);
+        let weighed = weigh(
+            &self.rule,
+            self.summary.era,
+            node,
+            &Practice::of(key, &imported),
+        );
         for weighed in &weighed {
             let found = moves.entry(weighed.played);
             found.weight = weighed.weight;

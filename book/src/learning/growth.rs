@@ -8,7 +8,7 @@ use evobook_game::{Move, Opening, PositionKey, Rng};
 use shakmaty::{Chess, Color, Position};
 
 use super::{
-    Node, Purpose, Request, Weighed,
+    Node, Practice, Purpose, Request, Weighed,
     fitted::{BOTH_SIDES, GUESSED_REACH, LEAST_DISAGREEMENT},
     needs::{FirstSearch, Need, Needs},
     node_cache::NodeCache,
@@ -78,7 +78,8 @@ impl Walk<'_> {
         let key = PositionKey::of(&position);
         let node = self.nodes.peek(self.store, key)?;
         let imported = self.summary.archive.tallies(self.store, key)?;
-        let mut chances = Replies::of(self.summary, key, &node, &imported).chances;
+        let practice = Practice::of(key, &imported);
+        let mut chances = Replies::of(self.summary, &node, &practice).chances;
         chances
             .retain(|&(reply, _)| after(&position, reply).is_some_and(|next| !next.is_game_over()));
         Ok(chances)
@@ -124,24 +125,25 @@ impl Walk<'_> {
         let book = self.summary;
         let node = self.nodes.peek(self.store, key)?;
         let imported = book.archive.tallies(self.store, key)?;
+        let practice = Practice::of(key, &imported);
         let needs = Needs::of(book, self.first, &node);
         if trail.side == Some(!position.turn()) {
-            let replies = Replies::of(book, key, &node, &imported);
+            let replies = Replies::of(book, &node, &practice);
             if let Some((need, worth)) = needs.of_the_opponent(replies.foreseeable) {
                 self.offer(trail, &needs, key, position, need, reach * worth);
             }
             return Ok(replies.chances);
         }
-        let weighed = weights::weigh(&book.rule(), book.era, key, &node, &imported);
-        let prominent = weights::prominence(key, &imported);
+        let weighed = weights::weigh(&book.rule(), book.era, &node, &practice);
+        let prominent = practice.prominence();
         needs.of_the_book(&weighed, &prominent, |need, worth| {
             self.offer(trail, &needs, key, position, need, reach * worth);
         });
         if trail.side.is_none() {
-            return Ok(Replies::of(book, key, &node, &imported).chances);
+            return Ok(Replies::of(book, &node, &practice).chances);
         }
         if !node.analysis.has_answer() {
-            let popular = weights::popularity(key, &imported).into_iter();
+            let popular = practice.popularity().into_iter();
             return Ok(Vec::from_iter(
                 popular.map(|(played, share)| (played, share * GUESSED_REACH)),
             ));

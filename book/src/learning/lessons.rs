@@ -25,6 +25,13 @@ pub struct Lessons<'a> {
     pub(super) given_plies: usize,
 }
 
+/// The opening of a game.
+struct Walked {
+    steps: Vec<Step>,
+    /// How many of them come before the learner's first move that is not the book's.
+    in_book: usize,
+}
+
 impl Lessons<'_> {
     /// For the results of a campaign that grows only this line. The line's own moves gain nothing by the answers
     /// below them, since to study a line is not to choose it.
@@ -131,8 +138,7 @@ impl Lessons<'_> {
         record: &GameRecord,
     ) -> Result<(), StoreError> {
         let given = game.opening.moves.len();
-        let steps = self.walk_game(game, record, Some(game.subject()))?;
-        let in_book = self.plies_in_book(&steps, game, record, game.subject())?;
+        let Walked { steps, in_book } = self.walk_game(game, record, Some(game.subject()))?;
         self.count(number, &steps, record)?;
         let Some(first) = steps.get(given) else {
             return Ok(());
@@ -175,7 +181,7 @@ impl Lessons<'_> {
     pub fn short_game(&mut self, game: &Game, record: &GameRecord) -> Result<(), StoreError> {
         let learner = game.subject();
         let given = game.opening.moves.len();
-        let mut steps = self.walk_game(game, record, Some(learner))?;
+        let Walked { mut steps, in_book } = self.walk_game(game, record, Some(learner))?;
         let is_the_learners = |step: &Step| step.mover == learner;
         let opening = &steps[..given.min(steps.len())];
         let Some(on_trial) = opening.iter().rposition(is_the_learners) else {
@@ -185,7 +191,7 @@ impl Lessons<'_> {
         let Some(value) = game_value::of_short_game(record, first_mover) else {
             return Ok(());
         };
-        steps.truncate(self.plies_in_book(&steps, game, record, learner)?);
+        steps.truncate(in_book);
         let own = steps.iter().skip(on_trial).step_by(2);
         // Engines that cannot vary repeat one game. That teaches nothing, but it shows that more would not either.
         let is_new = match own.clone().next_back() {
@@ -223,7 +229,7 @@ impl Lessons<'_> {
         game: &Game,
         record: &GameRecord,
     ) -> Result<(), StoreError> {
-        let steps = self.walk_game(game, record, None)?;
+        let steps = self.walk_game(game, record, None)?.steps;
         self.count(number, &steps, record)?;
         if self.is_new_game(&steps, record)? {
             let value = game_value::of_result(record);
@@ -241,11 +247,16 @@ impl Lessons<'_> {
         game: &Game,
         record: &GameRecord,
         learner: Option<Color>,
-    ) -> Result<Vec<Step>, StoreError> {
+    ) -> Result<Walked, StoreError> {
         let plies = record.plies.iter().take(self.summary.rule().plies.into());
-        walk(&game.opening, plies.map(|ply| ply.played), |place, step| {
-            Ok(learner == Some(step.mover) && self.leaves_the_book(place, step, game, record)?)
-        })
+        let mut has_left = false;
+        let steps = walk(&game.opening, plies.map(|ply| ply.played), |place, step| {
+            has_left =
+                learner == Some(step.mover) && self.leaves_the_book(place, step, game, record)?;
+            Ok(has_left)
+        })?;
+        let in_book = steps.len() - usize::from(has_left);
+        Ok(Walked { steps, in_book })
     }
 
     /// The steps before this side's first move that is not the book's.

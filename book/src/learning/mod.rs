@@ -3,7 +3,7 @@
 //! - `analysis` is what searches have found, and `backup` carries it up to every position that leads there.
 //! - `games` is what the cluster's games have shown, each worth what `game_value` says.
 //!
-//! From those and the imports, `expected` works out what each move will score, and `weights` how often to play it.
+//! From those and people's `practice`, `expected` works out what each move will score, and `weights` how often to play it.
 //! `needs` values each job that a position could use, and `growth` finds the best of them in the whole book, by the
 //! model of the `opponent`. `sparring` sets up its games. The constants of all that are in `fitted`, and the user's
 //! settings in `rule`.
@@ -25,6 +25,7 @@ mod node;
 mod node_cache;
 mod opponent;
 mod overlap;
+mod practice;
 mod publisher;
 mod reason;
 mod request;
@@ -40,6 +41,7 @@ pub use lessons::Lessons;
 pub(crate) use node::Node;
 pub(crate) use opponent::likeliest_replies;
 pub use overlap::Overlap;
+pub(crate) use practice::Practice;
 pub use reason::Reason;
 pub use request::{Demand, Purpose, Request};
 pub use rule::Rule;

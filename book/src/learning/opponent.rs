@@ -1,17 +1,17 @@
 //! The model of the opponent: how often each reply is played, never how well it scores.
 
-use evobook_game::{Move, PositionKey};
+use evobook_game::Move;
 
 use super::{
-    Node,
+    Node, Practice,
     fitted::{
         FORESEEN_BY_THE_BEST, FORESEEN_BY_THE_LIST, HALF_SAY_GAMES, REPLY_CENTIPAWNS,
         SAY_OF_AMATEURS, SAY_OF_IMPORTS, SAY_OF_MASTERS, SAY_OF_NAMED_OPPONENTS, SAY_OF_THE_ENGINE,
         SAY_OF_USUAL_OPPONENTS,
     },
-    weights::add,
+    practice::{self, add},
 };
-use crate::{Summary, archive::MoveCounts, people};
+use crate::Summary;
 
 pub(super) struct Replies {
     /// They fall short of 1 by what nothing foresees.
@@ -21,7 +21,7 @@ pub(super) struct Replies {
 }
 
 impl Replies {
-    pub fn of(book: &Summary, key: PositionKey, node: &Node, imported: &[MoveCounts]) -> Replies {
+    pub fn of(book: &Summary, node: &Node, practice: &Practice) -> Replies {
         let mut met = Vec::new();
         for (played, evidence) in node.games.evidence(book.era) {
             if evidence.met > 0 {
@@ -33,19 +33,17 @@ impl Replies {
         } else {
             SAY_OF_USUAL_OPPONENTS
         };
-        let imported = imported.iter();
-        let imported = imported.map(|counts| (counts.played, counts.wdl.games() as f64));
-        let sources = [
-            (opponents, met),
-            (SAY_OF_IMPORTS, imported.collect()),
-            (SAY_OF_MASTERS, people::masters(key).collect()),
-            (SAY_OF_AMATEURS, people::amateurs(key).collect()),
+        let sources: [(f64, &[(Move, f64)]); 4] = [
+            (opponents, &met),
+            (SAY_OF_IMPORTS, &practice.games_of_imports()),
+            (SAY_OF_MASTERS, practice.games_of_masters()),
+            (SAY_OF_AMATEURS, &practice.games_of_amateurs()),
         ];
         let mut chances = Vec::new();
         let mut total = SAY_OF_THE_ENGINE;
         for (say, moves) in sources {
-            let games: f64 = moves.iter().map(|(_, games)| games).sum();
-            for (played, own) in moves {
+            let games = practice::total(moves);
+            for &(played, own) in moves {
                 add(&mut chances, played, say * own / (games + HALF_SAY_GAMES));
             }
             total += say * games / (games + HALF_SAY_GAMES);
@@ -68,11 +66,10 @@ impl Replies {
 /// Each with its chance.
 pub(crate) fn likeliest_replies(
     book: &Summary,
-    key: PositionKey,
     node: &Node,
-    imported: &[MoveCounts],
+    practice: &Practice,
 ) -> Vec<(Move, f64)> {
-    let mut chances = Replies::of(book, key, node, imported).chances;
+    let mut chances = Replies::of(book, node, practice).chances;
     chances.sort_by(|one, other| other.1.total_cmp(&one.1));
     chances
 }

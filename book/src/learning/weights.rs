@@ -1,19 +1,20 @@
 //! A move's weight follows from two numbers alone. Its Search can bar it, and among the others weight rises with
 //! Expected.
 
-use evobook_game::{Move, PositionKey, Score};
+use evobook_game::{Move, Score};
 
 use super::{
-    Expected, Node, Reason, Rule,
+    Expected, Node, Practice, Reason, Rule,
     expected::{self, Estimate, Known},
     fitted::{
-        DEVOTEES_SHARE, HALF_POPULARITY_GAMES, HALF_SAY_GAMES, LEAST_POPULARITY, POPULARITY_WORTH,
-        PREPARATION_WORTH, SAY_OF_AMATEURS, WHOLE_GAMES, share_of,
+        DEVOTEES_SHARE, HALF_POPULARITY_GAMES, LEAST_POPULARITY, POPULARITY_WORTH,
+        PREPARATION_WORTH, WHOLE_GAMES, share_of,
     },
     games::{Evidence, Sample},
+    practice::add,
     spread::Spread,
 };
-use crate::{archive::MoveCounts, people};
+use crate::archive::MoveCounts;
 
 const UNSCORED_LOSS: i32 = 20;
 /// Exploration has half its share in a position with this part of the book's games, kept between these numbers of them.
@@ -32,21 +33,13 @@ pub(crate) struct Weighed {
 }
 
 /// The moves that have a Search, where the book has an answer. Elsewhere, those that others have played.
-pub(crate) fn weigh(
-    rule: &Rule,
-    era: u32,
-    key: PositionKey,
-    node: &Node,
-    imported: &[MoveCounts],
-) -> Vec<Weighed> {
+pub(crate) fn weigh(rule: &Rule, era: u32, node: &Node, practice: &Practice) -> Vec<Weighed> {
+    let imported = practice.imported;
     let (priors, spread) = if node.analysis.has_answer() {
-        let priors = priors_by_search(node, key, imported);
-        (
-            priors,
-            Spread::of_searched(rule, people::share_reaching(key)),
-        )
+        let priors = priors_by_search(node, practice);
+        (priors, Spread::of_searched(rule, practice.reach()))
     } else {
-        let priors = priors_by_popularity(rule, era, node, imported);
+        let priors = priors_by_popularity(rule, era, node, practice);
         (priors, Spread::of_unsearched(rule))
     };
     let mut known = Vec::with_capacity(priors.len());
@@ -113,65 +106,12 @@ pub(crate) fn training_shares(
         .collect()
 }
 
-/// Each move's share of masters' and imported games, short of 1 where they are few.
-pub(super) fn popularity(key: PositionKey, imported: &[MoveCounts]) -> Vec<(Move, f64)> {
-    as_shares(games_of_people(key, imported))
-}
-
-fn games_of_people(key: PositionKey, imported: &[MoveCounts]) -> Vec<(Move, f64)> {
-    let mut moves = Vec::from_iter(people::masters(key));
-    for counts in imported {
-        add(&mut moves, counts.played, counts.wdl.games() as f64);
-    }
-    moves
-}
-
-fn as_shares(mut moves: Vec<(Move, f64)>) -> Vec<(Move, f64)> {
-    let total = moves.iter().map(|(_, games)| games).sum::<f64>() + 1.0;
-    for (_, games) in &mut moves {
-        *games /= total;
-    }
-    moves
-}
-
-/// Each move's greatest share: by popularity, among amateurs, or in the imported games. The masters' table must not
-/// hide a player's favourite from the searches.
-pub(super) fn prominence(key: PositionKey, imported: &[MoveCounts]) -> Vec<(Move, f64)> {
-    let mut moves = popularity(key, imported);
-    let imported = imported
-        .iter()
-        .map(|counts| (counts.played, counts.wdl.games() as f64));
-    let sources = [
-        (1.0, Vec::from_iter(imported)),
-        (SAY_OF_AMATEURS, Vec::from_iter(people::amateurs(key))),
-    ];
-    for (say, source) in sources {
-        let total = source.iter().map(|(_, games)| games).sum::<f64>() + HALF_SAY_GAMES;
-        for (played, games) in source {
-            let share = say * games / total;
-            match moves.iter_mut().find(|(known, _)| *known == played) {
-                Some((_, greatest)) => *greatest = greatest.max(share),
-                None => moves.push((played, share)),
-            }
-        }
-    }
-    moves
-}
-
-pub(super) fn add(moves: &mut Vec<(Move, f64)>, played: Move, amount: f64) {
-    match moves.iter_mut().find(|(known, _)| *known == played) {
-        Some((_, sum)) => *sum += amount,
-        None => moves.push((played, amount)),
-    }
-}
-
 /// The most popular move keeps what its Search promises, and the others lose by their rarity. Each gains by how far
 /// the book is prepared after it.
-fn priors_by_search(node: &Node, key: PositionKey, imported: &[MoveCounts]) -> Vec<(Move, f64)> {
-    let played = games_of_people(key, imported);
-    let games: f64 = played.iter().map(|(_, games)| games).sum();
+fn priors_by_search(node: &Node, practice: &Practice) -> Vec<(Move, f64)> {
+    let games = practice.games();
     let popularity_worth = POPULARITY_WORTH * games / (games + HALF_POPULARITY_GAMES);
-    let popular = as_shares(played);
+    let popular = practice.popularity();
     let greatest = popular.iter().map(|&(_, share)| share).fold(0.0, f64::max);
     let mut priors = Vec::new();
     for scored in &node.analysis.moves {
@@ -193,12 +133,9 @@ fn priors_by_popularity(
     rule: &Rule,
     era: u32,
     node: &Node,
-    imported: &[MoveCounts],
+    practice: &Practice,
 ) -> Vec<(Move, f64)> {
-    let mut moves = Vec::new();
-    for counts in imported {
-        moves.push((counts.played, counts.wdl.games() as f64));
-    }
+    let mut moves = practice.games_of_imports();
     for (played, evidence) in node.games.evidence(era) {
         if evidence.matches.games > 0 {
             add(&mut moves, played, evidence.matches.games.into());

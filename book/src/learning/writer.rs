@@ -6,7 +6,7 @@ use evobook_book_store::{Batch, Space, Store, StoreError};
 use evobook_game::{Opening, PositionKey, Rng, slice::Row};
 
 use super::{
-    Demand, Node, Request,
+    Demand, Node, Practice, Request,
     growth::Walk,
     lessons::Lessons,
     needs::FirstSearch,
@@ -192,7 +192,8 @@ impl BookWriter {
             }
             if node.analysis.has_answer() {
                 let imported = summary.archive.tallies(store, key)?;
-                let weighed = weigh(&summary.rule(), summary.era, key, &node, &imported);
+                let practice = Practice::of(key, &imported);
+                let weighed = weigh(&summary.rule(), summary.era, &node, &practice);
                 add_rows(&mut rows, summary, key, &node, &weighed);
             }
         }
@@ -246,7 +247,8 @@ impl BookWriter {
                 if is_live {
                     imported = summary.archive.tallies(store, key)?;
                 }
-                let weighed = weigh(&summary.rule(), summary.era, key, node, &imported);
+                let practice = Practice::of(key, &imported);
+                let weighed = weigh(&summary.rule(), summary.era, node, &practice);
                 if is_recorded {
                     history::record_weights(batch, summary, key, node, &weighed);
                 }

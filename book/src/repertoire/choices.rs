@@ -10,7 +10,7 @@ use super::after;
 use crate::{
     BookView,
     archive::{Filter, MoveCounts, Player, SelectedMove, Wanted},
-    learning::likeliest_replies,
+    learning::{Practice, likeliest_replies},
     people,
 };
 
@@ -142,7 +142,8 @@ impl<'a> Choices<'a> {
     pub(super) fn replies(&self, position: &Chess) -> Result<Vec<(Move, f64)>, StoreError> {
         let (BookView { store, summary, .. }, key) = (self.book, PositionKey::of(position));
         let node = self.book.node(key)?;
-        let mut replies = likeliest_replies(summary, key, &node, &self.games(position)?);
+        let imported = self.games(position)?;
+        let mut replies = likeliest_replies(summary, &node, &Practice::of(key, &imported));
         let mut given = summary.archive.weights(store, position)?;
         given.extend(
             self.fixed

@@ -199,9 +199,8 @@ fn a_reply_that_amateurs_favour_is_foreseen() {
     let among_masters = share(crate::people::masters(key).collect());
     let foreseen = share(likeliest_replies(
         book.writer.summary(),
-        key,
         &Node::default(),
-        &[],
+        &Practice::of(key, &[]),
     ));
     assert!(among_masters < 0.002, "{among_masters}");
     assert!(foreseen > 0.006, "{foreseen}");

@@ -24,6 +24,7 @@ enum Recorded {
 #[test]
 fn this_identity_plays_the_games_that_it_was_released_with() {
     let mut rig = Rig::new();
+    let mut changes = Vec::new();
     for line in include_str!("released-games.jsonl").lines() {
         match serde_json::from_str(line).unwrap() {
             Recorded::Blob { blob } => drop(rig.hold(&hex::decode(blob).unwrap())),
@@ -32,8 +33,12 @@ fn this_identity_plays_the_games_that_it_was_released_with() {
                 task,
                 fingerprint,
             } => {
-                assert_eq!(rig.run(&task).unwrap().fingerprint(), fingerprint, "{name}")
+                let found = rig.run(&task).unwrap().fingerprint();
+                if found != fingerprint {
+                    changes.push(format!("{name}: {fingerprint} is now {found}"));
+                }
             }
         }
     }
+    assert!(changes.is_empty(), "{}", changes.join("\n"));
 }

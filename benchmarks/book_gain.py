@@ -71,6 +71,8 @@ def main() -> None:
     folder.mkdir(exist_ok=True)
     engine, games = arguments.engine, arguments.games
     bookless = points(folder / f"{opponent}.json", engine, opponent, games * arguments.books)
+    # The first contender's points, by seconds and kind.
+    first: dict[tuple[int, str], list[float]] = {}
     for contender in arguments.contenders:
         name, _, command = contender.partition("=")
         homes = [folder / f"{name}{number + 1}" for number in range(arguments.books)]
@@ -86,6 +88,10 @@ def main() -> None:
                 each = ", ".join(gain(book[place], bookless[place]) for book in books)
                 mean = gain(pooled, bookless[place])
                 print(f"{name}, {mark} s, by {kind}: {mean} in {len(pooled)} games ({each})", flush=True)
+                if (mark, kind) in first:
+                    print(f"  the first is ahead of it by {gain(first[mark, kind], pooled)}", flush=True)
+                else:
+                    first[mark, kind] = pooled
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ class Trial:
 
 
 def openings(games: Path) -> list[Line]:
-    text = subprocess.check_output(["zstdcat", "-f", games]).decode("latin-1")
+    text = subprocess.check_output(["zstdcat", "-f", games], encoding="latin-1")
     lines = []
     for moves in re.findall(r"\n\n(1\..*?)(?=\n\n)", text, re.DOTALL):
         words = re.sub(r"\d+\.", " ", moves[:300]).split()

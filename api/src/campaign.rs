@@ -1,4 +1,4 @@
-use evobook_campaigns::CampaignView;
+use evobook_campaigns::{CampaignId, CampaignView};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,4 +15,6 @@ pub enum CampaignChange {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CampaignList {
     pub campaigns: Vec<CampaignView>,
+    /// The `from` of the next page, where there is one.
+    pub next: Option<CampaignId>,
 }

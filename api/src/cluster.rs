@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use evobook_game::{Hash, notation::program::Offer};
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +30,10 @@ pub struct ClusterView {
     pub audits_pending: u64,
     /// Programs that workers online offer.
     pub programs: Vec<Program>,
+    /// The git URLs that volunteers are asked to allow.
+    pub sources: Vec<String>,
+    /// The URL of each published engine, by its name in lower case.
+    pub repositories: BTreeMap<String, String>,
 }
 
 impl ClusterView {
@@ -103,6 +109,9 @@ pub struct TokenView {
     /// Shown once, when it is created.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
+    /// With it, the line that its holder pastes to contribute.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub join: Option<String>,
 }
 
 /// It works once, and holds no token.
@@ -130,6 +139,11 @@ pub struct CheckReport {
 }
 
 impl Role {
+    /// Whoever may approve a submitter's campaign may also pause, resume or stop it.
+    pub fn may_change_others_campaign(self, is_submission: bool) -> bool {
+        self == Role::Admin || self == Role::Author && is_submission
+    }
+
     pub fn highest_priority(self) -> i32 {
         match self {
             Role::Worker | Role::Submitter => 0,

@@ -2,11 +2,7 @@
 
 use evobook_book_store::catalog::Record;
 use evobook_campaigns::{
-    CampaignView,
-    engine_text::Unresolved,
-    kinds::{Kind, matches::Match},
-    parts::Settings,
-    rating_list::RatingList,
+    engine_text::Unresolved, kinds::matches::Match, parts::Settings, rating_list::RatingList,
 };
 use evobook_game::{
     Hash,
@@ -28,6 +24,17 @@ pub struct Profile {
     /// The coordinator fills in these two.
     pub author: String,
     pub is_an_admins: bool,
+}
+
+/// What has become of a [`Profile`] that was offered to the cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Published {
+    New,
+    Replaced,
+    Unchanged,
+    /// The team has another, which stays.
+    Differs,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,17 +74,6 @@ pub struct NamedFile {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FileList {
     pub files: Vec<NamedFile>,
-}
-
-/// An empty field admits every campaign.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct CampaignFilter {
-    pub engine: String,
-    pub branch: String,
-    /// The start of its id.
-    pub commit: String,
-    pub author: String,
 }
 
 impl From<Unresolved> for ApiError {
@@ -122,32 +118,5 @@ impl Preset {
             players,
             ..self.test.clone()
         }
-    }
-}
-
-impl CampaignFilter {
-    pub fn admits(&self, view: &CampaignView) -> bool {
-        let [engine, branch, commit, author] =
-            [&self.engine, &self.branch, &self.commit, &self.author].map(|text| text.trim());
-        let mut branches = view
-            .spec
-            .origin
-            .iter()
-            .flat_map(|origin| &origin.commits)
-            .map(|commit| &commit.branch);
-        let has_commit = || {
-            let engines = view.spec.plan.needs().engines();
-            engines
-                .iter()
-                .filter_map(|(engine, _)| engine.id.commit())
-                .any(|id| id.starts_with(&commit.to_lowercase()))
-        };
-        (engine.is_empty()
-            || view
-                .engine()
-                .is_some_and(|name| name.eq_ignore_ascii_case(engine)))
-            && (branch.is_empty() || branches.any(|name| name == branch))
-            && (commit.is_empty() || has_commit())
-            && (author.is_empty() || view.author.eq_ignore_ascii_case(author))
     }
 }

@@ -6,6 +6,7 @@
 
 mod book;
 mod campaign;
+mod campaign_filter;
 mod cluster;
 mod download;
 mod engine;
@@ -14,9 +15,11 @@ mod game;
 pub mod intake;
 pub mod request;
 mod source;
+mod worker;
 
 pub use book::*;
 pub use campaign::*;
+pub use campaign_filter::CampaignFilter;
 pub use cluster::*;
 pub use download::*;
 pub use engine::*;
@@ -24,3 +27,4 @@ pub use error::ApiError;
 pub use game::GameView;
 pub use request::{MAX_BLOB_BYTES, Request};
 pub use source::*;
+pub use worker::*;

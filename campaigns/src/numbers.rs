@@ -15,7 +15,7 @@ pub fn count(number: u64) -> String {
 pub fn counted(number: u64, noun: &str) -> String {
     let ending = match number {
         1 => "",
-        _ if noun.ends_with("ch") => "es",
+        _ if noun.ends_with("ch") || noun.ends_with("sh") => "es",
         _ => "s",
     };
     format!("{} {noun}{ending}", count(number))

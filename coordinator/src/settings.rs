@@ -38,7 +38,9 @@ pub struct Config {
     pub private: bool,
     /// The addresses under which an author's webhook may lie.
     pub webhook_prefixes: Vec<String>,
-    /// Those under which an author's repository may be asked for its branches.
+    /// Is told what happens in the whole cluster.
+    pub webhook: Option<String>,
+    /// The addresses under which an author's repository may be asked for its branches. They are among the cluster's sources.
     pub source_prefixes: Vec<String>,
     pub find_commit: FindCommit,
 }
@@ -97,6 +99,7 @@ impl Config {
             allow_requests: false,
             private: false,
             webhook_prefixes,
+            webhook: None,
             source_prefixes: Vec::new(),
             find_commit: |_, _| Err("this coordinator runs no git".into()),
         }

@@ -1,7 +1,7 @@
 use evobook_game::{Hash, job::EngineId};
 
 use crate::{
-    MAX_CORES, MAX_OFFERS, MAX_URL_BYTES, WireError,
+    MAX_CORES, MAX_NAME_BYTES, MAX_OFFERS, MAX_URL_BYTES, WireError,
     check::{at_most, check_name, hash_from_wire, narrow, one_line},
     v1,
 };
@@ -19,14 +19,22 @@ pub struct Abilities {
     pub tablebase_men: u8,
     /// Those of [`cpu::FEATURES`](evobook_game::job::cpu::FEATURES) that its processor has.
     pub cpu_features: Vec<String>,
+    /// Its processor's name.
+    pub cpu: String,
+    /// Its release.
+    pub version: String,
 }
 
 impl Abilities {
-    pub fn can_run(&self, engine: &EngineId) -> bool {
+    /// `fork_of` is from the engine's recipe.
+    pub fn can_run(&self, engine: &EngineId, fork_of: &str) -> bool {
         match engine {
             EngineId::Builtin(identity) => *identity == self.builtin,
             EngineId::Program(hash) => self.programs.iter().any(|(_, offered)| offered == hash),
-            EngineId::Git { url, .. } => source_is_allowed(&self.sources, url),
+            EngineId::Git { url, .. } => {
+                source_is_allowed(&self.sources, url)
+                    || could_be_fork(url, fork_of) && source_is_allowed(&self.sources, fork_of)
+            }
         }
     }
 }
@@ -35,17 +43,33 @@ impl Abilities {
 /// `https://host/ann/engine` but not `https://host/anna`. A URL that could climb out of its
 /// prefix, plainly or by an escape, is never allowed.
 pub fn source_is_allowed(prefixes: &[String], url: &str) -> bool {
-    let could_climb =
-        url.contains("..") || url.contains(['%', '\\']) || url.contains(char::is_control);
     let lies_below = |prefix: &String| {
         url.strip_prefix(prefix.trim_end_matches('/'))
             .is_some_and(|rest| rest.is_empty() || rest == ".git" || rest.starts_with('/'))
     };
-    !could_climb
+    !could_climb(url)
         && prefixes
             .iter()
             .filter(|prefix| !prefix.is_empty())
             .any(lies_below)
+}
+
+/// Whether both are on one host, from which a fetch needs no login. The folders of a machine count as one host.
+pub fn could_be_fork(url: &str, upstream: &str) -> bool {
+    fn host(url: &str) -> Option<(&str, &str)> {
+        match url.split_once("://") {
+            Some((scheme @ ("https" | "http" | "git" | "file"), rest)) => {
+                Some((scheme, rest.split_once('/')?.0))
+            }
+            Some(_) => None,
+            None => url.starts_with('/').then_some(("file", "")),
+        }
+    }
+    !could_climb(url) && host(url).is_some() && host(url) == host(upstream)
+}
+
+fn could_climb(url: &str) -> bool {
+    url.contains("..") || url.contains(['%', '\\']) || url.contains(char::is_control)
 }
 
 impl From<Abilities> for v1::Abilities {
@@ -58,6 +82,8 @@ impl From<Abilities> for v1::Abilities {
             sources,
             tablebase_men,
             cpu_features,
+            cpu,
+            version,
         } = abilities;
         let programs = programs.into_iter().map(|(name, hash)| v1::Program {
             name,
@@ -72,6 +98,8 @@ impl From<Abilities> for v1::Abilities {
             sources,
             tablebase_men,
             cpu_features,
+            cpu,
+            version,
         }
     }
 }
@@ -111,6 +139,8 @@ impl TryFrom<v1::Abilities> for Abilities {
                 .into_iter()
                 .map(|name| check_name(name, "a feature"))
                 .collect::<Result<_, _>>()?,
+            cpu: one_line(wire.cpu, "a processor's name", MAX_NAME_BYTES)?,
+            version: one_line(wire.version, "a version", MAX_NAME_BYTES)?,
         })
     }
 }
@@ -139,5 +169,39 @@ mod tests {
             }
         }
         assert!(!source_is_allowed(&[String::new()], "/home/ann/engine"));
+    }
+
+    #[test]
+    fn a_fork_is_built_only_from_the_host_of_an_allowed_source() {
+        const TEAM: &str = "https://git.test/team/toy";
+        let abilities = Abilities {
+            sources: vec![TEAM.to_owned(), "ssh://git@git.test/team".to_owned()],
+            ..Abilities::default()
+        };
+        for (url, fork_of, is_built) in [
+            ("https://git.test/ann/toy", TEAM, true),
+            ("https://git.test/ann/toy", "", false),
+            (
+                "https://git.test/ann/toy",
+                "https://git.test/bob/toy",
+                false,
+            ),
+            ("https://git.test.example/ann/toy", TEAM, false),
+            ("https://git.test@example/ann/toy", TEAM, false),
+            ("http://git.test/ann/toy", TEAM, false),
+            ("/home/ann/toy", TEAM, false),
+            (
+                "ssh://git@git.test/ann/toy",
+                "ssh://git@git.test/team/toy",
+                false,
+            ),
+        ] {
+            let engine = EngineId::Git {
+                url: url.to_owned(),
+                commit: "ab".repeat(20),
+                bench: None,
+            };
+            assert_eq!(abilities.can_run(&engine, fork_of), is_built, "{url}");
+        }
     }
 }

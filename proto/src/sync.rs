@@ -2,7 +2,8 @@ use evobook_game::job::{Task, TaskFailure, TaskResult};
 use uuid::Uuid;
 
 use crate::{
-    Abilities, MAX_HELD_JOBS, MAX_NAME_BYTES, MAX_REASON_BYTES, MAX_REPORTS, PROTOCOL, WireError,
+    Abilities, MAX_HELD_JOBS, MAX_NAME_BYTES, MAX_OFFERS, MAX_REASON_BYTES, MAX_REPORTS,
+    MAX_URL_BYTES, PROTOCOL, WireError,
     check::{
         all_from_wire, all_to_wire, at_most, check_protocol, id_from_wire, ids_from_wire,
         printable, required,
@@ -38,6 +39,7 @@ pub struct SyncReply {
     pub idle_reason: String,
     pub contributor: String,
     pub contributed_games: u64,
+    pub other_sources: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -130,6 +132,7 @@ impl From<SyncReply> for v1::SyncReply {
             idle_reason: reply.idle_reason,
             contributor: reply.contributor,
             contributed_games: reply.contributed_games,
+            other_sources: reply.other_sources,
         }
     }
 }
@@ -140,6 +143,7 @@ impl TryFrom<v1::SyncReply> for SyncReply {
     fn try_from(wire: v1::SyncReply) -> Result<SyncReply, WireError> {
         let jobs = wire.lease.unwrap_or_default().jobs;
         at_most(jobs.len(), MAX_HELD_JOBS, "jobs in a lease")?;
+        let other_sources = wire.other_sources.iter().take(MAX_OFFERS);
         Ok(SyncReply {
             receipts: all_from_wire(wire.receipts)?,
             jobs: all_from_wire(jobs)?,
@@ -147,6 +151,7 @@ impl TryFrom<v1::SyncReply> for SyncReply {
             idle_reason: printable(&wire.idle_reason, MAX_REASON_BYTES),
             contributor: printable(&wire.contributor, MAX_NAME_BYTES),
             contributed_games: wire.contributed_games,
+            other_sources: Vec::from_iter(other_sources.map(|url| printable(url, MAX_URL_BYTES))),
         })
     }
 }

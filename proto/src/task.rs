@@ -212,11 +212,13 @@ impl From<Engine> for v1::Engine {
                      target,
                      compilers,
                      cpu,
+                     fork_of,
                  }| v1::Recipe {
                     dir,
                     target,
                     compilers,
                     cpu,
+                    fork_of,
                 },
             ),
             time_margin_millis: engine.time_margin,
@@ -250,6 +252,7 @@ impl TryFrom<v1::Engine> for Engine {
             target,
             compilers,
             cpu,
+            fork_of,
         } = wire.recipe.unwrap_or_default();
         Ok(Engine {
             id,
@@ -260,6 +263,7 @@ impl TryFrom<v1::Engine> for Engine {
                 target,
                 compilers,
                 cpu,
+                fork_of,
             },
             time_margin: wire.time_margin_millis,
             restarts: wire.restarts,

@@ -58,6 +58,8 @@ fn request() -> SyncRequest {
             sources: vec!["https://git.test/ann".into()],
             tablebase_men: 5,
             cpu_features: vec!["avx2".into()],
+            cpu: "A processor".into(),
+            version: "0.2.0".into(),
         },
         reports: results
             .map(|result| Report {
@@ -88,6 +90,7 @@ fn reply() -> SyncReply {
             target: "pgo".into(),
             compilers: vec!["gcc".into()],
             cpu: vec!["avx2".into()],
+            fork_of: "https://git.test/team".into(),
         },
         time_margin: Some(0),
         restarts: true,
@@ -171,6 +174,7 @@ fn reply() -> SyncReply {
         idle_reason: "paused".into(),
         contributor: "ann".into(),
         contributed_games: 1 << 40,
+        other_sources: vec!["https://git.test/bob".into()],
     }
 }
 

@@ -56,7 +56,7 @@ class EveryPage(PageTest):
         cls.paths = [f"/campaigns/{id}" for id in range(3, 8)]
         cls.paths += ["/", "/book", "/book?book=ann&moves=e4", "/book/sources?book=ann", "/book?ply=x"]
         cls.paths += ["/book/drill?color=white", "/campaigns", "/campaigns/new", "/campaigns/4/games"]
-        cls.paths += ["/engines", "/contributors", "/contributor?name=local", "/login"]
+        cls.paths += ["/engines", "/contributors", "/contributor?name=local", "/workers", "/login"]
 
     def every_page(self) -> list[str]:
         self.log_in_as(self._testMethodName)

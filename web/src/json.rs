@@ -11,9 +11,9 @@ use axum::{
     routing::get,
 };
 use evobook_api::{
-    ApiError, BookFormat, BookList, BookProgress, BookStats, CampaignFilter, ContributorHistory,
-    Download, EngineList, EngineView, Evolution, FileList, PositionQuery, PositionView,
-    RepertoireQuery, SourceList,
+    ApiError, BookFormat, BookList, BookProgress, BookStats, CampaignFilter, CampaignList,
+    ContributorHistory, Download, EngineList, EngineView, Evolution, FileList, PositionQuery,
+    PositionView, RepertoireQuery, SourceList,
 };
 use evobook_book::archive::FilterText;
 use evobook_campaigns::CampaignId;
@@ -88,6 +88,7 @@ pub fn routes() -> Router<Arc<Services>> {
             get(async |State(services): Shared| Json(services.cluster.contributors())),
         )
         .route("/contributors/{name}", get(contributor))
+        .route("/workers", get(workers))
         .route(
             "/cluster",
             get(async |State(services): Shared| Json(services.cluster.view())),
@@ -191,8 +192,10 @@ async fn export(
 async fn campaigns(
     Extension(viewer): Extension<Viewer>,
     Query(filter): Query<CampaignFilter>,
-) -> Response {
-    blocking(move || Json(viewer.scope.campaigns.list(&filter)).into_response()).await
+) -> Answer<CampaignList> {
+    blocking(move || viewer.scope.campaigns.list(&filter))
+        .await
+        .map(Json)
 }
 
 async fn engines(
@@ -228,7 +231,7 @@ async fn campaign(
     Extension(viewer): Extension<Viewer>,
     Path(id): Path<String>,
 ) -> Result<Response, ApiError> {
-    Ok(Json(&viewer.scope.campaigns.get(Some(campaign_id(&id)?))?.view).into_response())
+    Ok(Json(&viewer.scope.campaigns.get(campaign_id(&id)?)?.view).into_response())
 }
 
 async fn games(
@@ -272,6 +275,11 @@ async fn game_list(
     blocking(move || viewer.scope.games.list(campaign_id(&id)?, &filter))
         .await
         .map(Json)
+}
+
+async fn workers(State(services): Shared) -> Response {
+    let answer = |services: &Services| Json(&*services.cluster.workers()).into_response();
+    services.read(answer).await
 }
 
 async fn contributor(

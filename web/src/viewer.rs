@@ -94,7 +94,12 @@ impl Viewer {
 
     pub fn may_change(&self, campaign: &CampaignView) -> bool {
         let author = self.visitor.with_role(Role::Submitter);
-        author.is_ok_and(|author| author.role == Role::Admin || author.name == campaign.author)
+        author.is_ok_and(|author| {
+            author.name == campaign.author
+                || author
+                    .role
+                    .may_change_others_campaign(campaign.is_submission)
+        })
     }
 
     /// For every form that changes something.

@@ -190,6 +190,7 @@ impl Client {
         }
         status.state = State::Idle;
         status.idle_reason = reply.idle_reason;
+        status.other_sources = reply.other_sources;
         status.contributor = reply.contributor;
         status.contributed_games = reply.contributed_games;
     }

@@ -60,6 +60,8 @@ impl Host {
             sources: config.allowed_sources.clone(),
             tablebase_men,
             cpu_features: Vec::from_iter(cpu::features_here().into_iter().map(String::from)),
+            cpu: machine::processor_name(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
         };
         let abilities = Abilities::try_from(v1::Abilities::from(abilities))
             .map_err(|error| WorkerError::Settings(error.to_string()))?;

@@ -5,6 +5,22 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
+use evobook_proto::{MAX_NAME_BYTES, printable};
+use sysinfo::{CpuRefreshKind, System};
+
+/// Its architecture, where the system tells no more.
+pub(crate) fn processor_name() -> String {
+    let brand = System::new().ok().and_then(|mut system| {
+        system.refresh_cpu_list(CpuRefreshKind::nothing());
+        Some(printable(
+            system.cpus().first()?.brand().trim(),
+            MAX_NAME_BYTES,
+        ))
+    });
+    let brand = brand.filter(|brand| !brand.is_empty());
+    brand.unwrap_or_else(|| std::env::consts::ARCH.to_owned())
+}
+
 /// Time that the machine spent asleep, which the monotonic clock may leave out.
 pub(crate) struct SleepWatch(Instant, SystemTime);
 

@@ -20,6 +20,8 @@ pub struct Status {
     pub contributed_games: u64,
     /// Why there is no work, or no connection; empty when there is.
     pub idle_reason: String,
+    /// The cluster's git sources that its owner has not allowed.
+    pub other_sources: Vec<String>,
     /// CPU time inside the built-in engine's search.
     pub search_time: Duration,
 }

@@ -3,17 +3,17 @@
 use evobook_campaigns::{CampaignId, GameRef, Spec, parts::OfferedFile};
 use serde::{Deserialize, Serialize};
 
-use crate::CampaignChange;
+use crate::{CampaignChange, CampaignFilter};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StartCampaign(pub Box<Spec>);
 
-/// Without an id, it is the latest.
+/// Without an id, it is the caller's own latest.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GetCampaign(pub Option<CampaignId>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ListCampaigns;
+pub struct ListCampaigns(pub CampaignFilter);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ChangeCampaign(pub CampaignId, pub CampaignChange);

@@ -16,7 +16,11 @@ pub struct GetEngine {
 
 /// The form for a new test then offers it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct PublishEngine(pub Box<Profile>);
+pub struct PublishEngine {
+    pub profile: Box<Profile>,
+    /// Whether it takes the place of one that the team has.
+    pub replaces: bool,
+}
 
 /// Whether the caller has an author's rights.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -42,6 +42,9 @@ pub struct CreateLoginLink;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListContributors;
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListWorkers;
+
 /// It is answered once the change has taken effect.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ChangeContributor(pub String, pub ContributorChange);

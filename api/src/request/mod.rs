@@ -20,7 +20,7 @@ pub use sources::*;
 use crate::{
     BookList, BookProgress, BookStats, CampaignList, CheckReport, ClusterView, ContributorList,
     EngineList, EngineView, FileList, FinishedImport, GameView, Held, LoginLink, NamedFile,
-    PositionView, PruneReport, Role, SourceList, TokenList, TokenView,
+    PositionView, PruneReport, Published, Role, SourceList, TokenList, TokenView, WorkerList,
 };
 
 /// The most bytes in a blob that is held whole. A larger file comes in pieces.
@@ -65,6 +65,7 @@ requests! {
     RevokeToken -> TokenList, Some(Role::Admin);
     CreateLoginLink -> LoginLink, Some(Role::Worker);
     ListContributors -> ContributorList, None;
+    ListWorkers -> WorkerList, None;
     ChangeContributor -> ContributorList, Some(Role::Admin);
     Check -> CheckReport, Some(Role::Admin);
     Repair -> CheckReport, Some(Role::Admin);
@@ -87,7 +88,7 @@ requests! {
 
     ListEngines -> EngineList, None;
     GetEngine -> EngineView, None;
-    PublishEngine -> (), Some(Role::Author);
+    PublishEngine -> Published, Some(Role::Author);
     IsAuthor -> bool, None;
     BeginFile -> Vec<Hash>, Some(Role::Submitter);
     EndFile -> (), Some(Role::Submitter);

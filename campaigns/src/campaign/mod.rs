@@ -29,8 +29,8 @@ pub use view::{CampaignView, Contribution, Fault, State};
 use crate::{
     CampaignId, GameRef, Unit, UnitKind,
     kinds::{Kind, KindTally, Results, SoFar},
-    parts::{Child, Counted, InputError, Inputs, Job, Status},
-    stats::Pentanomial,
+    parts::{Child, Counted, FaultCounts, InputError, Inputs, Job, Status},
+    stats::{Pentanomial, Verdict},
 };
 
 const KEPT_FAULTS: usize = 50;
@@ -51,6 +51,9 @@ pub struct Campaign {
     /// No worker gets its jobs meanwhile.
     #[serde(default)]
     pub awaits_approval: bool,
+    /// The author who let a submitter's campaign, or its first stage, begin.
+    #[serde(default)]
+    pub approved_by: Option<String>,
     /// Whether its games have been written to a file since it ended.
     #[serde(default)]
     pub is_saved: bool,
@@ -119,6 +122,8 @@ struct Points {
     /// Each game's [`game_key`], where repeats matter.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     keys: Vec<u64>,
+    #[serde(default, skip_serializing_if = "FaultCounts::are_none")]
+    faults: [FaultCounts; 2],
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -146,6 +151,7 @@ impl Campaign {
             next: None,
             notices: Vec::new(),
             awaits_approval: false,
+            approved_by: None,
             is_saved: false,
             ran_millis: 0,
             recorded_millis: 0,
@@ -205,6 +211,17 @@ impl Campaign {
         self.spec.plan.results(&self.tally, self.so_far(inputs))
     }
 
+    /// None unless it is a test, whose results need no inputs.
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.spec.plan.traits().sprt?;
+        self.spec.plan.verdict(&self.results(&Inputs::default()))
+    }
+
+    /// Whether any author may change it, as one that a submitter has asked for.
+    pub fn is_a_submission(&self) -> bool {
+        self.awaits_approval || self.approved_by.is_some()
+    }
+
     /// A warning that has become due and has not been given.
     pub fn new_notice(&self, inputs: &Inputs) -> Option<String> {
         let unaudited = self
@@ -223,6 +240,7 @@ impl Campaign {
             .filter_map(is_unchecked);
         let due = self.spec.plan.notices(&self.tally, self.so_far(inputs));
         due.into_iter()
+            .chain(self.spec.origin.as_ref().and_then(Origin::lag_notice))
             .chain(unaudited)
             .chain(unchecked)
             .find(|notice| !self.notices.contains(notice))
@@ -325,10 +343,10 @@ impl Campaign {
             (UnitKind::Search, _) => self.searches.insert(index),
             _ => {
                 self.jobs.insert(index);
-                self.note_faults(received);
+                let faults = self.note_faults(received);
                 let played = task.games().iter().zip(result.games());
                 let mut keys = Vec::new();
-                if self.spec.finds_repeats && self.spec.plan.traits().weighs_repeats {
+                if self.spec.is_strict && self.spec.plan.traits().weighs_repeats {
                     keys.extend(played.clone().map(|(game, record)| game_key(game, record)));
                 }
                 let half_points =
@@ -338,6 +356,7 @@ impl Campaign {
                     contributor: contributor.to_owned(),
                     half_points: half_points.collect(),
                     keys,
+                    faults,
                 };
                 if self.spec.plan.traits().sprt.is_none() {
                     return self.count(index, points, Some((task, result)));
@@ -430,6 +449,7 @@ impl Campaign {
             searches: self.searches.len(),
             has_left_out: self.has_left_out,
             children: &self.children,
+            notices: &self.notices,
             inputs,
         }
     }
@@ -442,6 +462,7 @@ impl Campaign {
             contributor,
             half_points,
             keys,
+            faults,
         }: Points,
         job: Option<(&Task, &TaskResult)>,
     ) {
@@ -456,6 +477,7 @@ impl Campaign {
             total_games,
             half_points: &half_points,
             twins: keys.into_iter().map(|key| self.seen.add(key)).sum(),
+            faults,
             result,
             task,
         };
@@ -468,36 +490,32 @@ impl Campaign {
         });
     }
 
-    fn note_faults(
-        &mut self,
-        &Received {
-            entry,
-            task,
-            result,
-            ..
-        }: &Received,
-    ) {
-        for (index, (game, record)) in (0..).zip(task.games().iter().zip(result.games())) {
+    /// Gives the subject's and its opponent's, for the kind to count.
+    fn note_faults(&mut self, received: &Received) -> [FaultCounts; 2] {
+        let mut counts = [FaultCounts::default(); 2];
+        let played = received.task.games().iter().zip(received.result.games());
+        for (index, (game, record)) in (0..).zip(played) {
             let ending = record.verdict.ending;
             if ending.is_fault()
                 && let Ok(start) = game.opening.position()
             {
-                let engine = game
-                    .side(start.turn() ^ (record.plies.len() % 2 == 1))
-                    .name
-                    .clone();
-                self.fault_count += 1;
-                push_bounded(
-                    &mut self.faults,
-                    Fault {
-                        game: GameRef { entry, index },
-                        engine,
-                        ending,
+                let culprit = start.turn() ^ (record.plies.len() % 2 == 1);
+                if self.spec.is_strict {
+                    counts[usize::from(culprit != game.subject())].add(ending);
+                }
+                let fault = Fault {
+                    game: GameRef {
+                        entry: received.entry,
+                        index,
                     },
-                    KEPT_FAULTS,
-                );
+                    engine: game.side(culprit).name.clone(),
+                    ending,
+                };
+                self.fault_count += 1;
+                push_bounded(&mut self.faults, fault, KEPT_FAULTS);
             }
         }
+        counts
     }
 }
 

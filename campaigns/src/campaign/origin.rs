@@ -4,6 +4,7 @@ use evobook_game::job::{Commit, EngineId};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    numbers::counted,
     parts::{Invalid, check_engine_name, check_text, within},
     section::{Cell, Link, Section, Table},
 };
@@ -16,6 +17,9 @@ pub struct Origin {
     /// The repository's page, where it has one.
     pub web_url: String,
     pub commits: Vec<Commit>,
+    /// In a test of a branch, how many commits of its base it lacks.
+    #[serde(skip_serializing_if = "crate::stats::is_zero")]
+    pub lag: u64,
 }
 
 impl Origin {
@@ -65,6 +69,15 @@ impl Origin {
         let (base, dev) = (self.commit(base)?, self.commit(dev)?);
         (!self.web_url.is_empty() && base.id != dev.id)
             .then(|| format!("{}/compare/{}...{}", self.web_url, base.id, dev.id))
+    }
+
+    pub(super) fn lag_notice(&self) -> Option<String> {
+        (self.lag > 0).then(|| {
+            format!(
+                "The branch lacks {} of its base, so the test also measures their absence. Rebase it, and test again.",
+                counted(self.lag, "commit")
+            )
+        })
     }
 
     pub(super) fn sections(&self, diff: Option<String>) -> Vec<Section> {

@@ -29,10 +29,10 @@ pub struct Spec {
     /// Where its engines are commits.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
-    /// Whether repeated games are told from new ones. The coordinator sets it for each campaign that it starts. One
-    /// that is stored without it must come to the same verdict in a recount.
+    /// Whether repeated games are told from new ones, and an engine's faults weigh in a verdict. The coordinator sets
+    /// it for each campaign that it starts. One that is stored without it must come to the same verdict in a recount.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub finds_repeats: bool,
+    pub is_strict: bool,
     pub plan: Plan,
 }
 
@@ -50,7 +50,7 @@ impl Spec {
             webhook: None,
             private: false,
             origin: None,
-            finds_repeats: true,
+            is_strict: true,
             plan,
         }
     }

@@ -53,6 +53,11 @@ pub struct CampaignView {
     pub waiting: Option<String>,
     #[serde(default)]
     pub awaits_approval: bool,
+    /// Whether a submitter has asked for it, and who has approved that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_submission: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approved_by: Option<String>,
     /// The address of the change that a test is about.
     #[serde(default)]
     pub diff: Option<String>,
@@ -124,6 +129,8 @@ impl Campaign {
             seconds_left: None,
             waiting: None,
             awaits_approval: self.awaits_approval && !self.state.has_ended(),
+            is_submission: self.is_a_submission(),
+            approved_by: self.approved_by.clone(),
             diff: self.diff(),
             notices: self.notices.clone(),
             results,
@@ -231,7 +238,25 @@ impl CampaignView {
 
     /// None unless it is a test.
     pub fn verdict(&self) -> Option<Verdict> {
-        self.first_pairing()?.verdict()
+        self.spec.plan.verdict(&self.results)
+    }
+
+    /// What belongs beside its result, wherever that is quoted.
+    pub fn caveats(&self) -> Vec<String> {
+        let mut caveats = self.spec.plan.caveats(&self.results);
+        caveats.extend(self.notices.iter().cloned());
+        caveats
+    }
+
+    /// An author's rerun needs no approval, so it would run code that nobody has looked at.
+    pub fn check_rerun_by_an_author(&self) -> Result<(), String> {
+        if !self.is_submission || self.approved_by.is_some() {
+            return Ok(());
+        }
+        let CampaignView { id, author, .. } = self;
+        Err(format!(
+            "campaign {id} is {author}'s and was never approved: approve it, or have {author} run it again"
+        ))
     }
 
     fn first_pairing(&self) -> Option<Evidence> {

@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use crate::{
     parts::{BookUse, Child, Counted, Editable, Inputs, Invalid, Job, Needs, Next, Status, Traits},
     section::{Cell, Section},
-    stats::Pairing,
+    stats::{Pairing, Verdict},
 };
 
 /// Implemented by a kind's plan: the campaign as its author asks for it, with every engine and file
@@ -103,6 +103,16 @@ pub trait Kind: Sized {
         Vec::new()
     }
 
+    /// None unless it is a test.
+    fn verdict(&self, _: &Self::Results) -> Option<Verdict> {
+        None
+    }
+
+    /// What a reader of its [`summary`](Self::summary) must know too, in a few words each.
+    fn caveats(&self, _: &Self::Results) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Drops what only its own page needs, for a list of many campaigns.
     fn abridge(&self, _: &mut Self::Results) {}
 
@@ -122,6 +132,8 @@ pub struct SoFar<'a> {
     /// Whether a recount has left out a result, which may have steered later jobs.
     pub has_left_out: bool,
     pub children: &'a [Child],
+    /// Those that it has been given.
+    pub notices: &'a [String],
     pub inputs: &'a Inputs,
 }
 
@@ -284,6 +296,16 @@ impl Kind for Plan {
     fn notices(&self, tally: &KindTally, so_far: SoFar) -> Vec<String> {
         dispatch!((self, tally), |plan, KindTally::Same(tally)| plan
             .notices(tally, so_far))
+    }
+
+    fn verdict(&self, results: &Results) -> Option<Verdict> {
+        dispatch!((self, results), |plan, Results::Same(results)| plan
+            .verdict(results))
+    }
+
+    fn caveats(&self, results: &Results) -> Vec<String> {
+        dispatch!((self, results), |plan, Results::Same(results)| plan
+            .caveats(results))
     }
 
     fn abridge(&self, results: &mut Results) {

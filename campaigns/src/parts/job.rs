@@ -5,7 +5,7 @@ use evobook_game::{
     job::{Game, Line, Side, Task, TaskResult},
 };
 
-use super::{BUILT_IN_COUNT, Conditions, Inputs};
+use super::{BUILT_IN_COUNT, Conditions, FaultCounts, Inputs};
 use crate::stats::Pentanomial;
 
 /// What a task is made from. The same number always gets the same opening and seed.
@@ -37,6 +37,8 @@ pub struct Counted<'a> {
     pub half_points: &'a [u8],
     /// The earlier games that these repeat, for a kind that [weighs repeats](super::Kind::weighs_repeats).
     pub twins: u64,
+    /// The subject's and its opponent's.
+    pub faults: [FaultCounts; 2],
     pub(crate) result: Option<&'a TaskResult>,
     pub(crate) task: Option<&'a Task>,
 }

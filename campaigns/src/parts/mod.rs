@@ -2,6 +2,7 @@
 
 mod conditions;
 mod editable;
+mod faults;
 mod history;
 mod input_error;
 mod inputs;
@@ -15,6 +16,7 @@ mod traits;
 
 pub use conditions::{Conditions, OpeningSet, PlayedMove, Problem};
 pub use editable::Editable;
+pub use faults::FaultCounts;
 pub use history::History;
 pub use input_error::InputError;
 pub use inputs::{BUILT_IN_COUNT, Inputs, MOST_PROBLEMS, check_playable};

@@ -35,13 +35,13 @@ fn duel(games: Option<u64>, sprt: Option<Sprt>) -> Plan {
 /// Plays a plan to its end. `line` numbers the game that a job gives, and `luck` fixes each such game's result.
 fn run(
     plan: &Plan,
-    finds_repeats: bool,
+    is_strict: bool,
     elo: f64,
     luck: u64,
     mut line: impl FnMut(u64) -> u16,
 ) -> Results {
     let spec = Spec {
-        finds_repeats,
+        is_strict,
         ..Spec::new(plan.clone(), 1)
     };
     let inputs = Inputs::default();
@@ -124,9 +124,9 @@ fn a_test_that_goes_round_its_openings() {
         ..Sprt::default()
     };
     let plan = duel(None, Some(sprt));
-    let false_passes = |finds_repeats| {
+    let false_passes = |is_strict| {
         let line = |index| (index % 50) as u16;
-        let verdict = |luck| duel_of(run(&plan, finds_repeats, 0.0, luck, line)).1;
+        let verdict = |luck| duel_of(run(&plan, is_strict, 0.0, luck, line)).1;
         let passes = (0..runs(100)).filter(|&luck| verdict(luck.into()) == Some(Verdict::Pass));
         passes.count() as f64 / f64::from(runs(100))
     };

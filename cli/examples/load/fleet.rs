@@ -69,10 +69,9 @@ impl Fleet {
             name: "load".into(),
             cores,
             builtin: ENGINE.into(),
-            programs: vec![],
-            sources: vec![],
-            tablebase_men: 0,
-            cpu_features: vec![],
+            cpu: "A simulated processor".into(),
+            version: env!("CARGO_PKG_VERSION").into(),
+            ..Abilities::default()
         };
         let mut beat = tokio::time::interval_at(Instant::now() + delay, CALL_INTERVAL);
         beat.set_missed_tick_behavior(MissedTickBehavior::Delay);

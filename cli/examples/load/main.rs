@@ -192,7 +192,7 @@ fn endless_evolution(seed: u64) -> Spec {
         webhook: None,
         private: false,
         origin: None,
-        finds_repeats: true,
+        is_strict: true,
         plan,
     }
 }

@@ -2,16 +2,13 @@
 
 use std::{fs, path::Path, rc::Rc};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use evobook_campaigns::{
     Origin,
     engine_text::{EngineSource, EngineText},
 };
-use evobook_game::{
-    job::{Commit, Engine, EngineId},
-    notation::check_git_url,
-};
-use evobook_worker::{describe_commit, resolve_git};
+use evobook_game::job::{Commit, Engine, EngineId};
+use evobook_worker::{WorkerError, describe_commit, resolve_git};
 
 use super::{Engines, find_program};
 use crate::{
@@ -49,7 +46,7 @@ impl Engines<'_> {
         let Some(url) = project.map(|project| project.top.display().to_string()) else {
             return Ok(text.clone());
         };
-        match resolve_git(&url, word) {
+        match self.resolve(&url, word) {
             Ok(_) => Ok(EngineText {
                 source: EngineSource::Git {
                     url,
@@ -77,8 +74,10 @@ impl Engines<'_> {
     ) -> Result<Engine> {
         let mut url = fs::canonicalize(expand_home(url))
             .map_or(url.to_owned(), |path| path.display().to_string());
-        let project = self.project()?.filter(|project| project.is_at(&url));
-        let pinned = resolve_git(&url, reference)?;
+        let project = self
+            .project()?
+            .filter(|project| project.is_at(&url) || self.forked_from(project, &url).is_some());
+        let pinned = self.resolve(&url, reference)?;
         let id = pinned.commit().unwrap_or_default().to_owned();
         let described = match describe_commit(&url, &id) {
             Ok(commit) => {
@@ -114,14 +113,18 @@ impl Engines<'_> {
         self.pinned(&url, project.as_deref(), described, bench)
     }
 
-    /// The URL at which workers will find a commit of the project's.
-    pub fn pushed(&self, project: &Project, id: &str, reference: &str) -> Result<String> {
-        let url = project.source(self.client.is_resident(), self.client.is_remote());
-        check_git_url(&url)?;
-        describe_commit(&url, id).with_context(|| {
-            format!("workers will not find {reference} at {url}: push it first")
-        })?;
-        Ok(url)
+    /// In the project's own folder, the base's name may stand for the team's commit.
+    fn resolve(&self, url: &str, reference: &str) -> Result<EngineId, WorkerError> {
+        let is_own_folder = self
+            .project
+            .as_ref()
+            .is_some_and(|project| project.top == Path::new(url));
+        match &self.base {
+            Some(base) if is_own_folder && base.branch == reference => {
+                resolve_git(url, &base.commit)
+            }
+            _ => resolve_git(url, reference),
+        }
     }
 
     pub fn pinned(
@@ -143,11 +146,11 @@ impl Engines<'_> {
         if !origin.commits.contains(&commit) {
             origin.commits.push(commit);
         }
-        Ok(Engine {
-            recipe: project
-                .map(|project| project.recipe.clone())
-                .unwrap_or_default(),
-            ..Engine::new(id)
-        })
+        let mut engine = Engine::new(id);
+        if let Some(project) = project {
+            engine.recipe = project.recipe.clone();
+            engine.recipe.fork_of = self.forked_from(project, url).unwrap_or_default();
+        }
+        Ok(engine)
     }
 }

@@ -35,11 +35,19 @@ pub struct Engines<'a> {
     /// The commits among them.
     pub origin: Option<Origin>,
     pub(super) project: Option<Rc<Project>>,
-    offers: ClusterView,
+    /// Where a test has looked it up at the team's repository.
+    pub(super) base: Option<Base>,
+    pub(super) offers: ClusterView,
     /// A name whose meaning rests on the word of untrusted workers.
     doubtful: Option<String>,
     /// Whether programs are started to find what they load, which their ids then cover.
     finds_inputs: bool,
+}
+
+/// The commit that the name of the project's base stands for in a test.
+pub(super) struct Base {
+    pub branch: String,
+    pub commit: String,
 }
 
 /// A program by its bare name, where a shell would find it or where Debian puts engines.
@@ -62,6 +70,7 @@ impl Engines<'_> {
             finds_inputs: true,
             origin: None,
             project: None,
+            base: None,
         })
     }
 

@@ -8,6 +8,7 @@ mod local_worker;
 mod programs;
 mod publish;
 mod resume_file;
+mod team;
 mod trainer;
 mod training;
 
@@ -16,7 +17,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 pub use commits::find_commit;
 pub use engines::{Engines, find_program};
-use evobook_api::{CampaignChange, CampaignList, request};
+use evobook_api::{CampaignChange, CampaignFilter, request};
 use evobook_campaigns::{
     CampaignView, Origin, Spec, State,
     kinds::{Kind, Plan},
@@ -25,7 +26,7 @@ use evobook_campaigns::{
 pub use follow::{Followed, follow};
 pub use games_file::GamesFile;
 pub use local_worker::{LocalWorker, own_worker, stop_worker};
-pub use publish::publish;
+pub use publish::{publish, publish_if_first};
 use resume_file::ResumeFile;
 use serde_json::json;
 
@@ -153,7 +154,7 @@ impl<'a> Launch<'a> {
                 preset: self.preset.map_or(origin.preset, str::to_owned),
                 ..origin
             }),
-            finds_repeats: true,
+            is_strict: true,
             plan,
         }
     }
@@ -267,7 +268,7 @@ async fn start(client: &mut Client, spec: Spec) -> Result<CampaignView> {
             }
             answer => return answer,
         }
-        let CampaignList { campaigns } = client.call(request::ListCampaigns).await?;
+        let campaigns = client.campaigns(CampaignFilter::unfinished()).await?;
         if let Some(view) = campaigns.into_iter().find(is_ours) {
             return Ok(view);
         }
@@ -290,7 +291,7 @@ async fn pick_up(client: &mut Client, view: CampaignView) -> Result<CampaignView
 }
 
 async fn mention_rivals(client: &mut Client, ours: &CampaignView) -> Result<()> {
-    let CampaignList { campaigns } = client.call(request::ListCampaigns).await?;
+    let campaigns = client.campaigns(CampaignFilter::unfinished()).await?;
     let is_rival = |view: &&CampaignView| {
         view.id != ours.id
             && !ours.children.contains(&view.id)

@@ -1,8 +1,8 @@
-//! Offers an `evobook.toml` to the coordinator's form.
+//! Offers an `evobook.toml` to the cluster: its presets for the form, and its URL for volunteers.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use clap::{Args, Command, FromArgMatches};
-use evobook_api::{Preset, Profile, request};
+use evobook_api::{Preset, Profile, Published, request};
 use evobook_campaigns::kinds::matches::Match;
 use evobook_game::job::{Engine, Side};
 
@@ -10,23 +10,44 @@ use super::Engines;
 use crate::{
     flags::{TestFlags, in_brief},
     output,
-    project::{DEFAULT_PRESET, Project},
+    project::{DEFAULT_PRESET, FILE, Project},
 };
 
-/// A preset that cannot be used is left out with a warning, since it is no reason to stop another's test.
-pub async fn publish(engines: &mut Engines<'_>) -> Result<()> {
-    let Some(project) = engines.project()? else {
-        return Ok(());
-    };
-    let Some(base) = project.base.clone() else {
+/// For `init` and `test`, which never change what the team has.
+pub async fn publish_if_first(engines: &mut Engines<'_>) -> Result<()> {
+    let Some(project) = engines.project()?.filter(|project| project.base.is_some()) else {
         return Ok(());
     };
     if !engines.client.is_resident() || !engines.client.call(request::IsAuthor).await? {
         return Ok(());
     }
+    let (published, profile) = publish(engines, &project, false).await?;
+    match published {
+        Published::New => output::note(format!(
+            "Published {}: the cluster's form offers its presets, and volunteers are asked to allow {}.",
+            profile.name, profile.url
+        )),
+        Published::Differs => output::note(format!(
+            "Your {FILE} differs from the team's. It holds for your own commands, and `evobook engine publish` makes it the team's."
+        )),
+        Published::Replaced | Published::Unchanged => {}
+    }
+    Ok(())
+}
+
+/// A preset that cannot be used is left out with a warning, since it is no reason to stop another's test.
+pub async fn publish(
+    engines: &mut Engines<'_>,
+    project: &Project,
+    replaces: bool,
+) -> Result<(Published, Profile)> {
+    let base = project
+        .base
+        .clone()
+        .with_context(|| format!("name the team's branch as `base` in {FILE}"))?;
     let mut presets = Vec::new();
     for name in project.preset_names() {
-        match test_of(engines, &project, name).await {
+        match test_of(engines, project, name).await {
             Ok(test) => presets.extend(test.map(|test| Preset {
                 name: name.to_owned(),
                 test,
@@ -40,7 +61,7 @@ pub async fn publish(engines: &mut Engines<'_>) -> Result<()> {
     let origin = project.origin();
     let profile = Profile {
         name: origin.engine,
-        url: project.source(true, engines.client.is_remote()),
+        url: engines.url_to_publish(project, &base),
         web_url: origin.web_url,
         base,
         recipe: project.recipe.clone(),
@@ -48,10 +69,11 @@ pub async fn publish(engines: &mut Engines<'_>) -> Result<()> {
         author: String::new(),
         is_an_admins: false,
     };
-    engines
-        .client
-        .call(request::PublishEngine(Box::new(profile)))
-        .await
+    let request = request::PublishEngine {
+        profile: Box::new(profile.clone()),
+        replaces,
+    };
+    Ok((engines.client.call(request).await?, profile))
 }
 
 /// None for a preset without a limit.

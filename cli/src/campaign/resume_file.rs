@@ -6,7 +6,7 @@
 use std::fs::{self, File, TryLockError};
 
 use anyhow::Result;
-use evobook_api::{CampaignList, request};
+use evobook_api::CampaignFilter;
 use evobook_campaigns::{CampaignId, CampaignView, Spec};
 use serde::{Deserialize, Serialize};
 
@@ -48,7 +48,7 @@ impl ResumeFile {
         let marks = marks_of(&folder, &asked);
         let mut campaigns = Vec::new();
         if !marks.is_empty() {
-            CampaignList { campaigns } = client.call(request::ListCampaigns).await?;
+            campaigns = client.campaigns(CampaignFilter::default()).await?;
         }
         for (id, name) in marks {
             let first = first_stage(&campaigns, id);

@@ -1,6 +1,7 @@
 //! The way to a coordinator: a remote one, the one running on the data folder, or one of our own.
 
 mod calls;
+mod campaigns;
 mod changes;
 mod download;
 mod folder;

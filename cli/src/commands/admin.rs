@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand, ValueEnum};
 use evobook_api::{
     CheckReport, ContributorChange, ContributorList, Download, Role, TokenList, TokenView, Trust,
-    request,
+    join_line, request,
 };
 use evobook_book_store::StoreError;
 use evobook_campaigns::numbers::{count, counted, duration};
@@ -28,7 +28,7 @@ use crate::{
 
 #[derive(Subcommand)]
 pub enum Token {
-    /// Create a token and print it, this once
+    /// Create a token and print it, this once, with the line that a volunteer pastes
     #[command(after_help = "Example:\n  evobook token create ann")]
     Create {
         /// The contributor that it belongs to; a name is given only once
@@ -107,16 +107,17 @@ impl Token {
     pub async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
         // A new token's answer cannot be had a second time.
         client.hold_coordinator().await?;
+        let sources = client.call(request::GetCluster).await?.sources;
         match self {
             Token::Create { name, role } => {
                 let role = role.into();
                 let view = client.call(request::CreateToken { name, role }).await?;
-                show_new_token(client, &view, json)?;
+                show_new_token(client, view, &sources, json)?;
             }
             Token::Replace { name, role } => {
                 let role = role.map(Role::from);
                 let view = client.call(request::ReplaceToken { name, role }).await?;
-                show_new_token(client, &view, json)?;
+                show_new_token(client, view, &sources, json)?;
             }
             Token::List => output::show(json, &client.call(request::ListTokens).await?, tokens)?,
             Token::Revoke { name } => {
@@ -284,19 +285,27 @@ impl Restore {
     }
 }
 
-fn show_new_token(client: &Client, view: &TokenView, json: bool) -> Result<()> {
-    output::show(json, view, |view| {
-        output::one_line(view.token.as_deref().unwrap_or_default())
-    })?;
+/// Only the token goes to stdout, where a script takes it.
+fn show_new_token(
+    client: &Client,
+    mut view: TokenView,
+    sources: &[String],
+    json: bool,
+) -> Result<()> {
     let url = if client.is_resident() {
         client.page("")
     } else {
         "URL".into()
     };
-    let url = url.trim_end_matches('/');
-    output::note(format!(
-        "It is shown only this once. To contribute: evobook work {url} --token TOKEN"
-    ));
+    let token = view.token.clone().unwrap_or_default();
+    let line = join_line(url.trim_end_matches('/'), ["--token", &token], sources);
+    view.join = Some(line.clone());
+    output::show(json, &view, |_| output::one_line(&token))?;
+    if !json {
+        output::note(format!(
+            "It is shown only this once. To contribute, its holder pastes:\n{line}"
+        ));
+    }
     Ok(())
 }
 

@@ -1,4 +1,7 @@
-use std::path::{Path, PathBuf};
+use std::{
+    num::NonZero,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
@@ -19,20 +22,7 @@ use crate::{
 pub enum Campaign {
     /// List campaigns, newest first
     #[command(after_help = "Example:\n  evobook campaign list --branch my-branch")]
-    List {
-        /// Only those of this engine
-        #[arg(long, value_name = "NAME")]
-        engine: Option<String>,
-        /// Only those in which this branch plays
-        #[arg(long, value_name = "NAME")]
-        branch: Option<String>,
-        /// Only those in which a commit plays whose id begins like this
-        #[arg(long, value_name = "ID")]
-        commit: Option<String>,
-        /// Only those that this contributor started
-        #[arg(long, value_name = "NAME")]
-        author: Option<String>,
-    },
+    List(List),
     /// Show a campaign's results as they stand
     #[command(after_help = "Example:\n  evobook campaign show 3 --json")]
     Show(Which),
@@ -86,8 +76,36 @@ pub enum Campaign {
 }
 
 #[derive(Args)]
+pub struct List {
+    /// Only those of this engine
+    #[arg(long, value_name = "NAME")]
+    engine: Option<String>,
+    /// Only those in which this branch plays
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+    /// Only those in which a commit plays whose id begins like this
+    #[arg(long, value_name = "ID")]
+    commit: Option<String>,
+    /// Only those that this contributor started
+    #[arg(long, value_name = "NAME")]
+    author: Option<String>,
+    /// Only those of this kind, as test or evolve
+    #[arg(long)]
+    kind: Option<String>,
+    /// Only those that are unfinished, preflight, running, paused, finished, stopped or failed
+    #[arg(long)]
+    state: Option<String>,
+    /// Only those that were started from this date on, as 2026-05-31
+    #[arg(long, value_name = "DATE")]
+    since: Option<String>,
+    /// Only the latest N
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZero<usize>>,
+}
+
+#[derive(Args)]
 pub struct Which {
-    /// [default: the latest campaign]
+    /// [default: your own latest campaign]
     id: Option<CampaignId>,
 }
 
@@ -102,34 +120,7 @@ pub struct Follow {
 impl Campaign {
     pub async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
         match self {
-            Campaign::List {
-                engine,
-                branch,
-                commit,
-                author,
-            } => {
-                let [engine, branch, commit, author] =
-                    [engine, branch, commit, author].map(Option::unwrap_or_default);
-                let (filter, mut list): (_, CampaignList) = (
-                    CampaignFilter {
-                        engine,
-                        branch,
-                        commit,
-                        author,
-                    },
-                    client.call(request::ListCampaigns).await?,
-                );
-                let has_any = !list.campaigns.is_empty();
-                list.campaigns.retain(|view| filter.admits(view));
-                let is_filtered_out = has_any && list.campaigns.is_empty();
-                output::show(json, &list, |list| {
-                    if is_filtered_out {
-                        "No campaign matches.".into()
-                    } else {
-                        report::campaign::list(list)
-                    }
-                })?
-            }
+            Campaign::List(list) => list.run(client, json).await?,
             Campaign::Rerun(rerun) => return rerun.run(client, json).await,
             Campaign::Approve { id } => {
                 Which { id: Some(id) }
@@ -224,6 +215,34 @@ impl Campaign {
             }
         }
         Ok(Exit::Done)
+    }
+}
+
+impl List {
+    async fn run(self, client: &mut Client, json: bool) -> Result<()> {
+        let filter = CampaignFilter {
+            engine: self.engine.unwrap_or_default(),
+            branch: self.branch.unwrap_or_default(),
+            commit: self.commit.unwrap_or_default(),
+            author: self.author.unwrap_or_default(),
+            kind: self.kind.unwrap_or_default(),
+            state: self.state.unwrap_or_default(),
+            since: self.since.unwrap_or_default(),
+            ..CampaignFilter::default()
+        };
+        let is_filtered = filter != CampaignFilter::default();
+        let most = self.limit.map_or(usize::MAX, NonZero::get);
+        let list = CampaignList {
+            campaigns: client.latest_campaigns(filter, most).await?,
+            next: None,
+        };
+        output::show(json, &list, |list| {
+            if is_filtered && list.campaigns.is_empty() {
+                "No campaign matches.".into()
+            } else {
+                report::campaign::list(list)
+            }
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::{
     admin, book, campaigns, doctor, engines, files, init, kinds, prune, saved, serve, stats, uci,
-    work,
+    work, workers,
 };
 use crate::{global::Global, project::with_preset};
 
@@ -72,6 +72,9 @@ pub enum Command {
         after_help = "Examples:\n  evobook work https://chess.example.org:7070 --token TOKEN\n  evobook work"
     )]
     Work(work::Work),
+    /// List the machines that are online, or change what this one may build
+    #[command(subcommand, after_help = "Example:\n  evobook worker list")]
+    Worker(workers::Worker),
     /// Create, list and revoke credentials
     #[command(
         subcommand,

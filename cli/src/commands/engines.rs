@@ -1,9 +1,11 @@
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use evobook_api::{EngineList, EngineView, request};
+use evobook_api::{EngineList, EngineView, Published, request};
 use evobook_campaigns::numbers::{count, counted};
+use serde_json::json;
 
 use crate::{
+    campaign::{Engines, publish},
     client::Client,
     exit::Exit,
     output::{self, Table, one_line},
@@ -16,6 +18,9 @@ pub enum Engine {
     /// List the engines whose commits have been tested
     #[command(after_help = "Example:\n  evobook engine list")]
     List,
+    /// Make this repository's evobook.toml the team's, and its URL one of the cluster's sources
+    #[command(after_help = "Example:\n  evobook engine publish")]
+    Publish,
     /// Rate an engine's commits from all their games
     #[command(after_help = "Example:\n  evobook engine show weiss")]
     Show {
@@ -28,9 +33,15 @@ pub enum Engine {
 }
 
 impl Engine {
-    pub async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
+    pub async fn run(
+        self,
+        client: &mut Client,
+        json: bool,
+        commands: &clap::Command,
+    ) -> Result<Exit> {
         match self {
             Engine::List => output::show(json, &client.call(request::ListEngines).await?, list)?,
+            Engine::Publish => publish_own(client, json, commands).await?,
             Engine::Show {
                 name,
                 without_stopped,
@@ -49,6 +60,28 @@ impl Engine {
         }
         Ok(Exit::Done)
     }
+}
+
+async fn publish_own(client: &mut Client, json: bool, commands: &clap::Command) -> Result<()> {
+    let mut engines = Engines::new(client).await?;
+    let project = engines
+        .project()?
+        .context("there is no evobook.toml: run `evobook init` in your engine's repository")?;
+    project.check_presets(commands)?;
+    let (published, profile) = publish(&mut engines, &project, true).await?;
+    let presets = Vec::from_iter(profile.presets.iter().map(|preset| preset.name.as_str()));
+    let answer = json!({ "name": profile.name, "url": profile.url, "presets": presets, "published": published });
+    let done = match published {
+        Published::Unchanged => "The team already has",
+        _ => "Published",
+    };
+    output::show(json, &answer, |_| {
+        let presets = counted(presets.len() as u64, "preset");
+        one_line(&format!(
+            "{done} {}, with {presets}, from {}.",
+            profile.name, profile.url
+        ))
+    })
 }
 
 fn list(list: &EngineList) -> String {

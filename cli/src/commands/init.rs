@@ -6,7 +6,7 @@ use serde_json::json;
 use toml::Table;
 
 use crate::{
-    campaign::{Engines, publish},
+    campaign::{Engines, publish_if_first},
     client::{Client, DataFolder},
     exit::Exit,
     global::Global,
@@ -73,7 +73,7 @@ impl Init {
             || DataFolder::new(global)?.is_served()
         {
             Client::with(global, async |client| {
-                publish(&mut Engines::new(client).await?).await
+                publish_if_first(&mut Engines::new(client).await?).await
             })
             .await?;
         }
@@ -140,6 +140,7 @@ fn converted(file: &Path, advice: &mut Vec<String>) -> Result<String> {
         presets,
         books,
         left_out,
+        differences,
     } = openbench::convert(&limited_file::read_text(file)?)?;
     advice.extend(books.iter().map(|book| {
         format!("its presets open from {book}, which you have to upload once: evobook file upload {book}")
@@ -150,6 +151,7 @@ fn converted(file: &Path, advice: &mut Vec<String>) -> Result<String> {
             Vec::from_iter(left_out).join(", ")
         )
     }));
+    advice.extend(differences.into_iter().map(String::from));
     let presets = presets
         .iter()
         .map(|(name, flags)| format!("\n[presets.{name}]\n{flags}"));

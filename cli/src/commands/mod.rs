@@ -17,6 +17,7 @@ mod serve;
 mod stats;
 mod uci;
 mod work;
+mod workers;
 
 use anyhow::Result;
 use clap::FromArgMatches;
@@ -60,7 +61,10 @@ pub async fn run(Cli { command, global }: Cli) -> Result<Exit> {
         }
         Command::Init(command) => command.run(global, &definition()).await,
         Command::Engine(command) => {
-            Client::with(global, async |client| command.run(client, json).await).await
+            Client::with(global, async |client| {
+                command.run(client, json, &definition()).await
+            })
+            .await
         }
         Command::File(command) => {
             Client::with(global, async |client| command.run(client, json).await).await
@@ -88,6 +92,7 @@ pub async fn run(Cli { command, global }: Cli) -> Result<Exit> {
         Command::Restore(command) => command.run(global),
         Command::Serve(command) => command.run(global).await,
         Command::Work(command) => command.run(global).await,
+        Command::Worker(command) => command.run(global).await,
         Command::Stats(command) => command.run(json),
         Command::Uci(command) => command.run(global).await,
         Command::Completions { shell } => {

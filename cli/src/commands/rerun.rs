@@ -16,7 +16,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct Rerun {
-    /// [default: the latest campaign]
+    /// [default: your own latest campaign]
     id: Option<CampaignId>,
     #[command(flatten)]
     flags: TestFlags,
@@ -25,6 +25,11 @@ pub struct Rerun {
 impl Rerun {
     pub async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
         let mut earlier: CampaignView = client.call(request::GetCampaign(self.id)).await?;
+        if client.call(request::IsAuthor).await? {
+            earlier
+                .check_rerun_by_an_author()
+                .map_err(anyhow::Error::msg)?;
+        }
         let changes = self.changes(&earlier.spec.plan, client).await?;
         let mut engines = Engines::new(client).await?;
         earlier.spec = rerun(&earlier.spec, changes, &engines.builtin(), new_seed())?;

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use evobook_book_store::Store;
-use evobook_coordinator::{Config, HostName, Origin, Proxy, Tls};
+use evobook_coordinator::{Config, HostName, Origin, Proxy, Tls, services::check_webhook};
 use evobook_worker::Worker;
 use serde_json::json;
 
@@ -62,6 +62,14 @@ pub struct Serve {
     /// Let campaigns call webhooks whose address begins like this
     #[arg(long, value_name = "PREFIX")]
     allow_webhook: Vec<String>,
+    /// POST here on every submission, approval, end, changed verdict and quarantine
+    #[arg(
+        long,
+        env = "EVOBOOK_WEBHOOK",
+        hide_env_values = true,
+        value_name = "URL"
+    )]
+    webhook: Option<String>,
     /// The form of the log on stderr; EVOBOOK_LOG sets its level
     #[arg(long, default_value = "text", value_name = "FORMAT")]
     log_format: LogFormat,
@@ -81,6 +89,9 @@ impl Serve {
     }
 
     pub async fn run(self, global: &Global) -> Result<Exit> {
+        if let Some(url) = &self.webhook {
+            check_webhook(url).map_err(anyhow::Error::msg)?;
+        }
         let tls = match self.tls_cert.as_ref().zip(self.tls_key.as_ref()) {
             Some((certificate, key)) => Some(Tls {
                 certificate: limited_file::read_small(certificate)?,
@@ -112,6 +123,7 @@ impl Serve {
         config.allow_requests = self.allow_requests;
         config.private = self.private;
         config.webhook_prefixes = self.allow_webhook;
+        config.webhook = self.webhook;
         config.source_prefixes.clone_from(&self.offers.allow_source);
         config.find_commit = crate::campaign::find_commit;
         let host = Host::start(&folder, config).await?;

@@ -17,6 +17,9 @@ pub struct TestFlags {
     /// End undecided after this many games
     #[arg(long, alias = "max-games", value_name = "N", value_parser = parse_count::<u64>)]
     pub games: Option<u64>,
+    /// Play exactly --games games, and give no verdict
+    #[arg(long, conflicts_with = "sprt")]
+    no_sprt: bool,
     /// After a pass, test again at this limit, as 60+0.6 or nodes=50000; or `off`
     #[arg(long, value_name = "LIMIT", allow_hyphen_values = true)]
     pub then: Option<String>,
@@ -51,6 +54,7 @@ impl TestFlags {
             return test.sprt.is_some() || self.sprt.is_empty();
         }
         self.sprt.is_empty()
+            && !self.no_sprt
             && self.then.is_none()
             && self.then_each.is_empty()
             && self.then_openings.is_none()
@@ -63,6 +67,7 @@ impl TestFlags {
         test.into_book = self.into_book.clone().or(test.into_book.take());
         test.sprt = test
             .sprt
+            .filter(|_| !self.no_sprt)
             .map(|sprt| self.sprt.applied_to(sprt))
             .transpose()?;
         self.common

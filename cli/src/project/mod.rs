@@ -34,7 +34,7 @@ pub struct Project {
     /// Where other machines fetch it.
     pub url: Option<String>,
     /// That of git's `origin`.
-    remote: Option<String>,
+    pub remote: Option<String>,
     pub base: Option<String>,
     pub recipe: Recipe,
     presets: Keys<Keys>,
@@ -122,16 +122,6 @@ impl Project {
             engine: self.name.clone().unwrap_or(usual.engine),
             ..usual
         }
-    }
-
-    /// Where workers fetch it. A command's own cores take it from this folder, so that nothing need be pushed.
-    pub fn source(&self, is_resident: bool, is_remote: bool) -> String {
-        let url = self
-            .url
-            .clone()
-            .filter(|_| is_resident)
-            .or(self.remote.clone().filter(|_| is_remote));
-        url.unwrap_or_else(|| self.top.display().to_string())
     }
 
     /// Whether a URL or a whole path means this repository.

@@ -23,6 +23,8 @@ pub struct Converted {
     /// The opening sets that it names, which OpenBench keeps elsewhere.
     pub books: BTreeSet<String>,
     pub left_out: BTreeSet<String>,
+    /// Where its games will not be played as they were.
+    pub differences: BTreeSet<&'static str>,
 }
 
 pub fn convert(json: &str) -> Result<Converted> {
@@ -65,12 +67,22 @@ pub fn convert(json: &str) -> Result<Converted> {
                 .translate(key, value, &mut flags)
                 .with_context(|| format!("{key} of {name:?}"))?;
         }
+        let mode = settings.get("test_mode").and_then(Json::as_str);
+        if flags.contains_key("games") && mode != Some("SPRT") {
+            flags.remove("sprt");
+            flags.insert("no-sprt".into(), true.into());
+        }
         let name = Vec::from_iter(
             name.split(|letter: char| !letter.is_ascii_alphanumeric())
                 .filter(|word| !word.is_empty()),
         )
         .join("-");
         converted.presets.push((name.to_lowercase(), flags));
+    }
+    if file.contains_key("nps") {
+        converted.differences.insert(
+            "its nps is not used: clocks are scaled by Evobook's own bench, so compare the depths of a first test",
+        );
     }
     converted.left_out.extend(
         ["tune_presets", "datagen_presets"]
@@ -139,7 +151,14 @@ impl Converted {
                 set("alpha", alpha.into());
                 set("beta", beta.into())
             }
-            "win_adj" => set("resign", rule(&["movecount", "score"])?),
+            "win_adj" => {
+                if text != "None" && !text.contains("twosided=true") {
+                    self.differences.insert(
+                        "its win_adj lets one engine resign alone, but here both must agree, so some games last longer",
+                    );
+                }
+                set("resign", rule(&["movecount", "score"])?)
+            }
             "draw_adj" => set("draw", rule(&["movenumber", "movecount", "score"])?),
             "test_max_games" => set("games", text),
             "priority" => set("priority", text),

@@ -10,7 +10,7 @@ use toml::Value;
 use super::{FILE, Project};
 use crate::flags::in_brief;
 
-/// It lies under all others, and is that of a `test` that names none.
+/// It lies under all others, and is that of a command that names none.
 pub const DEFAULT_PRESET: &str = "default";
 const COMMANDS: [&str; 5] = ["test", "match", "tune", "selfplay", "regression"];
 /// A file in a repository does not decide these.
@@ -35,7 +35,7 @@ pub fn with_preset(root: &Command, mut words: Vec<OsString>) -> Result<Vec<OsStr
         );
     }
     let named = matches.try_get_one::<String>("preset").ok().flatten();
-    if named.is_none() && command.get_name() != "test" {
+    if named.is_none() && !COMMANDS.contains(&command.get_name()) {
         return Ok(words);
     }
     let project = match (Project::find()?, named) {

@@ -65,7 +65,11 @@ mod stored_data;
 mod strangers;
 mod support;
 mod syzygy;
+#[cfg(target_os = "linux")]
+mod team;
 mod theory;
 mod training_data;
 mod uploads;
+mod verdicts;
+mod volunteers;
 mod webhooks;

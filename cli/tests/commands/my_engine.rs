@@ -31,7 +31,8 @@ const MAKEFILE: &str =
 const ENGINE: &str =
     "[ \"$1\" = bench ] && echo '7 nodes 1 nps' && exit\nexec /usr/games/stockfish\n";
 
-fn git(user: &User, line: &str) {
+/// The words of `line` are split at bars. Gives what it prints.
+pub fn git(user: &User, line: &str) -> String {
     let settings = [
         "user.name=Test",
         "user.email=test@example.org",
@@ -46,6 +47,7 @@ fn git(user: &User, line: &str) {
         .output()
         .unwrap();
     assert!(ran.status.success(), "{line}: {ran:?}");
+    String::from_utf8(ran.stdout).unwrap().trim().to_owned()
 }
 
 /// The user's folder is the repository, with a submodule and the branch `fix/it`.
@@ -287,11 +289,13 @@ fn init_converts_an_openbench_file() {
     fs::remove_file(user.path("evobook.toml")).unwrap();
     let file = json!({
         "source": "https://git.test/ann/toy",
+        "nps": 1000000,
         "build": { "path": "source", "compilers": ["g++>=9"], "cpuflags": ["AVX2", "SSE4_1"] },
         "test_presets": {
             "default": { "base_branch": "main", "book_name": "set.epd", "test_bounds": "[0.00, 3.00]", "test_confidence": "[0.1, 0.05]",
                 "win_adj": "movecount=3 score=400", "draw_adj": "movenumber=40 movecount=8 score=10" },
             "SMP STC": { "both_options": "Threads=8 Hash=64", "both_time_control": "N=5000", "workload_size": 32, "syzygy_adj": "OPTIONAL" },
+            "Progress": { "both_time_control": "D=1", "test_max_games": 2 },
         },
     });
     user.write("Toy.json", file.to_string());
@@ -300,6 +304,13 @@ fn init_converts_an_openbench_file() {
         said.contains("evobook file upload set.epd") && said.contains("syzygy_adj"),
         "{said}"
     );
+    assert!(
+        said.contains("its nps is not used") && said.contains("resign alone"),
+        "{said}"
+    );
+    user.write("set.epd", "4k3/8/8/8/8/8/4P3/4K3 w - -\n");
+    let fixed = user.json("test builtin builtin --preset progress");
+    assert!(fixed["kind"] == "match" && fixed["games"] == 2, "{fixed}");
     user.text("test fix/it --preset smp-stc --save saved.toml");
     let saved = user.read("saved.toml");
     for line in [

@@ -62,15 +62,20 @@ fn builtins(json: &Value) -> BTreeSet<String> {
 fn assert_reruns_take_todays_engine(start: impl Fn(&User, &Server, u32)) {
     let (user, campaigns) = cluster_of_a_retired_engine();
     let server = user.serve("--cores 0");
-    let latest = || user.json("campaign show")["spec"]["plan"].clone();
+    let latest = || user.json("campaign list --limit 1")["campaigns"][0].clone();
     user.text("match builtin builtin --nodes 20 --games 2 --detach");
-    let today = builtins(&latest());
+    let today = builtins(&latest()["spec"]["plan"]);
     for id in campaigns {
         let earlier = user.json(&format!("campaign show {id}"));
         assert_ne!(builtins(&earlier["spec"]["plan"]), today);
         start(&user, &server, id);
-        assert_eq!(user.json("campaign show")["name"], earlier["name"]);
-        assert_eq!(builtins(&latest()), today, "{}", earlier["kind"]);
+        assert_eq!(latest()["name"], earlier["name"]);
+        assert_eq!(
+            builtins(&latest()["spec"]["plan"]),
+            today,
+            "{}",
+            earlier["kind"]
+        );
     }
 }
 
@@ -120,7 +125,7 @@ fn a_second_stage_has_its_own_hash_and_openings() {
 }
 
 #[test]
-fn a_tune_goes_on_to_test_its_rounded_values() {
+fn a_tune_goes_on_to_test_its_rounded_values_against_the_engines_own() {
     let user = User::new();
     user.write("params.txt", "Hash, int, 4, 1, 8, 2, 0.1\n");
     let test = user
@@ -135,7 +140,7 @@ fn a_tune_goes_on_to_test_its_rounded_values() {
     let hashes = [0, 1].map(|side| {
         test["spec"]["plan"]["match"]["players"][side]["engine"]["options"][0][1].clone()
     });
-    assert_eq!(hashes, [json!(rounded.to_string()), json!("4")]);
+    assert_eq!(hashes, [json!(rounded.to_string()), json!(null)]);
     assert!(
         user.text("campaign show 1")
             .contains(&format!("Hash, {rounded}\n"))

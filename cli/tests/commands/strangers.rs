@@ -43,10 +43,7 @@ impl Stranger {
             name: "stranger".into(),
             cores: 4,
             builtin,
-            programs: vec![],
-            sources: vec![],
-            tablebase_men: 0,
-            cpu_features: vec![],
+            ..Abilities::default()
         };
         SyncRequest {
             worker: self.id,

@@ -235,6 +235,9 @@ impl Derived {
                 let mut campaign = Campaign::new(*id, author.clone(), (**spec).clone(), at, number);
                 campaign.previous = *previous;
                 campaign.books = books.clone();
+                if let Some(previous) = previous {
+                    campaign.approved_by = self.campaign(previous)?.approved_by.clone();
+                }
                 self.attach_to_book(&campaign);
                 self.campaigns.insert(*id, campaign);
                 if let Some(previous) = previous {
@@ -248,6 +251,7 @@ impl Derived {
             Event::Approved { id, by } => {
                 let campaign = self.campaign(id)?;
                 campaign.awaits_approval = false;
+                campaign.approved_by = Some(by.clone());
                 // It has no result yet, and a prune may have passed its start.
                 campaign.entries = (number, number);
                 campaign.notices.push(format!("Approved by {by}."));
@@ -256,6 +260,7 @@ impl Derived {
             Event::Ended { id, end } => self.campaign(id)?.end((**end).clone()),
             Event::Saved(id) => self.campaign(id)?.is_saved = true,
             Event::ChildStarted { id, child, file } => {
+                self.campaign(child)?.approved_by = self.campaign(id)?.approved_by.clone();
                 self.campaign(id)?.add_child(*child, file.clone())
             }
             Event::ChildEnded { id, outcome } => self.campaign(id)?.end_child(*outcome),

@@ -10,7 +10,7 @@ use evobook_campaigns::{
     parts::{BookUse, InputError, Inputs},
 };
 
-use super::{Leader, links::Linked};
+use super::{Leader, Step, links::Linked};
 use crate::{ledger::Event, scheduler::Queue, trust::Caller};
 
 const MOST_OPEN_CAMPAIGNS: usize = 1_000;
@@ -91,6 +91,7 @@ impl Leader {
                 text: format!("Its priority is {highest}, the highest for its author's role."),
             })?;
         }
+        self.announce(id, Step::Submitted);
         Ok(id)
     }
 
@@ -105,10 +106,8 @@ impl Leader {
             .campaigns
             .get(&id)
             .ok_or_else(|| ApiError::no_campaign(id))?;
-        let judges = campaign.awaits_approval
-            && matches!(change, CampaignChange::Approve | CampaignChange::Stop);
-        let is_reviewing = caller.role >= Role::Author && judges;
-        if change == CampaignChange::Approve && !is_reviewing {
+        let may_approve = caller.role >= Role::Author && campaign.awaits_approval;
+        if change == CampaignChange::Approve && !may_approve {
             return Err(match campaign.awaits_approval {
                 true => {
                     ApiError::Forbidden("only an author or an admin can approve a campaign".into())
@@ -116,7 +115,11 @@ impl Leader {
                 false => ApiError::Invalid(format!("campaign {id} waits for no approval")),
             });
         }
-        if caller.role < Role::Admin && caller.name != campaign.author && !is_reviewing {
+        if caller.name != campaign.author
+            && !caller
+                .role
+                .may_change_others_campaign(campaign.is_a_submission())
+        {
             return Err(ApiError::Forbidden(format!(
                 "campaign {id} belongs to {}",
                 campaign.author
@@ -135,6 +138,7 @@ impl Leader {
                     id,
                     by: caller.name.clone(),
                 })?;
+                self.announce(id, Step::Approved);
                 self.join_the_shares(id);
             }
             (CampaignChange::Priority(priority), _) => {
@@ -240,12 +244,7 @@ impl Leader {
             self.derived.campaigns[&id].ending(self.unix_seconds(), state, failure, &queue.inputs);
         self.after_commit.has_ended_campaign = true;
         tracing::info!(campaign = id.0, %state, "campaign ended");
-        let campaign = &self.derived.campaigns[&id];
-        if let Some(url) = &campaign.spec.webhook
-            && self.is_shown_to_its_author(campaign)
-        {
-            self.after_commit.webhooks.push((id, url.clone()));
-        }
+        self.announce(id, Step::Ended);
         self.record_event(Event::Ended {
             id,
             end: Box::new(end),
@@ -271,7 +270,7 @@ impl Leader {
             id,
             author,
             spec: Box::new(Spec {
-                finds_repeats: true,
+                is_strict: true,
                 ..spec
             }),
             previous,

@@ -11,6 +11,7 @@ mod failures;
 mod handle;
 mod leases;
 mod links;
+mod news;
 mod people;
 mod recounts;
 mod reports;
@@ -21,16 +22,16 @@ use std::{sync::Arc, time::Duration};
 pub use blobs::Layers;
 pub use books::Import;
 use evobook_book_store::{Batch, Store, StoreError, ledger::Ledger};
-use evobook_campaigns::CampaignId;
 use evobook_game::Rng;
 pub use handle::LeaderHandle;
+pub use news::{News, Step};
 pub use reports::{Call, Checked};
 
 use crate::{
     derived::{Derived, Replay},
     ledger::{Entry, Event},
     scheduler::{Eligibility, Scheduler},
-    status::{Publisher, SharedStatus},
+    status::{Publisher, SharedStatus, load_repositories},
     trust::{Logouts, load_tokens},
 };
 
@@ -73,7 +74,7 @@ pub struct AfterCommit {
     pub has_work: bool,
     pub has_exclusion: bool,
     pub has_ended_campaign: bool,
-    pub webhooks: Vec<(CampaignId, String)>,
+    pub news: Vec<News>,
 }
 
 impl Leader {
@@ -119,6 +120,7 @@ impl Leader {
         };
         leader.status.write().tokens = load_tokens(&*leader.store)?;
         leader.status.write().logouts = Logouts::load(&*leader.store)?;
+        leader.status.write().repositories = load_repositories(&*leader.store)?;
         leader.ensure_local_contributor()?;
         leader.sync_queues()?;
         leader.checkpoint()?;

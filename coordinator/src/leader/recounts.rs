@@ -16,6 +16,7 @@ impl Leader {
     pub fn install(&mut self, replay: Replay) -> Result<Derived, StoreError> {
         self.checkpoint()?;
         let old = std::mem::replace(&mut self.derived, replay.install()?);
+        self.announce_changed_verdicts(&old);
         self.has_event = true;
         self.after_commit.has_work = true;
         self.sync_queues().map(|()| old)

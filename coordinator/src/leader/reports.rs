@@ -7,7 +7,7 @@ use evobook_game::job::{TaskFailure, TaskResult};
 use evobook_proto::{Abilities, Receipt};
 use uuid::Uuid;
 
-use super::{Layers, Leader};
+use super::{Layers, Leader, News};
 use crate::{
     ledger::{Accepted, AuditAnswer, AuditVerdict, Entry, Ticket, has_fault},
     scheduler::WorkerId,
@@ -260,6 +260,9 @@ impl Leader {
             );
             self.scheduler.dismiss(|id, _| id.contributor == *name);
             (self.has_event, self.after_commit.has_exclusion) = (true, true);
+            self.after_commit.news.push(News::Quarantine {
+                contributor: name.clone(),
+            });
         }
     }
 }

@@ -51,15 +51,37 @@ impl Eligibility<'_> {
     }
 
     pub fn idle_reason(&self, id: &WorkerId) -> String {
-        let reasons = self.scheduler.queues.keys().take(3).map(|&campaign| {
+        let reason = self.obstacles(id, self.scheduler.queues.keys().copied());
+        reason.unwrap_or_else(|| "no campaign is running".to_owned())
+    }
+
+    /// For any reader, so without private campaigns and the logs of failed builds.
+    pub fn public_idle_reason(&self, id: &WorkerId) -> String {
+        const MOST_CHARS: usize = 300;
+        let is_public = |campaign: &CampaignId| {
+            let campaign = &self.derived.campaigns[campaign];
+            self.derived.audiences.of_campaign(campaign).is_everybody()
+        };
+        let public = self.scheduler.queues.keys().copied().filter(is_public);
+        match self.obstacles(id, public) {
+            Some(reason) => format!("{:.MOST_CHARS$}", reason.lines().next().unwrap_or_default()),
+            None => "no public campaign is running".to_owned(),
+        }
+    }
+
+    /// Those of the first few campaigns.
+    fn obstacles(
+        &self,
+        id: &WorkerId,
+        campaigns: impl Iterator<Item = CampaignId>,
+    ) -> Option<String> {
+        let reasons = campaigns.take(3).map(|campaign| {
             let obstacle = self
                 .obstacle(id, campaign)
                 .unwrap_or_else(|| "has all its jobs out".to_owned());
             format!("campaign {campaign} {obstacle}")
         });
-        reasons
-            .reduce(|all, next| format!("{all}; {next}"))
-            .unwrap_or_else(|| "no campaign is running".to_owned())
+        reasons.reduce(|all, next| format!("{all}; {next}"))
     }
 
     /// An author is believed about their own campaign.

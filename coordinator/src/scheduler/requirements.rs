@@ -3,12 +3,13 @@ use evobook_game::{
     Limit,
     job::{Engine, EngineId, Task, cpu},
 };
-use evobook_proto::Abilities;
+use evobook_proto::{Abilities, could_be_fork};
 
 /// What a worker must have to take some jobs.
 #[derive(Clone, Debug)]
 pub struct Requirements {
-    engines: Vec<EngineId>,
+    /// Each with the repository of which its own is a fork, if it is one.
+    engines: Vec<(EngineId, String)>,
     threads: u32,
     tablebase_men: u8,
     cpu_features: Vec<&'static str>,
@@ -27,10 +28,10 @@ impl Requirements {
 
     /// What the worker lacks, as the end of "it needs ...".
     pub fn lacking(&self, abilities: &Abilities) -> Option<String> {
-        if let Some(engine) = self
+        if let Some((engine, fork_of)) = self
             .engines
             .iter()
-            .find(|engine| !abilities.can_run(engine))
+            .find(|(engine, fork_of)| !abilities.can_run(engine, fork_of))
         {
             return Some(match engine {
                 EngineId::Builtin(identity) => {
@@ -38,6 +39,11 @@ impl Requirements {
                 }
                 EngineId::Program(_) => format!("{engine}, offered with --engine"),
                 EngineId::Git { url, .. } => {
+                    let url = if could_be_fork(url, fork_of) {
+                        fork_of
+                    } else {
+                        url
+                    };
                     format!("--allow-source for {url}")
                 }
             });
@@ -62,7 +68,8 @@ impl Requirements {
             cpu_features: Vec::new(),
         };
         for (engine, _) in engines {
-            all.engines.push(engine.id.clone());
+            all.engines
+                .push((engine.id.clone(), engine.recipe.fork_of.clone()));
             all.threads = all.threads.max(engine.threads());
             let names = engine.recipe.cpu.iter();
             all.cpu_features

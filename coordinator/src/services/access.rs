@@ -387,6 +387,7 @@ fn view(token: &Token) -> TokenView {
         role: token.holder.role,
         created_at: token.created_at,
         token: None,
+        join: None,
     }
 }
 

@@ -78,7 +78,7 @@ impl Campaigns {
         let id = self
             .leadership
             .run(move |leader| start(leader, &author, spec, inputs));
-        self.get(Some(id.await?))
+        self.get(id.await?)
     }
 
     pub async fn change(
@@ -89,7 +89,7 @@ impl Campaigns {
     ) -> Result<(), ApiError> {
         let caller = visitor.with_role(Role::Submitter)?;
         self.leadership.require_leader()?;
-        self.get(Some(id))?;
+        self.get(id)?;
         if change != CampaignChange::Stop {
             self.pace.allow(&caller, &change)?;
         }
@@ -102,20 +102,26 @@ impl Campaigns {
         Ok(())
     }
 
-    /// The latest when no id is given.
-    pub fn get(&self, id: Option<CampaignId>) -> Result<Arc<CampaignStatus>, ApiError> {
-        let status = self.status.read();
-        let is_seen = |found: &&Arc<CampaignStatus>| self.reader.is_in(&found.audience);
-        match id {
-            Some(id) => status
-                .campaigns
-                .get(&id)
-                .filter(is_seen)
-                .cloned()
-                .ok_or_else(|| ApiError::no_campaign(id)),
-            None => (status.campaigns.values().rfind(is_seen).cloned())
-                .ok_or_else(|| ApiError::NotFound("there is no campaign yet".into())),
+    /// The caller's own latest. A visitor, who has none and can change none, gets the latest of all.
+    pub fn latest_of(&self, caller: Option<&Caller>) -> Result<Arc<CampaignStatus>, ApiError> {
+        let all = self.all();
+        let is_own = |found: &&Arc<CampaignStatus>| {
+            caller.is_none_or(|caller| caller.name == found.view.author)
+        };
+        match all.iter().find(is_own) {
+            Some(found) => Ok(found.clone()),
+            None if all.is_empty() => Err(ApiError::NotFound("there is no campaign yet".into())),
+            None => Err(ApiError::NotFound(
+                "you have started no campaign: name one by its id, from `evobook campaign list`"
+                    .into(),
+            )),
         }
+    }
+
+    pub fn get(&self, id: CampaignId) -> Result<Arc<CampaignStatus>, ApiError> {
+        let found = self.status.read().campaigns.get(&id).cloned();
+        let seen = found.filter(|found| self.reader.is_in(&found.audience));
+        seen.ok_or_else(|| ApiError::no_campaign(id))
     }
 
     /// Newest first.
@@ -130,15 +136,8 @@ impl Campaigns {
             .collect()
     }
 
-    pub fn list(&self, filter: &CampaignFilter) -> CampaignList {
-        CampaignList {
-            campaigns: self
-                .all()
-                .iter()
-                .filter(|status| filter.admits(&status.view))
-                .map(|status| status.view.abridged())
-                .collect(),
-        }
+    pub fn list(&self, filter: &CampaignFilter) -> Result<CampaignList, ApiError> {
+        filter.page(self.all().iter().map(|status| &status.view))
     }
 }
 

@@ -1,9 +1,13 @@
 //! The cluster's totals and its contributors.
 
+use std::sync::Arc;
+
 use evobook_api::{
     ApiError, ClusterView, ContributorHistory, ContributorList, ContributorView, WorkSoFar,
+    WorkerList,
 };
 use evobook_book_store::Space;
+use evobook_proto::{MAX_OFFERS, source_is_allowed};
 
 use super::Scope;
 use crate::{
@@ -13,20 +17,46 @@ use crate::{
     trust::{Contributor, LOCAL},
 };
 
+#[derive(Clone)]
 pub struct Cluster {
     pub(super) builtin: String,
     pub(super) open_registration: bool,
+    /// Those that the operator has allowed.
+    pub(super) source_prefixes: Vec<String>,
     pub(super) status: SharedStatus,
 }
 
 impl Cluster {
     pub fn view(&self) -> ClusterView {
         let (builtin, open_registration) = (self.builtin.clone(), self.open_registration);
+        let sources = self.sources();
+        let status = self.status.read();
         ClusterView {
             builtin,
             open_registration,
-            ..self.status.read().cluster.clone()
+            sources,
+            repositories: status.repositories.clone(),
+            ..status.cluster.clone()
         }
+    }
+
+    /// The operator's, and those of the published engines that lie elsewhere.
+    pub fn sources(&self) -> Vec<String> {
+        let mut sources = self.source_prefixes.clone();
+        for url in self.status.read().repositories.values() {
+            // A worker would never build from some, or would take them for a flag.
+            let is_usable =
+                source_is_allowed(std::slice::from_ref(url), url) && !url.starts_with('-');
+            if is_usable && !source_is_allowed(&sources, url) {
+                sources.push(url.clone());
+            }
+        }
+        sources.truncate(MAX_OFFERS);
+        sources
+    }
+
+    pub fn workers(&self) -> Arc<WorkerList> {
+        self.status.read().workers.clone()
     }
 
     /// By games. The folder's owner is listed once it has contributed.

@@ -21,11 +21,11 @@ impl Services {
         let scope = self.scope(visitor);
         Ok(match download {
             Download::Games(id) => {
-                scope.campaigns.get(Some(id))?;
+                scope.campaigns.get(id)?;
                 stream(place, move |out| scope.games.write_pgn(id, out))
             }
             Download::TrainingData { id, format, filter } => {
-                scope.campaigns.get(Some(id))?;
+                scope.campaigns.get(id)?;
                 stream(place, move |out| {
                     scope.games.write_training_data(id, format, filter, out)
                 })
@@ -55,7 +55,7 @@ impl Services {
                 })
             }
             Download::Network(id) => {
-                let network = scope.campaigns.get(Some(id))?.view.best_network;
+                let network = scope.campaigns.get(id)?.view.best_network;
                 let none = || ApiError::NotFound(format!("campaign {id} has kept no network"));
                 self.blobs.fetch(network.ok_or_else(none)?, 0).await?
             }

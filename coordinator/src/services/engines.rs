@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use evobook_api::{ApiError, CampaignFilter, EngineList, EngineView, Profile, Role};
+use evobook_api::{ApiError, CampaignFilter, EngineList, EngineView, Profile, Published, Role};
 use evobook_book_store::catalog;
 use evobook_campaigns::{
     Spec,
@@ -33,25 +33,40 @@ impl Services {
     }
 
     /// Any author may bring it up to date, but only its own may point it at another repository.
-    pub async fn publish(&self, author: Caller, mut profile: Profile) -> Result<(), ApiError> {
+    pub async fn publish(
+        &self,
+        author: Caller,
+        mut profile: Profile,
+        replaces: bool,
+    ) -> Result<Published, ApiError> {
         check(&profile).map_err(ApiError::Invalid)?;
         let store = self.config.store.clone();
+        let status = self.status.clone();
         let publishing = self.leadership.run(move |_| {
-            let (key, is_admin) = (profile.name.to_lowercase(), author.role == Role::Admin);
+            let key = profile.name.to_lowercase();
             let known: Option<Profile> = catalog::get(&*store, &key)?;
-            (profile.author, profile.is_an_admins) = match &known {
-                Some(known) if known.url == profile.url => (known.author.clone(), known.is_an_admins || is_admin),
-                Some(Profile { name, author: owner, .. }) if *owner != author.name && !is_admin => {
+            let is_admin = author.role == Role::Admin;
+            profile.author.clone_from(&author.name);
+            profile.is_an_admins = is_admin;
+            if let Some(known) = &known {
+                if known.url == profile.url {
+                    profile.author.clone_from(&known.author);
+                    profile.is_an_admins |= known.is_an_admins;
+                }
+                let is_same = Profile { is_an_admins: known.is_an_admins, ..profile.clone() } == *known;
+                if !replaces || profile == *known {
+                    return Ok(if is_same { Published::Unchanged } else { Published::Differs });
+                }
+                if known.url != profile.url && known.author != author.name && !is_admin {
                     return Err(ApiError::Forbidden(format!(
-                        "{owner} has an engine {name} in another repository: give yours another `name`, or the same `url`"
+                        "{} has an engine {} in another repository: give yours another `name`, or the same `url`",
+                        known.author, known.name
                     )));
                 }
-                _ => (author.name, is_admin),
-            };
-            if known.as_ref() != Some(&profile) {
-                catalog::set(&*store, &key, Some(&profile))?;
             }
-            Ok(())
+            catalog::set(&*store, &key, Some(&profile))?;
+            status.write().repositories.insert(key, profile.url);
+            Ok(if known.is_some() { Published::Replaced } else { Published::New })
         });
         publishing.await
     }

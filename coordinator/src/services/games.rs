@@ -51,7 +51,7 @@ impl Games {
 
     /// Whether any of a campaign's games may be gone.
     pub fn is_pruned(&self, id: CampaignId) -> Result<bool, ApiError> {
-        let campaign = self.campaigns.get(Some(id))?;
+        let campaign = self.campaigns.get(id)?;
         Ok(campaign.view.games > 0 && campaign.entries.0 < self.pruned_through()?)
     }
 
@@ -73,7 +73,7 @@ impl Games {
 
     pub fn pgn(&self, at: GameRef) -> Result<Vec<u8>, ApiError> {
         let (game, mut pgn) = (self.get(at)?, Vec::new());
-        let campaign = self.campaigns.get(Some(game.campaign))?;
+        let campaign = self.campaigns.get(game.campaign)?;
         write_pgn(&mut pgn, &game, &campaign.view.name, "-").map_err(StoreError::from)?;
         Ok(pgn)
     }
@@ -105,11 +105,7 @@ impl Games {
         }
         Ok(match ledger::read(&*snapshot, entry).next().transpose()? {
             Some((number, Entry::Result(accepted)))
-                if number == entry
-                    && self
-                        .campaigns
-                        .get(Some(accepted.ticket.unit.campaign))
-                        .is_ok() =>
+                if number == entry && self.campaigns.get(accepted.ticket.unit.campaign).is_ok() =>
             {
                 games_of(number, *accepted).collect()
             }
@@ -174,12 +170,12 @@ impl Games {
         entries: u64,
         mut visit: impl FnMut(&CampaignView, u64, Accepted) -> Result<bool, StoreError>,
     ) -> Result<Option<u64>, ApiError> {
-        let campaign = self.campaigns.get(Some(id))?;
+        let campaign = self.campaigns.get(id)?;
         let left_out = self.status.read().left_out.clone();
         let (first, mut last) = campaign.entries;
         let mut family = BTreeMap::from([(id, (campaign.clone(), Done::default()))]);
         for &child in &campaign.view.children {
-            let found = self.campaigns.get(Some(child))?;
+            let found = self.campaigns.get(child)?;
             last = last.max(found.entries.1);
             family.insert(child, (found, Done::default()));
         }

@@ -45,6 +45,7 @@ pub use scope::Scope;
 pub use sources::Destination;
 use ticket_cipher::TicketCipher;
 use tokio::sync::mpsc;
+pub use webhooks::check_webhook;
 
 pub use crate::trust::Reader;
 use crate::{
@@ -209,6 +210,12 @@ impl Services {
             blobs: blobs.clone(),
         };
         let maintenance = maintenance::Maintenance::new(&config, leadership.clone());
+        let cluster = cluster::Cluster {
+            builtin: config.builtin.clone(),
+            open_registration: config.open_registration,
+            source_prefixes: config.source_prefixes.clone(),
+            status: status.clone(),
+        };
         Arc::new(Services {
             access: access::Access::new(
                 &config,
@@ -218,11 +225,7 @@ impl Services {
                 cipher.logins.clone(),
             ),
             blobs: blobs.clone(),
-            cluster: cluster::Cluster {
-                builtin: config.builtin.clone(),
-                open_registration: config.open_registration,
-                status: status.clone(),
-            },
+            cluster: cluster.clone(),
             drills: drills::Drills::new(store(), leadership.clone()),
             files: files::Files {
                 store: store(),
@@ -230,7 +233,7 @@ impl Services {
                 blobs,
             },
             sources: sources::Sources::new(books.clone(), maintenance.clone()),
-            work: work::Work::new(&config, leadership.clone(), cipher),
+            work: work::Work::new(&config, leadership.clone(), cipher, cluster),
             everything: Scope {
                 games: games::Games {
                     store: store(),
@@ -277,13 +280,8 @@ async fn act_after_commits(
         if due.has_work {
             services.work.wake_idle_workers();
         }
-        for (id, url) in due.webhooks {
-            services
-                .everything
-                .campaigns
-                .get(Some(id))
-                .into_iter()
-                .for_each(|ended| services.webhooks.call(&ended.view, url.clone()));
+        for news in due.news {
+            services.webhooks.tell(news, &services.everything.campaigns);
         }
         if due.has_ended_campaign {
             tokio::spawn(sweep(services.blobs.clone()));

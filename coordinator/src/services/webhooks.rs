@@ -1,4 +1,4 @@
-//! Tells an address that a campaign has ended.
+//! Tells a campaign's own address of its result, and the cluster's of all its news.
 
 use std::time::Duration;
 
@@ -6,20 +6,28 @@ use backon::{ExponentialBuilder, Retryable};
 use evobook_api::{ApiError, Role};
 use evobook_campaigns::CampaignView;
 use evobook_proto::source_is_allowed;
+use serde_json::{Value, json};
 use tokio_util::task::TaskTracker;
 
-use super::blocking;
-use crate::{http_client::http_client, settings::Config, trust::Caller};
+use super::{blocking, campaigns::Campaigns};
+use crate::{
+    http_client::http_client,
+    leader::{News, Step},
+    settings::Config,
+    trust::Caller,
+};
 
 /// After 1, 3, 9 and 27 seconds.
 const RETRIES: ExponentialBuilder = ExponentialBuilder::new().with_factor(3.0).with_max_times(4);
-/// Keeps a summary, even fully escaped, under Discord's limit of 2,000 characters.
+/// These keep a summary under Discord's limit of 2,000 characters.
 const MOST_QUOTED_CHARS: usize = 150;
+const MOST_CAVEATS: usize = 8;
 const TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Webhooks {
     allowed_prefixes: Vec<String>,
+    of_the_cluster: Option<String>,
     deliveries: TaskTracker,
 }
 
@@ -27,6 +35,7 @@ impl Webhooks {
     pub(super) fn new(config: &Config) -> Webhooks {
         Webhooks {
             allowed_prefixes: config.webhook_prefixes.clone(),
+            of_the_cluster: config.webhook.clone(),
             deliveries: TaskTracker::new(),
         }
     }
@@ -42,18 +51,7 @@ impl Webhooks {
     /// An admin is the operator, and may name any address.
     pub(super) fn allow(&self, author: &Caller, url: Option<&str>) -> Result<(), ApiError> {
         let Some(url) = url else { return Ok(()) };
-        let parsed = url
-            .parse::<axum::http::Uri>()
-            .ok()
-            .filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
-        if parsed
-            .and_then(|uri| uri.authority().cloned())
-            .is_none_or(|authority| authority.as_str().contains('@'))
-        {
-            return Err(ApiError::invalid(
-                "a webhook is an http or https URL, without a user name",
-            ));
-        }
+        check_webhook(url).map_err(ApiError::invalid)?;
         if author.role < Role::Admin && !source_is_allowed(&self.allowed_prefixes, url) {
             return Err(ApiError::Forbidden(
                 "the operator has not allowed that webhook address: see `evobook serve --allow-webhook`"
@@ -63,61 +61,129 @@ impl Webhooks {
         Ok(())
     }
 
-    /// `url` comes from the ledger, since a published spec does not show it.
-    pub(super) fn call(&self, view: &CampaignView, url: String) {
-        let (id, body) = (view.id, body(view));
-        self.deliveries.spawn(async move {
-            let attempt = || {
-                let (url, body) = (url.clone(), body.clone());
-                blocking(move || post(&url, body))
-            };
-            // The address stays out of the log: it often holds a secret.
-            let delivery = attempt.retry(RETRIES).notify(|error, _| {
-                tracing::warn!(
-                    campaign = id.0,
-                    "the webhook failed, and is tried again: {error}"
-                );
-            });
-            if let Err(error) = delivery.await {
-                tracing::warn!(campaign = id.0, "the webhook was not delivered: {error}");
+    pub(super) fn tell(&self, news: News, campaigns: &Campaigns) {
+        let mut urls = Vec::new();
+        let body = match news {
+            News::Campaign {
+                id,
+                step,
+                own_webhook,
+                is_for_the_cluster,
+            } => {
+                urls.extend(own_webhook);
+                urls.extend(self.of_the_cluster.clone().filter(|_| is_for_the_cluster));
+                let (false, Ok(campaign)) = (urls.is_empty(), campaigns.get(id)) else {
+                    return;
+                };
+                body(
+                    json!(campaign.view),
+                    event_of(step),
+                    summary(&campaign.view, step),
+                )
             }
-        });
+            News::Quarantine { contributor } => {
+                urls.extend(self.of_the_cluster.clone());
+                let summary = format!(
+                    "{} has failed an audit and is quarantined. None of their results counts any more.",
+                    quoted(&contributor)
+                );
+                body(
+                    json!({ "contributor": contributor }),
+                    "quarantined",
+                    summary,
+                )
+            }
+        };
+        urls.dedup();
+        for url in urls {
+            self.deliveries.spawn(deliver(url, body.clone()));
+        }
     }
 }
 
-/// The campaign's JSON, with a summary where Slack (`text`) and Discord (`content`) look for one.
-fn body(view: &CampaignView) -> String {
-    let (mut body, summary) = (serde_json::json!(view), summary(view));
-    body["text"] = summary
+pub fn check_webhook(url: &str) -> Result<(), &'static str> {
+    let uri = url.parse::<axum::http::Uri>().ok();
+    let uri = uri.filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
+    match uri.as_ref().and_then(|uri| uri.authority()) {
+        Some(authority) if !authority.as_str().contains('@') => Ok(()),
+        _ => Err("a webhook is an http or https URL, without a user name"),
+    }
+}
+
+/// The address stays out of the log, since it often holds a secret.
+async fn deliver(url: String, body: String) {
+    let attempt = || {
+        let (url, body) = (url.clone(), body.clone());
+        blocking(move || post(&url, body))
+    };
+    let delivery = attempt.retry(RETRIES).notify(|error, _| {
+        tracing::warn!("the webhook failed, and is tried again: {error}");
+    });
+    if let Err(error) = delivery.await {
+        tracing::warn!("the webhook was not delivered: {error}");
+    }
+}
+
+/// The summary goes where Slack (`text`) and Discord (`content`) look for one.
+fn body(mut fields: Value, event: &str, summary: String) -> String {
+    fields["event"] = event.into();
+    fields["text"] = summary
         .replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;")
         .into();
-    body["content"] = summary.into();
-    body["allowed_mentions"] = serde_json::json!({ "parse": [] });
-    body.to_string()
+    fields["content"] = summary.into();
+    fields["allowed_mentions"] = json!({ "parse": [] });
+    fields.to_string()
 }
 
-fn summary(view: &CampaignView) -> String {
-    let CampaignView {
-        id,
-        name,
-        state,
-        games,
-        ..
-    } = view;
-    let detail = match (&view.failure, view.verdict()) {
-        (Some(failure), _) => format!(" Cause: {}", quoted(failure)),
-        (None, Some(verdict)) => format!(
-            " Verdict: {verdict}, with {}",
-            quoted(&view.summary().to_string())
-        ),
-        (None, None) => format!(" {}", quoted(&view.summary().to_string())),
+fn event_of(step: Step) -> &'static str {
+    match step {
+        Step::Submitted => "submitted",
+        Step::Approved => "approved",
+        Step::Ended => "ended",
+        Step::VerdictChanged(_) => "verdict_changed",
+    }
+}
+
+fn summary(view: &CampaignView, step: Step) -> String {
+    let author = quoted(&view.author);
+    let news = match step {
+        Step::Submitted if view.is_submission => {
+            format!("was submitted by {author}, and needs an author's approval.")
+        }
+        Step::Submitted => format!("was submitted by {author}."),
+        Step::Approved => {
+            let by = view.approved_by.as_deref().unwrap_or_default();
+            format!("of {author} was approved by {}.", quoted(by))
+        }
+        Step::Ended => format!("{}. {}", view.state, result(view)),
+        Step::VerdictChanged(before) => {
+            format!(
+                "was counted again, and its verdict is no longer {before}. {}",
+                result(view)
+            )
+        }
     };
-    format!(
-        "Campaign {id} {} {state}. Games: {games}.{detail}",
-        quoted(name)
-    )
+    format!("Campaign {} {} {news}", view.id, quoted(&view.name))
+}
+
+fn result(view: &CampaignView) -> String {
+    let figures = quoted(&view.summary().to_string());
+    let outcome = match (&view.failure, view.verdict()) {
+        (Some(failure), _) => format!("Cause: {}", quoted(failure)),
+        (None, Some(verdict)) => format!("Verdict: {verdict}, with {figures}"),
+        (None, None) => figures,
+    };
+    let mut text = format!("Games: {}. {outcome}", view.games);
+    let caveats = view.caveats();
+    for caveat in caveats.iter().take(MOST_CAVEATS) {
+        text += &format!(" · {}", quoted(caveat));
+    }
+    if caveats.len() > MOST_CAVEATS {
+        text += &format!(" · and {} more on its page", caveats.len() - MOST_CAVEATS);
+    }
+    text
 }
 
 /// Users' text as a code span, in which neither service reads markup. A zero-width space after `@`

@@ -11,10 +11,10 @@ use std::{
 use evobook_api::ApiError;
 use evobook_book_store::{Store, StoreError};
 use evobook_game::job::{FailureKind, TaskFailure};
-use evobook_proto::{Job, Receipt, Report, SyncReply, SyncRequest};
+use evobook_proto::{Job, Receipt, Report, SyncReply, SyncRequest, source_is_allowed};
 use tokio::sync::Notify;
 
-use super::{Leadership, TicketCipher};
+use super::{Leadership, TicketCipher, cluster::Cluster};
 use crate::{
     leader::{Call, Checked},
     scheduler::WorkerId,
@@ -28,6 +28,7 @@ const IDLE_WAIT: Duration = Duration::from_secs(1);
 pub struct Work {
     leadership: Leadership,
     pub(super) cipher: TicketCipher,
+    cluster: Cluster,
     new_work: Notify,
     store: Arc<dyn Store>,
     is_resident: bool,
@@ -35,8 +36,14 @@ pub struct Work {
 }
 
 impl Work {
-    pub(super) fn new(config: &Config, leadership: Leadership, cipher: TicketCipher) -> Work {
+    pub(super) fn new(
+        config: &Config,
+        leadership: Leadership,
+        cipher: TicketCipher,
+        cluster: Cluster,
+    ) -> Work {
         Work {
+            cluster,
             leadership,
             cipher,
             new_work: Notify::new(),
@@ -61,6 +68,8 @@ impl Work {
             wanted_millis,
             leaving,
         } = request;
+        let mut other_sources = self.cluster.sources();
+        other_sources.retain(|url| !source_is_allowed(&abilities.sources, url));
         let may_wait = reports.is_empty() && holding.is_empty() && idle_cores > 0 && !leaving;
         let (checked, rejections): (Vec<_>, Vec<_>) = reports
             .into_iter()
@@ -119,6 +128,7 @@ impl Work {
             idle_reason: answer.idle_reason,
             contributor: caller.name,
             contributed_games: answer.contributed_games,
+            other_sources,
         })
     }
 

@@ -118,10 +118,7 @@ impl World {
             name: name.into(),
             cores: 4,
             builtin: BUILTIN.into(),
-            programs: vec![],
-            sources: vec![],
-            tablebase_men: 0,
-            cpu_features: vec![],
+            ..Abilities::default()
         };
         let id = WorkerId {
             contributor: name.into(),

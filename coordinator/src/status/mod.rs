@@ -3,15 +3,16 @@
 mod pauses;
 mod publisher;
 mod standby;
+mod workers;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
 };
 
-use evobook_api::{ClusterView, ContributorView};
+use evobook_api::{ClusterView, ContributorView, Profile, WorkerList};
 use evobook_book::{Audience, Origin};
-use evobook_book_store::{StoreError, store};
+use evobook_book_store::{StoreError, catalog, store};
 use evobook_campaigns::{
     BookLinks, Campaign, CampaignId, CampaignView,
     kinds::Kind,
@@ -33,6 +34,9 @@ pub struct Status {
     pub campaigns: BTreeMap<CampaignId, Arc<CampaignStatus>>,
     pub audiences: Audiences,
     pub contributors: BTreeMap<String, ContributorView>,
+    pub workers: Arc<WorkerList>,
+    /// As in [`ClusterView`].
+    pub repositories: BTreeMap<String, String>,
     pub tokens: HashMap<Hash, Token>,
     pub logouts: Logouts,
     /// Whose results do not count.
@@ -52,6 +56,16 @@ pub struct CampaignStatus {
 
 #[derive(Clone, Default)]
 pub struct SharedStatus(Arc<RwLock<Status>>);
+
+pub fn load_repositories(
+    store: &dyn store::Reader,
+) -> Result<BTreeMap<String, String>, StoreError> {
+    let profiles: Vec<Profile> = catalog::all(store)?;
+    let named = profiles
+        .into_iter()
+        .map(|profile| (profile.name.to_lowercase(), profile.url));
+    Ok(named.collect())
+}
 
 impl Status {
     /// Whether a blob with these origins is for this reader.
@@ -73,6 +87,7 @@ impl SharedStatus {
             games: status.cluster.games,
             ..ClusterView::default()
         };
+        status.workers = Arc::default();
         SharedStatus(Arc::new(RwLock::new(status)))
     }
 

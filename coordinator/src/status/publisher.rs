@@ -9,7 +9,7 @@ use evobook_api::{ClusterView, Program, Trust};
 use evobook_book_store::StoreError;
 use evobook_campaigns::{CampaignId, State};
 
-use super::{CampaignStatus, SharedStatus, pauses::Pauses};
+use super::{CampaignStatus, SharedStatus, pauses::Pauses, workers};
 use crate::{
     derived::{Audiences, Derived},
     scheduler::{Eligibility, Scheduler},
@@ -26,6 +26,7 @@ const OPEN_ENDED_JOBS: u64 = 10_000;
 pub struct Publisher {
     pub pauses: Pauses,
     next: u64,
+    next_list_of_workers: u64,
     cluster: Meter,
     campaigns: BTreeMap<CampaignId, Meter>,
 }
@@ -73,7 +74,17 @@ impl Publisher {
         let campaigns = campaigns.collect::<Result<Vec<_>, StoreError>>()?;
         let (cluster, online) = self.census(now, state);
 
+        let mut list_of_workers = None;
+        if now >= self.next_list_of_workers {
+            // A millisecond's wait for each worker keeps this a small share of the leader's time.
+            self.next_list_of_workers = now + cluster.workers;
+            list_of_workers = Some(Arc::new(workers::list(state)));
+        }
+
         let mut status = status.write();
+        if let Some(list) = list_of_workers {
+            status.workers = list;
+        }
         status.campaigns.extend(campaigns);
         status.audiences.clone_from(&derived.audiences);
         status.contributors.extend(

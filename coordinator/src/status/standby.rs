@@ -7,7 +7,7 @@ use evobook_book::Summary;
 use evobook_book_store::{Reader, Space, Store, StoreError, store::Pair};
 use evobook_campaigns::{Campaign, CampaignId};
 
-use super::{CampaignStatus, SharedStatus, Status};
+use super::{CampaignStatus, SharedStatus, Status, load_repositories};
 use crate::{
     derived::{Audiences, Checkpoint, StoredMap},
     trust::{Audit, Contributor, Logouts, load_tokens},
@@ -67,6 +67,8 @@ fn load(store: &dyn Reader) -> Result<Status, StoreError> {
             .map(|(name, found)| (name.clone(), found.view(name)))
             .collect(),
         audiences,
+        workers: Arc::default(),
+        repositories: load_repositories(store)?,
         tokens: load_tokens(store)?,
         logouts: Logouts::load(store)?,
         left_out: checkpoint.left_out,

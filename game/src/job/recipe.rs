@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::cpu;
-use crate::notation::nearest;
+use crate::notation::{check_git_url, nearest};
 
 /// A name may end in a version, as `gcc-13` does.
 const COMPILERS: [&str; 9] = [
@@ -23,6 +23,9 @@ pub struct Recipe {
     pub compilers: Vec<String>,
     /// The features that a worker's processor must have.
     pub cpu: Vec<String>,
+    /// The team's repository, where the commit lies in a fork of it. A worker that builds the one builds the other.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub fork_of: String,
 }
 
 pub struct Compiler<'a> {
@@ -39,6 +42,7 @@ impl Recipe {
     pub fn check(&self) -> Result<(), String> {
         Recipe::check_dir(&self.dir)?;
         Recipe::check_target(&self.target)?;
+        check_git_url(&self.fork_of).map_err(|error| error.to_string())?;
         if self.compilers.len() > MOST_COMPILERS || self.cpu.len() > cpu::FEATURES.len() {
             return Err(format!(
                 "name at most {MOST_COMPILERS} compilers, and each CPU feature once"

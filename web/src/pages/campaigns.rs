@@ -123,6 +123,8 @@ fn page(viewer: &Viewer, filter: &Filter) -> Html<String> {
         branch,
         commit,
         author,
+        kind: filter.kind.clone(),
+        ..CampaignFilter::default()
     };
     all.retain(|campaign| filter.admits(&campaign.view) && exact.admits(&campaign.view));
     all.sort_by_key(|campaign| campaign.view.state.has_ended());
@@ -208,6 +210,6 @@ impl Filter {
                     || text.contains(&word.to_lowercase())
             })
         };
-        (self.kind.is_empty() || self.kind == view.kind()) && (self.q.is_empty() || has_words())
+        self.q.is_empty() || has_words()
     }
 }

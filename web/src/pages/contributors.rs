@@ -5,7 +5,7 @@ use axum::{
     extract::{Query, State},
     response::Html,
 };
-use evobook_api::{ClusterView, ContributorView, Trust};
+use evobook_api::{ClusterView, ContributorView, Trust, join_line};
 use evobook_campaigns::numbers::{NONE, count, counted, duration};
 use evobook_coordinator::services::Services;
 use maud::{Markup, html};
@@ -95,15 +95,20 @@ pub fn join(cluster: &ClusterView, viewer: &Viewer) -> Markup {
             (install(option_env!("EVOBOOK_RELEASE_URL")))
             @if cluster.open_registration {
                 p.muted { "Anyone may join. Stop with Ctrl-C at any time." }
-                (copyable(&format!("evobook work {} --name YOUR_NAME", viewer.origin)))
+                (copyable(&join_line(&viewer.origin, ["--name", "YOUR_NAME"], &cluster.sources)))
             } @else {
                 p.muted { "Ask the operator for a token, made with " code { "evobook token create NAME" } ". Then run:" }
-                (copyable(&format!("evobook work {} --token TOKEN", viewer.origin)))
+                (copyable(&join_line(&viewer.origin, ["--token", "TOKEN"], &cluster.sources)))
             }
             p.muted {
                 "It runs the chess engine that is built into it, and sends back moves and scores. It opens no port. "
-                "It runs another engine only if you offer one with " code { "--engine" } ", or let it build one with "
-                code { "--allow-source" } "."
+                @if cluster.sources.is_empty() {
+                    "It runs another engine only if you offer one with " code { "--engine" } ", or let it build one with "
+                    code { "--allow-source" } "."
+                } @else {
+                    "Each " code { "--allow-source" } " also lets it build and run the engines of that repository, and of the "
+                    "forks that its team approves. They can change nothing outside their own folder."
+                }
             }
         }
     }
@@ -118,7 +123,7 @@ fn page(services: &Services, viewer: &Viewer, paging: Paging) -> Html<String> {
         address("/contributors", &[("page", page)])
     });
     let content = html! {
-        div.heading { h1 { "Contributors" } }
+        div.heading { h1 { "Contributors" } a.button href="/workers" { "Workers online" } }
         (totals(&cluster))
         section.card {
             @if shown.is_empty() {

@@ -12,6 +12,7 @@ mod home;
 mod login;
 mod new_test;
 mod sources;
+mod workers;
 
 use std::sync::Arc;
 
@@ -79,6 +80,7 @@ pub fn routes() -> Router<Arc<Services>> {
         .route("/games/{game}", get(game::show))
         .route("/contributor", get(contributor::show))
         .route("/contributors", get(contributors::show))
+        .route("/workers", get(workers::show))
         .route("/login", get(login::show).post(login::log_in))
         .route("/logout", post(login::log_out))
         .layer(Extension(new_test::Latest::default()))

@@ -8,10 +8,12 @@ use std::{
     path::{Path, PathBuf},
     process::Command,
     sync::atomic::AtomicBool,
+    thread,
     time::Duration,
 };
 
 use evobook_game::job::{Compiler, FailureKind, Recipe, TaskFailure};
+use evobook_proto::source_is_allowed;
 
 use super::{
     Source,
@@ -23,12 +25,14 @@ use crate::{
     Config,
     blobs::cache_failure,
     error::{broken, declined},
-    process::{Allowance, Process},
+    process::{Allowance, Process, Unfinished},
 };
 
 const TIME_LIMIT: Duration = Duration::from_secs(1_800);
 const MEMORY_MIB: u64 = 16 << 10;
 const MAX_PROGRAM_BYTES: u64 = 1 << 30;
+const PROBE_ATTEMPTS: u32 = 3;
+const BETWEEN_PROBES: Duration = Duration::from_millis(500);
 /// What `EXE` is set to. No repository has a folder of this name.
 const EXE: &str = "engine-under-test";
 const CERTIFICATES: [&str; 3] = ["SSL_CERT_FILE", "SSL_CERT_DIR", "CARGO_HTTP_CAINFO"];
@@ -80,7 +84,10 @@ pub(super) fn build(
     tracing::info!("building {} at {:.12}", source.url, source.commit);
     let checkout = workshop.root.join("source");
     fs::create_dir(&checkout).map_err(cache_failure)?;
-    let stated = fetch::check_out(source.url, source.commit, &checkout, Login::Owner, stop)?;
+    // The owner has not named a fork, so it gets none of their credentials.
+    let is_named = source_is_allowed(&config.allowed_sources, source.url);
+    let login = if is_named { Login::Owner } else { Login::None };
+    let stated = fetch::check_out(source.url, source.commit, &checkout, login, stop)?;
     let is_local = Path::new(source.url).is_absolute();
     let missing = Submodules {
         allowed: &config.allowed_sources,
@@ -115,15 +122,9 @@ impl Workshop<'_> {
     /// The first of the recipe's that this machine has.
     fn compiler<'r>(&self, recipe: &'r Recipe) -> Result<Option<Compiler<'r>>, TaskFailure> {
         for text in &recipe.compilers {
-            let (compiler, mut version) = (Compiler::parse(text).map_err(broken)?, None);
-            let mut command = self.command(compiler.program, false)?;
-            command
-                .arg(compiler.version_argument())
-                .current_dir(&self.root);
-            let note = |line: &str| version = version.take().or_else(|| version_in(line));
-            let has_run =
-                Process::run(&mut command, Duration::from_secs(60), self.stop, note).is_ok();
-            if has_run && version.is_some_and(|version| version >= compiler.least_version) {
+            let compiler = Compiler::parse(text).map_err(broken)?;
+            let version = self.version_of(&compiler)?;
+            if version.is_some_and(|version| version >= compiler.least_version) {
                 return Ok(Some(compiler));
             }
         }
@@ -133,6 +134,38 @@ impl Workshop<'_> {
                 "this worker has no compiler {}",
                 wanted.join(" or ")
             ))),
+        }
+    }
+
+    /// None if it is not installed. A probe that fails in another way says nothing of that, and is repeated.
+    fn version_of(&self, compiler: &Compiler) -> Result<Option<Vec<u32>>, TaskFailure> {
+        let mut attempts = 0;
+        loop {
+            let mut command = self.command(compiler.program, false)?;
+            command
+                .arg(compiler.version_argument())
+                .current_dir(&self.root);
+            let mut version = None;
+            let note = |line: &str| version = version.take().or_else(|| version_in(line));
+            let unfinished =
+                match Process::run(&mut command, Duration::from_secs(60), self.stop, note) {
+                    Ok(()) => return Ok(version),
+                    Err(unfinished) => unfinished,
+                };
+            attempts += 1;
+            if let Unfinished::Start(error) = &unfinished
+                && matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied
+                )
+            {
+                return Ok(None);
+            }
+            if matches!(unfinished, Unfinished::Stopped) || attempts == PROBE_ATTEMPTS {
+                let what = format!("asking {} for its version", compiler.program);
+                return Err(unfinished.into_failure(&what, declined));
+            }
+            thread::sleep(BETWEEN_PROBES);
         }
     }
 
@@ -185,7 +218,8 @@ impl Workshop<'_> {
                 self.network_file
                     .map(|file| format!("EVALFILE={}", file.display())),
             );
-            self.run(make.current_dir(&folder), "make")?;
+            self.run(make.current_dir(&folder), "make")
+                .map_err(with_advice_on_downloads)?;
             Ok(folder.join(format!("{EXE}{EXE_SUFFIX}")))
         } else if top.join("Cargo.toml").is_file() {
             let installed = self.root.join("installed");
@@ -267,6 +301,22 @@ impl Workshop<'_> {
     }
 }
 
+fn with_advice_on_downloads(mut failure: TaskFailure) -> TaskFailure {
+    const TRACES: [&str; 5] = [
+        "curl",
+        "wget",
+        "resolve host",
+        "unable to access",
+        "download",
+    ];
+    let output = failure.reason.to_lowercase();
+    if TRACES.iter().any(|trace| output.contains(trace)) {
+        failure.reason += "\nA build cannot download anything. If it needs a network, give the engine \
+                           file.EvalFile=FILE, and have the Makefile take that file's path from EVALFILE.";
+    }
+    failure
+}
+
 fn toolchain(neutral_folder: &Path, stop: &AtomicBool) -> Option<PathBuf> {
     let mut rustc = Command::new("rustc");
     rustc
@@ -302,4 +352,53 @@ fn install(program: &Path, target: &Path) -> io::Result<()> {
     copy.sync_all()?;
     drop(copy);
     fs::rename(partial, target)
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_probe_that_is_cut_short_does_not_make_a_compiler_absent() {
+        let folder = tempfile::tempdir().unwrap();
+        let config = Config {
+            allow_unconfined: true,
+            ..Config::new(folder.path())
+        };
+        let recipe = Recipe {
+            compilers: vec!["gcc-999".into(), "cc".into()],
+            ..Recipe::default()
+        };
+        let found = |is_stopped| {
+            let workshop = Workshop {
+                config: &config,
+                root: folder.path().canonicalize().unwrap(),
+                toolchain: None,
+                network_file: None,
+                stop: &AtomicBool::new(is_stopped),
+            };
+            let compiler = workshop.compiler(&recipe);
+            compiler
+                .map(|found| found.unwrap().program)
+                .map_err(|failure| failure.kind)
+        };
+        assert_eq!(found(false), Ok("cc"));
+        // The compiler may have answered before the stop was seen.
+        let cut_short = found(true);
+        assert!(
+            matches!(cut_short, Err(FailureKind::Voided) | Ok("cc")),
+            "{cut_short:?}"
+        );
+    }
+
+    #[test]
+    fn a_failed_download_is_told_how_to_get_its_network() {
+        let advised = |output: &str| {
+            with_advice_on_downloads(broken(output))
+                .reason
+                .contains("file.EvalFile=")
+        };
+        assert!(advised("curl: (6) Could not resolve host: git.test"));
+        assert!(!advised("main.c:1: error: expected ';'"));
+    }
 }

@@ -143,11 +143,12 @@ pub(super) fn fetch(
             "a git source needs a plain URL and a commit's full id",
         ));
     }
+    let (scheme, _) = url.split_once("://").unwrap_or(("file", url));
     let run = |arguments: &[&str]| {
         let mut git = git();
         if login == Login::None {
             git.args(["-c", "credential.helper=", "-c", "http.extraHeader="])
-                .env("GIT_ALLOW_PROTOCOL", "https");
+                .env("GIT_ALLOW_PROTOCOL", scheme);
             // Where git would find `.netrc` and the settings for each host.
             git.envs([("HOME", folder), ("XDG_CONFIG_HOME", folder)])
                 .env_remove("GIT_ASKPASS");

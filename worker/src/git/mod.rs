@@ -6,6 +6,7 @@ mod fetch;
 mod history;
 mod sandbox;
 mod submodules;
+mod working_copy;
 
 use std::{
     collections::HashMap,
@@ -25,6 +26,7 @@ use evobook_game::{
 pub use fetch::resolve_git;
 pub use history::{commits_between, describe_commit, top_and_origin};
 use parking_lot::Mutex;
+pub use working_copy::{Remote, WorkingCopy};
 
 pub(crate) use self::bench::fuzz;
 use crate::{

@@ -69,9 +69,10 @@ pub(super) fn check(task: &Task, host: &Host) -> Result<(), TaskFailure> {
 }
 
 fn check_engine(engine: &Engine, host: &Host) -> Result<(), TaskFailure> {
-    require(host.abilities.can_run(&engine.id), || {
-        format!("this worker does not offer {}", engine.id)
-    })?;
+    require(
+        host.abilities.can_run(&engine.id, &engine.recipe.fork_of),
+        || format!("this worker does not offer {}", engine.id),
+    )?;
     engine.recipe.check().map_err(broken)?;
     require(
         engine.options.len() <= MAX_OPTIONS && engine.files.len() <= MAX_FILES,

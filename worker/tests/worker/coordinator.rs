@@ -113,6 +113,7 @@ impl Work for Service {
             cancelled: desk.cancelled.clone(),
             contributor: "tester".to_owned(),
             contributed_games: 1_000 + desk.reports.len() as u64,
+            other_sources: Vec::new(),
         };
         Ok(Response::new(reply.into()))
     }

@@ -7,6 +7,7 @@ use evobook_game::{
     Hash, Limit,
     job::{Side, Task},
 };
+use results::caveats;
 pub use results::{Duel, HistoryPoint, MatchOrTest, MatchResults, Standing, TestResults};
 use serde::{Deserialize, Serialize};
 
@@ -15,8 +16,8 @@ use crate::{
     kinds::{Kind, SoFar},
     numbers::counted,
     parts::{
-        BookUse, Child, Conditions, Counted, Editable, GAMES, History, Inputs, Invalid, Job, Needs,
-        Next, OpeningSet, Settings, Status, Traits, check_limit, pair, within,
+        BookUse, Child, Conditions, Counted, Editable, FaultCounts, GAMES, History, Inputs,
+        Invalid, Job, Needs, Next, OpeningSet, Settings, Status, Traits, check_limit, pair, within,
     },
     section::{Cell, Section},
     stats::{Evidence, Pairing, Pentanomial, Sprt, Verdict},
@@ -64,6 +65,8 @@ struct PairingScore {
     games: [u64; 3],
     #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
     twins: u64,
+    #[serde(default, skip_serializing_if = "FaultCounts::are_none")]
+    faults: [FaultCounts; 2],
 }
 
 impl Kind for Match {
@@ -166,6 +169,9 @@ impl Kind for Match {
         let score = &mut tally.by_pairing[pairing];
         score.pairs += counted.pentanomial();
         score.twins += counted.twins;
+        for (sum, faults) in score.faults.iter_mut().zip(counted.faults) {
+            *sum += faults;
+        }
         counted
             .half_points
             .iter()
@@ -185,8 +191,8 @@ impl Kind for Match {
         });
     }
 
-    fn results(&self, tally: &MatchTally, _: SoFar) -> MatchOrTest {
-        MatchOrTest::of(self, tally)
+    fn results(&self, tally: &MatchTally, so_far: SoFar) -> MatchOrTest {
+        MatchOrTest::of(self, tally, so_far.notices)
     }
 
     fn summary(&self, results: &MatchOrTest) -> Cell {
@@ -216,8 +222,7 @@ impl Kind for Match {
     }
 
     fn next(&self, tally: &MatchTally, _: &[Child], _: Option<Hash>) -> Next<Plan> {
-        let verdict = self.pairs(tally).and_then(|pairs| pairs.verdict());
-        match (verdict, self.then) {
+        match (self.verdict_of(tally), self.then) {
             (Some(Verdict::Pass), Some(limit)) => Next::HandOver(self.second_stage(limit).into()),
             _ => Next::End,
         }
@@ -291,8 +296,13 @@ impl Kind for Match {
             .map(|_| {
                 "The test ends undecided, because its games repeat earlier ones and add no evidence. Give it more openings, or --random-plies.".to_owned()
             });
+        let barred = self.is_barred(tally).then(|| {
+            let [dev, base] = [0, 1].map(|place| &self.players[place].name);
+            format!("The score would pass, but the test fails: {dev} crashes, hangs or plays illegal moves where {base} does not.")
+        });
         [
             odd,
+            barred,
             so_far.inputs.repeat_notice(&self.conditions, rounds),
             identical,
             exhausted,
@@ -302,6 +312,22 @@ impl Kind for Match {
         .collect()
     }
 
+    fn verdict(&self, results: &MatchOrTest) -> Option<Verdict> {
+        match results {
+            MatchOrTest::Test(test) => Some(test.verdict),
+            MatchOrTest::Match(_) => None,
+        }
+    }
+
+    fn caveats(&self, results: &MatchOrTest) -> Vec<String> {
+        let faults = results
+            .duel()
+            .and_then(|duel| caveats::faults(&self.players, duel));
+        let mut all = Vec::from_iter(faults);
+        all.extend(caveats::differences(&self.players));
+        all
+    }
+
     fn abridge(&self, results: &mut MatchOrTest) {
         let (MatchOrTest::Match(MatchResults { history, .. })
         | MatchOrTest::Test(TestResults { history, .. })) = results;
@@ -309,20 +335,20 @@ impl Kind for Match {
     }
 
     fn pairings(&self, results: &MatchOrTest) -> Vec<Pairing> {
-        match results {
-            MatchOrTest::Test(TestResults { duel, .. })
-            | MatchOrTest::Match(MatchResults {
-                duel: Some(duel), ..
-            }) => {
-                vec![Pairing {
-                    first: 0,
-                    second: 1,
-                    counts: duel.pentanomial,
-                    twins: duel.twins,
-                }]
-            }
-            MatchOrTest::Match(results) => results.pairings.clone(),
+        if let MatchOrTest::Match(MatchResults {
+            duel: None,
+            pairings,
+            ..
+        }) = results
+        {
+            return pairings.clone();
         }
+        Vec::from_iter(results.duel().map(|duel| Pairing {
+            first: 0,
+            second: 1,
+            counts: duel.pentanomial,
+            twins: duel.twins,
+        }))
     }
 }
 
@@ -355,6 +381,20 @@ impl Match {
             twins: only.twins,
             test: self.sprt,
         })
+    }
+
+    fn verdict_of(&self, tally: &MatchTally) -> Option<Verdict> {
+        if self.is_barred(tally) {
+            return Some(Verdict::Fail);
+        }
+        self.pairs(tally)?.verdict()
+    }
+
+    /// Whether only the first engine's faults keep the test from passing.
+    fn is_barred(&self, tally: &MatchTally) -> bool {
+        let [dev, base] = tally.by_pairing[0].faults;
+        let by_score = || self.pairs(tally).and_then(|pairs| pairs.verdict());
+        dev.is_less_sound_than(base) && by_score() == Some(Verdict::Pass)
     }
 
     /// Whether it is a test that has no last game, and that would go on repeating its games for ever.

@@ -28,7 +28,7 @@ pub struct Tune {
     pub parameters: Vec<Parameter>,
     pub games: u64,
     pub conditions: Conditions,
-    /// At its end, this test of the rounded values against the starting ones begins.
+    /// At its end, this test of the rounded values against the engine's own begins.
     #[serde(default)]
     pub test: Option<Sprt>,
 }
@@ -200,17 +200,15 @@ impl Kind for Tune {
 }
 
 impl Tune {
-    /// The rounded values against the starting ones.
+    /// The rounded values against the engine as it is. Its own values may differ from the file's starting ones.
     fn closing_test(&self, tally: &TuneTally, sprt: Sprt) -> Match {
         let mut players = ["tuned", "before"].map(|name| Side {
             name: format!("{} {name}", self.player.name),
             ..self.player.clone()
         });
         for (parameter, &tuned) in self.parameters.iter().zip(&tally.theta) {
-            for (player, value) in players.iter_mut().zip([tuned, parameter.start]) {
-                let value = rounded(parameter, value).to_string();
-                player.engine.set_option(&parameter.name, value);
-            }
+            let value = rounded(parameter, tuned).to_string();
+            players[0].engine.set_option(&parameter.name, value);
         }
         Match {
             players: players.into(),

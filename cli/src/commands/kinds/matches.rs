@@ -8,7 +8,7 @@ use evobook_campaigns::{
 };
 
 use crate::{
-    campaign::{Engines, Launch, publish},
+    campaign::{Engines, Launch, publish_if_first},
     client::Client,
     exit::Exit,
     flags::{GameFlags, TestFlags, with_engine_help},
@@ -105,8 +105,10 @@ impl Test {
                 }
             }
         };
-        let texts = [self.dev, base].map(|text| text.or(&common.each()));
+        let mut texts = [self.dev, base].map(|text| text.or(&common.each()));
+        engines.take_the_teams_base(&mut texts)?;
         let mut test = TestFlags::usual(engines.sides(&texts, common.limit.limit()).await?);
+        engines.note_lag(&test.players);
         self.flags.apply(&mut test, engines.client).await?;
         if test.then.is_some() {
             test.keep_limit = with_own_limit(&texts);
@@ -115,7 +117,7 @@ impl Test {
             output::warn("both engines have a limit of their own, which --then does not change");
         }
         if engines.origin.is_some()
-            && let Err(error) = publish(&mut engines).await
+            && let Err(error) = publish_if_first(&mut engines).await
         {
             output::warn(format!(
                 "the form will not offer this engine's presets: {error:#}"

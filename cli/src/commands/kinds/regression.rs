@@ -3,15 +3,20 @@ use clap::{Args, Subcommand};
 use evobook_campaigns::{
     engine_text::parse_count,
     kinds::regression::{self, MOST_COMMITS},
+    numbers::counted,
 };
-use evobook_game::job::{Commit, Side};
-use evobook_worker::{commits_between, describe_commit, resolve_git};
+use evobook_game::{
+    Limit,
+    job::{Commit, Side},
+};
+use evobook_worker::{WorkingCopy, commits_between, describe_commit, resolve_git};
 
 use crate::{
     campaign::{Engines, Launch},
     client::Client,
     exit::Exit,
     flags::GameFlags,
+    output,
     project::Project,
 };
 
@@ -56,7 +61,10 @@ impl Command {
             .limit
             .limit()
             .context("give a --preset, or --nodes N, --depth N, --movetime MS or --tc 10+0.1")?;
-        let (ids, top) = (flags.commits(&project)?, project.top.display().to_string());
+        let (ids, top) = (
+            flags.commits(&project, limit)?,
+            project.top.display().to_string(),
+        );
         let mut engines = Engines::new(client).await?;
         let (url, mut players) = (
             engines.pushed(&project, &ids[ids.len() - 1], &flags.range)?,
@@ -102,7 +110,7 @@ impl Command {
 }
 
 impl Regression {
-    fn commits(&self, project: &Project) -> Result<Vec<String>> {
+    fn commits(&self, project: &Project, limit: Limit) -> Result<Vec<String>> {
         let (first, last) = self
             .range
             .split_once("..")
@@ -114,12 +122,20 @@ impl Regression {
             )?;
             anyhow::Ok(id.commit().unwrap_or_default().to_owned())
         };
-        let all = commits_between(&project.top, &pin(first)?, &pin(last)?)?;
+        let mut all = commits_between(&project.top, &pin(first)?, &pin(last)?)?;
         ensure!(
             all.len() > 1,
             "no commit lies in {}: name the older one first",
             self.range
         );
+        if self.bisect {
+            all = suspects_among(&all, project, limit)?;
+            ensure!(
+                all.len() > 1,
+                "no commit in {} can have changed the search",
+                self.range
+            );
+        }
         let taken = all
             .iter()
             .enumerate()
@@ -133,4 +149,38 @@ impl Regression {
         );
         Ok(taken)
     }
+}
+
+/// The first commit, and each later one that may play otherwise than the one before it. On a clock, an equal bench
+/// count leaves a change of speed.
+fn suspects_among(ids: &[String], project: &Project, limit: Limit) -> Result<Vec<String>> {
+    let top = project.top.display().to_string();
+    let mut suspects = vec![ids[0].clone()];
+    let mut bench = describe_commit(&top, &ids[0])?.bench;
+    for (before, id) in ids.iter().zip(&ids[1..]) {
+        let files = WorkingCopy(&project.top).changed_files(before, id)?;
+        if files.iter().all(|file| is_no_part_of_a_build(file)) {
+            continue;
+        }
+        let earlier_bench = std::mem::replace(&mut bench, describe_commit(&top, id)?.bench);
+        if limit.is_timed() || bench.is_none() || bench != earlier_bench {
+            suspects.push(id.clone());
+        }
+    }
+    let cleared = (ids.len() - suspects.len()) as u64;
+    if cleared > 0 {
+        output::note(format!(
+            "Passing over {} that cannot have changed the search.",
+            counted(cleared, "commit")
+        ));
+    }
+    Ok(suspects)
+}
+
+fn is_no_part_of_a_build(path: &str) -> bool {
+    const NAMES: [&str; 5] = ["README", "LICENSE", "COPYING", "AUTHORS", ".gitignore"];
+    let name = path.rsplit('/').next().unwrap_or(path);
+    NAMES.contains(&name.trim_end_matches(".txt"))
+        || name.ends_with(".md")
+        || path.starts_with(".github/")
 }

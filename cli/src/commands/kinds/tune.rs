@@ -32,7 +32,7 @@ pub struct Tune {
     /// Each pair of games is one iteration
     #[arg(long, value_name = "N", value_parser = parse_count::<u64>)]
     games: u64,
-    /// At the end, test the rounded values against the starting ones, with these bounds [default: 0,5]
+    /// At the end, test the rounded values against the engine's own, with these bounds [default: 0,5]
     #[arg(long, value_name = "E0,E1", num_args = 0..=1, require_equals = true, default_missing_value = "0,5", value_parser = bounds)]
     test: Option<(f64, f64)>,
     #[command(flatten)]

@@ -1,9 +1,10 @@
-//! Which coordinator a worker calls, and with what token.
+//! Which coordinator a worker calls, with what token, and what it may build for that one.
 
 use std::{collections::BTreeMap, time::Duration};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use backon::{ExponentialBuilder, Retryable};
+use evobook_proto::MAX_OFFERS;
 use evobook_worker::WorkerError;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +27,8 @@ struct Memory {
 struct Login {
     token: String,
     ca: Option<String>,
+    /// None until the coordinator has first answered.
+    sources: Option<Vec<String>>,
 }
 
 pub async fn access(
@@ -100,13 +103,79 @@ pub fn remember(folder: &DataFolder, access: &Access) -> Result<()> {
         .ca
         .as_deref()
         .map(|pem| String::from_utf8_lossy(pem).into_owned());
-    let login = Login {
-        token: access.token.clone().unwrap_or_default(),
-        ca,
-    };
-    memory
-        .logins
-        .extend(access.urls.iter().map(|url| (url.clone(), login.clone())));
+    for url in &access.urls {
+        let login = memory.logins.entry(url.clone()).or_default();
+        login.token = access.token.clone().unwrap_or_default();
+        login.ca.clone_from(&ca);
+    }
     memory.last.clone_from(&access.urls);
     folder.remember(MEMORY, &memory)
+}
+
+pub fn remembered_sources(folder: &DataFolder, urls: &[String]) -> Option<Vec<String>> {
+    let memory: Memory = folder.recall(MEMORY)?;
+    let mut logins = urls.iter().filter_map(|url| memory.logins.get(url));
+    logins.find_map(|login| login.sources.clone())
+}
+
+/// Beside those that are remembered already.
+pub fn remember_sources(folder: &DataFolder, urls: &[String], more: &[String]) -> Result<()> {
+    let known = remembered_sources(folder, urls).unwrap_or_default();
+    set_sources(folder, urls, &with_sources(known, more))
+}
+
+fn set_sources(folder: &DataFolder, urls: &[String], sources: &[String]) -> Result<()> {
+    let mut memory: Memory = folder.recall(MEMORY).unwrap_or_default();
+    for url in urls {
+        if let Some(login) = memory.logins.get_mut(url) {
+            login.sources = Some(sources.to_vec());
+        }
+    }
+    folder.remember(MEMORY, &memory)
+}
+
+/// For the coordinator of `--server`, or else the last one. Gives the sources that are then allowed.
+pub fn change_sources(
+    global: &Global,
+    folder: &DataFolder,
+    allowed: &[String],
+    forbidden: &[String],
+) -> Result<Vec<String>> {
+    let memory: Memory = folder.recall(MEMORY).unwrap_or_default();
+    let urls = match global.server.as_deref() {
+        None | Some("") => memory.last,
+        Some(urls) => Access::remote(urls, global)?.urls,
+    };
+    ensure!(
+        urls.iter().any(|url| memory.logins.contains_key(url)),
+        "no worker has run for that coordinator from {}: give --allow-source to `evobook work`",
+        folder.path().display()
+    );
+    let mut sources = with_sources(
+        remembered_sources(folder, &urls).unwrap_or_default(),
+        allowed,
+    );
+    for source in forbidden {
+        ensure!(
+            sources.contains(source),
+            "{source} is not among the allowed sources, which are [{}]",
+            sources.join(", ")
+        );
+        sources.retain(|known| known != source);
+    }
+    ensure!(
+        sources.len() <= MAX_OFFERS,
+        "a worker allows at most {MAX_OFFERS} sources: forbid one first"
+    );
+    set_sources(folder, &urls, &sources)?;
+    Ok(sources)
+}
+
+pub fn with_sources(mut sources: Vec<String>, more: &[String]) -> Vec<String> {
+    for source in more {
+        if !sources.contains(source) {
+            sources.push(source.clone());
+        }
+    }
+    sources
 }

@@ -3,17 +3,25 @@
 mod login;
 mod manners;
 mod service;
+mod session_priority;
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    collections::HashSet,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 use anyhow::Result;
 use clap::Args;
+use evobook_api::command_line;
 use evobook_campaigns::numbers::{count, counted};
 use evobook_worker::{Config, State, Status, Worker};
+pub use login::change_sources;
 use manners::{Manners, Watch};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use service::Service;
+use session_priority::SessionPriority;
 
 use crate::{
     client::{Access, DataFolder},
@@ -25,6 +33,7 @@ use crate::{
 };
 
 const TICK: Duration = Duration::from_millis(200);
+const BETWEEN_CHORES: Duration = Duration::from_secs(1);
 
 /// A service keeps these as JSON, so a new field needs a default.
 #[derive(Args, Clone, Serialize, Deserialize)]
@@ -64,7 +73,7 @@ pub struct OfferFlags {
     /// Offer a UCI program under this name
     #[arg(long, value_name = "NAME=PATH", value_parser = offer)]
     engine: Vec<(String, PathBuf)>,
-    /// Build and run engines from git URLs that begin like this
+    /// Build and run engines from git URLs that begin like this, and from forks that their team approves
     #[arg(long, value_name = "PREFIX")]
     pub allow_source: Vec<String>,
     /// Do so even where they cannot be confined
@@ -94,6 +103,10 @@ struct Shift {
     done: Status,
     is_remembered: bool,
     is_leaving: bool,
+    /// The cluster's sources that the owner has been asked to allow.
+    told_sources: HashSet<String>,
+    /// The words that aim a command at this worker's data folder, unless that is the usual one.
+    data_flag: Vec<String>,
 }
 
 impl Work {
@@ -112,7 +125,7 @@ impl Work {
         let name = self.name.clone().unwrap_or_else(|| "volunteer".into());
         let access = login::access(&self.urls, global, &folder, &name).await?;
         let usual = Config::new(folder.path().join("cache"));
-        let config = self.offers.applied_to(Config {
+        let mut config = self.offers.applied_to(Config {
             urls: access.urls.clone(),
             token: access.token.clone(),
             ca: access.ca.clone(),
@@ -121,6 +134,19 @@ impl Work {
             low_priority: !self.normal_priority,
             ..usual
         });
+        if let Some(remembered) = login::remembered_sources(&folder, &access.urls) {
+            // A service's flags are those of its installation, and must not undo a later `worker forbid`.
+            let typed = if service.is_some() {
+                &[]
+            } else {
+                &config.allowed_sources[..]
+            };
+            config.allowed_sources = login::with_sources(remembered, typed);
+        }
+        let mut data_flag = Vec::new();
+        if global.data.is_some() {
+            data_flag = vec!["--data".to_owned(), folder.path().display().to_string()];
+        }
         let (interrupts, done) = (Interrupts::listen()?, Status::default());
         let mut shift = Shift {
             folder,
@@ -130,6 +156,8 @@ impl Work {
             done,
             is_remembered: false,
             is_leaving: false,
+            told_sources: HashSet::new(),
+            data_flag,
         };
         if self.install_service {
             // A service that is refused would fail out of sight.
@@ -149,6 +177,7 @@ impl Work {
             counted(shift.config.cores.into(), "core"),
         );
         output::note(format!("Working for {urls} on {cores}. Ctrl-C stops."));
+        shift.tell_sources();
         let (mut watch, mut told) = (Watch::new(self.manners)?, None);
         let is_dismissed = || service.as_ref().is_some_and(Service::is_replaced);
         while !shift.is_leaving && !is_dismissed() {
@@ -192,7 +221,10 @@ impl Work {
 
 impl Shift {
     async fn work(&mut self, mut should_stop: impl FnMut(&Status) -> bool) -> Result<()> {
+        self.take_changed_sources();
         let worker = Worker::start(self.config.clone())?;
+        let mut priority = SessionPriority::default();
+        let mut next_chores = Instant::now();
         let (mut progress, mut told) = (Progress::start(), String::new());
         loop {
             tokio::select! {
@@ -210,8 +242,24 @@ impl Shift {
             let status = self.with_earlier(worker.status());
             if !self.is_remembered && !status.contributor.is_empty() {
                 login::remember(&self.folder, &self.access)?;
+                login::remember_sources(
+                    &self.folder,
+                    &self.access.urls,
+                    &self.config.allowed_sources,
+                )?;
                 self.is_remembered = true;
             }
+            if Instant::now() >= next_chores {
+                next_chores = Instant::now() + BETWEEN_CHORES;
+                if self.config.low_priority {
+                    priority.keep_low();
+                }
+                // The next worker starts at once, and has them.
+                if self.take_changed_sources() {
+                    worker.abort();
+                }
+            }
+            self.ask_to_allow(&status.other_sources);
             if !status.idle_reason.is_empty() && status.idle_reason != told {
                 told.clone_from(&status.idle_reason);
                 output::note(format!("No work: {told}"));
@@ -223,6 +271,39 @@ impl Shift {
         }
         self.done = self.with_earlier(worker.status());
         Ok(())
+    }
+
+    /// Whether `worker allow` or `worker forbid` has been run meanwhile.
+    fn take_changed_sources(&mut self) -> bool {
+        let remembered = login::remembered_sources(&self.folder, &self.access.urls);
+        match remembered {
+            Some(sources) if self.is_remembered && sources != self.config.allowed_sources => {
+                self.config.allowed_sources = sources;
+                self.tell_sources();
+                true
+            }
+            _ => false,
+        }
+    }
+
+    fn tell_sources(&self) {
+        let sources = &self.config.allowed_sources;
+        if !sources.is_empty() {
+            output::note(format!("It builds engines from {}.", sources.join(", ")));
+        }
+    }
+
+    fn ask_to_allow(&mut self, sources: &[String]) {
+        for source in sources {
+            if self.told_sources.insert(source.clone()) {
+                let mut words = vec!["evobook", "worker", "allow", source];
+                words.extend(self.data_flag.iter().map(String::as_str));
+                output::note(output::one_line(&format!(
+                    "The cluster also tests engines from {source}. To build and run them, with no restart: {}",
+                    command_line(&words)
+                )));
+            }
+        }
     }
 
     fn with_earlier(&self, mut status: Status) -> Status {

@@ -159,7 +159,7 @@ impl Starter {
                 let line = words.map(quoted).join(" ");
                 format!(
                     "[Unit]\nDescription=Evobook worker\n\n[Service]\nExecStart=:{line}\nRestart=on-failure\n\
-                     RestartSec=60\nKillMode=mixed\n\n[Install]\nWantedBy=default.target\n"
+                     RestartSec=60\nKillMode=mixed\nCPUWeight=10\nSlice=background.slice\n\n[Install]\nWantedBy=default.target\n"
                 )
             }
             Starter::Launchd => {

@@ -247,6 +247,7 @@ impl<'a> Walker<'a> {
         let also = json!({ "training_data": true, "excluded": true });
         let mut all = vec![
             Value::Null,
+            json!({}),
             json!(["ann", "trust"]),
             json!({ "name": "builtin", "role": "worker", "with_stopped": true, "run": run }),
             json!({ "seconds": 0, "also": also, "plan": PruneReport::default() }),

@@ -1,6 +1,6 @@
 //! How each of [`evobook_api::request::campaigns`] is answered.
 
-use evobook_api::{ApiError, CampaignFilter, request::campaigns::*};
+use evobook_api::{ApiError, request::campaigns::*};
 
 use super::{Answered, Call, Handle};
 use crate::{leader::Leader, services::blocking, trust::Reader};
@@ -16,13 +16,18 @@ impl Handle for StartCampaign {
 
 impl Handle for GetCampaign {
     async fn handle(self, call: Call) -> Answered<Self> {
-        Ok(call.scope.campaigns.get(self.0)?.view.clone())
+        let campaigns = &call.scope.campaigns;
+        let found = match self.0 {
+            Some(id) => campaigns.get(id)?,
+            None => campaigns.latest_of(call.caller().ok().as_ref())?,
+        };
+        Ok(found.view.clone())
     }
 }
 
 impl Handle for ListCampaigns {
     async fn handle(self, call: Call) -> Answered<Self> {
-        Ok(call.scope.campaigns.list(&CampaignFilter::default()))
+        call.scope.campaigns.list(&self.0)
     }
 }
 
@@ -31,7 +36,7 @@ impl Handle for ChangeCampaign {
         let ChangeCampaign(id, change) = self;
         let campaigns = &call.scope.campaigns;
         campaigns.change(&call.visitor, id, change).await?;
-        Ok(campaigns.get(Some(id))?.view.clone())
+        Ok(campaigns.get(id)?.view.clone())
     }
 }
 
@@ -39,7 +44,7 @@ impl Handle for OfferFile {
     async fn handle(self, call: Call) -> Answered<Self> {
         let caller = call.caller()?;
         call.services.leadership.require_leader()?;
-        call.scope.campaigns.get(Some(self.id))?;
+        call.scope.campaigns.get(self.id)?;
         // The campaign's page offers the file to its readers.
         let blobs = call.services.blobs.clone();
         let blob = self.file.blob;
@@ -58,7 +63,7 @@ impl Handle for NoteSaved {
     async fn handle(self, call: Call) -> Answered<Self> {
         let caller = call.caller()?;
         call.services.leadership.require_leader()?;
-        call.scope.campaigns.get(Some(self.0))?;
+        call.scope.campaigns.get(self.0)?;
         let note = move |leader: &mut Leader| leader.note_saved(&caller, self.0);
         call.services.leadership.run(note).await
     }

@@ -22,7 +22,9 @@ impl Handle for GetEngine {
 
 impl Handle for PublishEngine {
     async fn handle(self, call: Call) -> Answered<Self> {
-        call.services.publish(call.caller()?, *self.0).await
+        call.services
+            .publish(call.caller()?, *self.profile, self.replaces)
+            .await
     }
 }
 

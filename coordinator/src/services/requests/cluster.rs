@@ -69,6 +69,12 @@ impl Handle for ListContributors {
     }
 }
 
+impl Handle for ListWorkers {
+    async fn handle(self, call: Call) -> Answered<Self> {
+        Ok((*call.services.cluster.workers()).clone())
+    }
+}
+
 impl Handle for ChangeContributor {
     async fn handle(self, call: Call) -> Answered<Self> {
         let ChangeContributor(name, change) = self;

@@ -48,7 +48,7 @@ impl Services {
         }
         answer_any_of! {
             GetCluster RequireLeader AwaitChanges CreateToken ReplaceToken ListTokens RevokeToken
-            CreateLoginLink
+            CreateLoginLink ListWorkers
             ListContributors ChangeContributor Check Repair PlanPrune Prune GetLastPruned
             GetLastRemoval StartCampaign
             GetCampaign ListCampaigns ChangeCampaign OfferFile NoteSaved IsPruned GetGame GetTranscript

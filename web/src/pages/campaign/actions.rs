@@ -48,9 +48,9 @@ pub fn buttons(viewer: &Viewer, view: &CampaignView, profile: Option<&Profile>) 
         .map_or(&[][..], |profile| &profile.presets);
     html! {
         div.actions {
-            @if !may_change && !may_review && !view.state.has_ended() {
+            @if !may_change && !view.state.has_ended() {
                 small {
-                    "Only " (view.author) " or an admin may pause or stop it."
+                    "Only " (view.author) @if view.is_submission { ", an author" } " or an admin may pause or stop it."
                     @if viewer.caller().is_none() { " " a href=(address("/login", &[("next", &format!("/campaigns/{}", view.id))])) { u { "Log in" } } }
                 }
             }
@@ -65,8 +65,6 @@ pub fn buttons(viewer: &Viewer, view: &CampaignView, profile: Option<&Profile>) 
                         button { "Set the priority" }
                     }
                 }
-            }
-            @if may_change || may_review {
                 details.confirm {
                     summary.button { "Stop" }
                     form.card method="post" action=(action("stop")) {
@@ -126,12 +124,15 @@ pub async fn rerun(
 ) -> Result<Redirect, ApiError> {
     let author = viewer.visitor.with_role(Role::Submitter)?;
     viewer.check_key(&form.key)?;
-    let view = &viewer.scope.campaigns.get(Some(campaign_id(&id)?))?.view;
+    let view = &viewer.scope.campaigns.get(campaign_id(&id)?)?.view;
     if view.spec.plan.traits().needs_follower {
         return Err(ApiError::Invalid(format!(
             "its command does a part of this campaign's work: run `evobook campaign rerun {}`",
             view.id
         )));
+    }
+    if author.role >= Role::Author {
+        view.check_rerun_by_an_author().map_err(ApiError::Invalid)?;
     }
     let mut changes = Changes::default();
     if !form.preset.is_empty() {

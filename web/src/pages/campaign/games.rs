@@ -22,7 +22,7 @@ pub async fn show(
     Path(id): Path<String>,
     Query(filter): Query<GameFilter>,
 ) -> Answer {
-    let campaign = viewer.scope.campaigns.get(Some(campaign_id(&id)?))?;
+    let campaign = viewer.scope.campaigns.get(campaign_id(&id)?)?;
     blocking(move || page(&viewer, &campaign.view, &filter)).await
 }
 

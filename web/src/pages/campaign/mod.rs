@@ -35,7 +35,7 @@ pub async fn show(
     Path(id): Path<String>,
     Query(paging): Query<Paging>,
 ) -> Answer {
-    let campaign = viewer.scope.campaigns.get(Some(campaign_id(&id)?))?;
+    let campaign = viewer.scope.campaigns.get(campaign_id(&id)?)?;
     let draw = services.read(move |services| {
         let profile = campaign
             .view

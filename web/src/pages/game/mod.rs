@@ -67,7 +67,7 @@ fn outcome(outcome: Outcome) -> Markup {
 fn page(viewer: &Viewer, at: GameRef, moment: &Moment) -> Answer {
     let view = viewer.scope.games.get(at)?;
     let (campaign, start) = (
-        viewer.scope.campaigns.get(Some(view.campaign))?,
+        viewer.scope.campaigns.get(view.campaign)?,
         view.game.opening.root().map_err(ApiError::invalid)?,
     );
     let moves: Vec<Move> = view.steps().map(|(_, played)| played).collect();

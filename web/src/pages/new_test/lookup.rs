@@ -13,6 +13,7 @@ use evobook_game::{
     job::{Commit, Engine, EngineId},
     notation::program::{Meaning, Offer},
 };
+use evobook_proto::could_be_fork;
 
 const URL_SCHEMES: [&str; 4] = ["https://", "http://", "ssh://", "git://"];
 
@@ -39,10 +40,15 @@ impl FormLookup {
         }
     }
 
-    /// The engine that is published with this repository, unless several are.
+    /// The engine that is published with this repository or with its upstream, unless several are.
     async fn published_at(&self, url: &str) -> Result<Option<Profile>, ApiError> {
         let mut profiles = self.services.read(Services::profiles).await?;
-        profiles.retain(|profile| profile.url == url);
+        let is_published = profiles.iter().any(|profile| profile.url == url);
+        let is_upstream = |profile: &Profile| {
+            could_be_fork(url, &profile.url)
+                && Origin::of_url(url).engine == Origin::of_url(&profile.url).engine
+        };
+        profiles.retain(|profile| profile.url == url || !is_published && is_upstream(profile));
         if profiles.len() > 1 {
             return Ok(None);
         }
@@ -113,6 +119,9 @@ impl Lookup for FormLookup {
         let mut origin = Origin::of_url(url);
         if let Some(profile) = profile {
             engine.recipe = profile.recipe;
+            if profile.url != url {
+                engine.recipe.fork_of = profile.url;
+            }
             origin.engine = profile.name;
             origin.web_url = profile.web_url;
         }

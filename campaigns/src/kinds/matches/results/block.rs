@@ -1,10 +1,15 @@
 use evobook_game::job::Side;
 
-use super::{Duel, Match};
-use crate::stats::Figure;
+use super::{Duel, Match, caveats};
+use crate::stats::{Figure, Verdict};
 
 /// The summary that authors paste into a pull request.
-pub(super) fn block(plan: &Match, duel: &Duel) -> String {
+pub(super) fn block(
+    plan: &Match,
+    duel: &Duel,
+    verdict: Option<Verdict>,
+    notices: &[String],
+) -> String {
     let Duel {
         wins,
         draws,
@@ -40,14 +45,11 @@ pub(super) fn block(plan: &Match, duel: &Duel) -> String {
             setups.join(" vs ")
         ),
     ];
-    if let Some((sprt, llr)) = plan.sprt.zip(evidence.llr()) {
+    if let (Some(sprt), Some(llr), Some(verdict)) = (plan.sprt, evidence.llr(), verdict) {
         let (lower, upper) = sprt.bounds();
         let test = format!(
             "[{:.2}, {:.2}] {}: {}",
-            sprt.elo0,
-            sprt.elo1,
-            sprt.model,
-            sprt.verdict(llr)
+            sprt.elo0, sprt.elo1, sprt.model, verdict
         );
         lines.push(format!("LLR   | {llr:.2} ({lower:.2}, {upper:.2}) {test}"));
     }
@@ -60,7 +62,18 @@ pub(super) fn block(plan: &Match, duel: &Duel) -> String {
         let games = 2.0 * evidence.effective_pairs();
         lines.push(format!("Worth | {games:.0} games, since some repeat"));
     }
-    lines.join("\n")
+    if let Some(faults) = caveats::faults(&plan.players, duel) {
+        lines.push(format!("Fault | {faults}"));
+    }
+    for difference in caveats::differences(&plan.players) {
+        lines.push(format!("Diff  | {difference}"));
+    }
+    for notice in notices {
+        lines.push(format!("Note  | {notice}"));
+    }
+    // A line of a user's own could close the fence that the block is pasted into.
+    let lines = lines.iter().map(|line| line.replace(char::is_control, " "));
+    Vec::from_iter(lines).join("\n")
 }
 
 fn setup(side: &Side) -> String {

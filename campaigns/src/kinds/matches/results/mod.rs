@@ -1,10 +1,14 @@
 mod block;
+pub(super) mod caveats;
 
 use block::block;
 use serde::{Deserialize, Serialize};
 
 use super::{Match, MatchTally, PairingScore};
-use crate::stats::{Estimate, Evidence, Pairing, Pentanomial, Sprt, Verdict, ratings, widening};
+use crate::{
+    parts::FaultCounts,
+    stats::{Estimate, Evidence, Pairing, Pentanomial, Sprt, Verdict, ratings, widening},
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -26,6 +30,9 @@ pub struct Duel {
     /// The number of different games that would tell as much.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effective_games: Option<f64>,
+    /// In the order of the players.
+    #[serde(default, skip_serializing_if = "FaultCounts::are_none")]
+    pub faults_by_engine: [FaultCounts; 2],
     #[serde(flatten)]
     pub estimate: Estimate,
 }
@@ -78,7 +85,14 @@ pub struct HistoryPoint {
 }
 
 impl MatchOrTest {
-    pub(super) fn of(plan: &Match, tally: &MatchTally) -> MatchOrTest {
+    pub(super) fn duel(&self) -> Option<&Duel> {
+        match self {
+            MatchOrTest::Test(test) => Some(&test.duel),
+            MatchOrTest::Match(results) => results.duel.as_ref(),
+        }
+    }
+
+    pub(super) fn of(plan: &Match, tally: &MatchTally, notices: &[String]) -> MatchOrTest {
         let mut history = tally.history.points.clone();
         let Some(evidence) = plan.pairs(tally) else {
             let standings = standings(plan, &tally.by_pairing);
@@ -98,9 +112,12 @@ impl MatchOrTest {
             pentanomial: evidence.counts,
             twins: evidence.twins,
             effective_games: Some(2.0 * evidence.effective_pairs()),
+            faults_by_engine: tally.by_pairing[0].faults,
             estimate: evidence.estimate(),
         };
-        let (block, llr) = (block(plan, &duel), evidence.llr());
+        let verdict = plan.verdict_of(tally);
+        let block = block(plan, &duel, verdict, notices);
+        let llr = evidence.llr();
         // The tally holds the normal approximation's intervals, as a recount of a stored campaign must find them.
         for point in &mut history {
             let pairs = point.games as f64 / 2.0 / evidence.repetition();
@@ -111,7 +128,7 @@ impl MatchOrTest {
             history.retain(|point| point.games < now.games);
             history.push(now);
         }
-        let Some((sprt, llr)) = plan.sprt.zip(llr) else {
+        let (Some(sprt), Some(llr), Some(verdict)) = (plan.sprt, llr, verdict) else {
             let standings = standings(plan, &tally.by_pairing);
             return MatchOrTest::Match(MatchResults {
                 duel: Some(duel),
@@ -121,12 +138,11 @@ impl MatchOrTest {
                 pairings: Vec::new(),
             });
         };
-        let (llr_bounds, verdict) = (sprt.bounds(), sprt.verdict(llr));
         MatchOrTest::Test(TestResults {
             duel,
             sprt,
             llr,
-            llr_bounds,
+            llr_bounds: sprt.bounds(),
             verdict,
             history,
             block,

@@ -1,0 +1,127 @@
+//! The line that a volunteer pastes, what the worker remembers of it, and the list of workers.
+
+use serde_json::Value;
+
+use crate::support::{User, eventually, list};
+
+const FIRST: &str = "https://git.test/team/first";
+const SECOND: &str = "https://git.test/team/second";
+
+fn only_worker(operator: &User, is_awaited: impl Fn(&Value) -> bool) -> Value {
+    eventually("the worker", || {
+        match list(&operator.json("worker list")["workers"]) {
+            [only] if is_awaited(only) => Some(only.clone()),
+            _ => None,
+        }
+    })
+}
+
+#[test]
+fn a_worker_remembers_its_sources_and_takes_a_new_one_while_it_runs() {
+    let (operator, volunteer) = (User::new(), User::new());
+    let server = operator.serve(&format!("--allow-source {FIRST} --allow-source {SECOND}"));
+    let invitation = operator.json("token create vera");
+    let token = invitation["token"].as_str().unwrap();
+    let first_only = format!("work {} --token {token} --allow-source {FIRST}", server.url);
+    assert_eq!(
+        invitation["join"],
+        format!("evobook {first_only} --allow-source {SECOND}")
+    );
+    let (_, home) = server.get("/");
+    assert!(
+        home.contains(&format!(
+            "TOKEN --allow-source {FIRST} --allow-source {SECOND}"
+        )),
+        "{home}"
+    );
+    volunteer.is_refused(&format!("worker allow {SECOND}"), "no worker has run");
+
+    let mut worker = volunteer.spawn(&first_only);
+    worker.await_words(&format!("with no restart: evobook worker allow {SECOND}"));
+    assert!(!worker.stderr().contains(&format!("worker allow {FIRST}")));
+    volunteer.text(&format!("worker allow {SECOND}"));
+    worker.await_words(&format!("It builds engines from {FIRST}, {SECOND}."));
+    drop(worker);
+
+    volunteer.text(&format!("worker forbid {FIRST}"));
+    volunteer.is_refused(
+        &format!("worker forbid {FIRST}"),
+        "is not among the allowed sources",
+    );
+    let mut next_time = volunteer.spawn("work");
+    next_time.await_words(&format!("It builds engines from {SECOND}."));
+    next_time.await_words(&format!("evobook worker allow {FIRST}"));
+}
+
+#[test]
+fn the_list_of_workers_says_why_one_is_idle() {
+    let (operator, volunteer) = (User::new(), User::new());
+    let server = operator.serve("");
+    let token = operator.token("vera");
+    let _worker = volunteer.spawn(&format!(
+        "work {} --token {token} --cores 1 --name '<attic>'",
+        server.url
+    ));
+    let listed = only_worker(&operator, |_| true);
+    assert_eq!(listed["contributor"], "vera");
+    assert_eq!(listed["cores"], 1);
+    assert_eq!(listed["version"], env!("CARGO_PKG_VERSION"));
+    assert_ne!(listed["cpu"], "");
+    assert_eq!(listed["idle_reason"], "no public campaign is running");
+
+    operator.text("match builtin builtin --nodes 100 --games 100k --detach");
+    only_worker(&operator, |worker| worker["idle_reason"].is_null());
+    operator.text("campaign pause");
+    only_worker(&operator, |worker| {
+        worker["idle_reason"] == "campaign 1 is paused"
+    });
+    let (_, page) = server.get("/workers");
+    assert!(
+        page.contains("Idle: campaign 1 is paused") && page.contains("&lt;attic&gt;"),
+        "{page}"
+    );
+    assert!(
+        server
+            .get("/api/v1/workers")
+            .1
+            .contains("\"campaign 1 is paused\"")
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs a kernel that groups sessions"]
+fn a_worker_lowers_its_sessions_priority_until_it_ends_even_by_a_kill() {
+    use std::{
+        fs,
+        process::{Command, Stdio},
+    };
+
+    use crate::support::Process;
+
+    let (operator, volunteer) = (User::new(), User::new());
+    let server = operator.serve("");
+    let work = format!(
+        "work {} --token {} --data data",
+        server.url,
+        operator.token("vera")
+    );
+    // The script stands for a terminal's shell, which outlives the worker.
+    let script =
+        format!("$ENGINE {work} &\necho $$ > shell\nread line\nkill -s KILL $!\nexec sleep 180");
+    volunteer.script("terminal", &script);
+    let (input, enter) = std::io::pipe().unwrap();
+    let mut command = Command::new("setsid");
+    command.arg("./terminal").current_dir(volunteer.path(""));
+    let _terminal = Process::start("terminal", &mut command, Stdio::from(input));
+    let await_nice = |nice: &str| {
+        eventually(nice, || {
+            let shell = fs::read_to_string(volunteer.path("shell")).ok()?;
+            let group = fs::read_to_string(format!("/proc/{}/autogroup", shell.trim())).ok()?;
+            group.trim_end().ends_with(nice).then_some(())
+        })
+    };
+    await_nice("nice 10");
+    drop(enter);
+    await_nice("nice 0");
+}

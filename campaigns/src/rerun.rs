@@ -104,6 +104,9 @@ pub fn rerun(
         origin.preset.clone_from(preset);
     }
     changes.apply(&mut spec.plan)?;
+    if let Plan::Match(test) = &mut spec.plan {
+        test.least_games = 0;
+    }
     for engine in spec.plan.editable().engines() {
         if matches!(engine.id, EngineId::Builtin(_)) {
             engine.id = builtin.clone();

@@ -80,8 +80,8 @@ fn load(store: Arc<dyn Store>, input: impl Read) -> Result<RestoreReport, Restor
         migrate::run(&store)?;
         Derived::load(store.clone())?
     };
-    // Who is excluded is known only at the ledger's end.
-    if !derived.excluded().is_empty() {
+    // Who is excluded or purged is known only at the ledger's end.
+    if !derived.excluded().is_empty() || !derived.purges().is_empty() {
         let first_pass: Vec<u32> = derived
             .books
             .values()

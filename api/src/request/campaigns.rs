@@ -18,6 +18,19 @@ pub struct ListCampaigns(pub CampaignFilter);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ChangeCampaign(pub CampaignId, pub CampaignChange);
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ExtendCampaign {
+    pub id: CampaignId,
+    pub games: u64,
+}
+
+/// It is answered once the contributor's games have left the campaign.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PurgeCampaign {
+    pub id: CampaignId,
+    pub contributor: String,
+}
+
 /// The file that a campaign awaits from the command that follows it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OfferFile {

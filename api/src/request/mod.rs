@@ -78,6 +78,8 @@ requests! {
     GetCampaign -> CampaignView, None;
     ListCampaigns -> CampaignList, None;
     ChangeCampaign -> CampaignView, Some(Role::Submitter);
+    ExtendCampaign -> CampaignView, Some(Role::Author);
+    PurgeCampaign -> CampaignView, Some(Role::Author);
     OfferFile -> (), Some(Role::Submitter);
     NoteSaved -> (), Some(Role::Submitter);
     IsPruned -> bool, None;

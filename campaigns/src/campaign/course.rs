@@ -19,7 +19,11 @@ impl Campaign {
         if self.awaited_child().is_some() || !self.is_complete(jobs) {
             return Next::Go;
         }
-        self.spec.plan.next(&self.tally, &self.children, file)
+        match self.spec.plan.next(&self.tally, &self.children, file) {
+            // It has been reopened, and its next stage exists.
+            Next::HandOver(_) if self.next.is_some() => Next::End,
+            next => next,
+        }
     }
 
     /// The child whose outcome it has yet to be told.

@@ -35,6 +35,14 @@ impl Done {
         self.ranges.last_key_value().map_or(0, |(_, &end)| end)
     }
 
+    pub fn keep_below(&mut self, bound: u64) {
+        self.ranges.retain(|&start, _| start < bound);
+        for end in self.ranges.values_mut() {
+            *end = bound.min(*end);
+        }
+        self.len = self.ranges.iter().map(|(start, end)| end - start).sum();
+    }
+
     pub fn insert(&mut self, index: u64) {
         if self.contains(index) {
             return;
@@ -73,5 +81,8 @@ mod tests {
             );
         }
         assert_eq!(done.ranges, BTreeMap::from([(0, 60)]));
+        done.insert(70);
+        done.keep_below(50);
+        assert_eq!((done.len(), done.end()), (50, 50));
     }
 }

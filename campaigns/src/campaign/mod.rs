@@ -5,11 +5,12 @@ mod course;
 mod done;
 mod origin;
 mod preflight;
+mod reopening;
 mod repeats;
 mod spec;
 mod view;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 pub use books::BookLinks;
 pub use done::Done;
@@ -54,6 +55,9 @@ pub struct Campaign {
     /// The author who let a submitter's campaign, or its first stage, begin.
     #[serde(default)]
     pub approved_by: Option<String>,
+    /// The contributors whose results have been taken out of this campaign, and who get no more of its jobs.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub purged: BTreeSet<String>,
     /// Whether its games have been written to a file since it ended.
     #[serde(default)]
     pub is_saved: bool,
@@ -152,6 +156,7 @@ impl Campaign {
             notices: Vec::new(),
             awaits_approval: false,
             approved_by: None,
+            purged: BTreeSet::new(),
             is_saved: false,
             ran_millis: 0,
             recorded_millis: 0,
@@ -361,15 +366,20 @@ impl Campaign {
                 if self.spec.plan.traits().sprt.is_none() {
                     return self.count(index, points, Some((task, result)));
                 }
-                self.early.insert(index, points);
-                while !self.is_decided()
-                    && let Some(next) = self.early.remove(&self.run)
-                {
-                    self.count(self.run, next, None);
-                    self.run += 1;
+                // The run of a reopened test may have gaps, where pairs were taken out.
+                if index < self.run {
+                    return self.count(index, points, None);
                 }
+                self.early.insert(index, points);
+                self.extend_run();
             }
         }
+    }
+
+    pub fn has_results_of(&self, contributor: &str) -> bool {
+        let mut waiting = self.early.values();
+        self.shares.contains_key(contributor)
+            || waiting.any(|points| points.contributor == contributor)
     }
 
     /// Notes a result that no longer counts.
@@ -388,7 +398,11 @@ impl Campaign {
     /// Whether its own work is done. `jobs` is the plan's number of jobs, where it has one.
     pub fn is_complete(&self, jobs: Option<u64>) -> bool {
         let traits = self.spec.plan.traits();
-        let is_played = jobs.is_some_and(|jobs| self.jobs.len() >= jobs);
+        let played = match traits.sprt {
+            Some(_) => self.jobs.first_missing(0),
+            None => self.jobs.len(),
+        };
+        let is_played = jobs.is_some_and(|jobs| played >= jobs);
         let is_out_of_time = traits
             .seconds
             .is_some_and(|seconds| self.ran_millis >= seconds.saturating_mul(1_000));
@@ -431,11 +445,22 @@ impl Campaign {
             if index < end.run && !self.is_decided() {
                 self.count(index, points, None);
                 self.run = index + 1;
+            } else {
+                self.early.insert(index, points);
             }
         }
-        self.seen = SeenGames::default();
+        self.seen.thin_out();
         self.state = end.state;
         self.end = Some(end);
+    }
+
+    fn extend_run(&mut self) {
+        while !self.is_decided()
+            && let Some(next) = self.early.remove(&self.run)
+        {
+            self.count(self.run, next, None);
+            self.run += 1;
+        }
     }
 
     fn is_decided(&self) -> bool {

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 /// Each checkpoint stores them, so a long campaign remembers only a sample of its games.
 const MOST_REMEMBERED: usize = 2_048;
+/// An ended one keeps fewer, in case it is extended.
+const REMEMBERED_AFTER_THE_END: usize = 128;
 
 /// A fair sample of the games so far. It has all of them at first, and is halved whenever it is full.
 ///
@@ -41,10 +43,21 @@ impl SeenGames {
             self.sample.insert(end, key);
         }
         if self.sample.len() > MOST_REMEMBERED {
-            self.sample.retain(|_| rng.below(2) == 0);
-            self.halvings += 1;
+            self.halve(&mut rng);
         }
         earlier
+    }
+
+    pub fn thin_out(&mut self) {
+        let mut rng = Rng::new(self.games);
+        while self.sample.len() > REMEMBERED_AFTER_THE_END {
+            self.halve(&mut rng);
+        }
+    }
+
+    fn halve(&mut self, rng: &mut Rng) {
+        self.sample.retain(|_| rng.below(2) == 0);
+        self.halvings += 1;
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,6 +1,6 @@
 //! A campaign as users see it. Field names here are the JSON of `--json` and `/api/v1`.
 
-use std::{cmp::Reverse, fmt};
+use std::{cmp::Reverse, collections::BTreeSet, fmt};
 
 use evobook_game::{
     Ending, Hash,
@@ -77,6 +77,9 @@ pub struct CampaignView {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub best_network: Option<Hash>,
     pub by_contributor: Vec<Contribution>,
+    /// The contributors whose games have been taken out of it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub purged: BTreeSet<String>,
     /// Games lost by a crash, a hang, an illegal move or a flag.
     pub fault_count: u64,
     /// The latest of them, and of the games, come first.
@@ -140,6 +143,7 @@ impl Campaign {
             children: self.children.iter().map(|child| child.id).collect(),
             best_network: self.status().best_network,
             by_contributor: self.contributions(),
+            purged: self.purged.clone(),
             fault_count: self.fault_count,
             faults: self.faults.iter().cloned().collect(),
             recent_games: self.recent_games.iter().copied().collect(),

@@ -93,6 +93,14 @@ pub trait Kind: Sized {
         Next::End
     }
 
+    /// Makes the plan one of so many more games than the tally has.
+    fn extend(&mut self, _: &Self::Tally, _games: u64) -> Result<(), Invalid> {
+        Err("only a match or a test can be extended: `evobook campaign rerun` starts another of this kind".into())
+    }
+
+    /// It goes on after its end, perhaps with a plan that has been extended.
+    fn reopen(&self, _: &mut Self::Tally) {}
+
     /// Whatever of its plan [`needs`](Self::needs) does not show.
     fn settings(&self) -> Vec<(&'static str, String)> {
         Vec::new()
@@ -287,6 +295,16 @@ impl Kind for Plan {
     fn next(&self, tally: &KindTally, children: &[Child], file: Option<Hash>) -> Next<Plan> {
         dispatch!((self, tally), |plan, KindTally::Same(tally)| plan
             .next(tally, children, file))
+    }
+
+    fn extend(&mut self, tally: &KindTally, games: u64) -> Result<(), Invalid> {
+        dispatch!((self, tally), |plan, KindTally::Same(tally)| plan
+            .extend(tally, games))
+    }
+
+    fn reopen(&self, tally: &mut KindTally) {
+        dispatch!((self, tally), |plan, KindTally::Same(tally)| plan
+            .reopen(tally))
     }
 
     fn settings(&self) -> Vec<(&'static str, String)> {

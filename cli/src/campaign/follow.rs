@@ -128,7 +128,8 @@ impl Follower<'_> {
             for notice in self.view.notices.clone() {
                 self.tell_once(notice);
             }
-            match self.view.next {
+            // A stage that has been reopened has a next one already.
+            match self.view.next.filter(|_| self.view.state.has_ended()) {
                 Some(next) => {
                     output::note(report::campaign::in_full(self.client, &self.view).await?);
                     self.view = self.client.call(request::GetCampaign(Some(next))).await?;

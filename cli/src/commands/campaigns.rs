@@ -3,10 +3,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use evobook_api::{CampaignChange, CampaignFilter, CampaignList, Download, request};
-use evobook_campaigns::{CampaignId, CampaignView, State, kinds::Kind};
+use evobook_campaigns::{CampaignId, CampaignView, State, engine_text::parse_count, kinds::Kind};
 
 use super::rerun::Rerun;
 use crate::{
@@ -63,6 +63,26 @@ pub enum Campaign {
     /// Start a campaign again with the same engines, changed by any flags; a preset replaces its settings
     #[command(after_help = "Example:\n  evobook campaign rerun 3 --preset ltc")]
     Rerun(Box<Rerun>),
+    /// Play more games in an ended match or test, and follow it
+    #[command(after_help = "Example:\n  evobook campaign extend 3 --games 2000")]
+    Extend {
+        #[command(flatten)]
+        follow: Follow,
+        /// An undecided test ends sooner if it reaches a bound
+        #[arg(long, value_name = "N", value_parser = parse_count::<u64>)]
+        games: u64,
+        /// Return at once; needs a running coordinator
+        #[arg(long)]
+        detach: bool,
+    },
+    /// Take one contributor's games out of this campaign alone, and have others play them again
+    #[command(after_help = "Example:\n  evobook campaign purge 3 --contributor ann")]
+    Purge {
+        #[command(flatten)]
+        which: Which,
+        #[arg(long, value_name = "NAME")]
+        contributor: String,
+    },
     /// Let a submitter's campaign begin
     #[command(after_help = "Example:\n  evobook campaign approve 3")]
     Approve { id: CampaignId },
@@ -122,6 +142,23 @@ impl Campaign {
         match self {
             Campaign::List(list) => list.run(client, json).await?,
             Campaign::Rerun(rerun) => return rerun.run(client, json).await,
+            Campaign::Extend {
+                follow,
+                games,
+                detach,
+            } => return follow.extend(client, json, games, detach).await,
+            Campaign::Purge { which, contributor } => {
+                let id = which.view(client).await?.id;
+                let view = client
+                    .call(request::PurgeCampaign { id, contributor })
+                    .await?;
+                report::campaign::show(client, &view, json).await?;
+                if !view.state.has_ended() {
+                    output::note(format!(
+                        "Others play those games again: `evobook campaign wait {id}` follows it."
+                    ));
+                }
+            }
             Campaign::Approve { id } => {
                 Which { id: Some(id) }
                     .change(client, CampaignChange::Approve, json)
@@ -266,6 +303,31 @@ impl Which {
 }
 
 impl Follow {
+    async fn extend(
+        mut self,
+        client: &mut Client,
+        json: bool,
+        games: u64,
+        detach: bool,
+    ) -> Result<Exit> {
+        ensure!(
+            !detach || client.is_resident(),
+            "--detach needs a running coordinator: start `evobook serve` first, or give --server URL"
+        );
+        campaign::outputs(&self.flags, None, json)?;
+        let id = self.which.view(client).await?.id;
+        // It must not be repeated, since each call adds games.
+        let view = client
+            .call_once(request::ExtendCampaign { id, games })
+            .await?;
+        if detach {
+            report::campaign::show(client, &view, json).await?;
+            return Ok(Exit::Done);
+        }
+        self.which.id = Some(id);
+        self.run(client, json, false).await
+    }
+
     async fn run(self, client: &mut Client, json: bool, resumes: bool) -> Result<Exit> {
         let outputs = campaign::outputs(&self.flags, None, json)?;
         let mut view = self.which.view(client).await?;

@@ -53,6 +53,7 @@ mod proxy;
 mod prune;
 #[cfg(target_os = "linux")]
 mod readers;
+mod reopening;
 mod repertoire;
 mod reruns;
 mod review;

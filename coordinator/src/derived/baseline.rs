@@ -114,6 +114,7 @@ impl Derived {
         } = head(store, entry)?;
         self.checkpoint = Checkpoint {
             left_out: std::mem::take(&mut self.checkpoint.left_out),
+            purged: std::mem::take(&mut self.checkpoint.purged),
             ..checkpoint
         };
         campaigns

@@ -63,6 +63,9 @@ pub struct Checkpoint {
     pub games: u64,
     /// Whose results are left out. A recount is due while this differs from who is excluded.
     pub left_out: BTreeSet<String>,
+    /// The same for single campaigns.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub purged: BTreeSet<(CampaignId, String)>,
     /// The last entry that took a book from its name, or a source from its book.
     pub last_removal: u64,
     pub last_book: BookId,
@@ -71,6 +74,11 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
+    pub fn leaves_out(&self, campaign: CampaignId, contributor: &str) -> bool {
+        let is_purged = || self.purged.contains(&(campaign, contributor.to_owned()));
+        self.left_out.contains(contributor) || !self.purged.is_empty() && is_purged()
+    }
+
     pub fn load(store: &dyn Reader) -> Result<Checkpoint, StoreError> {
         let Some(bytes) = store.get_large(Space::Meta, CHECKPOINT_KEY)? else {
             return Ok(Checkpoint::default());
@@ -180,6 +188,20 @@ impl Derived {
             .collect()
     }
 
+    /// Each campaign with each contributor whose results are to be taken out of it.
+    pub fn purges(&self) -> BTreeSet<(CampaignId, String)> {
+        let mut purges = BTreeSet::new();
+        for campaign in self.campaigns.values() {
+            purges.extend(
+                campaign
+                    .purged
+                    .iter()
+                    .map(|name| (campaign.id, name.clone())),
+            );
+        }
+        purges
+    }
+
     pub fn has_unsaved(&self) -> bool {
         self.campaigns.has_unsaved() || self.contributors.has_unsaved() || self.audits.has_unsaved()
     }
@@ -258,6 +280,10 @@ impl Derived {
             }
             Event::Prioritized { id, priority } => self.campaign(id)?.spec.priority = *priority,
             Event::Ended { id, end } => self.campaign(id)?.end((**end).clone()),
+            Event::Reopened { id, plan } => self.campaign(id)?.reopen((**plan).clone()),
+            Event::Purged { id, contributor } => {
+                self.campaign(id)?.purged.insert(contributor.clone());
+            }
             Event::Saved(id) => self.campaign(id)?.is_saved = true,
             Event::ChildStarted { id, child, file } => {
                 self.campaign(child)?.approved_by = self.campaign(id)?.approved_by.clone();

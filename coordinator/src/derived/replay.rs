@@ -24,11 +24,12 @@ pub struct Replay {
 }
 
 impl Replay {
-    /// Leaves out whoever `live` has excluded.
+    /// Leaves out whoever `live` has excluded, or has purged from a campaign.
     pub fn beside(live: &Derived) -> Replay {
         let mut derived =
             Derived::empty(live.store.clone(), Replayed::Yes, live.next_edition.clone());
         derived.checkpoint.left_out = live.excluded();
+        derived.checkpoint.purged = live.purges();
         Replay {
             derived,
             ledger: live.store.clone(),
@@ -44,6 +45,11 @@ impl Replay {
             .checkpoint
             .left_out
             .clone_from(&live.checkpoint.left_out);
+        replay
+            .derived
+            .checkpoint
+            .purged
+            .clone_from(&live.checkpoint.purged);
         replay.derived.only_book = Some(book);
         replay
     }

@@ -25,7 +25,7 @@ impl Derived {
         // That an engine works is no gain to a liar. That it cannot be audited would be.
         let is_harmless =
             matches!(&accepted.result, TaskResult::Probe(probed) if probed.deterministic);
-        if self.checkpoint.left_out.contains(&ticket.contributor) && !is_harmless {
+        if self.checkpoint.leaves_out(campaign.id, &ticket.contributor) && !is_harmless {
             campaign.pass_over(ticket.unit);
             return Ok(());
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use evobook_api::{ApiError, CampaignChange, Role};
 use evobook_book_store::StoreError;
 use evobook_campaigns::{
-    CampaignId, Spec, State,
+    Campaign, CampaignId, Spec, State,
     kinds::Kind,
     parts::{BookUse, InputError, Inputs},
 };
@@ -25,11 +25,7 @@ impl Leader {
         mut spec: Spec,
         inputs: Arc<Inputs>,
     ) -> Result<CampaignId, ApiError> {
-        if self.scheduler.queues.len() >= MOST_OPEN_CAMPAIGNS {
-            return Err(ApiError::Limited(format!(
-                "{MOST_OPEN_CAMPAIGNS} campaigns are open: stop some first"
-            )));
-        }
+        self.require_room_for_a_campaign()?;
         let linked = self.link_books(author, &mut spec)?;
         let era = spec
             .plan
@@ -115,16 +111,7 @@ impl Leader {
                 false => ApiError::Invalid(format!("campaign {id} waits for no approval")),
             });
         }
-        if caller.name != campaign.author
-            && !caller
-                .role
-                .may_change_others_campaign(campaign.is_a_submission())
-        {
-            return Err(ApiError::Forbidden(format!(
-                "campaign {id} belongs to {}",
-                campaign.author
-            )));
-        }
+        let campaign = self.campaign_to_change(caller, id)?;
         match (change, campaign.state) {
             (CampaignChange::Stop, state) if state.has_ended() => {}
             (_, state) if state.has_ended() => {
@@ -163,6 +150,32 @@ impl Leader {
             }
             _ => Ok(()),
         }
+    }
+
+    pub(super) fn campaign_to_change(
+        &self,
+        caller: &Caller,
+        id: CampaignId,
+    ) -> Result<&Campaign, ApiError> {
+        let campaign = self.derived.campaigns.get(&id);
+        let campaign = campaign.ok_or_else(|| ApiError::no_campaign(id))?;
+        let is_submission = campaign.is_a_submission();
+        if caller.name == campaign.author || caller.role.may_change_others_campaign(is_submission) {
+            return Ok(campaign);
+        }
+        Err(ApiError::Forbidden(format!(
+            "campaign {id} belongs to {}",
+            campaign.author
+        )))
+    }
+
+    pub(super) fn require_room_for_a_campaign(&self) -> Result<(), ApiError> {
+        if self.scheduler.queues.len() < MOST_OPEN_CAMPAIGNS {
+            return Ok(());
+        }
+        Err(ApiError::Limited(format!(
+            "{MOST_OPEN_CAMPAIGNS} campaigns are open: stop some first"
+        )))
     }
 
     /// Somebody else's copy is of no use to the campaign's author, so it changes nothing.
@@ -285,7 +298,7 @@ impl Leader {
     }
 
     /// A campaign that joins is level with the least served, and owed nothing for the past.
-    fn join_the_shares(&mut self, id: CampaignId) {
+    pub(super) fn join_the_shares(&mut self, id: CampaignId) {
         let busy = self
             .scheduler
             .queues

@@ -14,6 +14,7 @@ mod links;
 mod news;
 mod people;
 mod recounts;
+mod reopening;
 mod reports;
 mod retired;
 

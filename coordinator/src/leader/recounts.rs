@@ -9,6 +9,7 @@ use crate::derived::{Derived, Replay};
 impl Leader {
     pub fn is_recount_due(&self) -> bool {
         self.derived.excluded() != self.derived.checkpoint.left_out
+            || self.derived.purges() != self.derived.checkpoint.purged
     }
 
     /// Replaces the derived state with that of a replay that has nearly caught up. The old one takes long to
@@ -19,7 +20,9 @@ impl Leader {
         self.announce_changed_verdicts(&old);
         self.has_event = true;
         self.after_commit.has_work = true;
-        self.sync_queues().map(|()| old)
+        self.sync_queues()?;
+        self.reopen_the_purged(&old)?;
+        Ok(old)
     }
 
     pub fn install_book(&mut self, replay: Replay) -> Result<Vec<BookWriter>, StoreError> {

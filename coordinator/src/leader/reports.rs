@@ -161,7 +161,9 @@ impl Leader {
             .derived
             .campaigns
             .get(&unit.campaign)
-            .filter(|campaign| campaign.wants(unit));
+            .filter(|campaign| {
+                campaign.wants(unit) && !campaign.purged.contains(&ticket.contributor)
+            });
         let Some(campaign) = campaign else {
             return Ok(false);
         };

@@ -10,6 +10,7 @@ use evobook_api::ContributorChange;
 use evobook_book::{BookId, learning::Purpose};
 use evobook_campaigns::{
     BookLinks, CampaignId, End, Spec, Unit, Witness,
+    kinds::Plan,
     parts::{ChildOutcome, OfferedFile},
 };
 use evobook_game::{
@@ -114,6 +115,16 @@ pub enum Event {
     Ended {
         id: CampaignId,
         end: Box<End>,
+    },
+    /// It goes on after its end, with this plan.
+    Reopened {
+        id: CampaignId,
+        plan: Box<Plan>,
+    },
+    /// None of this contributor's results is to count in it.
+    Purged {
+        id: CampaignId,
+        contributor: String,
     },
     /// Its author or an admin has written its games to a file.
     Saved(CampaignId),

@@ -29,6 +29,9 @@ impl Eligibility<'_> {
         if campaign.state == State::Paused {
             return Some("is paused".to_owned());
         }
+        if campaign.purged.contains(&id.contributor) {
+            return Some("has had this contributor's games taken out".to_owned());
+        }
         if campaign.awaits_approval {
             return Some("waits for an author's approval".to_owned());
         }

@@ -141,7 +141,7 @@ impl Campaigns {
     }
 }
 
-fn checked_inputs(store: &Arc<dyn Store>, needs: &Needs) -> Result<Inputs, ApiError> {
+pub(super) fn checked_inputs(store: &Arc<dyn Store>, needs: &Needs) -> Result<Inputs, ApiError> {
     for hash in needs.all_blobs() {
         if StoredFile::open(&**store, hash)?.is_none() {
             return Err(ApiError::not_uploaded(hash));

@@ -199,6 +199,7 @@ impl Games {
             let counts = unit.kind == UnitKind::Main
                 && unit.index < member.counted_below
                 && !left_out.contains(&accepted.ticket.contributor)
+                && !member.view.purged.contains(&accepted.ticket.contributor)
                 && !visited.contains(unit.index);
             if counts {
                 visited.insert(unit.index);

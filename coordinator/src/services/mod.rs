@@ -20,6 +20,7 @@ mod maintenance;
 mod pace;
 mod positions;
 pub(crate) mod prune;
+mod reopening;
 mod repertoires;
 mod requests;
 mod reviews;

@@ -74,6 +74,8 @@ pub fn routes() -> Router<Arc<Services>> {
             post(campaign::actions::prioritize),
         )
         .route("/campaigns/{id}/rerun", post(campaign::actions::rerun))
+        .route("/campaigns/{id}/extend", post(campaign::actions::extend))
+        .route("/campaigns/{id}/purge", post(campaign::actions::purge))
         .route("/engines", get(engines::list))
         .route("/engines/{name}", get(engines::show))
         .route("/engines/{name}/test", post(new_test::branch::start))

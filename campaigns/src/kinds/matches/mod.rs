@@ -36,6 +36,9 @@ pub struct Match {
     /// In all, rounded up to whole pairs. Only a test may have none.
     pub games: Option<u64>,
     pub sprt: Option<Sprt>,
+    /// No bound ends the test before so many games. It is set when a test with a verdict is extended.
+    #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
+    pub least_games: u64,
     /// After a pass, the same test starts again at this limit.
     pub then: Option<Limit>,
     /// The players, by index, that keep their own limit in that second test.
@@ -180,11 +183,7 @@ impl Kind for Match {
             return;
         };
         let llr = evidence.llr();
-        let has_verdict = self
-            .sprt
-            .zip(llr)
-            .is_some_and(|(sprt, llr)| sprt.verdict(llr) != Verdict::Undecided);
-        tally.is_decided = has_verdict || self.is_exhausted(&evidence);
+        tally.is_decided = self.is_over(&evidence, llr);
         tally.history.offer(|| {
             let estimate = evidence.counts.estimate_at(evidence.repetition());
             HistoryPoint::of(&evidence.counts, &estimate, llr)
@@ -226,6 +225,24 @@ impl Kind for Match {
             (Some(Verdict::Pass), Some(limit)) => Next::HandOver(self.second_stage(limit).into()),
             _ => Next::End,
         }
+    }
+
+    fn extend(&mut self, tally: &MatchTally, games: u64) -> Result<(), Invalid> {
+        within("the number of games", games, GAMES)?;
+        let played: u64 = tally.by_pairing.iter().flat_map(|score| score.games).sum();
+        self.games = Some(played + games);
+        if self
+            .verdict_of(tally)
+            .is_some_and(|verdict| verdict != Verdict::Undecided)
+        {
+            self.least_games = played + games;
+        }
+        Ok(())
+    }
+
+    fn reopen(&self, tally: &mut MatchTally) {
+        let pairs = self.pairs(tally);
+        tally.is_decided = pairs.is_some_and(|pairs| self.is_over(&pairs, pairs.llr()));
     }
 
     fn status(&self, tally: &MatchTally, _: &[Child]) -> Status {
@@ -356,6 +373,7 @@ impl Match {
     /// The same test, at the second limit.
     fn second_stage(&self, limit: Limit) -> Match {
         let mut next = Match {
+            least_games: 0,
             then: None,
             then_settings: Settings::default(),
             then_openings: None,
@@ -395,6 +413,18 @@ impl Match {
         let [dev, base] = tally.by_pairing[0].faults;
         let by_score = || self.pairs(tally).and_then(|pairs| pairs.verdict());
         dev.is_less_sound_than(base) && by_score() == Some(Verdict::Pass)
+    }
+
+    /// Whether it is a test in which no more pairs may count.
+    fn is_over(&self, evidence: &Evidence, llr: Option<f64>) -> bool {
+        let Some((sprt, llr)) = self.sprt.zip(llr) else {
+            return false;
+        };
+        let played = 2 * evidence.counts.pairs();
+        let has_verdict = played >= self.least_games && sprt.verdict(llr) != Verdict::Undecided;
+        has_verdict
+            || self.games.is_some_and(|games| played >= games)
+            || self.is_exhausted(evidence)
     }
 
     /// Whether it is a test that has no last game, and that would go on repeating its games for ever.

@@ -280,6 +280,7 @@ impl<'a> Walker<'a> {
             json!({ "min_ply": 0, "max_centipawns": 30_000, "min_men": 0, "keeps_noisy": true });
         for id in self.campaign_ids() {
             all.extend([json!(id), json!([id, "resume"])]);
+            all.push(json!({ "id": id, "games": 0, "contributor": "nobody" }));
             all.push(
                 json!({ "id": id, "campaign": id, "count": 1, "format": "text", "filter": filter }),
             );

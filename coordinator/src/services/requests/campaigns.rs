@@ -40,6 +40,24 @@ impl Handle for ChangeCampaign {
     }
 }
 
+impl Handle for ExtendCampaign {
+    async fn handle(self, call: Call) -> Answered<Self> {
+        call.services
+            .extend(&call.visitor, self.id, self.games)
+            .await?;
+        Ok(call.scope.campaigns.get(self.id)?.view.clone())
+    }
+}
+
+impl Handle for PurgeCampaign {
+    async fn handle(self, call: Call) -> Answered<Self> {
+        call.services
+            .purge(&call.visitor, self.id, self.contributor)
+            .await?;
+        Ok(call.scope.campaigns.get(self.id)?.view.clone())
+    }
+}
+
 impl Handle for OfferFile {
     async fn handle(self, call: Call) -> Answered<Self> {
         let caller = call.caller()?;

@@ -50,7 +50,7 @@ impl Services {
             GetCluster RequireLeader AwaitChanges CreateToken ReplaceToken ListTokens RevokeToken
             CreateLoginLink ListWorkers
             ListContributors ChangeContributor Check Repair PlanPrune Prune GetLastPruned
-            GetLastRemoval StartCampaign
+            GetLastRemoval StartCampaign ExtendCampaign PurgeCampaign
             GetCampaign ListCampaigns ChangeCampaign OfferFile NoteSaved IsPruned GetGame GetTranscript
             GetPgn TellingOpenings ListEngines GetEngine PublishEngine IsAuthor BeginFile EndFile HasFile
             ListFiles NameFile DeleteFile ListBooks GetBook GetPosition GetProgress BotMoves Grow

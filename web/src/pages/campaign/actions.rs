@@ -8,7 +8,8 @@ use axum::{
 use evobook_api::{ApiError, CampaignChange, Profile, Role};
 use evobook_campaigns::{
     CampaignView, State,
-    kinds::Kind,
+    engine_text::parse_count,
+    kinds::{Kind, Plan},
     rerun::{self, Changes},
 };
 use evobook_game::job::EngineId;
@@ -32,6 +33,8 @@ pub struct Fields {
     key: String,
     priority: String,
     preset: String,
+    games: String,
+    contributor: String,
 }
 
 pub fn buttons(viewer: &Viewer, view: &CampaignView, profile: Option<&Profile>) -> Markup {
@@ -46,6 +49,9 @@ pub fn buttons(viewer: &Viewer, view: &CampaignView, profile: Option<&Profile>) 
     let presets = profile
         .filter(|_| view.kind() == "test")
         .map_or(&[][..], |profile| &profile.presets);
+    let may_reopen = viewer.may_change(view) && viewer.visitor.with_role(Role::Author).is_ok();
+    let is_extensible = matches!(view.spec.plan, Plan::Match(_))
+        && matches!(view.state, State::Finished | State::Stopped);
     html! {
         div.actions {
             @if !may_change && !view.state.has_ended() {
@@ -88,6 +94,29 @@ pub fn buttons(viewer: &Viewer, view: &CampaignView, profile: Option<&Profile>) 
                     }
                 }
             }
+            @if may_reopen && is_extensible {
+                details.confirm {
+                    summary.button { "Extend" }
+                    form.card.fields method="post" action=(action("extend")) {
+                        (viewer.key_field())
+                        label { "More games" input name="games" type="number" min="1" required; }
+                        button { "Play them" }
+                    }
+                }
+            }
+            @if may_reopen && view.by_contributor.len() > 1 {
+                details.confirm {
+                    summary.button { "Purge" }
+                    form.card.fields method="post" action=(action("purge")) {
+                        (viewer.key_field())
+                        label {
+                            "Whose games others are to play again"
+                            select name="contributor" { @for part in &view.by_contributor { option { (part.name) } } }
+                        }
+                        button.danger { "Take them out" }
+                    }
+                }
+            }
             @if view.games > 0 { a.button href={ "/api/v1/campaigns/" (view.id) "/pgn" } download { "Download PGN" } }
             a.button href={ "/api/v1/campaigns/" (view.id) } { "JSON" }
         }
@@ -113,6 +142,33 @@ pub async fn prioritize(
         .parse()
         .map_err(|_| ApiError::invalid("a priority is a whole number"))?;
     apply(&viewer, &form.key, &id, CampaignChange::Priority(priority)).await
+}
+
+pub async fn extend(
+    extract::State(services): Shared,
+    Extension(viewer): Extension<Viewer>,
+    Path(id): Path<String>,
+    Form(form): Form<Fields>,
+) -> Result<Redirect, ApiError> {
+    viewer.check_key(&form.key)?;
+    let id = campaign_id(&id)?;
+    let games = parse_count::<u64>(form.games.trim()).map_err(ApiError::invalid)?;
+    services.extend(&viewer.visitor, id, games).await?;
+    Ok(Redirect::to(&format!("/campaigns/{id}")))
+}
+
+pub async fn purge(
+    extract::State(services): Shared,
+    Extension(viewer): Extension<Viewer>,
+    Path(id): Path<String>,
+    Form(form): Form<Fields>,
+) -> Result<Redirect, ApiError> {
+    viewer.check_key(&form.key)?;
+    let id = campaign_id(&id)?;
+    services
+        .purge(&viewer.visitor, id, form.contributor)
+        .await?;
+    Ok(Redirect::to(&format!("/campaigns/{id}")))
 }
 
 pub async fn rerun(

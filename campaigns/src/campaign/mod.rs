@@ -31,7 +31,7 @@ use crate::{
     CampaignId, GameRef, Unit, UnitKind,
     kinds::{Kind, KindTally, Results, SoFar},
     parts::{Child, Counted, FaultCounts, InputError, Inputs, Job, Status},
-    stats::{Pentanomial, Verdict},
+    stats::{Deviation, Part, Pentanomial, Verdict, outlier},
 };
 
 const KEPT_FAULTS: usize = 50;
@@ -142,6 +142,8 @@ struct Share {
     games: u64,
     audited: u64,
     pairs: Pentanomial,
+    #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
+    time_losses: u64,
 }
 
 impl Campaign {
@@ -376,6 +378,18 @@ impl Campaign {
         }
     }
 
+    /// Only where two engines meet do all contributors play the same kind of game.
+    pub fn outlier(&self, is_trusted: impl Fn(&str) -> bool) -> Option<(String, Deviation)> {
+        self.status().pairs?;
+        let parts = self.shares.iter().map(|(name, share)| Part {
+            pairs: share.pairs,
+            time_losses: share.time_losses,
+            is_trusted: is_trusted(name),
+        });
+        let (place, deviation) = outlier(&Vec::from_iter(parts))?;
+        Some((self.shares.keys().nth(place)?.clone(), deviation))
+    }
+
     pub fn has_results_of(&self, contributor: &str) -> bool {
         let mut waiting = self.early.values();
         self.shares.contains_key(contributor)
@@ -510,6 +524,7 @@ impl Campaign {
         let share = self.shares.entry(contributor).or_default();
         share.games += games;
         share.pairs += counted.pentanomial();
+        share.time_losses += faults[0].time_losses + faults[1].time_losses;
         (0..games as u8).for_each(|index| {
             push_bounded(&mut self.recent_games, GameRef { entry, index }, KEPT_GAMES)
         });

@@ -12,10 +12,10 @@ use super::{Campaign, Origin, Spec};
 use crate::{
     CampaignId, GameRef,
     kinds::{Kind, Results},
-    numbers::{count, hundredths},
+    numbers::{count, hundredths, percent},
     parts::Inputs,
     section::{Cell, Section, Table, Tone},
-    stats::{Evidence, Pentanomial, Verdict},
+    stats::{Evidence, Pentanomial, Verdict, residual},
 };
 
 const SHOWN_CONTRIBUTORS: usize = 200;
@@ -97,6 +97,11 @@ pub struct Contribution {
     pub audited: u64,
     /// For two engines.
     pub pentanomial: Option<Pentanomial>,
+    /// How many standard deviations its score lies above the others', once both have 20 pairs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub residual: Option<f64>,
+    #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
+    pub time_losses: u64,
     /// For a test: where it would stand without this contributor.
     pub llr_without: Option<f64>,
     pub verdict_without: Option<Verdict>,
@@ -191,16 +196,14 @@ impl Campaign {
             .into_iter()
             .take(SHOWN_CONTRIBUTORS)
             .map(|(name, share)| {
-                let others = all.map(|all| {
-                    all.part(Pentanomial(std::array::from_fn(|cell| {
-                        all.counts.0[cell] - share.pairs.0[cell]
-                    })))
-                });
+                let others = all.map(|all| all.part(all.counts.without(share.pairs)));
                 Contribution {
                     name: name.clone(),
                     games: share.games,
                     audited: share.audited.min(share.games),
                     pentanomial: all.map(|_| share.pairs),
+                    residual: all.and_then(|all| residual(share.pairs, all.counts)),
+                    time_losses: share.time_losses,
                     llr_without: others.and_then(|others| others.llr()),
                     verdict_without: others.and_then(|others| others.verdict()),
                 }
@@ -328,6 +331,7 @@ impl CampaignView {
             vec![
                 part.name.as_str().into(),
                 count(part.games).into(),
+                percent(part.games as f64 / self.games.max(1) as f64).into(),
                 count(part.audited).into(),
                 part.pentanomial
                     .map(|pairs| format!("{:?}", pairs.0))
@@ -336,15 +340,24 @@ impl CampaignView {
                 all.zip(part.pentanomial)
                     .map(|(all, pairs)| all.elo_of_part(pairs).into())
                     .unwrap_or_default(),
+                part.residual.map(hundredths).unwrap_or_default().into(),
+                Some(part.time_losses)
+                    .filter(|&losses| losses > 0)
+                    .map(count)
+                    .unwrap_or_default()
+                    .into(),
                 without.unwrap_or_default(),
             ]
         });
         let columns = [
             "Contributor",
             ">Games",
+            ">Share",
             ">Audited",
             ">Pairs",
             ">Elo",
+            ">Residual",
+            ">Lost on time",
             ">LLR without them",
         ];
         Table::new("By contributor", &columns, rows)

@@ -5,7 +5,7 @@ use std::{fmt, ops::AddAssign};
 use evobook_game::Ending;
 use serde::{Deserialize, Serialize};
 
-use crate::numbers::counted;
+use crate::{numbers::counted, stats::binomial_tail};
 
 /// Two engines that fail equally often differ by more in fewer than this share of tests.
 const CHANCE_OF_BAD_LUCK: f64 = 0.01;
@@ -40,7 +40,7 @@ impl FaultCounts {
             (0, _) => false,
             (_, 0) => true,
             (own, others) => {
-                own > others && chance_of_so_few(others, own + others) < CHANCE_OF_BAD_LUCK
+                own > others && binomial_tail(own, own + others, 0.5) < CHANCE_OF_BAD_LUCK
             }
         }
     }
@@ -48,17 +48,6 @@ impl FaultCounts {
     fn breakdowns(self) -> u64 {
         self.crashes + self.hangs + self.illegal_moves
     }
-}
-
-/// Of at most `heads` in so many tosses of a fair coin.
-fn chance_of_so_few(heads: u64, tosses: u64) -> f64 {
-    let mut log_chance = -(tosses as f64) * std::f64::consts::LN_2;
-    let mut sum = 0.0;
-    for count in 0..=heads {
-        sum += libm::exp(log_chance);
-        log_chance += libm::log((tosses - count) as f64 / (count + 1) as f64);
-    }
-    sum
 }
 
 impl AddAssign for FaultCounts {

@@ -32,6 +32,11 @@ impl Pentanomial {
             .fold(0, |sum, &count| sum.saturating_add(count))
     }
 
+    /// `part` is among them.
+    pub fn without(&self, part: Pentanomial) -> Pentanomial {
+        Pentanomial(array::from_fn(|cell| self.0[cell] - part.0[cell]))
+    }
+
     /// The same pairs from the opponent's side.
     pub fn reversed(&self) -> Pentanomial {
         Pentanomial(array::from_fn(|cell| self.0[4 - cell]))

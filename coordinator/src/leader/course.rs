@@ -85,6 +85,9 @@ impl Leader {
         if is_held_back && matches!(next, Next::Start(_)) {
             return Ok(());
         }
+        if matches!(next, Next::End | Next::HandOver(_)) && self.holds_back_for_an_outlier(id)? {
+            return Ok(());
+        }
         self.carry_out(id, next, None)
     }
 

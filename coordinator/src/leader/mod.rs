@@ -12,6 +12,7 @@ mod handle;
 mod leases;
 mod links;
 mod news;
+mod outliers;
 mod people;
 mod recounts;
 mod reopening;

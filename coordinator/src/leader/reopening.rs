@@ -47,7 +47,6 @@ impl Leader {
         Ok(self.reopen(id, plan, inputs)?)
     }
 
-    /// The games leave at the recount that is then due.
     pub fn purge(
         &mut self,
         caller: &Caller,
@@ -67,10 +66,7 @@ impl Leader {
             "The games of {contributor} were taken out by {}.",
             caller.name
         );
-        self.record_event(Event::Purged { id, contributor })?;
-        self.record_event(Event::Notice { id, text })?;
-        self.after_commit.has_exclusion = true;
-        Ok(())
+        Ok(self.take_out(id, contributor, text)?)
     }
 
     /// Has finished campaigns play again what a recount has just taken out of them. `before` is the state that it replaced.

@@ -169,15 +169,14 @@ impl Leader {
         };
         let witness = self.eligibility().witness(&ticket.contributor, campaign);
         let is_trusted = witness == Witness::Trusted;
+        let may_go_unaudited = self
+            .eligibility()
+            .may_go_unaudited(&ticket.contributor, campaign);
         let Some(queue) = self.scheduler.queues.get_mut(&unit.campaign) else {
             return Ok(false);
         };
         let is_auditable = queue.why_unauditable(campaign).is_none();
-        if !is_trusted
-            && !is_auditable
-            && !campaign.spec.allow_untrusted
-            && unit.kind != UnitKind::Probe
-        {
+        if !is_auditable && !may_go_unaudited && unit.kind != UnitKind::Probe {
             return Ok(false);
         }
         let contributor = &self.derived.contributors[&ticket.contributor];

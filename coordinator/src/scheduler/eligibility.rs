@@ -1,7 +1,9 @@
 //! Which work a worker may do, and why not.
 
 use evobook_api::Trust;
-use evobook_campaigns::{Campaign, CampaignId, State, Unit, UnitKind, Witness, parts::Next};
+use evobook_campaigns::{
+    Campaign, CampaignId, State, Unit, UnitKind, Witness, kinds::Kind, parts::Next,
+};
 
 use super::{Requirements, Scheduler, WorkerId};
 use crate::{derived::Derived, trust::Audit};
@@ -41,15 +43,20 @@ impl Eligibility<'_> {
         if let Some(reason) = worker.refusals.get(&campaign.id) {
             return Some(format!("was turned down: {reason}"));
         }
-        if campaign.spec.allow_untrusted || self.is_trusted_for(&id.contributor, campaign) {
+        if self.may_go_unaudited(&id.contributor, campaign) {
             return None;
         }
         if campaign.is_doubted_by(&id.contributor) {
             return Some("waits for a trusted contributor, or a second one, to confirm that an engine answers the same search differently after `ucinewgame`".to_owned());
         }
         let cause = queue.why_unauditable(campaign)?;
+        let needed = if is_open_to_the_invited(campaign) {
+            "a token from the operator"
+        } else {
+            "a trusted contributor"
+        };
         Some(format!(
-            "cannot be audited, since {cause}, so it needs a trusted contributor or --allow-untrusted"
+            "cannot be audited, since {cause}, so it needs {needed} or --allow-untrusted"
         ))
     }
 
@@ -85,6 +92,17 @@ impl Eligibility<'_> {
             format!("campaign {campaign} {obstacle}")
         });
         reasons.reduce(|all, next| format!("{all}; {next}"))
+    }
+
+    /// Whether it may have those of the campaign's jobs that nobody can replay.
+    pub fn may_go_unaudited(&self, contributor: &str, campaign: &Campaign) -> bool {
+        let is_invited = || {
+            let found = self.derived.contributors.get(contributor);
+            found.is_some_and(|found| !found.is_self_registered)
+        };
+        campaign.spec.allow_untrusted
+            || self.is_trusted_for(contributor, campaign)
+            || is_invited() && is_open_to_the_invited(campaign)
     }
 
     /// An author is believed about their own campaign.
@@ -196,4 +214,13 @@ impl Eligibility<'_> {
         }
         Some(reason)
     }
+}
+
+/// Whether it plays on a clock, and only to compare engines. False results in a book or in training data would spread.
+fn is_open_to_the_invited(campaign: &Campaign) -> bool {
+    let plan = &campaign.spec.plan;
+    let needs = plan.needs();
+    needs.sides.iter().any(|side| side.limit.is_timed())
+        && plan.book_name().is_none()
+        && !plan.traits().makes_training_data
 }

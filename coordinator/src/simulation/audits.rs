@@ -308,3 +308,40 @@ fn audits_are_given_up_only_once_their_engine_is_retired() {
     assert_eq!(world.view(id).games, 4);
     world.assert_agrees_with_ledger();
 }
+
+#[test]
+fn invited_volunteers_play_on_the_clock_and_an_outliers_games_are_played_again() {
+    let mut world = World::new(5);
+    let [mut ann, mut bob, mut liar] = ["ann", "bob", "liar"].map(|name| world.join(name, false));
+    let id = world.start(duel(
+        Some(400),
+        None,
+        Limit::Clock("1+0.01".parse().unwrap()),
+    ));
+    for _ in 0..1_000 {
+        liar.play(usize::MAX, throw_games);
+        liar.sync(&mut world).unwrap();
+        ann.work_honestly(&mut world);
+        bob.work_honestly(&mut world);
+        world.step();
+        world.recount_if_due();
+        if world.has_ended(id) {
+            break;
+        }
+    }
+    let view = world.view(id);
+    assert_eq!(
+        (view.games, ann.accepted_games + bob.accepted_games),
+        (400, 400)
+    );
+    assert!(liar.accepted_games > 40 && world.has_ended(id));
+    assert_eq!(Vec::from_iter(view.purged), ["liar"]);
+    assert!(view.notices[0].starts_with("The games of liar were taken out, since their score"));
+    assert!(
+        view.by_contributor
+            .iter()
+            .all(|part| part.residual.is_some())
+    );
+    assert_eq!(standing(&world, "liar"), Trust::Untrusted);
+    world.assert_agrees_with_ledger();
+}

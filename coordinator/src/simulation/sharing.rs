@@ -61,9 +61,9 @@ fn a_paused_campaign_gives_no_work_and_says_so() {
 }
 
 #[test]
-fn clocked_games_go_to_the_untrusted_only_by_the_authors_leave() {
+fn clocked_games_go_to_a_stranger_only_by_the_authors_leave() {
     let mut world = World::new(3);
-    let mut worker = world.join("bob", false);
+    let mut worker = world.join("bob", true);
     let clocked = duel(Some(20), None, Limit::Clock("1+0.01".parse().unwrap()));
     world.start(clocked.clone());
     worker.sync(&mut world).unwrap();

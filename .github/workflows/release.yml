@@ -1,4 +1,4 @@
-# A tag such as v0.2.0 publishes archives with checksums, the install scripts, and the container image.
+# A tag such as v0.2.0 publishes archives with checksums, the install scripts, the container image and its manifests.
 name: Release
 
 on:
@@ -70,4 +70,7 @@ jobs:
           docker run --rm "$image" evolve --games 10
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$GH_TOKEN"
           docker push "$image"
+          for manifest in deploy/kubernetes/*.yaml; do
+            sed "s|image: evobook:.*|image: $image|" "$manifest" > "target/dist/kubernetes-$(basename "$manifest")"
+          done
       - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes target/dist/*

@@ -1,6 +1,6 @@
 # Tests each pull request of an engine on your cluster, and posts the result under it.
 # Copy this to .github/workflows/ beside an evobook.toml, and in the repository's settings add
-#   the variables EVOBOOK_SERVER (the coordinator's address) and EVOBOOK_GIT (the URL of Evobook's repository),
+#   the variables EVOBOOK_SERVER (the coordinator's address) and EVOBOOK_RELEASE (the download address of its release),
 #   and the secret EVOBOOK_TOKEN. With a submitter's token, an author approves each test first.
 # GitHub gives no secret to a pull request from a fork, so those are passed over.
 name: Evobook
@@ -25,15 +25,13 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
-      - uses: actions/cache@v4
-        id: program
-        with:
-          path: ~/.cargo/bin/evobook
-          key: evobook-1
-      - if: steps.program.outputs.cache-hit != 'true'
+      - name: Install Evobook
         env:
-          URL: ${{ vars.EVOBOOK_GIT }}
-        run: cargo install --locked --git "$URL" evobook
+          EVOBOOK_RELEASE: ${{ vars.EVOBOOK_RELEASE }}
+        run: |
+          curl -fsSL "$EVOBOOK_RELEASE/install.sh" -o "$RUNNER_TEMP/install.sh"
+          EVOBOOK_INSTALL_DIR=$RUNNER_TEMP/bin sh "$RUNNER_TEMP/install.sh"
+          echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
       - name: Start the test
         id: start
         env:
@@ -51,8 +49,11 @@ jobs:
           NUMBER: ${{ github.event.pull_request.number }}
         run: |
           status=0
-          evobook campaign wait "$ID" --json > result.json || status=$?
-          jq --raw-output '"```\n\(.block)\n```\n\(env.EVOBOOK_SERVER)/campaigns/\(.id)"' result.json > comment.md
+          # GitHub ends a job after six hours. A longer test goes on, and is posted as it stands before then.
+          timeout 340m evobook campaign wait "$ID" || status=$?
+          evobook campaign show "$ID" --json > result.json
+          jq --raw-output '"```\n\(.block)\n```\nIts state is `\(.state)`: \(env.EVOBOOK_SERVER)/campaigns/\(.id)"' \
+            result.json > comment.md
           gh pr comment "$NUMBER" --body-file comment.md
           exit "$status"
       - name: Stop a test that a newer push has replaced

@@ -51,6 +51,7 @@ spec:
       terminationGracePeriodSeconds: 60
       containers:
         - name: coordinator
+          # A release's kubernetes-coordinator-postgres.yaml names its published image here. This is one that you have built.
           image: evobook:0.2.0
           # Plain HTTP within the cluster. An ingress that passes gRPC adds TLS for those outside.
           args: [serve, --listen, "0.0.0.0:7070", --allow-plaintext, --log-format, json]

@@ -27,6 +27,7 @@ spec:
       terminationGracePeriodSeconds: 15
       containers:
         - name: worker
+          # A release's kubernetes-workers.yaml names its published image here. This is one that you have built.
           image: evobook:0.2.0
           args: [work, "http://evobook:7070", --normal-priority]
           env:

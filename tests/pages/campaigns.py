@@ -84,7 +84,8 @@ class Campaigns(PageTest):
         click("Stop")
         click("Stop for good")
         expect("h1 .badge", "stopped")
-        self.assertIn(self.served.run("campaign", "show")["block"].splitlines()[2], find(".copyable").text)
+        stopped = self.served.run("campaign", "list")["campaigns"][0]
+        self.assertIn(stopped["block"].splitlines()[2], find(".copyable").text)
         click("Log out")
         expect(".account", "Log in")
 

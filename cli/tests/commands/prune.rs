@@ -110,7 +110,7 @@ fn answers_stay_through_a_prune_a_backup_and_a_rebuild() {
 /// `bytes` measures the store.
 fn room_comes_back_while_play_goes_on(user: &User, flags: &str, bytes: impl Fn() -> u64) {
     let _server = user.serve(&format!("--cores 1 {flags}"));
-    user.text(&format!("{MATCH} --games 100"));
+    user.text(&format!("{MATCH} --games 300"));
     let full = bytes();
     let freed = user.json(PRUNE)["freed_bytes"].as_u64().unwrap();
     assert!(
@@ -130,7 +130,7 @@ fn room_comes_back_while_play_goes_on(user: &User, flags: &str, bytes: impl Fn()
             &user.json("book stats")["games"],
             &user.json("check")["games"]
         ],
-        [games, games + 100]
+        [games, games + 300]
     );
 }
 

@@ -282,7 +282,7 @@ async fn act_after_commits(
             services.work.wake_idle_workers();
         }
         for news in due.news {
-            services.webhooks.tell(news, &services.everything.campaigns);
+            services.webhooks.tell(news, &services.status);
         }
         if due.has_ended_campaign {
             tokio::spawn(sweep(services.blobs.clone()));

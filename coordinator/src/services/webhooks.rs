@@ -9,11 +9,12 @@ use evobook_proto::source_is_allowed;
 use serde_json::{Value, json};
 use tokio_util::task::TaskTracker;
 
-use super::{blocking, campaigns::Campaigns};
+use super::blocking;
 use crate::{
     http_client::http_client,
     leader::{News, Step},
     settings::Config,
+    status::SharedStatus,
     trust::Caller,
 };
 
@@ -61,7 +62,7 @@ impl Webhooks {
         Ok(())
     }
 
-    pub(super) fn tell(&self, news: News, campaigns: &Campaigns) {
+    pub(super) fn tell(&self, news: News, status: &SharedStatus) {
         let mut urls = Vec::new();
         let body = match news {
             News::Campaign {
@@ -72,7 +73,8 @@ impl Webhooks {
             } => {
                 urls.extend(own_webhook);
                 urls.extend(self.of_the_cluster.clone().filter(|_| is_for_the_cluster));
-                let (false, Ok(campaign)) = (urls.is_empty(), campaigns.get(id)) else {
+                let campaign = status.read().campaigns.get(&id).cloned();
+                let Some(campaign) = campaign.filter(|_| !urls.is_empty()) else {
                     return;
                 };
                 body(

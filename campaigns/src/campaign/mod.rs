@@ -17,7 +17,7 @@ pub use done::Done;
 use evobook_book_store::Reader;
 use evobook_game::{
     Hash, Opening, Rng,
-    job::{EngineId, Probe, Probed, Task, TaskResult},
+    job::{Engine, EngineId, Probe, Probed, Task, TaskResult},
 };
 pub use origin::Origin;
 pub use preflight::Witness;
@@ -245,9 +245,18 @@ impl Campaign {
         let unchecked = (0..)
             .zip(self.spec.plan.needs().probes(false))
             .filter_map(is_unchecked);
+        let from_a_fork = |(engine, _): (&Engine, _)| match &engine.id {
+            EngineId::Git { url, commit, .. } if !engine.recipe.fork_of.is_empty() => {
+                Some(format!("Commit {commit:.12} is from the fork {url}."))
+            }
+            _ => None,
+        };
+        let engines = self.spec.plan.needs().engines();
+        let forks = engines.into_iter().filter_map(from_a_fork);
         let due = self.spec.plan.notices(&self.tally, self.so_far(inputs));
         due.into_iter()
             .chain(self.spec.origin.as_ref().and_then(Origin::lag_notice))
+            .chain(forks)
             .chain(unaudited)
             .chain(unchecked)
             .find(|notice| !self.notices.contains(notice))

@@ -250,7 +250,11 @@ impl CampaignView {
 
     /// What belongs beside its result, wherever that is quoted.
     pub fn caveats(&self) -> Vec<String> {
-        let mut caveats = self.spec.plan.caveats(&self.results);
+        let mut caveats = Vec::from_iter(
+            self.previous
+                .map(|id| format!("the stage after campaign {id}")),
+        );
+        caveats.extend(self.spec.plan.caveats(&self.results));
         caveats.extend(self.notices.iter().cloned());
         caveats
     }

@@ -123,13 +123,14 @@ impl Follower<'_> {
 
     async fn watch(&mut self) -> Result<()> {
         let began = Instant::now();
+        // Such a stage has had its next one, whose result is old.
+        let is_reopened = self.view.next.is_some() && !self.view.state.has_ended();
         let (mut served_at, mut measured_at, mut book) = (began, began, None);
         loop {
             for notice in self.view.notices.clone() {
                 self.tell_once(notice);
             }
-            // A stage that has been reopened has a next one already.
-            match self.view.next.filter(|_| self.view.state.has_ended()) {
+            match self.view.next.filter(|_| !is_reopened) {
                 Some(next) => {
                     output::note(report::campaign::in_full(self.client, &self.view).await?);
                     self.view = self.client.call(request::GetCampaign(Some(next))).await?;

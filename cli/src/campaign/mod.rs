@@ -245,7 +245,8 @@ async fn detach(client: &mut Client, spec: Spec, names_a_path: bool, json: bool)
         "only this machine has the program that you name by its path: give --cores N in place of --detach, \
          or name an engine that workers offer"
     );
-    let id = start(client, spec).await?.id;
+    let CampaignView { id, notices, .. } = start(client, spec).await?;
+    notices.iter().for_each(output::note);
     if names_a_path {
         output::note(format!(
             "It needs a worker that has your program: `evobook campaign wait {id}` lends one."

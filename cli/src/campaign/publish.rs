@@ -1,6 +1,6 @@
 //! Offers an `evobook.toml` to the cluster: its presets for the form, and its URL for volunteers.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, Command, FromArgMatches};
 use evobook_api::{Preset, Profile, Published, request};
 use evobook_campaigns::kinds::matches::Match;
@@ -27,6 +27,9 @@ pub async fn publish_if_first(engines: &mut Engines<'_>) -> Result<()> {
             "Published {}: the cluster's form offers its presets, and volunteers are asked to allow {}.",
             profile.name, profile.url
         )),
+        Published::Differs if engines.has_an_older_file(&project)? => output::warn(format!(
+            "the team has changed {FILE} since your branch began, and your commands use the older one: pull, and rebase"
+        )),
         Published::Differs => output::note(format!(
             "Your {FILE} differs from the team's. It holds for your own commands, and `evobook engine publish` makes it the team's."
         )),
@@ -45,6 +48,11 @@ pub async fn publish(
         .base
         .clone()
         .with_context(|| format!("name the team's branch as `base` in {FILE}"))?;
+    let is_replacing = replaces && engines.published_url(project).is_some();
+    ensure!(
+        !(is_replacing && engines.has_an_older_file(project)?),
+        "your {FILE} lacks a change that the team has made on {base}, which this would undo: pull first"
+    );
     let mut presets = Vec::new();
     for name in project.preset_names() {
         match test_of(engines, project, name).await {

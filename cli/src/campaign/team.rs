@@ -12,7 +12,10 @@ use evobook_proto::could_be_fork;
 use evobook_worker::{WorkingCopy, describe_commit};
 
 use super::engines::{Base, Engines};
-use crate::{output, project::Project};
+use crate::{
+    output,
+    project::{FILE, Project},
+};
 
 impl Engines<'_> {
     /// Has the base's name mean the team's commit, where the author's own branch of that name is not the newer.
@@ -119,6 +122,19 @@ impl Engines<'_> {
         is_fork.then_some(teams)
     }
 
+    /// Whether the team's base has a change to `evobook.toml` that this clone has not pulled.
+    pub(super) fn has_an_older_file(&self, project: &Project) -> Result<bool> {
+        let Some(branch) = &project.base else {
+            return Ok(false);
+        };
+        let teams = match &self.base {
+            Some(base) => Some(base.commit.clone()),
+            None => self.fetch_base(project, branch)?,
+        };
+        let copy = WorkingCopy(&project.top);
+        Ok(teams.is_some_and(|teams| copy.lacks_a_change_to(FILE, "HEAD", &teams)))
+    }
+
     /// What `engine publish` gives the cluster.
     pub(super) fn url_to_publish(&self, project: &Project, base: &str) -> String {
         let is_usable = self.is_shared(project) || tracked_base(project, base).is_some();
@@ -152,7 +168,7 @@ impl Engines<'_> {
         Some(if is_related { published } else { remote }.clone())
     }
 
-    fn published_url(&self, project: &Project) -> Option<&String> {
+    pub(super) fn published_url(&self, project: &Project) -> Option<&String> {
         let name = project.origin().engine.to_lowercase();
         self.offers.repositories.get(&name)
     }

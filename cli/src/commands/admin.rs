@@ -305,6 +305,11 @@ fn show_new_token(
         output::note(format!(
             "It is shown only this once. To contribute, its holder pastes:\n{line}"
         ));
+        if view.role > Role::Worker {
+            output::note(
+                "For other commands, its holder sets EVOBOOK_SERVER to that address and EVOBOOK_TOKEN to the token.",
+            );
+        }
     }
     Ok(())
 }

@@ -8,6 +8,7 @@ use evobook_campaigns::{
     kinds::Kind,
     numbers::{count, counted, duration},
     section::Section,
+    stats,
 };
 use evobook_game::{Outcome, Verdict};
 
@@ -57,10 +58,15 @@ pub async fn in_full(client: &mut Client, view: &CampaignView) -> Result<String>
             other => sections::in_words(&other),
         });
     }
-    parts.extend(
-        view.verdict()
-            .map(|verdict| format!("Verdict: {}", style(verdict).bold())),
-    );
+    if let Some(verdict) = view.verdict() {
+        let may_change = !view.state.has_ended() && verdict != stats::Verdict::Undecided;
+        let label = if may_change {
+            "Verdict so far"
+        } else {
+            "Verdict"
+        };
+        parts.push(format!("{label}: {}", style(verdict).bold()));
+    }
     if view.fault_count > 0 {
         parts.push(faults(client, view).await);
     }

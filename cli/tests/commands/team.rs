@@ -113,7 +113,7 @@ fn a_volunteer_who_has_pasted_the_line_plays_a_forks_branch_once_it_is_approved(
     let _worker = volunteer.spawn(line.strip_prefix("evobook ").unwrap());
 
     git(&host.0, "clone|--bare|team.git|fork.git");
-    let newcomer = host.clone_of("fork.git");
+    let newcomer = host.clone_of("team.git/../fork.git");
     git(&newcomer, "switch|-c|idea");
     commit(&newcomer, "idea.txt", "An idea", 7);
     let test = format!("test idea --preset quick --detach {as_newcomer}");
@@ -121,7 +121,16 @@ fn a_volunteer_who_has_pasted_the_line_plays_a_forks_branch_once_it_is_approved(
     git(&newcomer, "push|origin|idea");
     let newest = commit(&lead, "gain.txt", "A gain", 7);
     git(&lead, "push|origin|main");
-    assert_eq!(newcomer.text(&test).trim(), "1");
+    let said = newcomer.run(&test).expect(0).stderr;
+    let fork = format!("is from the fork {}.", host.url("fork.git"));
+    assert!(
+        said.contains(&fork) && said.contains("lacks 1 commit"),
+        "{said}"
+    );
+    assert!(
+        lead.text(&format!("campaign show 1 {as_lead}"))
+            .contains(&fork)
+    );
 
     lead.text(&format!("campaign approve 1 {as_lead}"));
     let ended = eventually("the test's end", || {
@@ -158,6 +167,10 @@ fn presets_change_only_by_engine_publish() {
         assert_eq!(list(&presets()), ["quick"]);
     }
     second.text(&format!("engine publish {as_second}"));
+    assert_eq!(list(&presets()), ["mine"]);
+    git(&second, "commit|--all|-m|Rename the preset");
+    git(&second, "push");
+    lead.is_refused(&format!("engine publish {as_lead}"), "pull first");
     assert_eq!(list(&presets()), ["mine"]);
 }
 

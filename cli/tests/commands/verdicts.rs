@@ -50,6 +50,7 @@ fn a_patch_that_crashes_where_its_base_does_not_fails_whatever_its_score() {
     for caveat in [
         "patch: 1 crash; builtin: none",
         "Hash: 2 vs default",
+        "only the first stage",
         "limit: 400 nodes vs 10 nodes",
         "The score would pass, but the test fails",
     ] {

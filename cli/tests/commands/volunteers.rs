@@ -39,6 +39,7 @@ fn a_worker_remembers_its_sources_and_takes_a_new_one_while_it_runs() {
     let mut worker = volunteer.spawn(&first_only);
     worker.await_words(&format!("with no restart: evobook worker allow {SECOND}"));
     assert!(!worker.stderr().contains(&format!("worker allow {FIRST}")));
+    volunteer.is_refused("worker allow /a/../b", "write the plain address");
     volunteer.text(&format!("worker allow {SECOND}"));
     worker.await_words(&format!("It builds engines from {FIRST}, {SECOND}."));
     drop(worker);

@@ -37,10 +37,10 @@ impl Leader {
         let id = self.begin(author.name.clone(), spec, None, inputs.clone(), linked)?;
         // Its book may have become private by what it reads.
         self.stop_the_shut_out()?;
-        for text in era
-            .into_iter()
-            .chain(self.derived.campaigns[&id].new_notice(&inputs))
-        {
+        if let Some(text) = era {
+            self.record_event(Event::Notice { id, text })?;
+        }
+        while let Some(text) = self.derived.campaigns[&id].new_notice(&inputs) {
             self.record_event(Event::Notice { id, text })?;
         }
         Ok(id)

@@ -32,7 +32,10 @@ impl Eligibility<'_> {
             return Some("is paused".to_owned());
         }
         if campaign.purged.contains(&id.contributor) {
-            return Some("has had this contributor's games taken out".to_owned());
+            return Some(format!(
+                "has had the games of {} taken out, and needs others to play them",
+                id.contributor
+            ));
         }
         if campaign.awaits_approval {
             return Some("waits for an author's approval".to_owned());

@@ -167,7 +167,12 @@ fn summary(view: &CampaignView, step: Step) -> String {
             )
         }
     };
-    format!("Campaign {} {} {news}", view.id, quoted(&view.name))
+    format!(
+        "Campaign {} {} {news}{}",
+        view.id,
+        quoted(&view.name),
+        caveats(view)
+    )
 }
 
 fn result(view: &CampaignView) -> String {
@@ -177,7 +182,11 @@ fn result(view: &CampaignView) -> String {
         (None, Some(verdict)) => format!("Verdict: {verdict}, with {figures}"),
         (None, None) => figures,
     };
-    let mut text = format!("Games: {}. {outcome}", view.games);
+    format!("Games: {}. {outcome}", view.games)
+}
+
+fn caveats(view: &CampaignView) -> String {
+    let mut text = String::new();
     let caveats = view.caveats();
     for caveat in caveats.iter().take(MOST_CAVEATS) {
         text += &format!(" · {}", quoted(caveat));

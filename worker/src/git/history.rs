@@ -11,6 +11,7 @@ use evobook_proto::printable;
 use super::{
     bench::Count,
     fetch::{Login, ask, fetch, is_commit},
+    working_copy::WorkingCopy,
 };
 use crate::error::declined;
 
@@ -81,8 +82,8 @@ pub fn commits_between(
 /// The top of the repository that a folder is in, and the URL of its origin.
 pub fn top_and_origin(folder: &Path) -> Option<(PathBuf, Option<String>)> {
     let line = |arguments| ask(folder, arguments, &AtomicBool::new(false)).ok()?.pop();
-    Some((
-        line(&["rev-parse", "--show-toplevel"])?.into(),
-        line(&["config", "--get", "remote.origin.url"]),
-    ))
+    let top = PathBuf::from(line(&["rev-parse", "--show-toplevel"])?);
+    let origin = line(&["config", "--get", "remote.origin.url"]);
+    let origin = origin.map(|url| WorkingCopy(&top).plain_url(&url));
+    Some((top, origin))
 }

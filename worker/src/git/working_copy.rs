@@ -50,7 +50,7 @@ impl WorkingCopy<'_> {
             let (name, url) = line.strip_prefix("remote.")?.split_once(".url ")?;
             Some(Remote {
                 name: name.to_owned(),
-                url: url.to_owned(),
+                url: self.plain_url(url),
             })
         };
         Vec::from_iter(settings.unwrap_or_default().into_iter().filter_map(remote))
@@ -64,6 +64,29 @@ impl WorkingCopy<'_> {
         );
         let found = self.ask(&["for-each-ref", "--count=1", &contains, &branches]);
         found.is_ok_and(|lines| !lines.is_empty())
+    }
+
+    /// Whether a commit of `other` that `own` lacks has changed the file.
+    pub fn lacks_a_change_to(self, file: &str, own: &str, other: &str) -> bool {
+        let range = format!("{own}..{other}");
+        let found = self.ask(&[
+            "rev-list",
+            "--max-count=1",
+            "--end-of-options",
+            &range,
+            "--",
+            file,
+        ]);
+        found.is_ok_and(|lines| lines.iter().any(|line| is_commit(line)))
+    }
+
+    /// git keeps a folder's path as it was typed, but workers take only a whole one without `..`.
+    pub(super) fn plain_url(self, url: &str) -> String {
+        let is_plain = Path::new(url).is_absolute() && !url.contains("..");
+        match self.0.join(url).canonicalize() {
+            Ok(folder) if !is_plain => folder.display().to_string(),
+            _ => url.to_owned(),
+        }
     }
 
     pub fn changed_files(self, before: &str, after: &str) -> Result<Vec<String>, TaskFailure> {

@@ -340,7 +340,8 @@ impl Kind for Match {
         let faults = results
             .duel()
             .and_then(|duel| caveats::faults(&self.players, duel));
-        let mut all = Vec::from_iter(faults);
+        let mut all = Vec::from_iter(caveats::later_stage(self));
+        all.extend(faults);
         all.extend(caveats::differences(&self.players));
         all
     }

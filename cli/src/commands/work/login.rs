@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use backon::{ExponentialBuilder, Retryable};
-use evobook_proto::MAX_OFFERS;
+use evobook_proto::{MAX_OFFERS, source_is_allowed};
 use evobook_worker::WorkerError;
 use serde::{Deserialize, Serialize};
 
@@ -151,6 +151,12 @@ pub fn change_sources(
         "no worker has run for that coordinator from {}: give --allow-source to `evobook work`",
         folder.path().display()
     );
+    for source in allowed {
+        ensure!(
+            source_is_allowed(std::slice::from_ref(source), source),
+            "a worker builds from no URL that holds .., % or a backslash: write the plain address"
+        );
+    }
     let mut sources = with_sources(
         remembered_sources(folder, &urls).unwrap_or_default(),
         allowed,

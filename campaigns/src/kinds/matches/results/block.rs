@@ -1,7 +1,10 @@
 use evobook_game::job::Side;
 
 use super::{Duel, Match, caveats};
-use crate::stats::{Figure, Verdict};
+use crate::{
+    numbers::hundredths,
+    stats::{Figure, Verdict},
+};
 
 /// The summary that authors paste into a pull request.
 pub(super) fn block(
@@ -51,7 +54,10 @@ pub(super) fn block(
             "[{:.2}, {:.2}] {}: {}",
             sprt.elo0, sprt.elo1, sprt.model, verdict
         );
-        lines.push(format!("LLR   | {llr:.2} ({lower:.2}, {upper:.2}) {test}"));
+        lines.push(format!(
+            "LLR   | {} ({lower:.2}, {upper:.2}) {test}",
+            hundredths(llr)
+        ));
     }
     lines.push(format!(
         "Games | N: {} W: {wins} L: {losses} D: {draws}",
@@ -61,6 +67,9 @@ pub(super) fn block(
     if duel.twins > 0 {
         let games = 2.0 * evidence.effective_pairs();
         lines.push(format!("Worth | {games:.0} games, since some repeat"));
+    }
+    if let Some(stage) = caveats::later_stage(plan) {
+        lines.push(format!("Stage | {stage}"));
     }
     if let Some(faults) = caveats::faults(&plan.players, duel) {
         lines.push(format!("Fault | {faults}"));

@@ -4,8 +4,13 @@ use std::collections::BTreeMap;
 
 use evobook_game::job::{Book, Engine, Side};
 
-use super::Duel;
+use super::{Duel, Match};
 use crate::parts::FaultCounts;
+
+pub fn later_stage(plan: &Match) -> Option<String> {
+    plan.then
+        .map(|limit| format!("only the first stage: a pass is tested again at {limit}"))
+}
 
 /// None where neither engine has failed.
 pub fn faults(players: &[Side], duel: &Duel) -> Option<String> {

@@ -4,18 +4,18 @@ import atexit
 import os
 import shutil
 import sys
+import time
 import unittest
 from collections.abc import Callable
 from functools import cache
 from typing import Any, ClassVar
 
 from selenium import webdriver
-from selenium.common.exceptions import NoSuchElementException, StaleElementReferenceException
+from selenium.common.exceptions import WebDriverException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.remote.webdriver import WebDriver
 from selenium.webdriver.remote.webelement import WebElement
-from selenium.webdriver.support.wait import WebDriverWait
 from served import Served
 
 from pages.link import Link, link_to
@@ -82,8 +82,19 @@ def find_all(selector: str) -> list[WebElement]:
 
 
 def wait(is_done: Callable[[], object], what: str) -> None:
-    ignored = [NoSuchElementException, StaleElementReferenceException]
-    WebDriverWait(browser(), 60, 0.05, ignored).until(lambda _: is_done(), f"waited for {what}")
+    """Looks again after any error of the driver. When a page is replaced in the middle of a look, the error
+    depends on the moment: Chromium may call an element missing or stale, or give an unknown error."""
+    deadline = time.monotonic() + 60
+    last_error = None
+    while time.monotonic() < deadline:
+        try:
+            if is_done():
+                return
+            last_error = None
+        except WebDriverException as error:
+            last_error = error
+        time.sleep(0.05)
+    raise AssertionError(f"waited for {what}") from last_error
 
 
 def expect(selector: str, text: str) -> None:
@@ -92,8 +103,13 @@ def expect(selector: str, text: str) -> None:
 
 def click(text: str) -> None:
     path = f"//*[self::a or self::button or self::summary][.='{text}']"
-    wait(lambda: browser().find_element(By.XPATH, path), repr(text))
-    browser().find_element(By.XPATH, path).click()
+
+    def has_clicked() -> bool:
+        browser().find_element(By.XPATH, path).click()
+        return True
+
+    # A page that renews itself can replace the element between the search and the click.
+    wait(has_clicked, repr(text))
 
 
 def press(*keys: str) -> None:

@@ -54,6 +54,11 @@ pub fn source_is_allowed(prefixes: &[String], url: &str) -> bool {
             .any(lies_below)
 }
 
+/// Whether allowing it would allow anything.
+pub fn can_be_a_source(url: &str) -> bool {
+    source_is_allowed(&[url.to_owned()], url)
+}
+
 /// Whether both are on one host, from which a fetch needs no login. The folders of a machine count as one host.
 pub fn could_be_fork(url: &str, upstream: &str) -> bool {
     fn host(url: &str) -> Option<(&str, &str)> {

@@ -14,7 +14,7 @@ mod result;
 mod sync;
 mod task;
 
-pub use abilities::{Abilities, could_be_fork, source_is_allowed};
+pub use abilities::{Abilities, can_be_a_source, could_be_fork, source_is_allowed};
 pub use check::{
     WireError, check_name, check_protocol, hash_from_wire, id_from_wire, narrow, printable,
     required,

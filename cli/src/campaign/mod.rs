@@ -230,16 +230,21 @@ pub async fn warn_if_pruned(client: &mut Client, id: evobook_campaigns::Campaign
     Ok(())
 }
 
+pub fn require_a_coordinator_to_detach_from(client: &Client) -> Result<()> {
+    ensure!(
+        client.is_resident(),
+        "--detach needs a running coordinator: start `evobook serve` first, or give --server URL"
+    );
+    Ok(())
+}
+
 async fn detach(client: &mut Client, spec: Spec, names_a_path: bool, json: bool) -> Result<Exit> {
     ensure!(
         !spec.plan.traits().needs_follower,
         "the command itself does a part of the work of `{}`, so it must keep running: leave out --detach",
         spec.plan.name()
     );
-    ensure!(
-        client.is_resident(),
-        "--detach needs a running coordinator: start `evobook serve` first, or give --server URL"
-    );
+    require_a_coordinator_to_detach_from(client)?;
     ensure!(
         !(client.is_remote() && names_a_path),
         "only this machine has the program that you name by its path: give --cores N in place of --detach, \

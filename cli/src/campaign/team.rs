@@ -110,16 +110,17 @@ impl Engines<'_> {
     /// The team's URL, if this one is that of a fork: one of the project's remotes, or a repository of the same name.
     pub(super) fn forked_from(&self, project: &Project, url: &str) -> Option<String> {
         let teams = self.teams_url(project)?;
-        let (own, upstream) = (Origin::of_url(url), Origin::of_url(&teams));
-        let remotes = WorkingCopy(&project.top).remotes();
-        let is_a_remote = remotes
-            .iter()
-            .any(|remote| remote.url == url || Origin::of_url(&remote.url).web_url == url);
-        let is_fork = url != teams
-            && Path::new(url) != project.top
-            && could_be_fork(url, &teams)
-            && (is_a_remote || own.engine == upstream.engine);
-        is_fork.then_some(teams)
+        if url == teams || Path::new(url) == project.top || !could_be_fork(url, &teams) {
+            return None;
+        }
+        let has_the_same_name = Origin::of_url(url).engine == Origin::of_url(&teams).engine;
+        let is_a_remote = || {
+            let remotes = WorkingCopy(&project.top).remotes();
+            remotes
+                .iter()
+                .any(|remote| remote.url == url || Origin::of_url(&remote.url).web_url == url)
+        };
+        (has_the_same_name || is_a_remote()).then_some(teams)
     }
 
     /// Whether the team's base has a change to `evobook.toml` that this clone has not pulled.

@@ -3,7 +3,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{Args, Subcommand};
 use evobook_api::{CampaignChange, CampaignFilter, CampaignList, Download, request};
 use evobook_campaigns::{CampaignId, CampaignView, State, engine_text::parse_count, kinds::Kind};
@@ -310,10 +310,9 @@ impl Follow {
         games: u64,
         detach: bool,
     ) -> Result<Exit> {
-        ensure!(
-            !detach || client.is_resident(),
-            "--detach needs a running coordinator: start `evobook serve` first, or give --server URL"
-        );
+        if detach {
+            campaign::require_a_coordinator_to_detach_from(client)?;
+        }
         campaign::outputs(&self.flags, None, json)?;
         let id = self.which.view(client).await?.id;
         // It must not be repeated, since each call adds games.

@@ -169,16 +169,21 @@ impl Leader {
         };
         let witness = self.eligibility().witness(&ticket.contributor, campaign);
         let is_trusted = witness == Witness::Trusted;
-        let may_go_unaudited = self
-            .eligibility()
-            .may_go_unaudited(&ticket.contributor, campaign);
-        let Some(queue) = self.scheduler.queues.get_mut(&unit.campaign) else {
+        let Some(queue) = self.scheduler.queues.get(&unit.campaign) else {
             return Ok(false);
         };
         let is_auditable = queue.why_unauditable(campaign).is_none();
-        if !is_auditable && !may_go_unaudited && unit.kind != UnitKind::Probe {
+        if !is_auditable
+            && unit.kind != UnitKind::Probe
+            && !self
+                .eligibility()
+                .may_go_unaudited(&ticket.contributor, campaign)
+        {
             return Ok(false);
         }
+        let Some(queue) = self.scheduler.queues.get_mut(&unit.campaign) else {
+            return Ok(false);
+        };
         let contributor = &self.derived.contributors[&ticket.contributor];
         let rate = if has_fault(&result) {
             1.0

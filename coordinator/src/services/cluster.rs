@@ -7,7 +7,7 @@ use evobook_api::{
     WorkerList,
 };
 use evobook_book_store::Space;
-use evobook_proto::{MAX_OFFERS, source_is_allowed};
+use evobook_proto::{MAX_OFFERS, can_be_a_source, source_is_allowed};
 
 use super::Scope;
 use crate::{
@@ -45,8 +45,7 @@ impl Cluster {
         let mut sources = self.source_prefixes.clone();
         for url in self.status.read().repositories.values() {
             // A worker would never build from some, or would take them for a flag.
-            let is_usable =
-                source_is_allowed(std::slice::from_ref(url), url) && !url.starts_with('-');
+            let is_usable = can_be_a_source(url) && !url.starts_with('-');
             if is_usable && !source_is_allowed(&sources, url) {
                 sources.push(url.clone());
             }

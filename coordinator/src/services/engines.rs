@@ -36,7 +36,7 @@ impl Services {
     pub async fn publish(
         &self,
         author: Caller,
-        mut profile: Profile,
+        profile: Profile,
         replaces: bool,
     ) -> Result<Published, ApiError> {
         check(&profile).map_err(ApiError::Invalid)?;
@@ -45,28 +45,16 @@ impl Services {
         let publishing = self.leadership.run(move |_| {
             let key = profile.name.to_lowercase();
             let known: Option<Profile> = catalog::get(&*store, &key)?;
-            let is_admin = author.role == Role::Admin;
-            profile.author.clone_from(&author.name);
-            profile.is_an_admins = is_admin;
-            if let Some(known) = &known {
-                if known.url == profile.url {
-                    profile.author.clone_from(&known.author);
-                    profile.is_an_admins |= known.is_an_admins;
-                }
-                let is_same = Profile { is_an_admins: known.is_an_admins, ..profile.clone() } == *known;
-                if !replaces || profile == *known {
-                    return Ok(if is_same { Published::Unchanged } else { Published::Differs });
-                }
-                if known.url != profile.url && known.author != author.name && !is_admin {
-                    return Err(ApiError::Forbidden(format!(
-                        "{} has an engine {} in another repository: give yours another `name`, or the same `url`",
-                        known.author, known.name
-                    )));
-                }
+            let profile = with_its_author(profile, &author, known.as_ref());
+            let published = match &known {
+                Some(known) => compare(&profile, known, &author, replaces)?,
+                None => Published::New,
+            };
+            if matches!(published, Published::New | Published::Replaced) {
+                catalog::set(&*store, &key, Some(&profile))?;
+                status.write().repositories.insert(key, profile.url);
             }
-            catalog::set(&*store, &key, Some(&profile))?;
-            status.write().repositories.insert(key, profile.url);
-            Ok(if known.is_some() { Published::Replaced } else { Published::New })
+            Ok(published)
         });
         publishing.await
     }
@@ -153,6 +141,44 @@ impl Services {
             ..found
         })
     }
+}
+
+/// A profile keeps its author, and an admin's approval, while it names the same repository.
+fn with_its_author(profile: Profile, caller: &Caller, known: Option<&Profile>) -> Profile {
+    let same_repository = known.filter(|known| known.url == profile.url);
+    let author = same_repository.map_or(&caller.name, |known| &known.author);
+    let was_an_admins = same_repository.is_some_and(|known| known.is_an_admins);
+    Profile {
+        author: author.clone(),
+        is_an_admins: caller.role == Role::Admin || was_an_admins,
+        ..profile
+    }
+}
+
+/// What publishing a profile does to the one that the cluster has under its name.
+fn compare(
+    profile: &Profile,
+    known: &Profile,
+    caller: &Caller,
+    replaces: bool,
+) -> Result<Published, ApiError> {
+    if !replaces || profile == known {
+        let comparable = Profile {
+            is_an_admins: known.is_an_admins,
+            ..profile.clone()
+        };
+        return Ok(match comparable == *known {
+            true => Published::Unchanged,
+            false => Published::Differs,
+        });
+    }
+    if known.url != profile.url && known.author != caller.name && caller.role != Role::Admin {
+        return Err(ApiError::Forbidden(format!(
+            "{} has an engine {} in another repository: give yours another `name`, or the same `url`",
+            known.author, known.name
+        )));
+    }
+    Ok(Published::Replaced)
 }
 
 fn check(profile: &Profile) -> Result<(), String> {

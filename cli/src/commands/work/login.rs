@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use backon::{ExponentialBuilder, Retryable};
-use evobook_proto::{MAX_OFFERS, source_is_allowed};
+use evobook_proto::{MAX_OFFERS, can_be_a_source};
 use evobook_worker::WorkerError;
 use serde::{Deserialize, Serialize};
 
@@ -153,7 +153,7 @@ pub fn change_sources(
     );
     for source in allowed {
         ensure!(
-            source_is_allowed(std::slice::from_ref(source), source),
+            can_be_a_source(source),
             "a worker builds from no URL that holds .., % or a backslash: write the plain address"
         );
     }

@@ -1,7 +1,10 @@
 //! Which campaigns a list has, and its pages.
 
 use chrono::{DateTime, NaiveDate, NaiveTime};
-use evobook_campaigns::{CampaignId, CampaignView, kinds::Kind};
+use evobook_campaigns::{
+    CampaignId, CampaignView,
+    kinds::{KIND_NAMES, Kind},
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{ApiError, CampaignList};
@@ -51,7 +54,8 @@ impl CampaignFilter {
         &self,
         newest_first: impl Iterator<Item = &'a CampaignView>,
     ) -> Result<CampaignList, ApiError> {
-        self.check_state()?;
+        check_choice("state", &self.state, &STATES)?;
+        check_choice("kind", &self.kind, &KIND_NAMES)?;
         let since = self.earliest_start()?;
         let limit = self.page_size()?;
         let from: Option<CampaignId> = match self.from.trim() {
@@ -96,17 +100,6 @@ impl CampaignFilter {
             && passes(&self.commit, &has_commit)
     }
 
-    fn check_state(&self) -> Result<(), ApiError> {
-        let state = self.state.trim().to_lowercase();
-        if state.is_empty() || STATES.contains(&state.as_str()) {
-            return Ok(());
-        }
-        Err(ApiError::Invalid(format!(
-            "state is {state:.40?}: write one of {}",
-            STATES.join(", ")
-        )))
-    }
-
     fn page_size(&self) -> Result<usize, ApiError> {
         if self.limit.trim().is_empty() {
             return Ok(USUAL_LIMIT);
@@ -147,6 +140,17 @@ impl CampaignFilter {
         };
         Ok(seconds.max(0) as u64)
     }
+}
+
+fn check_choice(field: &str, text: &str, choices: &[&str]) -> Result<(), ApiError> {
+    let text = text.trim().to_lowercase();
+    if text.is_empty() || choices.contains(&text.as_str()) {
+        return Ok(());
+    }
+    Err(ApiError::Invalid(format!(
+        "{field} is {text:.40?}: write one of {}",
+        choices.join(", ")
+    )))
 }
 
 #[cfg(test)]

@@ -92,6 +92,7 @@ fn run(elo: f64, rng: &mut Rng) -> Verdict {
             );
             entry += 1;
             campaign.accept(&Received {
+                cpu: "",
                 entry,
                 contributor: "ann",
                 witness: Witness::Trusted,

@@ -1,6 +1,9 @@
 //! Simulated tests on a clock, played by machines whose speeds differ fourfold, of which one may lie.
 
-use evobook_campaigns::stats::{Part, Pentanomial, Sprt, Verdict, outlier};
+use evobook_campaigns::{
+    FIRST_REPLAYS_BY_DEPTH, SHARE_REPLAYED_BY_DEPTH,
+    stats::{Part, Pentanomial, Runs, Sprt, Verdict, outlier},
+};
 use evobook_game::Rng;
 
 /// Each machine's speed, which is its share of the games. A slower one has fewer draws.
@@ -15,46 +18,62 @@ const MACHINES: [(f64, f64); 5] = [
 const LIAR: usize = 2;
 const PAIRS_BETWEEN_LOOKS: u64 = 20;
 
-#[derive(Default)]
-struct Counts {
-    passes: u32,
-    honest_taken_out: u32,
-    liars_taken_out: u32,
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Guard {
+    None,
+    Comparison,
+    /// The comparison too. This share of honest games repeats by depth, and no invented game does.
+    Replay(f64),
 }
 
-/// So many tests of a change that is worth nothing, in which the liar adds `shift` Elo.
-fn simulate(runs: u32, shift: f64, is_guarded: bool) -> Counts {
-    let mut counts = Counts::default();
+#[derive(Clone, Copy, Default)]
+struct Machine {
+    part: Part,
+    replays: Runs,
+    is_taken_out: bool,
+}
+
+/// Each is a percentage of the tests.
+#[derive(Default)]
+struct Outcomes {
+    passes: f64,
+    honest_taken_out: f64,
+    liars_taken_out: f64,
+}
+
+/// So many tests of a change that is worth nothing, in which the liar invents enough wins to add `shift` Elo.
+fn simulate(runs: u32, shift: f64, guard: Guard) -> Outcomes {
+    let mut outcomes = Outcomes::default();
     let mut rng = Rng::new(1);
+    let percent = |is_so: bool| 100.0 * f64::from(u8::from(is_so)) / f64::from(runs);
     for _ in 0..runs {
-        let mut parts = [Some(Part::default()); MACHINES.len()];
+        let mut machines = [Machine::default(); MACHINES.len()];
         let verdict = loop {
-            let verdict = play_to_a_bound(&mut parts, shift, &mut rng);
-            let places = Vec::from_iter((0..parts.len()).filter(|&place| parts[place].is_some()));
-            let playing = Vec::from_iter(parts.iter().flatten().copied());
-            match outlier(&playing).filter(|_| is_guarded) {
-                Some((found, _)) => parts[places[found]] = None,
+            let verdict = play_to_a_bound(&mut machines, shift, guard, &mut rng);
+            let mut playing = Vec::from_iter(machines.iter_mut().filter(|one| !one.is_taken_out));
+            let parts = Vec::from_iter(playing.iter().map(|machine| machine.part));
+            match outlier(&parts).filter(|_| guard != Guard::None) {
+                Some((found, _)) => playing[found].is_taken_out = true,
                 None => break verdict,
             }
         };
-        let is_honest = |place: &usize| *place != LIAR || shift == 0.0;
-        counts.passes += u32::from(verdict == Verdict::Pass);
-        counts.honest_taken_out += u32::from(
-            (0..parts.len())
-                .filter(is_honest)
-                .any(|place| parts[place].is_none()),
-        );
-        counts.liars_taken_out += u32::from(parts[LIAR].is_none());
+        let mut honest = (0..machines.len()).filter(|&place| place != LIAR || shift == 0.0);
+        outcomes.passes += percent(verdict == Verdict::Pass);
+        outcomes.honest_taken_out += percent(honest.any(|place| machines[place].is_taken_out));
+        outcomes.liars_taken_out += percent(machines[LIAR].is_taken_out);
     }
-    counts
+    outcomes
 }
 
-fn play_to_a_bound(parts: &mut [Option<Part>], shift: f64, rng: &mut Rng) -> Verdict {
+fn play_to_a_bound(machines: &mut [Machine], shift: f64, guard: Guard, rng: &mut Rng) -> Verdict {
     let sprt = Sprt::default();
     let all_speeds: f64 = MACHINES.iter().map(|(speed, _)| speed).sum();
+    let liars_share_of_invented = 2.0 / (1.0 + 10f64.powf(-shift / 400.0)) - 1.0;
     loop {
         let mut all = Pentanomial::default();
-        parts.iter().flatten().for_each(|part| all += part.pairs);
+        for machine in machines.iter().filter(|machine| !machine.is_taken_out) {
+            all += machine.part.pairs;
+        }
         let verdict = sprt.verdict(sprt.llr(&all));
         if verdict != Verdict::Undecided {
             return verdict;
@@ -66,17 +85,41 @@ fn play_to_a_bound(parts: &mut [Option<Part>], shift: f64, rng: &mut Rng) -> Ver
                 left < 0.0
             };
             let place = MACHINES.iter().position(has_it).unwrap_or_default();
+            if machines[place].is_taken_out {
+                continue;
+            }
             let (_, draws) = MACHINES[place];
-            let elo = if place == LIAR { shift } else { 0.0 };
-            if let Some(part) = &mut parts[place] {
-                part.pairs.0[half_points(elo, draws, rng) + half_points(elo, draws, rng)] += 1;
+            let are_invented =
+                [(); 2].map(|()| place == LIAR && rng.fraction() < liars_share_of_invented);
+            let points = are_invented.map(|is_invented| {
+                if is_invented {
+                    2
+                } else {
+                    half_points(draws, rng)
+                }
+            });
+            machines[place].part.pairs.0[points[0] + points[1]] += 1;
+            if let Guard::Replay(share) = guard {
+                let repeats = are_invented == [false; 2] && rng.fraction() < share * share;
+                replay_by_chance(machines, place, repeats, rng);
             }
         }
     }
 }
 
-fn half_points(elo: f64, draws: f64, rng: &mut Rng) -> usize {
-    let wins = 1.0 / (1.0 + 10f64.powf(-elo / 400.0)) - draws / 2.0;
+fn replay_by_chance(machines: &mut [Machine], place: usize, repeats: bool, rng: &mut Rng) {
+    let is_new = machines[place].replays.all < FIRST_REPLAYS_BY_DEPTH;
+    if !is_new && rng.fraction() >= SHARE_REPLAYED_BY_DEPTH {
+        return;
+    }
+    machines[place].replays.note(!repeats);
+    let others = (0..machines.len()).filter(|&other| other != place);
+    let others: Runs = others.map(|other| machines[other].replays).sum();
+    machines[place].is_taken_out = !repeats && machines[place].replays.stand_out_from(others);
+}
+
+fn half_points(draws: f64, rng: &mut Rng) -> usize {
+    let wins = (1.0 - draws) / 2.0;
     match rng.fraction() {
         luck if luck < wins => 2,
         luck if luck < wins + draws => 1,
@@ -87,23 +130,32 @@ fn half_points(elo: f64, draws: f64, rng: &mut Rng) -> usize {
 #[test]
 #[ignore = "simulates thousands of whole tests"]
 fn honest_machines_are_seldom_taken_out_and_a_large_lie_nearly_always() {
-    const HONEST_RUNS: u32 = 2_000;
-    const RUNS: u32 = 400;
-    let percent = |count: u32, runs: u32| 100.0 * f64::from(count) / f64::from(runs);
-    let honest = simulate(HONEST_RUNS, 0.0, true);
-    let wronged = percent(honest.honest_taken_out, HONEST_RUNS);
-    let false_passes = percent(honest.passes, HONEST_RUNS);
-    println!("No liar: {wronged:.2}% take somebody out, and {false_passes:.1}% pass");
-    assert!(wronged < 1.0 && (3.5..6.5).contains(&false_passes));
+    let honest = simulate(2_000, 0.0, Guard::Replay(0.75));
+    println!(
+        "No liar: {:.2}% take somebody out, and {:.1}% pass",
+        honest.honest_taken_out, honest.passes
+    );
+    assert!(honest.honest_taken_out < 1.0 && (3.5..6.5).contains(&honest.passes));
+    assert!(simulate(100, 100.0, Guard::Replay(0.75)).liars_taken_out > 95.0);
+    if std::env::var_os("EVOBOOK_ALL_LIES").is_some() {
+        print_what_lies_do();
+    }
+}
+
+fn print_what_lies_do() {
+    let guards = [
+        Guard::None,
+        Guard::Comparison,
+        Guard::Replay(0.75),
+        Guard::Replay(0.99),
+    ];
     for shift in [10.0, 30.0, 100.0] {
-        let guarded = simulate(RUNS, shift, true);
-        let caught = percent(guarded.liars_taken_out, RUNS);
-        println!(
-            "A lie of {shift} Elo: {caught:.0}% caught, {:.1}% wrong an honest machine, {:.0}% pass, and {:.0}% would unguarded",
-            percent(guarded.honest_taken_out, RUNS),
-            percent(guarded.passes, RUNS),
-            percent(simulate(RUNS, shift, false).passes, RUNS),
-        );
-        assert!(shift < 100.0 || caught > 95.0);
+        for guard in guards {
+            let found = simulate(400, shift, guard);
+            println!(
+                "A lie of {shift} Elo, guarded by {guard:?}: {:.0}% caught, {:.1}% wrong an honest machine, {:.0}% pass",
+                found.liars_taken_out, found.honest_taken_out, found.passes,
+            );
+        }
     }
 }

@@ -43,10 +43,14 @@ pub struct Config {
     /// The addresses under which an author's repository may be asked for its branches. They are among the cluster's sources.
     pub source_prefixes: Vec<String>,
     pub find_commit: FindCommit,
+    pub find_lag: FindLag,
 }
 
 /// Takes a repository's URL and a branch. It blocks.
 pub type FindCommit = fn(&str, &str) -> Result<Commit, String>;
+
+/// Takes a repository's URL, a branch's commit and its base's, and counts the commits that the branch lacks. It blocks.
+pub type FindLag = fn(&str, &str, &str) -> Option<u64>;
 
 /// Both in PEM.
 #[derive(Clone)]
@@ -102,6 +106,7 @@ impl Config {
             webhook: None,
             source_prefixes: Vec::new(),
             find_commit: |_, _| Err("this coordinator runs no git".into()),
+            find_lag: |_, _, _| None,
         }
     }
 }

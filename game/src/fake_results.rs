@@ -29,6 +29,7 @@ pub fn of(task: &Task, slice: &Slice, plies: u64) -> Result<TaskResult, RuleErro
             name: "mimic".into(),
             bench: None,
             deterministic: true,
+            repeats_by_depth: true,
         }),
     })
 }
@@ -43,12 +44,13 @@ fn record(game: &Game, slice: &Slice, about_plies: u64) -> Result<GameRecord, Ru
     let (mut plies, mut is_in_book) = (Vec::new(), true);
     loop {
         if let Some(verdict) = referee.verdict() {
+            let counted = if game.counts_nodes { plies.len() } else { 0 };
             return Ok(GameRecord {
                 plies,
                 verdict,
                 transcript: None,
                 clock_percent: None,
-                nodes: Vec::new(),
+                nodes: vec![0; counted],
             });
         }
         let position = referee.position();

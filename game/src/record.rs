@@ -1,6 +1,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use shakmaty::{Chess, san::San};
 
 use crate::{Move, Outcome, Score};
 
@@ -62,6 +63,18 @@ impl Ply {
             score: None,
             depth: 0,
             millis: 0,
+        }
+    }
+
+    /// The move with its score and depth, as in a PGN.
+    pub fn describe(&self, position: &Chess) -> String {
+        let played = match self.played.legal_in(position) {
+            Some(legal) => San::from_move(position, legal).to_string(),
+            None => self.played.to_string(),
+        };
+        match self.score {
+            Some(score) => format!("{played} {{{score}/{}}}", self.depth),
+            None => played,
         }
     }
 }

@@ -26,6 +26,13 @@ pub struct Abilities {
 }
 
 impl Abilities {
+    /// Equal for processors of one maker with the same features. On those an engine is built and runs alike.
+    pub fn kind_of_processor(&self) -> u32 {
+        let maker = self.cpu.split_whitespace().next().unwrap_or_default();
+        let kind = format!("{maker} {}", self.cpu_features.join(" "));
+        u32::from_le_bytes(Hash::of(kind.as_bytes()).0.as_chunks().0[0])
+    }
+
     /// `fork_of` is from the engine's recipe.
     pub fn can_run(&self, engine: &EngineId, fork_of: &str) -> bool {
         match engine {

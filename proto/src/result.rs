@@ -62,10 +62,12 @@ impl From<TaskResult> for v1::Findings {
                 name,
                 bench,
                 deterministic,
+                repeats_by_depth,
             }) => Kind::Probe(v1::Probed {
                 name,
                 bench,
                 deterministic,
+                repeats_by_depth,
             }),
         };
         v1::Findings { kind: Some(kind) }
@@ -88,10 +90,12 @@ impl TryFrom<v1::Findings> for TaskResult {
                     name,
                     bench,
                     deterministic,
+                    repeats_by_depth,
                 }) => TaskResult::Probe(Probed {
                     name: check_name(name, "an engine's name")?,
                     bench,
                     deterministic,
+                    repeats_by_depth,
                 }),
             },
         )

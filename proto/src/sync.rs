@@ -56,6 +56,7 @@ pub struct Job {
     pub ticket: Vec<u8>,
     pub task: Task,
     pub expected_millis: u32,
+    pub needs_new_processes: bool,
 }
 
 impl From<SyncRequest> for v1::SyncRequest {
@@ -190,6 +191,7 @@ impl From<Job> for v1::Job {
             ticket,
             task,
             expected_millis,
+            needs_new_processes,
         }: Job,
     ) -> v1::Job {
         v1::Job {
@@ -197,6 +199,7 @@ impl From<Job> for v1::Job {
             ticket,
             task: Some(task.into()),
             expected_millis,
+            needs_new_processes,
         }
     }
 }
@@ -210,6 +213,7 @@ impl TryFrom<v1::Job> for Job {
             ticket: wire.ticket,
             task: required(wire.task, "a job's task")?,
             expected_millis: wire.expected_millis,
+            needs_new_processes: wire.needs_new_processes,
         })
     }
 }

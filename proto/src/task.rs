@@ -73,6 +73,7 @@ impl From<Game> for v1::Game {
             adjudication: Some(game.adjudication.into()),
             unscaled_clocks: game.unscaled_clocks,
             counts_nodes: game.counts_nodes,
+            depths: game.depths,
         }
     }
 }
@@ -91,6 +92,7 @@ impl TryFrom<v1::Game> for Game {
             adjudication: required(wire.adjudication, "the adjudication")?,
             unscaled_clocks: wire.unscaled_clocks,
             counts_nodes: wire.counts_nodes,
+            depths: wire.depths,
         })
     }
 }

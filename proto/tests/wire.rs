@@ -42,6 +42,7 @@ fn request() -> SyncRequest {
             name: "Fake".into(),
             bench: Some(0),
             deterministic: true,
+            repeats_by_depth: true,
         })),
         Err(TaskFailure {
             kind: FailureKind::EngineBroken,
@@ -138,6 +139,7 @@ fn reply() -> SyncReply {
         vary: false,
         unscaled_clocks: true,
         counts_nodes: true,
+        depths: vec![7, 0, 12],
         adjudication,
     };
     let tasks = [
@@ -157,6 +159,7 @@ fn reply() -> SyncReply {
     ];
     let jobs = tasks
         .map(|task| Job {
+            needs_new_processes: true,
             id: Uuid::from_u128(3),
             ticket: vec![1],
             task,

@@ -225,6 +225,7 @@ fn drive(program: &Path, folder: &Path) -> Outcome {
         vary: false,
         unscaled_clocks: false,
         counts_nodes: false,
+        depths: Vec::new(),
         adjudication: Adjudication {
             max_plies: Some(4),
             ..Adjudication::default()

@@ -81,6 +81,7 @@ fn wandering_game(seed: u64) -> Task {
         vary: true,
         unscaled_clocks: false,
         counts_nodes: false,
+        depths: Vec::new(),
         adjudication: Adjudication {
             max_plies: Some(PLIES.into()),
             ..Adjudication::default()

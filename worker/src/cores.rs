@@ -40,8 +40,11 @@ fn work(shared: &Shared, index: usize) {
         affinity
             .iter()
             .for_each(|affinity| affinity.suit(started.job.task.threads()));
+        if started.job.needs_new_processes {
+            runner.rest();
+        }
         let result = catch_unwind(AssertUnwindSafe(|| {
-            runner.run(&started.job.task, &started.stop)
+            runner.run(&started.job.task, started.busy_cores, &started.stop)
         }))
         .unwrap_or_else(|_| Err(declined("the job made the worker panic")));
         if let Err(failure) = &result

@@ -29,7 +29,9 @@ mod worker;
 pub use client::{Registration, register};
 pub use config::Config;
 pub use error::WorkerError;
-pub use git::{Remote, WorkingCopy, commits_between, describe_commit, resolve_git, top_and_origin};
+pub use git::{
+    Remote, WorkingCopy, commits_between, describe_commit, lag_at, resolve_git, top_and_origin,
+};
 pub use job::{Check, Health, Standalone};
 pub use programs::{Inputs, Invocation, Program, place_of, program_id};
 pub use state::{State, Status};

@@ -135,5 +135,6 @@ fn game(opening: Opening, learner: Color, own: Side, opponent: Side, rng: &mut R
         adjudication: Adjudication::TRAINING,
         unscaled_clocks: false,
         counts_nodes: false,
+        depths: Vec::new(),
     }
 }

@@ -78,6 +78,7 @@ fn game(opening: Opening) -> Game {
         vary: false,
         unscaled_clocks: false,
         counts_nodes: false,
+        depths: Vec::new(),
         adjudication: Adjudication::TRAINING,
     }
 }

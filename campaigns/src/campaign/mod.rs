@@ -7,6 +7,7 @@ mod origin;
 mod preflight;
 mod reopening;
 mod repeats;
+mod replays;
 mod spec;
 mod view;
 
@@ -22,6 +23,7 @@ use evobook_game::{
 pub use origin::Origin;
 pub use preflight::Witness;
 use repeats::{SeenGames, game_key};
+pub use replays::{FIRST_REPLAYS_BY_DEPTH, Replays, Run, SHARE_REPLAYED_BY_DEPTH};
 use serde::{Deserialize, Serialize};
 use shakmaty::Position;
 pub use spec::Spec;
@@ -58,6 +60,8 @@ pub struct Campaign {
     /// The contributors whose results have been taken out of this campaign, and who get no more of its jobs.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub purged: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Replays::is_empty")]
+    pub replays: Replays,
     /// Whether its games have been written to a file since it ended.
     #[serde(default)]
     pub is_saved: bool,
@@ -116,6 +120,8 @@ pub struct Received<'a> {
     pub unit: Unit,
     pub task: &'a Task,
     pub result: &'a TaskResult,
+    /// Empty unless the campaign compares machines.
+    pub cpu: &'a str,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -144,6 +150,9 @@ struct Share {
     pairs: Pentanomial,
     #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
     time_losses: u64,
+    /// All but those on time.
+    #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
+    faults: u64,
 }
 
 impl Campaign {
@@ -159,6 +168,7 @@ impl Campaign {
             awaits_approval: false,
             approved_by: None,
             purged: BTreeSet::new(),
+            replays: Replays::default(),
             is_saved: false,
             ran_millis: 0,
             recorded_millis: 0,
@@ -299,8 +309,20 @@ impl Campaign {
             .any(|doubters| doubters.contains_key(contributor))
     }
 
-    /// Why the preflight rules audits out, where the plan itself does not.
+    /// Whether its games are on a clock, and every engine can repeat their first moves by depth.
+    pub fn repeats_by_depth(&self) -> bool {
+        self.spec.plan.needs().could_repeat_by_depth()
+            && self
+                .probed
+                .values()
+                .all(|probed| probed.deterministic || probed.repeats_by_depth)
+    }
+
+    /// Why the preflight or an audit rules audits out, where the plan itself does not.
     pub fn unrepeatable_engine(&self) -> Option<String> {
+        if self.replays.is_random {
+            return Some("an engine does not always repeat itself".to_owned());
+        }
         let random = self.probed.values().find(|probed| !probed.deterministic)?;
         self.spec
             .plan
@@ -342,6 +364,7 @@ impl Campaign {
             unit: Unit { kind, index, .. },
             task,
             result,
+            ..
         } = received;
         self.entries.1 = entry;
         match (kind, result) {
@@ -375,7 +398,7 @@ impl Campaign {
                     faults,
                 };
                 if self.spec.plan.traits().sprt.is_none() {
-                    return self.count(index, points, Some((task, result)));
+                    return self.count(index, points, Some(received));
                 }
                 // The run of a reopened test may have gaps, where pairs were taken out.
                 if index < self.run {
@@ -430,6 +453,10 @@ impl Campaign {
             .seconds
             .is_some_and(|seconds| self.ran_millis >= seconds.saturating_mul(1_000));
         is_played || is_out_of_time || self.is_decided()
+    }
+
+    pub fn has_enough_from(&self, cpu: &str) -> bool {
+        self.spec.plan.has_enough_from(&self.tally, cpu)
     }
 
     pub fn status(&self) -> Status {
@@ -512,13 +539,12 @@ impl Campaign {
             keys,
             faults,
         }: Points,
-        job: Option<(&Task, &TaskResult)>,
+        received: Option<&Received>,
     ) {
         let games = half_points.len() as u64;
         self.totals.games += games;
         self.totals.checksum = self.totals.checksum.wrapping_add(entry);
         let (seed, total_games) = (self.spec.seed, self.totals.games);
-        let (task, result) = job.unzip();
         let counted = Counted {
             index,
             seed,
@@ -526,13 +552,15 @@ impl Campaign {
             half_points: &half_points,
             twins: keys.into_iter().map(|key| self.seen.add(key)).sum(),
             faults,
-            result,
-            task,
+            cpu: received.map_or("", |received| received.cpu),
+            result: received.map(|received| received.result),
+            task: received.map(|received| received.task),
         };
         self.spec.plan.count(&mut self.tally, &counted);
         let share = self.shares.entry(contributor).or_default();
         share.games += games;
         share.pairs += counted.pentanomial();
+        share.faults += faults[0].breakdowns() + faults[1].breakdowns();
         share.time_losses += faults[0].time_losses + faults[1].time_losses;
         (0..games as u8).for_each(|index| {
             push_bounded(&mut self.recent_games, GameRef { entry, index }, KEPT_GAMES)

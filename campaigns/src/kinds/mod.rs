@@ -13,6 +13,7 @@ pub mod prove;
 pub mod regression;
 pub mod review;
 pub mod selfplay;
+pub mod speed;
 pub mod train;
 pub mod tune;
 
@@ -86,6 +87,11 @@ pub trait Kind: Sized {
 
     fn status(&self, _: &Self::Tally, _: &[Child]) -> Status {
         Status::default()
+    }
+
+    /// Whether a kind that [compares machines](Traits::compares_machines) is done with this processor.
+    fn has_enough_from(&self, _: &Self::Tally, _cpu: &str) -> bool {
+        false
     }
 
     /// Asked when its own jobs are done and all its children have ended. `file` is the one that it has awaited.
@@ -165,6 +171,7 @@ macro_rules! with_kinds {
                 analyse: Analyse,
                 regression: Regression,
                 selfplay: Selfplay,
+                speed: Speed,
                 train: Train,
                 tune: Tune,
                 // Its results name their own kind, `match` or `test`. serde wants such a one last.
@@ -173,6 +180,22 @@ macro_rules! with_kinds {
         }
     };
 }
+
+/// Each [name](Kind::name) that a plan can have, for filters.
+pub const KIND_NAMES: [&str; 12] = [
+    "analyse",
+    "evolve",
+    "inquiry",
+    "match",
+    "prove",
+    "regression",
+    "review",
+    "selfplay",
+    "speed",
+    "test",
+    "train",
+    "tune",
+];
 
 macro_rules! define {
     ($($group:ident { $($(#[$tagging:meta])* $folder:ident: $Kind:ident,)* })*) => {
@@ -290,6 +313,11 @@ impl Kind for Plan {
     fn status(&self, tally: &KindTally, children: &[Child]) -> Status {
         dispatch!((self, tally), |plan, KindTally::Same(tally)| plan
             .status(tally, children))
+    }
+
+    fn has_enough_from(&self, tally: &KindTally, cpu: &str) -> bool {
+        dispatch!((self, tally), |plan, KindTally::Same(tally)| plan
+            .has_enough_from(tally, cpu))
     }
 
     fn next(&self, tally: &KindTally, children: &[Child], file: Option<Hash>) -> Next<Plan> {

@@ -45,7 +45,7 @@ impl FaultCounts {
         }
     }
 
-    fn breakdowns(self) -> u64 {
+    pub fn breakdowns(self) -> u64 {
         self.crashes + self.hangs + self.illegal_moves
     }
 }

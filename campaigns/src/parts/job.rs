@@ -39,6 +39,8 @@ pub struct Counted<'a> {
     pub twins: u64,
     /// The subject's and its opponent's.
     pub faults: [FaultCounts; 2],
+    /// The worker's, for a kind that [compares machines](super::Traits::compares_machines).
+    pub cpu: &'a str,
     pub(crate) result: Option<&'a TaskResult>,
     pub(crate) task: Option<&'a Task>,
 }
@@ -118,6 +120,7 @@ pub fn training_game(opening: Opening, white: Side, black: Side, seed: u64) -> G
         adjudication,
         unscaled_clocks: false,
         counts_nodes: false,
+        depths: Vec::new(),
     }
 }
 

@@ -26,6 +26,8 @@ pub struct Needs<'a> {
     pub later_blobs: Vec<Hash>,
     /// The openings of its next stage, where they are others.
     pub later_openings: Option<&'a OpeningSet>,
+    /// Whether its results are times, which no audit can check.
+    pub takes_times: bool,
 }
 
 impl<'a> Needs<'a> {
@@ -120,6 +122,9 @@ impl<'a> Needs<'a> {
 
     /// Why equal engines would not give equal games.
     pub fn irreproducibility(&self) -> Option<&'static str> {
+        if self.takes_times {
+            return Some("its times depend on the machine");
+        }
         self.engines()
             .into_iter()
             .find_map(|(engine, limit)| match () {
@@ -127,6 +132,18 @@ impl<'a> Needs<'a> {
                 () => (engine.threads() > 1)
                     .then_some("an engine with several threads never repeats a search"),
             })
+    }
+
+    /// Whether only a clock keeps its games from repeating. A move time always cuts a search short, and so never repeats.
+    pub fn could_repeat_by_depth(&self) -> bool {
+        let has_a_clock = |side: &&Side| matches!(side.limit, Limit::Clock(_));
+        let could_repeat = |side: &&Side| {
+            let is_limit_fit = has_a_clock(side) || !side.limit.is_timed();
+            is_limit_fit && side.opener.is_none() && side.engine.threads() == 1
+        };
+        self.engine.is_none()
+            && self.sides.iter().any(has_a_clock)
+            && self.sides.iter().all(could_repeat)
     }
 
     pub(crate) fn check(&self) -> Result<(), Invalid> {

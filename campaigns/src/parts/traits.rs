@@ -28,6 +28,8 @@ pub struct Traits<'a> {
     pub lists_commits: bool,
     /// Whether the command that follows it does a part of its work, so that it cannot go on without one.
     pub needs_follower: bool,
+    /// Whether it is told each result's processor, and goes on until it has enough from every one that is online.
+    pub compares_machines: bool,
 }
 
 #[derive(Clone, Copy)]

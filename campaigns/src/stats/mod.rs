@@ -10,6 +10,8 @@ mod measurement;
 mod outliers;
 mod pentanomial;
 mod ratings;
+mod ratios;
+mod repeats;
 mod sprt;
 pub mod spsa;
 mod stopping;
@@ -22,6 +24,8 @@ pub(crate) use outliers::binomial_tail;
 pub use outliers::{Deviation, Part, outlier, residual};
 pub use pentanomial::{Estimate, Pentanomial};
 pub use ratings::{Meeting, Pairing, Rating, ratings, ratings_from};
+pub use ratios::{MeanRatio, Ratios};
+pub use repeats::Runs;
 pub use sprt::{Model, Sprt, SprtError, Verdict};
 
 /// The half-width of a 95% interval, in standard deviations.

@@ -2,7 +2,7 @@
 
 use std::f64::consts::SQRT_2;
 
-use super::Pentanomial;
+use super::{Pentanomial, repeats::log_choose};
 
 /// An honest contributor is taken for an outlier this seldom, as in fishtest. Among many it is rarer still, so that
 /// any of them is in no more than the second share of campaigns.
@@ -79,10 +79,9 @@ pub fn outlier(parts: &[Part]) -> Option<(usize, Deviation)> {
 
 /// Of at least `successes` in so many tries.
 pub(crate) fn binomial_tail(successes: u64, tries: u64, chance: f64) -> f64 {
-    let log_factorial = |number: u64| libm::lgamma(number as f64 + 1.0);
     let mut sum = 0.0;
     for count in successes..=tries {
-        let ways = log_factorial(tries) - log_factorial(count) - log_factorial(tries - count);
+        let ways = log_choose(tries, count);
         sum += libm::exp(
             ways + count as f64 * libm::log(chance) + (tries - count) as f64 * libm::log1p(-chance),
         );

@@ -76,6 +76,7 @@ fn run(
             });
         }
         campaign.accept(&Received {
+            cpu: "",
             entry: index,
             contributor: "ann",
             witness: Witness::Trusted,

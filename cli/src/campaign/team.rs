@@ -18,6 +18,28 @@ use crate::{
 };
 
 impl Engines<'_> {
+    /// The two engines of a comparison, each with the settings for both. The base is the project's unless it is given.
+    pub fn dev_and_base(
+        &mut self,
+        dev: EngineText,
+        base: Option<EngineText>,
+        each: &EngineText,
+    ) -> Result<[EngineText; 2]> {
+        let base = match base {
+            Some(base) => base,
+            None => {
+                let branch = self.project()?.and_then(|project| project.base.clone()).context(
+                    "name the engine to beat too, or set `base` in an evobook.toml, which `evobook init` writes",
+                )?;
+                EngineText {
+                    source: EngineSource::Name(branch),
+                    ..EngineText::default()
+                }
+            }
+        };
+        Ok([dev, base].map(|text| text.or(each)))
+    }
+
     /// Has the base's name mean the team's commit, where the author's own branch of that name is not the newer.
     pub fn take_the_teams_base(&mut self, [dev, base]: &mut [EngineText; 2]) -> Result<()> {
         if word_of(base).is_none_or(|word| word.starts_with(['.', '/', '~'])) {

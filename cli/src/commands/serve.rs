@@ -126,6 +126,7 @@ impl Serve {
         config.webhook = self.webhook;
         config.source_prefixes.clone_from(&self.offers.allow_source);
         config.find_commit = crate::campaign::find_commit;
+        config.find_lag = evobook_worker::lag_at;
         let host = Host::start(&folder, config).await?;
         let config = self.offers.applied_to(own_worker(
             &folder,

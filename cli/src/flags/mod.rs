@@ -27,9 +27,8 @@ pub struct GameFlags {
     /// Take the flags that are not typed from this preset of evobook.toml
     #[arg(long, value_name = "NAME", help_heading = None::<&str>)]
     pub preset: Option<String>,
-    /// Settings for every engine that has none of its own, as hash=16,threads=2
-    #[arg(long, value_name = "SETTINGS", value_parser = EngineText::settings, help_heading = None::<&str>)]
-    each: Vec<EngineText>,
+    #[command(flatten)]
+    each: EachFlag,
     #[command(flatten)]
     pub limit: LimitFlags,
     #[command(flatten)]
@@ -40,6 +39,19 @@ pub struct GameFlags {
 
 impl GameFlags {
     pub fn each(&self) -> EngineText {
+        self.each.merged()
+    }
+}
+
+#[derive(Args)]
+pub struct EachFlag {
+    /// Settings for every engine that has none of its own, as hash=16,threads=2
+    #[arg(long, value_name = "SETTINGS", value_parser = EngineText::settings, help_heading = None::<&str>)]
+    each: Vec<EngineText>,
+}
+
+impl EachFlag {
+    pub fn merged(&self) -> EngineText {
         merged(&self.each)
     }
 }

@@ -62,6 +62,9 @@ mod rounds;
 mod runner_settings;
 mod sites;
 mod sources;
+mod speed;
+#[cfg(unix)]
+mod stateful_engine;
 mod stored_data;
 mod strangers;
 mod support;

@@ -1,5 +1,7 @@
 //! Audits, as the ledger opens, answers and closes them.
 
+use evobook_game::job::Game;
+
 use super::Derived;
 use crate::{
     ledger::{Accepted, AuditAnswer, AuditVerdict},
@@ -13,15 +15,23 @@ impl Derived {
             return;
         };
         contributor.pending.insert(number);
-        let answers = vec![AuditAnswer::of(ticket, &accepted.result)];
-        let (task, purpose) = (ticket.task.clone(), ticket.purpose);
+        // Of the work on a clock, only what can be replayed by depth is audited.
+        let is_timed = ticket.task.games().iter().any(Game::is_timed);
+        let replay = is_timed.then(|| ticket.task.replay_by_depth(&accepted.result));
+        let (task, answer) = match replay.flatten() {
+            Some((task, start)) => (task, AuditAnswer::of(ticket, &start)),
+            None => (
+                ticket.task.clone(),
+                AuditAnswer::of(ticket, &accepted.result),
+            ),
+        };
         self.audits.insert(
             number,
             Audit {
                 campaign: ticket.unit.campaign,
                 task,
-                purpose,
-                answers,
+                purpose: ticket.purpose,
+                answers: vec![answer],
             },
         );
     }
@@ -48,16 +58,28 @@ impl Derived {
         }
         if let Some(campaign) = self.campaigns.get_mut(&audit.campaign) {
             campaign.note_audit(original, passed * audit.task.whole_games());
+            campaign.replays.is_random |= verdict.is_random;
+            if let Some(believed) = verdict.believed {
+                campaign.replays.keeps_state |= audit.shows_state(believed);
+                for (answer, run) in audit.runs(believed) {
+                    campaign.replays.note(&answer.contributor, run);
+                }
+            }
         }
         for name in &verdict.refuted {
-            let Some(contributor) = self.contributors.get_mut(name) else {
-                continue;
-            };
-            (contributor.audits_failed, contributor.streak) = (contributor.audits_failed + 1, 0);
-            if verdict.quarantined.contains(name) {
-                contributor.quarantine(self.checkpoint.time, verdict.audit);
-                self.forget_audits_of(name);
-            }
+            self.refute(name, verdict.audit, verdict.quarantined.contains(name));
+        }
+    }
+
+    pub(super) fn refute(&mut self, name: &str, audit: u64, is_quarantined: bool) {
+        let Some(contributor) = self.contributors.get_mut(name) else {
+            return;
+        };
+        contributor.audits_failed += 1;
+        contributor.streak = 0;
+        if is_quarantined {
+            contributor.quarantine(self.checkpoint.time, audit);
+            self.forget_audits_of(name);
         }
     }
 

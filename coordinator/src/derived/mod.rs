@@ -308,6 +308,7 @@ impl Derived {
                 contributor.is_self_registered = *is_self_registered;
                 self.contributors.insert(name.clone(), contributor);
             }
+            Event::Refuted { name, audit } => self.refute(name, *audit, true),
             Event::Standing { name, change, by } => {
                 let contributor = self
                     .contributors

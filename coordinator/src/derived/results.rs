@@ -41,6 +41,7 @@ impl Derived {
             unit: ticket.unit,
             task: &ticket.task,
             result: &accepted.result,
+            cpu: &ticket.cpu,
         });
         self.teach_book(number, accepted)
     }

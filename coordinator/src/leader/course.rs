@@ -59,11 +59,20 @@ impl Leader {
     /// No result arrives for a campaign whose own jobs are done, so only time moves it on.
     pub(super) fn advance_idle_campaigns(&mut self) -> Result<(), StoreError> {
         let mut idle = Vec::new();
+        let mut compared = Vec::new();
         for (id, queue) in &self.scheduler.queues {
             let campaign = &self.derived.campaigns[id];
-            if campaign.state == State::Running && campaign.is_complete(queue.job_count) {
-                idle.push(*id);
+            if campaign.state != State::Running {
+                continue;
             }
+            if campaign.is_complete(queue.job_count) {
+                idle.push(*id);
+            } else if self.eligibility().has_compared_all(*id) {
+                compared.push(*id);
+            }
+        }
+        for id in compared {
+            self.end(id, State::Finished, None)?;
         }
         for id in idle {
             self.advance(id)?;

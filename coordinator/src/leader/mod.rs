@@ -3,6 +3,7 @@
 //! Its methods change memory only; nothing is answered until [`Leader::commit`] has returned. It
 //! reads no clock, so tests run it on a fake one.
 
+mod audits;
 mod blobs;
 mod books;
 mod campaigns;

@@ -1,4 +1,4 @@
-//! Games on a clock cannot be replayed, so before a result stands, each contributor's are compared with the others'.
+//! Games on a clock cannot be replayed whole, so before a result stands, each contributor's are compared with the others'.
 
 use evobook_book_store::StoreError;
 use evobook_campaigns::{CampaignId, stats::Deviation};

@@ -2,14 +2,14 @@
 
 use evobook_api::{ApiError, Trust};
 use evobook_book_store::StoreError;
-use evobook_campaigns::{UnitKind, Witness};
+use evobook_campaigns::UnitKind;
 use evobook_game::job::{TaskFailure, TaskResult};
 use evobook_proto::{Abilities, Receipt};
 use uuid::Uuid;
 
-use super::{Layers, Leader, News};
+use super::{Layers, Leader};
 use crate::{
-    ledger::{Accepted, AuditAnswer, AuditVerdict, Entry, Ticket, has_fault},
+    ledger::{Accepted, Entry, Ticket},
     scheduler::WorkerId,
 };
 
@@ -168,7 +168,6 @@ impl Leader {
             return Ok(false);
         };
         let witness = self.eligibility().witness(&ticket.contributor, campaign);
-        let is_trusted = witness == Witness::Trusted;
         let Some(queue) = self.scheduler.queues.get(&unit.campaign) else {
             return Ok(false);
         };
@@ -181,20 +180,12 @@ impl Leader {
         {
             return Ok(false);
         }
+        let rate = self.audit_rate(&ticket, &result, witness);
+        let is_audited = rate > 0.0 && self.rng.fraction() < rate;
+        let overdue = self.derived.contributors[&ticket.contributor].audit_to_give_up();
         let Some(queue) = self.scheduler.queues.get_mut(&unit.campaign) else {
             return Ok(false);
         };
-        let contributor = &self.derived.contributors[&ticket.contributor];
-        let rate = if has_fault(&result) {
-            1.0
-        } else {
-            contributor.audit_rate()
-        };
-        let overdue = contributor.audit_to_give_up();
-        let is_audited = !is_trusted
-            && is_auditable
-            && unit.kind != UnitKind::Probe
-            && self.rng.fraction() < rate;
         // A result that comes after its slice has been deleted could not be replayed.
         if let Some(slice) = ticket
             .task
@@ -223,52 +214,5 @@ impl Leader {
         self.record(Entry::Result(Box::new(accepted)))?;
         self.advance(unit.campaign)?;
         Ok(true)
-    }
-
-    fn hear(&mut self, ticket: &Ticket, result: &TaskResult) -> Result<bool, StoreError> {
-        let (number, name) = (ticket.unit.index, &ticket.contributor);
-        let Some(audit) = self.derived.audits.get(&number) else {
-            return Ok(false);
-        };
-        if audit.has_job(ticket.job) || !self.eligibility().may_audit(name, audit) {
-            return Ok(false);
-        }
-        let answer = AuditAnswer::of(ticket, result);
-        let mut heard = audit.clone();
-        heard.answers.push(answer.clone());
-        // A second probe may have confirmed meanwhile that an engine does not repeat itself.
-        let verdict = match self.derived.campaigns[&audit.campaign].unrepeatable_engine() {
-            Some(_) => Some(AuditVerdict::given_up(number)),
-            None => heard.verdict(number, &self.derived.contributors),
-        };
-        if let Some(verdict) = &verdict {
-            self.dismiss_the_quarantined(verdict);
-        }
-        self.record(Entry::AuditAnswer {
-            audit: number,
-            answer,
-            verdict,
-        })?;
-        Ok(true)
-    }
-
-    pub(super) fn give_up_audit(&mut self, audit: u64) -> Result<(), StoreError> {
-        self.record(Entry::AuditClosed(AuditVerdict::given_up(audit)))?;
-        Ok(())
-    }
-
-    fn dismiss_the_quarantined(&mut self, verdict: &AuditVerdict) {
-        for name in &verdict.quarantined {
-            tracing::warn!(
-                contributor = name,
-                entry = verdict.audit,
-                "failed an audit and is quarantined"
-            );
-            self.scheduler.dismiss(|id, _| id.contributor == *name);
-            (self.has_event, self.after_commit.has_exclusion) = (true, true);
-            self.after_commit.news.push(News::Quarantine {
-                contributor: name.clone(),
-            });
-        }
     }
 }

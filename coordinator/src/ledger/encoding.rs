@@ -35,25 +35,19 @@ impl Stored for Entry {
             }),
             Entry::AuditAnswer {
                 audit,
-                answer:
-                    AuditAnswer {
-                        job,
-                        contributor,
-                        fingerprint,
-                        has_fault,
-                    },
+                answer,
                 verdict,
-            } => {
-                let (job, fingerprint) = (job.into(), fingerprint.0.into());
-                Kind::AuditAnswer(stored::AuditAnswer {
-                    audit,
-                    job,
-                    contributor,
-                    fingerprint,
-                    has_fault,
-                    verdict: verdict.map(Into::into),
-                })
-            }
+            } => Kind::AuditAnswer(stored::AuditAnswer {
+                audit,
+                job: answer.job.into(),
+                contributor: answer.contributor,
+                fingerprint: answer.fingerprint.0.into(),
+                has_fault: answer.has_fault,
+                is_from_new_processes: answer.is_from_new_processes,
+                processor: answer.processor,
+                difference: answer.difference,
+                verdict: verdict.map(Into::into),
+            }),
             Entry::AuditClosed(verdict) => Kind::AuditClosed(verdict.into()),
             Entry::Generation => Kind::Generation(stored::Generation {}),
             Entry::RunningTimes(times) => {
@@ -95,27 +89,20 @@ pub fn read_kind(kind: Kind) -> Result<Entry, Box<dyn std::error::Error>> {
             witness: numbered(&WITNESSES, accepted.witness)?,
             gives_up_audit: accepted.gives_up_audit,
         })),
-        Kind::AuditAnswer(stored::AuditAnswer {
-            audit,
-            job,
-            contributor,
-            fingerprint,
-            has_fault,
-            verdict,
-        }) => {
-            let (job, fingerprint) = (id_from_wire(&job)?, hash_from_wire(&fingerprint)?);
-            Entry::AuditAnswer {
-                audit,
-                answer: AuditAnswer {
-                    job,
-                    contributor,
-                    fingerprint,
-                    has_fault,
-                },
-                verdict: verdict.map(Into::into),
-            }
-        }
-        Kind::AuditClosed(verdict) => Entry::AuditClosed(verdict.into()),
+        Kind::AuditAnswer(stored) => Entry::AuditAnswer {
+            audit: stored.audit,
+            answer: AuditAnswer {
+                job: id_from_wire(&stored.job)?,
+                contributor: stored.contributor,
+                fingerprint: hash_from_wire(&stored.fingerprint)?,
+                has_fault: stored.has_fault,
+                is_from_new_processes: stored.is_from_new_processes,
+                processor: stored.processor,
+                difference: stored.difference,
+            },
+            verdict: stored.verdict.map(TryInto::try_into).transpose()?,
+        },
+        Kind::AuditClosed(verdict) => Entry::AuditClosed(verdict.try_into()?),
         Kind::Generation(_) => Entry::Generation,
         Kind::RunningTimes(times) => Entry::RunningTimes(
             times
@@ -138,18 +125,28 @@ impl From<AuditVerdict> for stored::AuditVerdict {
             has_passed: verdict.has_passed,
             refuted: verdict.refuted,
             quarantined: verdict.quarantined,
+            believed: verdict.believed.map(|hash| hash.0.into()),
+            is_random: verdict.is_random,
         }
     }
 }
 
-impl From<stored::AuditVerdict> for AuditVerdict {
-    fn from(verdict: stored::AuditVerdict) -> AuditVerdict {
-        AuditVerdict {
+impl TryFrom<stored::AuditVerdict> for AuditVerdict {
+    type Error = WireError;
+
+    fn try_from(verdict: stored::AuditVerdict) -> Result<AuditVerdict, WireError> {
+        Ok(AuditVerdict {
             audit: verdict.audit,
             has_passed: verdict.has_passed,
             refuted: verdict.refuted,
             quarantined: verdict.quarantined,
-        }
+            believed: verdict
+                .believed
+                .as_deref()
+                .map(hash_from_wire)
+                .transpose()?,
+            is_random: verdict.is_random,
+        })
     }
 }
 
@@ -161,6 +158,9 @@ impl From<Ticket> for stored::Ticket {
             unit,
             task,
             purpose,
+            needs_new_processes,
+            processor,
+            cpu,
         }: Ticket,
     ) -> stored::Ticket {
         let purpose = purpose.map(|purpose| stored::Purpose {
@@ -175,6 +175,9 @@ impl From<Ticket> for stored::Ticket {
             index: Some(unit.index),
             task: Some(task.into()),
             purpose,
+            needs_new_processes,
+            processor,
+            cpu,
         }
     }
 }
@@ -203,6 +206,9 @@ impl TryFrom<stored::Ticket> for Ticket {
             contributor: ticket.contributor,
             task: required(ticket.task, "a task")?,
             purpose: ticket.purpose.map(purpose),
+            needs_new_processes: ticket.needs_new_processes,
+            processor: ticket.processor,
+            cpu: ticket.cpu,
         })
     }
 }

@@ -40,7 +40,7 @@ pub enum Entry {
     },
 }
 
-/// With nobody passed or refuted, the audit was given up.
+/// With nobody passed or refuted and nothing believed, the audit was given up.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct AuditVerdict {
     pub audit: u64,
@@ -48,6 +48,10 @@ pub struct AuditVerdict {
     pub refuted: Vec<String>,
     /// Of those refuted.
     pub quarantined: Vec<String>,
+    /// The result that is taken for right, where one difference refutes nobody.
+    pub believed: Option<Hash>,
+    /// A trusted machine has contradicted itself.
+    pub is_random: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -72,6 +76,12 @@ pub struct Ticket {
     pub task: Task,
     /// For a job that a book has asked for.
     pub purpose: Option<Purpose>,
+    /// Its engines start anew, so that no earlier job can change its result.
+    pub needs_new_processes: bool,
+    /// The worker's [kind](evobook_proto::Abilities::kind_of_processor), where the task has an outside engine.
+    pub processor: u32,
+    /// The name of the worker's processor, where the campaign compares machines.
+    pub cpu: String,
 }
 
 /// What one contributor found for an audited task.
@@ -82,6 +92,13 @@ pub struct AuditAnswer {
     pub fingerprint: Hash,
     /// Whether an engine failed in it, which can happen once and not again.
     pub has_fault: bool,
+    #[serde(default)]
+    pub is_from_new_processes: bool,
+    #[serde(default)]
+    pub processor: u32,
+    /// Where it first differs from the result in question, for the campaign's author.
+    #[serde(default)]
+    pub difference: String,
 }
 
 /// Stored as JSON, so a new field needs a default.
@@ -148,6 +165,11 @@ pub enum Event {
         name: String,
         is_self_registered: bool,
     },
+    /// Replays have shown that its results are false, the last of them in this audit.
+    Refuted {
+        name: String,
+        audit: u64,
+    },
     Standing {
         name: String,
         change: ContributorChange,
@@ -171,6 +193,9 @@ impl AuditAnswer {
             contributor: ticket.contributor.clone(),
             fingerprint: result.fingerprint(),
             has_fault: has_fault(result),
+            is_from_new_processes: ticket.needs_new_processes,
+            processor: ticket.processor,
+            difference: String::new(),
         }
     }
 }

@@ -46,13 +46,23 @@ impl Eligibility<'_> {
         if let Some(reason) = worker.refusals.get(&campaign.id) {
             return Some(format!("was turned down: {reason}"));
         }
+        if campaign.has_enough_from(&worker.abilities.cpu) {
+            return Some("has enough results from this kind of processor".to_owned());
+        }
+        if campaign.is_doubted_by(&id.contributor)
+            && !campaign.spec.allow_untrusted
+            && !self.is_trusted_for(&id.contributor, campaign)
+        {
+            return Some("waits for a trusted contributor, or a second one, to confirm that an engine answers the same search differently after `ucinewgame`".to_owned());
+        }
+        let Some(cause) = queue.why_unauditable(campaign) else {
+            return self.awaits_replays(&id.contributor, campaign).then(|| {
+                "is replaying this contributor's latest results, since one came out differently elsewhere".to_owned()
+            });
+        };
         if self.may_go_unaudited(&id.contributor, campaign) {
             return None;
         }
-        if campaign.is_doubted_by(&id.contributor) {
-            return Some("waits for a trusted contributor, or a second one, to confirm that an engine answers the same search differently after `ucinewgame`".to_owned());
-        }
-        let cause = queue.why_unauditable(campaign)?;
         let needed = if is_open_to_the_invited(campaign) {
             "a token from the operator"
         } else {
@@ -61,6 +71,25 @@ impl Eligibility<'_> {
         Some(format!(
             "cannot be audited, since {cause}, so it needs {needed} or --allow-untrusted"
         ))
+    }
+
+    /// It takes several replays to tell a liar from a false auditor or a random engine. Meanwhile no more of its results
+    /// pile up, unless nobody online could do those replays.
+    fn awaits_replays(&self, contributor: &str, campaign: &Campaign) -> bool {
+        const MOST_LOOKED_AT: usize = 32;
+        let Some(record) = self.derived.contributors.get(contributor) else {
+            return false;
+        };
+        let is_in_doubt = campaign.replays.is_in_doubt(contributor);
+        let oldest = record.pending.iter().take(MOST_LOOKED_AT);
+        let mut audits = oldest.filter_map(|number| self.derived.audits.get(number));
+        audits.any(|audit| {
+            let mut workers = self.scheduler.workers().keys();
+            audit.campaign == campaign.id
+                && (is_in_doubt || audit.is_disputed())
+                && workers
+                    .any(|id| self.may_audit(&id.contributor, audit) && self.can_replay(id, audit))
+        })
     }
 
     pub fn idle_reason(&self, id: &WorkerId) -> String {
@@ -139,9 +168,33 @@ impl Eligibility<'_> {
             .all(|worker| self.obstacle(worker, id).is_some())
     }
 
-    /// Each contributor speaks once, but a trusted one may repeat a task to show that it repeats.
+    /// Whether a campaign that compares machines has enough from every kind that is online and can run it.
+    pub fn has_compared_all(&self, id: CampaignId) -> bool {
+        let campaign = &self.derived.campaigns[&id];
+        let mut workers = self.scheduler.workers().values();
+        self.scheduler.queues[&id].compares_machines
+            && workers.any(|worker| campaign.has_enough_from(&worker.abilities.cpu))
+            && self.is_stranded(id)
+    }
+
+    pub fn has_a_trusted_worker(&self, campaign: CampaignId) -> bool {
+        let mut trusted = self.trusted_workers();
+        trusted.any(|id| self.obstacle(id, campaign).is_none())
+    }
+
+    fn trusted_workers(&self) -> impl Iterator<Item = &WorkerId> {
+        let all = self.scheduler.workers().keys();
+        all.filter(|id| self.derived.standing(&id.contributor) == Trust::Trusted)
+    }
+
+    /// Each contributor speaks once, but a trusted one may repeat a task to show that it repeats. A replay by depth
+    /// has one answer and looks like no other job, so only a trusted worker may give it.
     pub fn may_audit(&self, name: &str, audit: &Audit) -> bool {
-        if self.derived.standing(name) == Trust::Trusted {
+        let is_trusted = self.derived.standing(name) == Trust::Trusted;
+        if audit.task.is_a_replay_by_depth() {
+            return is_trusted;
+        }
+        if is_trusted {
             return !audit.concerns(name);
         }
         !audit.has_heard(name)
@@ -159,14 +212,30 @@ impl Eligibility<'_> {
                 .is_none()
     }
 
-    /// Two untrusted tokens can be one person, so a dispute waits for a trusted worker that is there.
-    pub(super) fn has_trusted_judge(&self, audit: &Audit) -> bool {
-        let mut trusted = self
-            .scheduler
-            .workers()
-            .keys()
-            .filter(|id| self.derived.standing(&id.contributor) == Trust::Trusted);
-        trusted.any(|id| self.may_audit(&id.contributor, audit) && self.can_replay(id, audit))
+    /// Whether a dispute waits for another worker that is online. Two untrusted tokens can be one person, so a trusted
+    /// worker is better, and one with the processor of the result in question is best.
+    pub(super) fn has_a_better_judge(&self, id: &WorkerId, audit: &Audit) -> bool {
+        let is_alike = |id: &WorkerId| {
+            let processor = self.scheduler.workers()[id].abilities.kind_of_processor();
+            processor == audit.answers[0].processor
+        };
+        let mut judges = self
+            .trusted_workers()
+            .filter(|id| self.may_audit(&id.contributor, audit) && self.can_replay(id, audit));
+        if self.derived.standing(&id.contributor) == Trust::Trusted {
+            !is_alike(id) && judges.any(is_alike)
+        } else {
+            judges.next().is_some()
+        }
+    }
+
+    /// An outside engine may keep state from game to game, so a result can be repeated only if its job began with new
+    /// processes. Trusted workers save that time, which is also how such state comes to light.
+    pub(super) fn needs_new_processes(&self, contributor: &str, unit: Unit) -> bool {
+        let is_decisive = |audit: &Audit| audit.is_disputed() || audit.task.is_a_replay_by_depth();
+        self.derived.standing(contributor) != Trust::Trusted
+            || self.derived.campaigns[&unit.campaign].replays.keeps_state
+            || unit.kind == UnitKind::Audit && is_decisive(&self.derived.audits[&unit.index])
     }
 
     /// A trusted worker probes where there is one. A few may do so at once, so that none can sit on it.
@@ -219,11 +288,10 @@ impl Eligibility<'_> {
     }
 }
 
-/// Whether it plays on a clock, and only to compare engines. False results in a book or in training data would spread.
+/// Whether its games only compare engines. False results in a book or in training data would spread.
 fn is_open_to_the_invited(campaign: &Campaign) -> bool {
     let plan = &campaign.spec.plan;
-    let needs = plan.needs();
-    needs.sides.iter().any(|side| side.limit.is_timed())
+    !plan.needs().sides.is_empty()
         && plan.book_name().is_none()
         && !plan.traits().makes_training_data
 }

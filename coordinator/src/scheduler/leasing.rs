@@ -1,6 +1,5 @@
 //! Which work goes to which worker.
 
-use evobook_api::Trust;
 use evobook_book::learning::Purpose;
 use evobook_book_store::StoreError;
 use evobook_campaigns::{Campaign, CampaignId, State, Unit, UnitKind, parts::InputError};
@@ -102,13 +101,31 @@ impl Leasing<'_> {
             filled += expected * f64::from(threads);
             let job = self.new_uuid();
             self.scheduler.lease(id, job, unit);
-            let ticket = Ticket {
+            let mut ticket = Ticket {
                 job,
                 contributor: id.contributor.clone(),
                 unit,
                 task,
                 purpose,
+                needs_new_processes: false,
+                processor: 0,
+                cpu: String::new(),
             };
+            let abilities = &self.scheduler.workers()[id].abilities;
+            if self
+                .scheduler
+                .queues
+                .get(&unit.campaign)
+                .is_some_and(|queue| queue.compares_machines)
+            {
+                ticket.cpu.clone_from(&abilities.cpu);
+            }
+            if ticket.task.has_an_outside_engine() {
+                ticket.needs_new_processes = self
+                    .eligibility()
+                    .needs_new_processes(&id.contributor, unit);
+                ticket.processor = abilities.kind_of_processor();
+            }
             bytes += postcard::experimental::serialized_size(&ticket.task).unwrap_or(0);
             jobs.push((ticket, expected.ceil() as u32));
         }
@@ -122,6 +139,7 @@ impl Leasing<'_> {
         }
     }
 
+    /// They are taken from the end, where the disputes stand, since somebody may be lying meanwhile.
     fn audits_for(&mut self, id: &WorkerId) -> Vec<Work> {
         let audits = &self.derived.audits;
         let (Some((&first, _)), Some((&last, _))) =
@@ -130,7 +148,6 @@ impl Leasing<'_> {
             return Vec::new();
         };
         let from = first + self.rng.below(last - first + 1);
-        let is_trusted = self.derived.standing(&id.contributor) == Trust::Trusted;
         let unit = |number: u64, audit: &Audit| Unit {
             campaign: audit.campaign,
             kind: UnitKind::Audit,
@@ -144,11 +161,12 @@ impl Leasing<'_> {
                 self.eligibility().may_audit(&id.contributor, audit)
                     && self.scheduler.holders(unit(number, audit)) == 0
                     && self.eligibility().can_replay(id, audit)
-                    && (is_trusted
-                        || !audit.is_disputed()
-                        || !self.eligibility().has_trusted_judge(audit))
+                    && !(audit.is_disputed() && self.eligibility().has_a_better_judge(id, audit))
             });
+        let mut doable = Vec::from_iter(doable);
+        doable.sort_by_key(|(_, audit)| audit.is_disputed());
         doable
+            .into_iter()
             .map(|(&number, audit)| Work {
                 unit: unit(number, audit),
                 task: audit.task.clone(),

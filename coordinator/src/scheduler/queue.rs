@@ -30,6 +30,7 @@ pub struct Queue {
     pub probes: Vec<Probe>,
     /// Why its plan rules audits out.
     pub irreproducibility: Option<&'static str>,
+    pub compares_machines: bool,
     pub job_count: Option<u64>,
     /// Core time leased, over the campaign's share. The least served goes next.
     pub served: f64,
@@ -72,6 +73,7 @@ impl Queue {
             requirements: Requirements::of_plan(&needs),
             probes,
             irreproducibility: needs.irreproducibility(),
+            compares_machines: campaign.spec.plan.traits().compares_machines,
             job_count: campaign.spec.plan.jobs(&inputs),
             inputs,
             served: 0.0,

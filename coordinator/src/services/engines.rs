@@ -59,9 +59,19 @@ impl Services {
         publishing.await
     }
 
+    /// How many commits of its base a branch lacks, where that can be told.
+    pub fn find_lag(&self, profile: &Profile, branch: &str, base: &str) -> Option<u64> {
+        let is_allowed = self.may_run_git_for(profile);
+        is_allowed.then(|| (self.config.find_lag)(&profile.url, branch, base))?
+    }
+
     /// git runs as the operator, so it goes only where the operator has said.
+    fn may_run_git_for(&self, profile: &Profile) -> bool {
+        profile.is_an_admins || source_is_allowed(&self.config.source_prefixes, &profile.url)
+    }
+
     pub fn find_commit(&self, profile: &Profile, branch: &str) -> Result<Commit, String> {
-        if !profile.is_an_admins && !source_is_allowed(&self.config.source_prefixes, &profile.url) {
+        if !self.may_run_git_for(profile) {
             return Err(format!(
                 "the form can look up branches once `evobook serve` has --allow-source for {}",
                 profile.url

@@ -118,6 +118,7 @@ impl Work {
             .map(|(ticket, expected_millis)| Job {
                 id: ticket.job,
                 ticket: self.cipher.seal(&ticket),
+                needs_new_processes: ticket.needs_new_processes,
                 task: ticket.task,
                 expected_millis,
             });

@@ -4,7 +4,9 @@ mod audits;
 mod every_kind;
 mod faults;
 mod inputs;
+mod machines;
 mod ordeal;
+mod outside_engines;
 mod preflight;
 mod sharing;
 
@@ -15,7 +17,7 @@ use evobook_book::{Training, damaged_books, learning::Rule};
 use evobook_book_store::{MemoryStore, Store};
 use evobook_campaigns::{
     CampaignId, CampaignView, Spec,
-    kinds::{Plan, evolve::Evolve, matches::Match},
+    kinds::{KIND_NAMES, Kind, Plan, evolve::Evolve, matches::Match},
     parts::{Conditions, Inputs},
     stats::Sprt,
 };
@@ -97,6 +99,7 @@ impl World {
 
     fn start(&mut self, spec: Spec) -> CampaignId {
         spec.validate().unwrap();
+        assert!(KIND_NAMES.contains(&spec.plan.name()));
         let id = self
             .leader
             .start_campaign(&author(), spec, Arc::default())

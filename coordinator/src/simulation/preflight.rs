@@ -39,13 +39,14 @@ fn one_untrusted_word_does_not_end_a_campaigns_audits() {
 fn a_confirmed_random_engine_is_named_and_an_exclusion_clears_it() {
     let mut world = World::new(2);
     let id = world.start(probed_match());
-    let [mut ann, mut bob, mut cy] = ["ann", "bob", "cy"].map(|name| world.join(name, false));
+    let [mut bob, mut cy] = ["bob", "cy"].map(|name| world.join(name, false));
+    let mut ann = world.join("ann", true);
     report_random_engine(&mut world, &mut bob);
     report_random_engine(&mut world, &mut cy);
     ann.sync(&mut world).unwrap();
     assert!(
         ann.idle_reason
-            .contains("differently after `ucinewgame`, so it needs a trusted"),
+            .contains("differently after `ucinewgame`, so it needs a token from the operator"),
         "{}",
         ann.idle_reason
     );

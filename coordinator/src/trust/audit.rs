@@ -1,24 +1,15 @@
 //! Audits: a result is replayed by others until it is confirmed, refuted or found not to repeat.
 
-use std::collections::BTreeMap;
-
 use evobook_api::Trust;
 use evobook_book::learning::Purpose;
-use evobook_campaigns::CampaignId;
-use evobook_game::{
-    Hash,
-    job::{EngineId, Task},
-};
+use evobook_campaigns::{CampaignId, Run};
+use evobook_game::{Hash, job::Task};
 use serde::{Deserialize, Serialize};
 
-use super::Contributor;
 use crate::ledger::{AuditAnswer, AuditVerdict};
 
 /// So many answers without a majority mean that the task does not repeat.
 const MOST_ANSWERS: usize = 4;
-/// An outside engine can crash once and not again, so only this many such refuted reports count
-/// as a lie.
-const MOST_UNCONFIRMED_FAULTS: u64 = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Audit {
@@ -54,66 +45,118 @@ impl Audit {
     }
 
     /// None while it stays open. `number` is that of its entry.
-    pub fn verdict(
-        &self,
-        number: u64,
-        contributors: &BTreeMap<String, Contributor>,
-    ) -> Option<AuditVerdict> {
-        let has = |name: &str, standing| {
-            contributors
-                .get(name)
-                .filter(|found| found.standing() == standing)
+    pub fn verdict(&self, number: u64, standing: impl Fn(&str) -> Trust) -> Option<AuditVerdict> {
+        let judges = self.judges(&standing);
+        let is_contradicted = |judge: &&AuditAnswer| {
+            let mut alike = judges
+                .iter()
+                .filter(|other| other.processor == judge.processor);
+            alike.any(|other| other.fingerprint != judge.fingerprint)
         };
-        let Some(truth) = self.truth(|name| has(name, Trust::Trusted).is_some()) else {
+        if !self.is_certain() && judges.iter().any(is_contradicted) {
+            return Some(AuditVerdict {
+                is_random: true,
+                ..AuditVerdict::given_up(number)
+            });
+        }
+        let Some(truth) = self.truth(judges.first().copied()) else {
             return (self.answers.len() >= MOST_ANSWERS).then(|| AuditVerdict::given_up(number));
         };
-        let wrong = self
-            .answers
-            .iter()
-            .filter(|answer| answer.fingerprint != truth);
-        let refuted: Vec<String> = wrong.map(|answer| answer.contributor.clone()).collect();
-        let may_be_flaky = !self.is_certain() && self.answers.iter().any(|answer| answer.has_fault);
-        let is_liar = |found: &Contributor| {
-            !may_be_flaky
-                || found.audits_failed + 1 >= MOST_UNCONFIRMED_FAULTS.max(found.audits_passed / 20)
-        };
-        let quarantined = refuted
-            .iter()
-            .filter(|name| has(name, Trust::Untrusted).is_some_and(is_liar))
-            .cloned()
-            .collect();
-        Some(AuditVerdict {
+        let mut verdict = AuditVerdict {
             audit: number,
             has_passed: self.answers[0].fingerprint == truth,
-            refuted,
-            quarantined,
-        })
+            ..AuditVerdict::default()
+        };
+        if !self.is_certain() {
+            verdict.believed = Some(truth);
+            return Some(verdict);
+        }
+        for answer in &self.answers {
+            if answer.fingerprint == truth {
+                continue;
+            }
+            verdict.refuted.push(answer.contributor.clone());
+            if standing(&answer.contributor) == Trust::Untrusted {
+                verdict.quarantined.push(answer.contributor.clone());
+            }
+        }
+        Some(verdict)
     }
 
-    /// The built-in engine is known to repeat itself. Of any other, only a probe has said so.
-    fn is_certain(&self) -> bool {
-        self.task
-            .engines()
-            .iter()
-            .all(|(engine, _)| matches!(engine.id, EngineId::Builtin(_)))
+    /// The answers that tell of their contributors. One from a used process may tell of the engine instead, and a search
+    /// to a depth is no sample of games on a clock.
+    pub fn runs(&self, believed: Hash) -> Vec<(&AuditAnswer, Run)> {
+        let is_by_depth = self.task.is_a_replay_by_depth();
+        let mut runs = Vec::new();
+        for (place, answer) in self.answers.iter().enumerate() {
+            let run = if answer.fingerprint == believed {
+                Run::Repeated
+            } else if answer.has_fault {
+                Run::LoneFault
+            } else {
+                Run::Odd
+            };
+            let is_counted = if is_by_depth {
+                place == 0
+            } else {
+                answer.is_from_new_processes || run == Run::Repeated
+            };
+            if is_counted {
+                runs.push((answer, run));
+            }
+        }
+        runs
     }
 
-    /// The results to believe: those that two agree on, or one trusted worker's of a certain task.
-    fn truth(&self, is_trusted: impl Fn(&str) -> bool) -> Option<Hash> {
-        let trusted = self.answers[1..]
-            .iter()
-            .find(|answer| is_trusted(&answer.contributor));
-        let is_seconded = |answer: &&AuditAnswer| {
-            self.answers
+    /// Whether only what a process had done before can have made an answer differ.
+    pub fn shows_state(&self, believed: Hash) -> bool {
+        let (agreeing, differing): (Vec<_>, Vec<_>) =
+            (self.answers.iter()).partition(|answer| answer.fingerprint == believed);
+        let is_contradicted = |used: &AuditAnswer| {
+            let mut alike = agreeing
                 .iter()
-                .filter(|other| other.fingerprint == answer.fingerprint)
+                .filter(|new| new.processor == used.processor);
+            !used.is_from_new_processes && alike.any(|new| new.is_from_new_processes)
+        };
+        !self.task.is_a_replay_by_depth() && differing.into_iter().any(is_contradicted)
+    }
+
+    /// Whether a trusted machine has done the task as this answer's did: on such a processor, and in new processes.
+    pub fn was_judged_like(&self, answer: &AuditAnswer, standing: impl Fn(&str) -> Trust) -> bool {
+        let judges = self.judges(&standing);
+        !self.task.is_a_replay_by_depth()
+            && judges
+                .iter()
+                .any(|judge| judge.processor == answer.processor)
+    }
+
+    /// Only the built-in engine is known to repeat itself, and only without a clock.
+    fn is_certain(&self) -> bool {
+        !self.task.has_an_outside_engine() && !self.task.is_a_replay_by_depth()
+    }
+
+    /// The answers of trusted workers, except any that an engine's earlier games may have changed.
+    fn judges(&self, standing: &impl Fn(&str) -> Trust) -> Vec<&AuditAnswer> {
+        let needs_new_processes = self.task.has_an_outside_engine();
+        let is_a_judge = |answer: &&AuditAnswer| {
+            standing(&answer.contributor) == Trust::Trusted
+                && (answer.is_from_new_processes || !needs_new_processes)
+        };
+        self.answers[1..].iter().filter(is_a_judge).collect()
+    }
+
+    /// The result to believe. It takes two that agree, except that a judge is enough for the built-in engine, and for a
+    /// replay by depth, which accuses nobody by itself.
+    fn truth(&self, judge: Option<&AuditAnswer>) -> Option<Hash> {
+        let is_seconded = |answer: &&AuditAnswer| {
+            let all = self.answers.iter();
+            all.filter(|other| other.fingerprint == answer.fingerprint)
                 .count()
                 > 1
         };
-        let believed = match trusted {
-            Some(trusted) => {
-                Some(trusted).filter(|trusted| self.is_certain() || is_seconded(trusted))
-            }
+        let is_one_enough = self.is_certain() || self.task.is_a_replay_by_depth();
+        let believed = match judge {
+            Some(judge) => Some(judge).filter(|judge| is_one_enough || is_seconded(judge)),
             None => self.answers.iter().find(is_seconded),
         };
         believed.map(|answer| answer.fingerprint)

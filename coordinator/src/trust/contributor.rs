@@ -67,9 +67,15 @@ impl Contributor {
             .filter(|_| self.pending.len() > MOST_PENDING)
     }
 
-    pub fn audit_rate(&self) -> f64 {
+    pub fn has_a_backlog(&self) -> bool {
+        self.pending.len() >= BACKLOG
+    }
+
+    /// `is_in_doubt` says that one of its recent results in the same campaign did not repeat.
+    pub fn audit_rate(&self, is_in_doubt: bool) -> f64 {
         match self.streak {
-            _ if self.pending.len() >= BACKLOG => LEAST_AUDIT_RATE,
+            _ if self.has_a_backlog() => LEAST_AUDIT_RATE,
+            _ if is_in_doubt => 1.0,
             0..PROBATION => 1.0,
             streak => (1.0 / streak as f64).max(LEAST_AUDIT_RATE),
         }

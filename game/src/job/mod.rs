@@ -8,11 +8,13 @@ mod commit;
 pub mod cpu;
 mod engine;
 mod recipe;
+mod replay;
 mod result;
 
 pub use commit::Commit;
 pub use engine::{Engine, EngineId};
 pub use recipe::{Compiler, Recipe};
+pub use replay::PLIES_REPLAYED_BY_DEPTH;
 pub use result::{FailureKind, Line, Probed, ResultError, TaskFailure, TaskResult};
 use serde::{Deserialize, Serialize};
 use shakmaty::Color;
@@ -46,6 +48,9 @@ pub struct Game {
     /// The record holds each search's nodes.
     #[serde(default)]
     pub counts_nodes: bool,
+    /// In a [replay](Task::replay_by_depth): the depth to search at each ply, in place of a side's clock.
+    #[serde(default)]
+    pub depths: Vec<u8>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -146,6 +151,12 @@ impl Task {
         }
     }
 
+    pub fn has_an_outside_engine(&self) -> bool {
+        let engines = self.engines();
+        let mut ids = engines.iter().map(|(engine, _)| &engine.id);
+        ids.any(|id| !matches!(id, EngineId::Builtin(_)))
+    }
+
     /// The cores that it occupies: sides think in turn.
     pub fn threads(&self) -> u32 {
         self.engines()
@@ -159,7 +170,8 @@ impl Task {
     pub fn rough_millis(&self) -> f64 {
         const MOVES_A_GAME: f64 = 55.0;
         let game = |game: &Game| {
-            let cut = game.adjudication.max_scored_plies;
+            let replayed = (!game.depths.is_empty()).then_some(game.depths.len() as u16);
+            let cut = replayed.or(game.adjudication.max_scored_plies);
             cut.map_or(MOVES_A_GAME, |plies| f64::from(plies) / 2.0)
                 * (game.white.limit.rough_millis() + game.black.limit.rough_millis())
         };
@@ -174,6 +186,10 @@ impl Task {
 impl Game {
     pub fn side(&self, color: Color) -> &Side {
         color.fold_wb(&self.white, &self.black)
+    }
+
+    pub fn is_timed(&self) -> bool {
+        self.white.limit.is_timed() || self.black.limit.is_timed()
     }
 
     pub fn subject(&self) -> Color {

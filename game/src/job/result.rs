@@ -27,6 +27,9 @@ pub struct Probed {
     pub bench: Option<u64>,
     /// Whether the same searches gave the same answers twice, so that its work can be audited.
     pub deterministic: bool,
+    /// Whether a game on a clock began the same when it was [replayed by depth](Task::replay_by_depth).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub repeats_by_depth: bool,
 }
 
 /// Why a worker has no results for a task.
@@ -68,7 +71,7 @@ impl TaskResult {
                 require(games.len() == records.len(), "wrong number of games")?;
                 games.iter().zip(records).try_for_each(|(game, record)| {
                     let ending = record.verdict.ending;
-                    let is_timed = game.white.limit.is_timed() || game.black.limit.is_timed();
+                    let is_timed = game.is_timed();
                     require(
                         ending != Ending::Timeout || is_timed,
                         "a loss on time without a clock",

@@ -118,7 +118,7 @@ pub(super) fn check_out(
     login: Login,
     stop: &AtomicBool,
 ) -> Result<Option<u64>, TaskFailure> {
-    fetch(url, commit, folder, login, stop)?;
+    fetch(url, &[commit], 1, folder, login, stop)?;
     let stated = read_count(commit, folder, stop)
         .map_err(|unfinished| not_fetched(url, commit, unfinished))?;
     let mut checkout = git();
@@ -130,15 +130,16 @@ pub(super) fn check_out(
     Ok(stated)
 }
 
-/// Makes `folder` a repository with the commit in it.
+/// Makes `folder` a repository with these commits in it, of which there is at least one, and `depth` of their history.
 pub(super) fn fetch(
     url: &str,
-    commit: &str,
+    commits: &[&str],
+    depth: u32,
     folder: &Path,
     login: Login,
     stop: &AtomicBool,
 ) -> Result<(), TaskFailure> {
-    if !is_plain_url(url) || !is_commit(commit) {
+    if !is_plain_url(url) || !commits.iter().all(|commit| is_commit(commit)) {
         return Err(declined(
             "a git source needs a plain URL and a commit's full id",
         ));
@@ -160,21 +161,22 @@ pub(super) fn fetch(
             |_| {},
         )
     };
+    let commit = commits[0];
+    let depth = format!("--depth={depth}");
+    let by_ids = [&["fetch", "--quiet", &depth, "--", url], commits].concat();
     let format = if commit.len() == 40 {
         "--object-format=sha1"
     } else {
         "--object-format=sha256"
     };
     run(&["init", "--quiet", "--template=", format])
-        .and_then(
-            |()| match run(&["fetch", "--quiet", "--depth=1", "--", url, commit]) {
-                // Not every server gives out a commit by its id.
-                Err(Unfinished::Failed(_)) => {
-                    run(&["fetch", "--quiet", "--", url, "+refs/*:refs/fetched/*"])
-                }
-                fetched => fetched,
-            },
-        )
+        .and_then(|()| match run(&by_ids) {
+            // Not every server gives out a commit by its id.
+            Err(Unfinished::Failed(_)) => {
+                run(&["fetch", "--quiet", "--", url, "+refs/*:refs/fetched/*"])
+            }
+            fetched => fetched,
+        })
         .map_err(|unfinished| not_fetched(url, commit, unfinished))
 }
 

@@ -7,6 +7,7 @@ use std::{
 
 use evobook_game::job::{Commit, TaskFailure};
 use evobook_proto::printable;
+use tempfile::TempDir;
 
 use super::{
     bench::Count,
@@ -15,23 +16,57 @@ use super::{
 };
 use crate::error::declined;
 
+/// A repository's own folder, or a temporary one with some of its commits.
+struct Repository {
+    folder: PathBuf,
+    _scratch: Option<TempDir>,
+}
+
+impl Repository {
+    fn at(url: &str, commits: &[&str], depth: u32) -> Result<Repository, TaskFailure> {
+        if Path::new(url).is_absolute() {
+            return Ok(Repository {
+                folder: url.into(),
+                _scratch: None,
+            });
+        }
+        let mut scratch = tempfile::Builder::new();
+        // The repository may be a private one.
+        #[cfg(unix)]
+        scratch.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let scratch = scratch
+            .tempdir()
+            .map_err(|error| declined(format!("no temporary folder: {error}")))?;
+        let folder = scratch.path().to_owned();
+        // `--filter` would save fetching the files, but over dumb HTTP it makes git start itself without end.
+        fetch(
+            url,
+            commits,
+            depth,
+            &folder,
+            Login::Owner,
+            &AtomicBool::new(false),
+        )?;
+        Ok(Repository {
+            folder,
+            _scratch: Some(scratch),
+        })
+    }
+}
+
+/// How many of the base's commits a branch lacks. None if git fails, or if they parted too long ago to tell.
+pub fn lag_at(url: &str, branch: &str, base: &str) -> Option<u64> {
+    const DEPTH: u32 = 100;
+    let repository = Repository::at(url, &[branch, base], DEPTH).ok()?;
+    let copy = WorkingCopy(&repository.folder);
+    copy.commits_lacking(branch, base)
+        .filter(|_| copy.share_history(branch, base))
+}
+
 /// Its bench count is the one that workers will check.
 pub fn describe_commit(url: &str, id: &str) -> Result<Commit, TaskFailure> {
     let stop = AtomicBool::new(false);
-    let mut scratch = tempfile::Builder::new();
-    // The repository may be a private one.
-    #[cfg(unix)]
-    scratch.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    let scratch = scratch
-        .tempdir()
-        .map_err(|error| declined(format!("no temporary folder: {error}")))?;
-    let folder = if Path::new(url).is_absolute() {
-        Path::new(url)
-    } else {
-        // `--filter` would save fetching the files, but over dumb HTTP it makes git start itself without end.
-        fetch(url, id, scratch.path(), Login::Owner, &stop)?;
-        scratch.path()
-    };
+    let repository = Repository::at(url, &[id], 1)?;
     let show = [
         "show",
         "--no-patch",
@@ -40,7 +75,7 @@ pub fn describe_commit(url: &str, id: &str) -> Result<Commit, TaskFailure> {
         "--end-of-options",
         id,
     ];
-    let lines = ask(folder, &show, &stop)?;
+    let lines = ask(&repository.folder, &show, &stop)?;
     // Warnings may come first.
     let mut lines = lines.iter().map(String::as_str);
     let time = lines

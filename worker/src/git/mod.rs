@@ -24,7 +24,7 @@ use evobook_game::{
     job::{Engine, FailureKind, Recipe, TaskFailure},
 };
 pub use fetch::resolve_git;
-pub use history::{commits_between, describe_commit, top_and_origin};
+pub use history::{commits_between, describe_commit, lag_at, top_and_origin};
 use parking_lot::Mutex;
 pub use working_copy::{Remote, WorkingCopy};
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use evobook_game::{
-    Ending, GameRecord, Ply, Referee, Rng, Verdict,
+    Ending, GameRecord, Limit, Ply, Referee, Rng, Verdict,
     job::{Game, Line, Opener, TaskFailure},
 };
 use shakmaty::{ByColor, Color, Position};
@@ -24,6 +24,8 @@ use crate::{
 
 /// How many root moves a wandering opener chooses among.
 const WANDER_LINES: u16 = 8;
+/// The depths of a replay are another worker's word, so the replay still has a clock, though a generous one.
+const REPLAY_CLOCK_PERCENT: u16 = 2_000;
 
 struct GameInPlay<'a> {
     game: &'a Game,
@@ -58,6 +60,11 @@ pub(super) fn play(
 ) -> Result<GameRecord, TaskFailure> {
     let (start, moves) = Start::of(&game.opening)?;
     let mut contestant = |color| Contestant::new(game, color, &start, host, pool, stop);
+    let granted = if game.depths.is_empty() {
+        percent
+    } else {
+        REPLAY_CLOCK_PERCENT
+    };
     let mut in_play = GameInPlay {
         game,
         referee: Referee::new(&game.opening, game.adjudication).map_err(bad_opening)?,
@@ -71,7 +78,7 @@ pub(super) fn play(
         },
         clocks: ByColor::new_with(|color| {
             Clock::new(
-                game.side(color).limit.scaled(percent),
+                game.side(color).limit.scaled(granted),
                 game.side(color).engine.time_margin,
             )
         }),
@@ -100,7 +107,7 @@ pub(super) fn play(
                 .for_each(|seat| pool.give_back(seat));
         }
     }
-    let is_timed = game.white.limit.is_timed() || game.black.limit.is_timed();
+    let is_timed = game.is_timed();
     if is_timed && watch.slept() > GROSS_STALL {
         return Err(voided("this machine was suspended during a clocked game"));
     }
@@ -227,7 +234,12 @@ impl GameInPlay<'_> {
     }
 
     fn by_engine(&mut self, color: Color) -> Result<Ply, Failure> {
-        let go = self.varied(self.clocks[color].go(color, &self.clocks[!color]), color);
+        let go = match self.game.depths.get(self.plies.len()) {
+            Some(&depth) if self.game.side(color).limit.is_timed() => {
+                Go::once(Limit::Depth(depth.max(1).into()))
+            }
+            _ => self.varied(self.clocks[color].go(color, &self.clocks[!color]), color),
+        };
         let (player, clock) = (
             &mut self.sides[color].engine.player,
             &mut self.clocks[color],

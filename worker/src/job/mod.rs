@@ -12,7 +12,7 @@ mod speed;
 
 use std::sync::{Arc, atomic::AtomicBool};
 
-use evobook_game::job::{Task, TaskFailure, TaskResult};
+use evobook_game::job::{Game, Task, TaskFailure, TaskResult};
 
 pub use self::doctor::{Check, Health};
 use self::speed::Speed;
@@ -36,11 +36,11 @@ impl Standalone {
     }
 
     pub fn run(&mut self, task: &Task) -> Result<TaskResult, TaskFailure> {
-        self.0.run(task, &AtomicBool::new(false))
+        self.0.run(task, 1, &AtomicBool::new(false))
     }
 }
 
-/// What one core keeps from job to job. None of it shows in results that have no clock.
+/// What one core keeps from job to job. It shows in a result without a clock only if an outside engine keeps state.
 pub(crate) struct Runner {
     host: Arc<Host>,
     pool: Pool,
@@ -56,10 +56,16 @@ impl Runner {
         }
     }
 
-    pub fn run(&mut self, task: &Task, stop: &AtomicBool) -> Result<TaskResult, TaskFailure> {
+    /// `busy_cores` is the worker's load, with this task.
+    pub fn run(
+        &mut self,
+        task: &Task,
+        busy_cores: u32,
+        stop: &AtomicBool,
+    ) -> Result<TaskResult, TaskFailure> {
         admission::check(task, &self.host)?;
         let before = self.host.programs.check_inputs(task)?;
-        let result = self.perform(task, stop);
+        let result = self.perform(task, busy_cores, stop);
         let after = self.host.programs.check_inputs(task);
         if after.as_ref() == Ok(&before) {
             return result;
@@ -72,17 +78,20 @@ impl Runner {
         ))
     }
 
-    fn perform(&mut self, task: &Task, stop: &AtomicBool) -> Result<TaskResult, TaskFailure> {
+    fn perform(
+        &mut self,
+        task: &Task,
+        busy_cores: u32,
+        stop: &AtomicBool,
+    ) -> Result<TaskResult, TaskFailure> {
         match task {
             Task::Games(games) => {
-                let is_timed = games
-                    .iter()
-                    .any(|game| game.white.limit.is_timed() || game.black.limit.is_timed());
-                let is_scaled = is_timed
+                let is_scaled = games.iter().any(Game::is_timed)
+                    && !task.is_a_replay_by_depth()
                     && self.host.config.scale_clocks
                     && !games.iter().any(|game| game.unscaled_clocks);
                 let percent = if is_scaled {
-                    (100.0 * self.speed.clock_scale()).round() as u16
+                    (100.0 * self.speed.clock_scale(busy_cores)).round() as u16
                 } else {
                     100
                 };
@@ -96,7 +105,9 @@ impl Runner {
             Task::Search(search) => {
                 search::run(search, &mut self.pool, stop).map(TaskResult::Search)
             }
-            Task::Probe(probe) => probe::run(probe, &mut self.pool, stop).map(TaskResult::Probe),
+            Task::Probe(probe) => {
+                probe::run(probe, &self.host, &mut self.pool, stop).map(TaskResult::Probe)
+            }
         }
     }
 

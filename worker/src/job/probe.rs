@@ -3,14 +3,17 @@
 use std::{sync::atomic::AtomicBool, time::Duration};
 
 use evobook_game::{
-    Limit, Opening, TimeControl,
-    job::{Line, Probe, Probed, TaskFailure},
+    Adjudication, Limit, Opening, TimeControl,
+    job::{
+        Game, Line, PLIES_REPLAYED_BY_DEPTH, Probe, Probed, Side, Task, TaskFailure, TaskResult,
+    },
 };
 use shakmaty::Position;
 
-use super::clock::Clock;
+use super::{clock::Clock, game};
 use crate::{
     error::broken,
+    host::Host,
     player::{Pool, Question, Seat, Start, bad_opening},
 };
 
@@ -30,6 +33,7 @@ type Trace = Vec<(Vec<Line>, Option<u64>)>;
 
 pub(super) fn run(
     probe: &Probe,
+    host: &Host,
     pool: &mut Pool,
     stop: &AtomicBool,
 ) -> Result<Probed, TaskFailure> {
@@ -42,13 +46,10 @@ pub(super) fn run(
         name: String::new(),
         bench: None,
         deterministic: false,
+        repeats_by_depth: false,
     };
     for fen in [first, other, first] {
-        let opening = Opening {
-            fen: Some(fen.to_owned()),
-            chess960: probe.chess960,
-            moves: Vec::new(),
-        };
+        let opening = opening_of(probe, fen);
         let mut seat = pool.take(
             &probe.engine,
             probe.limit,
@@ -76,7 +77,51 @@ pub(super) fn run(
     }
     probed.deterministic =
         !limit.is_timed() && probe.engine.threads() == 1 && traces[0] == traces[2];
+    if matches!(limit, Limit::Clock(_)) && probe.engine.threads() == 1 {
+        // One game that repeats is enough, since audits go on to measure how often honest ones do.
+        probed.repeats_by_depth = [first, other].into_iter().any(|fen| {
+            let game = short_game(probe, fen, limit);
+            repeats_by_depth(game, host, pool, stop).unwrap_or(false)
+        });
+    }
     Ok(probed)
+}
+
+fn short_game(probe: &Probe, fen: &str, limit: Limit) -> Game {
+    let side = Side::new("the engine", probe.engine.clone(), limit);
+    Game {
+        seed: 0,
+        opening: opening_of(probe, fen),
+        white: side.clone(),
+        black: side,
+        white_is_subject: true,
+        vary: false,
+        adjudication: Adjudication {
+            max_plies: Some(PLIES_REPLAYED_BY_DEPTH as u32 + 1),
+            ..Adjudication::default()
+        },
+        unscaled_clocks: true,
+        counts_nodes: false,
+        depths: Vec::new(),
+    }
+}
+
+fn repeats_by_depth(game: Game, host: &Host, pool: &mut Pool, stop: &AtomicBool) -> Option<bool> {
+    let mut play = |task: &Task| {
+        let record = game::play(&task.games()[0], 100, host, pool, stop).ok()?;
+        Some(TaskResult::Games(vec![record]))
+    };
+    let task = Task::Games(vec![game]);
+    let (replay, expected) = task.replay_by_depth(&play(&task)?)?;
+    Some(play(&replay)?.fingerprint() == expected.fingerprint())
+}
+
+fn opening_of(probe: &Probe, fen: &str) -> Opening {
+    Opening {
+        fen: Some(fen.to_owned()),
+        chess960: probe.chess960,
+        moves: Vec::new(),
+    }
 }
 
 fn play(

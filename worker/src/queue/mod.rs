@@ -55,6 +55,8 @@ pub(crate) struct Queue {
 pub(crate) struct Started {
     pub job: Job,
     pub stop: Arc<AtomicBool>,
+    /// The worker's, with this job.
+    pub busy_cores: u32,
 }
 
 struct Running {
@@ -102,7 +104,11 @@ impl Queue {
             since: now,
             stop: stop.clone(),
         });
-        Some(Started { job, stop })
+        Some(Started {
+            job,
+            stop,
+            busy_cores: self.busy_cores(),
+        })
     }
 
     pub fn finish(

@@ -21,6 +21,7 @@ fn jobs(count: usize, expected_millis: u32, threads: u32, limit: Limit) -> Vec<J
     let job = |_| {
         let id = Uuid::new_v4();
         Job {
+            needs_new_processes: false,
             id,
             ticket: id.into(),
             task: Task::Search(search.clone()),

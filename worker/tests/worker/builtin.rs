@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use evobook_game::{
     Ending, Limit, Move, Opening, Outcome, Score,
-    job::{Book, Engine, EngineId, FailureKind::*, Game, Opener, Search, Task},
+    job::{Book, Engine, EngineId, FailureKind::*, Game, Opener, Search, Task, TaskResult},
     polyglot,
 };
 
@@ -300,4 +300,26 @@ fn tablebases_decide_once_a_capture_enters_them() {
             (Ending::Tablebase, outcome, plies)
         );
     }
+}
+
+#[test]
+fn a_replay_searches_each_move_to_its_recorded_depth_in_place_of_the_clock() {
+    let mut rig = Rig::new();
+    let engine = with(&builtin(), "Hash", "1");
+    let mut played = game(&engine, &engine, Limit::Depth(5), 20);
+    played.black.limit = Limit::Depth(3);
+    let mut result = rig.run(&Task::Games(vec![played])).unwrap();
+    let on_a_clock = Task::Games(vec![game(&engine, &engine, clock("60"), 20)]);
+    let mut repeats = |result: &TaskResult| {
+        let (replay, expected) = on_a_clock.replay_by_depth(result).unwrap();
+        let replayed = rig.run(&replay).unwrap();
+        replayed.verify(&replay).unwrap();
+        replayed.fingerprint() == expected.fingerprint()
+    };
+    assert!(repeats(&result));
+    let TaskResult::Games(records) = &mut result else {
+        panic!()
+    };
+    records[0].plies[15].score = Some(Score::Cp(777));
+    assert!(!repeats(&result));
 }

@@ -61,6 +61,7 @@ impl Coordinator {
     pub fn add(&self, task: Task, expected_millis: u32) -> Uuid {
         let id = Uuid::new_v4();
         self.desk().unleased.push_back(Job {
+            needs_new_processes: false,
             id,
             ticket: id.into(),
             task,

@@ -307,6 +307,7 @@ fn a_probe_finds_what_would_spoil_a_campaign() {
         (probed.name.as_str(), probed.deterministic),
         ("Fake 1", true)
     );
+    assert!(!probed.repeats_by_depth);
     assert!(!rig.probe(&fake, clock("1"), false).unwrap().deterministic);
     assert_failure(
         rig.probe(&fake, NODES, true),

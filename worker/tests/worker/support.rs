@@ -140,6 +140,7 @@ pub fn game(white: &Engine, black: &Engine, limit: Limit, plies: u32) -> Game {
         vary: false,
         unscaled_clocks: false,
         counts_nodes: false,
+        depths: Vec::new(),
         adjudication: Adjudication {
             max_plies: Some(plies),
             ..Adjudication::default()

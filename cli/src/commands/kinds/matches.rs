@@ -1,9 +1,9 @@
 //! `match` and `test`.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, Subcommand};
 use evobook_campaigns::{
-    engine_text::{EngineSource, EngineText, parse_count, with_own_limit},
+    engine_text::{EngineText, parse_count, with_own_limit},
     kinds::{Plan, matches},
 };
 
@@ -93,19 +93,7 @@ impl Match {
 impl Test {
     async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
         let (common, mut engines) = (&self.flags.common, Engines::new(client).await?);
-        let base = match self.base {
-            Some(base) => base,
-            None => {
-                let base = engines.project()?.and_then(|project| project.base.clone()).context(
-                    "name the engine to beat too, or set `base` in an evobook.toml, which `evobook init` writes",
-                )?;
-                EngineText {
-                    source: EngineSource::Name(base),
-                    ..EngineText::default()
-                }
-            }
-        };
-        let mut texts = [self.dev, base].map(|text| text.or(&common.each()));
+        let mut texts = engines.dev_and_base(self.dev, self.base, &common.each())?;
         engines.take_the_teams_base(&mut texts)?;
         let mut test = TestFlags::usual(engines.sides(&texts, common.limit.limit()).await?);
         engines.note_lag(&test.players);

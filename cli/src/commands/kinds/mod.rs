@@ -7,6 +7,7 @@ mod prove;
 mod regression;
 mod review;
 mod selfplay;
+mod speed;
 mod train;
 mod tune;
 

@@ -88,5 +88,6 @@ fn verdict(
         has_passed: answers[0].fingerprint == truth,
         refuted,
         quarantined,
+        ..AuditVerdict::default()
     })
 }

@@ -50,6 +50,9 @@ pub(super) fn read(input: Input, derived: &Derived) -> Result<OldEntry> {
                 contributor: take(input)?,
                 fingerprint: hash(input)?,
                 has_fault: take(input)?,
+                is_from_new_processes: false,
+                processor: 0,
+                difference: String::new(),
             };
             let verdict = audits::verdict_after(audit, &answer, derived);
             Entry::AuditAnswer {
@@ -84,6 +87,9 @@ pub fn was_played_otherwise(task: &Task) -> bool {
 
 fn ticket(input: Input) -> Result<Ticket> {
     Ok(Ticket {
+        needs_new_processes: false,
+        processor: 0,
+        cpu: String::new(),
         job: uuid(input)?,
         contributor: take(input)?,
         unit: Unit {
@@ -167,6 +173,7 @@ fn game(input: Input) -> Result<Game> {
         },
         unscaled_clocks: false,
         counts_nodes: false,
+        depths: Vec::new(),
     })
 }
 
@@ -251,6 +258,7 @@ fn result(input: Input) -> Result<TaskResult> {
             name: take(input)?,
             bench: take(input)?,
             deterministic: take(input)?,
+            repeats_by_depth: false,
         }),
         _ => return Err(BadEnum),
     })

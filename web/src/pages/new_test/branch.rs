@@ -150,6 +150,7 @@ impl Draft {
         let preset = field("preset", preset.ok_or("choose one"))?;
         let limit = preset.test.players.first().map(|player| player.limit);
         let base = given(&self.base).unwrap_or(&profile.base);
+        let is_against_the_teams_base = base == profile.base;
         let dev = branch_text(profile, self.dev.trim(), &self.dev_network);
         let base = branch_text(profile, base, &self.base_network);
         if dev == base {
@@ -161,12 +162,22 @@ impl Draft {
         lookup.profile = Some(profile.clone());
         let dev = field("branch", resolve(&dev, limit, &mut lookup).await)?;
         let base = field("base", resolve(&base, limit, &mut lookup).await)?;
+        let mut lag = None;
+        if is_against_the_teams_base
+            && let [Some(branch), Some(base)] =
+                [&dev, &base].map(|side| side.engine.id.commit().map(str::to_owned))
+        {
+            let profile = profile.clone();
+            let find = move |services: &Services| services.find_lag(&profile, &branch, &base);
+            lag = services.read(find).await;
+        }
         let mut test = preset.between(vec![dev, base]);
         if let (Some(sprt), Some(typed)) = (&mut test.sprt, given(&self.bounds)) {
             (sprt.elo0, sprt.elo1) = field("bounds", bounds(typed))?;
         }
         let origin = lookup.origin.map(|origin| Origin {
             preset: preset.name.clone(),
+            lag: lag.unwrap_or(0),
             ..origin
         });
         Ok(Spec {

@@ -1,6 +1,6 @@
 use evobook_book::{Training, archive::FilterText, history::Growth};
 use evobook_campaigns::{GameRef, numbers::percent};
-use evobook_game::{Limit, Score, Wdl, notation};
+use evobook_game::{Limit, Move, Score, Wdl, notation};
 use serde::{Deserialize, Serialize};
 use shakmaty::{Chess, Position};
 
@@ -35,15 +35,16 @@ pub struct SearchQuery {
     pub tried: Vec<String>,
     /// For each move. Only an author may give one.
     pub limit: Option<Limit>,
-    pub asker: Asker,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Asker {
-    /// Their search goes ahead of all other work.
-    Person,
-    /// Its search is smaller, and waits its turn.
-    Bot,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BotChoices {
+    /// The moves that have a weight, with it.
+    pub moves: Vec<(Move, f64)>,
+    /// Those with which a lost game went wrong.
+    pub barred: Vec<Move>,
+    /// Whether the book learns from a bot's games, and so may have a move long after the opening.
+    pub has_bot: bool,
 }
 
 /// Whose scores a position has, and the limit of the book's games.
@@ -194,12 +195,11 @@ pub struct GenerationWeights {
 }
 
 impl SearchQuery {
-    pub fn usual(position: PositionQuery, asker: Asker) -> SearchQuery {
+    pub fn usual(position: PositionQuery) -> SearchQuery {
         SearchQuery {
             position,
             tried: Vec::new(),
             limit: None,
-            asker,
         }
     }
 }

@@ -5,7 +5,7 @@
 //!   [`BookView`] reads them as one, [`history`] shows how they changed, and [`export`] writes them out.
 //! - [`Ownership`] is whose a book is and who may read it, and an [`Origin`] passes that on to the blobs made from it.
 //! - [`people`] is what people play, and [`coverage`] how far a book answers it.
-//! - [`repertoire`]: one colour's lines, chosen from a book. [`bot`]: a book's moves for one who learns from its own games.
+//! - [`repertoire`]: one colour's lines, chosen from a book. [`bot`]: what a bot's own engine has found.
 //!
 //! This crate is a part of the `evobook` program, not a library for other programs.
 

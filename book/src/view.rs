@@ -1,5 +1,7 @@
 //! Reading a book: its four layers together, straight from the store.
 
+mod bot;
+
 use std::collections::BTreeMap;
 
 use evobook_book_store::{Reader, StoreError};
@@ -76,14 +78,14 @@ impl<'a> BookView<'a> {
 
     /// The position's moves, all legal, by weight, then by Expected where there is a search, and then by games.
     pub fn moves(&self, position: &Chess) -> Result<Vec<BookMove>, StoreError> {
-        self.merge(position, &self.node(PositionKey::of(position))?)
+        self.steered(position, &self.node(PositionKey::of(position))?)
     }
 
     /// Where the book has no move to play, it adds the opponent's likely ones that it has an answer to.
     pub fn moves_or_replies(&self, position: &Chess) -> Result<Vec<BookMove>, StoreError> {
         let key = PositionKey::of(position);
         let node = self.node(key)?;
-        let mut moves = self.merge(position, &node)?;
+        let mut moves = self.steered(position, &node)?;
         if moves.iter().any(|found| found.weight > 0.0) {
             return Ok(moves);
         }
@@ -216,7 +218,7 @@ impl<'a> BookView<'a> {
             &self.rule,
             self.summary.era,
             node,
-            &Practice::of(key, &imported),
+            &Practice::of(key, &self.without_bots(position, &imported)?),
         );
         for weighed in &weighed {
             let found = moves.entry(weighed.played);

@@ -20,9 +20,20 @@ pub struct GetPosition(pub PositionQuery);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GetProgress(pub PositionQuery);
 
-/// Moves in UCI with their weights, for the bot that the filter's player names.
+/// What a bot needs of a position, which is quicker to give than all of it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BotMoves(pub PositionQuery);
+
+/// It keeps what a bot's engine has found in a position.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AddLesson {
+    pub position: PositionQuery,
+    /// The bot's name in its games.
+    pub bot: String,
+    /// The move with which one of them went wrong.
+    pub lost: Option<evobook_game::Move>,
+    pub choices: Vec<(evobook_game::Move, evobook_game::Score)>,
+}
 
 /// It starts a campaign that searches the position. The operator decides who may ask.
 #[derive(Clone, Debug, Serialize, Deserialize)]

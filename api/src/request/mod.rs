@@ -103,7 +103,8 @@ requests! {
     GetBook -> BookStats, None;
     GetPosition -> PositionView, None;
     GetProgress -> BookProgress, None;
-    BotMoves -> Vec<(String, f64)>, None;
+    BotMoves -> crate::BotChoices, None;
+    AddLesson -> (), Some(Role::Author);
     Grow -> CampaignView, None;
     PinBook -> Hash, Some(Role::Author);
     OpeningNominees -> (usize, Hash), Some(Role::Author);

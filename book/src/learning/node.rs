@@ -5,6 +5,7 @@ use evobook_game::{Hash, Move, PositionKey};
 use serde::{Deserialize, Serialize};
 
 use super::{analysis::Analysis, games::Games};
+use crate::bot::Notes;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Node {
@@ -14,6 +15,7 @@ pub(crate) struct Node {
     pub parents: Vec<(PositionKey, Move)>,
     /// The book's own games here when the weights last went into the history.
     pub recorded_at: u32,
+    pub bot: Option<Box<Notes>>,
 }
 
 impl Node {
@@ -59,7 +61,7 @@ impl Node {
 
     /// Whether it was searched for an answer, or has a game. Any other only links positions, or judges a move.
     pub fn is_counted(&self) -> bool {
-        !self.analysis.candidates.is_empty() || self.games.has_counts()
+        !self.analysis.candidates.is_empty() || self.games.has_counts() || self.bot.is_some()
     }
 
     pub fn encode(&self) -> Vec<u8> {
@@ -68,13 +70,17 @@ impl Node {
 
     /// This node's term in the book's digest. What depends on the timing of generations stays out.
     pub fn digest(&self, position: PositionKey) -> u128 {
-        if self.analysis == Analysis::default() && self.games.moves.is_empty() {
+        if self.analysis == Analysis::default() && self.games.moves.is_empty() && self.bot.is_none()
+        {
             return 0;
         }
         let games = self.games.moves.iter();
         let games = Vec::from_iter(games.map(|record| record.content()));
         let content = (position, &self.analysis, self.games.era, games);
-        let bytes = postcard::to_stdvec(&content).expect("a node is plain data");
+        let mut bytes = postcard::to_stdvec(&content).expect("a node is plain data");
+        if let Some(notes) = &self.bot {
+            bytes = postcard::to_extend(notes, bytes).expect("a node is plain data");
+        }
         u128::from_le_bytes(Hash::of(&bytes).0.as_chunks().0[0])
     }
 

@@ -13,6 +13,11 @@ pub enum Reason {
     /// The same, with no weight.
     Outweighed(f64),
     Unsearched,
+    /// A game of the book's bot went wrong with it.
+    LostByBot,
+    FoundByBot,
+    LosingForBot,
+    SpareForBot,
     /// A study or a Polyglot file has given it its weight.
     Chosen,
     /// It is an opponent's move, which the book has an answer to.
@@ -33,6 +38,10 @@ impl fmt::Display for Reason {
             Reason::Close(gap) => write!(f, "It is only {} behind the best.", Points(gap)),
             Reason::Outweighed(gap) => write!(f, "It is {} behind the best.", Points(gap)),
             Reason::Unsearched => f.write_str("It has not been searched."),
+            Reason::LostByBot => f.write_str("A game that the bot lost went wrong with it."),
+            Reason::FoundByBot => f.write_str("The bot's own engine chose it."),
+            Reason::LosingForBot => f.write_str("The bot has been losing with it."),
+            Reason::SpareForBot => f.write_str("The bot has been losing with the usual move."),
             Reason::Chosen => f.write_str("An imported study or book chose it."),
             Reason::BestKnown => f.write_str("It is the best known. Weights need a search here."),
             Reason::Prepared => f.write_str("The book has an answer to it."),

@@ -15,7 +15,7 @@ use super::{
     publisher::{Publisher, add_rows},
     weights::weigh,
 };
-use crate::{Ownership, Summary, Training, archive::ArchiveChange, history};
+use crate::{Ownership, Summary, Training, archive::ArchiveChange, bot::Lesson, history};
 
 pub struct BookWriter {
     store: Arc<dyn Store>,
@@ -104,6 +104,12 @@ impl BookWriter {
                 .total(&self.summary.archive)?;
         }
         self.is_summary_changed = true;
+        Ok(())
+    }
+
+    pub fn add_lesson(&mut self, lesson: &Lesson) -> Result<(), StoreError> {
+        let node = self.nodes.get_mut(&*self.store, lesson.position)?;
+        node.bot.get_or_insert_default().add(lesson);
         Ok(())
     }
 

@@ -16,8 +16,8 @@ pub struct Engine {
     process: Child,
     input: Option<ChildStdin>,
     output: Split<BufReader<ChildStdout>>,
-    /// The `setoption` lines of its settings.
-    pub options: Vec<String>,
+    /// The options among its settings, each with its value.
+    pub options: Vec<(String, String)>,
     /// What its settings add to each `go`.
     pub limit: String,
 }
@@ -47,8 +47,12 @@ impl Engine {
             }
             EngineSource::Git { .. } => bail!("build that engine first, and give its path"),
         };
-        let mut command = Command::new(&path);
+        let mut command = Command::new(std::path::absolute(&path)?);
         command.args((text.source == EngineSource::Builtin).then_some("uci"));
+        command.args(text.arguments.iter().flatten());
+        if let Some(folder) = &text.dir {
+            command.current_dir(expand_home(folder));
+        }
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -60,16 +64,12 @@ impl Engine {
             process.stdin.take(),
             process.stdout.take().context("the engine has no output")?,
         );
-        let files = text
-            .files
-            .iter()
-            .map(|(name, path)| (name.clone(), expand_home(path).display().to_string()));
-        let options = text
-            .options
-            .iter()
-            .cloned()
-            .chain(files)
-            .map(|(name, value)| format!("setoption name {name} value {value}"));
+        let mut files = Vec::new();
+        for (name, path) in &text.files {
+            let path = std::path::absolute(expand_home(path))?;
+            files.push((name.clone(), path.display().to_string()));
+        }
+        let options = text.options.iter().cloned().chain(files);
         Ok(Engine {
             process,
             input,
@@ -84,6 +84,11 @@ impl Engine {
         if let Some(input) = &mut self.input {
             let _ = input.write_all(format!("{line}\n").as_bytes()).await;
         }
+    }
+
+    pub async fn set(&mut self, option: &str, value: &str) {
+        self.send(&format!("setoption name {option} value {value}"))
+            .await;
     }
 
     pub fn end_input(&mut self) {

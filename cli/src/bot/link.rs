@@ -4,72 +4,88 @@ use std::time::Duration;
 
 use anyhow::Result;
 use evobook_api::request;
-use evobook_campaigns::CampaignView;
-use shakmaty::{Chess, Position};
-use tokio::sync::{mpsc, watch};
+use shakmaty::Chess;
+use tokio::{sync::mpsc, time::timeout};
 
-use super::{
-    Coordinator, Settings,
-    games_folder::{GamesFolder, OwnGame},
-};
+use super::{Coordinator, Settings, Shared, games_folder::GamesFolder, study::Study};
 use crate::{
-    campaign::LocalWorker,
     client::{Client, Unreachable},
-    flags::FollowFlags,
     output,
 };
 
-const INTERVAL: Duration = Duration::from_millis(250);
+/// Between two rounds the link looks this often, and this many times, for the start of a game.
+const TICK: Duration = Duration::from_millis(25);
+const TICKS_A_ROUND: usize = 10;
+/// A GUI sets the engine's options at once, and a search needs them.
+const OPTIONS_PATIENCE: Duration = Duration::from_secs(1);
 
 struct Link<'a> {
     client: &'a mut Client,
     settings: &'a Settings,
-    worker: Option<LocalWorker>,
+    shared: &'a Shared,
+    /// The positions in which the book ran out. It closes when the GUI has left.
+    holes: &'a mut mpsc::Receiver<Chess>,
     /// A trouble is told once, not on every round.
     told: String,
 }
 
-/// Ends when nobody can want another search.
+/// Ends when the GUI has left.
 pub async fn keep(
     client: &mut Client,
     settings: &Settings,
-    coordinator: &watch::Sender<Coordinator>,
-    wanted: &mut mpsc::Receiver<Chess>,
+    shared: &Shared,
+    holes: &mut mpsc::Receiver<Chess>,
 ) -> Result<()> {
+    let mut folder = None;
+    if let Some(path) = &settings.games {
+        folder = Some(GamesFolder::new(path, client, settings)?);
+    }
     let mut link = Link {
         client,
         settings,
-        worker: None,
+        shared,
+        holes,
         told: String::new(),
     };
-    let mut folder = settings.games.as_deref().map(GamesFolder::new);
     loop {
-        let (is_first, is_last) = (
-            matches!(*coordinator.borrow(), Coordinator::Sought),
-            wanted.is_closed(),
-        );
+        let is_first = matches!(*shared.coordinator.borrow(), Coordinator::Sought);
+        let is_last = link.holes.is_closed();
+        let mut game = *shared.games_begun.borrow();
         match link.greet(is_first).await {
             Ok(()) => {
-                coordinator.send_replace(Coordinator::At(link.client.caller()));
-                if let Err(error) = link.learn(wanted, folder.as_mut()).await {
-                    link.tell(format!("not learning just now: {error:#}"));
+                let caller = link.client.caller();
+                shared.coordinator.send_replace(Coordinator::At(caller));
+                if is_first {
+                    let mut setup = shared.setup.subscribe();
+                    let _ = timeout(OPTIONS_PATIENCE, setup.wait_for(|it| it.is_complete)).await;
+                    game = *shared.games_begun.borrow();
                 }
+                if let Some(folder) = &mut folder {
+                    let learned = link.learn_from(folder).await;
+                    link.tell_of(learned);
+                }
+                shared.games_prepared.send_replace(game);
+                let searched = link.search_a_hole().await;
+                link.tell_of(searched);
             }
             Err(error) if is_first && !error.is::<Unreachable>() => return Err(error),
             Err(error) => {
-                coordinator.send_replace(Coordinator::Away);
+                shared.coordinator.send_replace(Coordinator::Away);
+                shared.games_prepared.send_replace(game);
                 link.tell(format!(
                     "playing without the book until it answers: {error:#}"
                 ));
             }
         }
         if is_last {
-            if let Some(worker) = &mut link.worker {
-                worker.stop().await;
-            }
             return Ok(());
         }
-        link.client.idle(INTERVAL).await?;
+        for _ in 0..TICKS_A_ROUND {
+            if *shared.games_begun.borrow() != game || link.holes.is_closed() {
+                break;
+            }
+            link.client.idle(TICK).await?;
+        }
     }
 }
 
@@ -78,7 +94,8 @@ impl Link<'_> {
     async fn greet(&mut self, is_first: bool) -> Result<()> {
         let Settings { book, learn, .. } = self.settings;
         if is_first {
-            self.moves_in(&Chess::default()).await?;
+            let query = self.settings.query(&Chess::default());
+            self.client.call(request::BotMoves(query)).await?;
         }
         if is_first && *learn {
             self.client.call(request::BeginImport(book.clone())).await?;
@@ -88,84 +105,45 @@ impl Link<'_> {
         Ok(())
     }
 
-    async fn learn(
-        &mut self,
-        wanted: &mut mpsc::Receiver<Chess>,
-        folder: Option<&mut GamesFolder>,
-    ) -> Result<()> {
-        if let Some(worker) = &mut self.worker {
-            worker.tend(self.client).await?;
-            if let Some(loss) = worker.take_loss() {
-                crate::output::warn(loss);
+    /// The losses that are left when the GUI leaves wait for the bot's next start.
+    async fn learn_from(&mut self, folder: &mut GamesFolder) -> Result<()> {
+        let Some(mut turn) = folder.take_turn(self.client, self.settings).await? else {
+            return Ok(());
+        };
+        turn.import_news(self.client, self.settings).await?;
+        while !self.holes.is_closed()
+            && let Some(loss) = turn.latest_loss()
+        {
+            match self.study().loss(loss).await {
+                Err(error) if error.is::<Unreachable>() => return Err(error),
+                Err(error) => self.tell(format!("cannot search a lost game: {error:#}")),
+                Ok(()) => {}
             }
-        }
-        if let Some(folder) = folder {
-            for game in folder.import_news(self.client, self.settings).await? {
-                if let Some(position) = self.last_in_book(game).await? {
-                    self.have_searched(&position).await?;
-                }
-            }
-        }
-        while let Ok(position) = wanted.try_recv() {
-            self.have_searched(&position).await?;
+            turn.forget_latest_loss()?;
+            turn.import_news(self.client, self.settings).await?;
         }
         Ok(())
     }
 
-    async fn moves_in(&mut self, position: &Chess) -> Result<Vec<(String, f64)>> {
-        self.client
-            .call(request::BotMoves(self.settings.query(position)))
-            .await
+    async fn search_a_hole(&mut self) -> Result<()> {
+        match self.holes.try_recv() {
+            Ok(position) => self.study().hole(&position).await,
+            Err(_) => Ok(()),
+        }
     }
 
-    /// Where the bot made its last choice from the book.
-    async fn last_in_book(
-        &mut self,
-        OwnGame {
-            mut position,
-            moves,
-            color,
-        }: OwnGame,
-    ) -> Result<Option<Chess>> {
-        let mut last = None;
-        for played in moves {
-            if position.turn() == color {
-                if self.moves_in(&position).await?.is_empty() {
-                    break;
-                }
-                last = Some(position.clone());
-            }
-            position.play_unchecked(played);
+    fn study(&mut self) -> Study<'_> {
+        Study {
+            client: self.client,
+            settings: self.settings,
+            setup: self.shared.setup.borrow().clone(),
         }
-        Ok(last)
     }
 
-    async fn have_searched(&mut self, position: &Chess) -> Result<()> {
-        let view: CampaignView = self
-            .client
-            .call(request::Grow(evobook_api::SearchQuery::usual(
-                self.settings.query(position),
-                evobook_api::Asker::Bot,
-            )))
-            .await?;
-        if self.worker.is_none() {
-            let cores = self
-                .settings
-                .cores
-                .or(Some((!self.client.is_resident()).into()));
-            let mut worker = LocalWorker::new(
-                self.client,
-                &view.spec.plan,
-                &FollowFlags {
-                    cores,
-                    ..FollowFlags::default()
-                },
-                false,
-            );
-            worker.low_priority = true;
-            self.worker = Some(worker);
+    fn tell_of(&mut self, outcome: Result<()>) {
+        if let Err(error) = outcome {
+            self.tell(format!("not learning just now: {error:#}"));
         }
-        Ok(())
     }
 
     fn tell(&mut self, trouble: String) {

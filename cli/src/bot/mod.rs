@@ -1,19 +1,25 @@
 //! A UCI engine that plays from the live book, and passes everything else to another engine.
 //!
-//! [`relay`] speaks UCI, and never waits long for the coordinator. [`link`] keeps the connection and does the learning.
+//! - [`relay`] speaks UCI with the GUI and the [`engine`], follows the [`game`], and never waits long on the clock.
+//! - [`link`] keeps the connection to the coordinator, and does the learning.
+//! - [`games_folder`] imports the [`records`] of finished games. The [`study`] of a loss, or of a hole in the book, is
+//!   done by the [`analyst`].
 
+mod analyst;
 mod engine;
+mod game;
 mod games_folder;
 mod link;
+mod records;
 mod relay;
+mod study;
 
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::Result;
 use evobook_api::PositionQuery;
-use evobook_book::archive::FilterText;
 use evobook_campaigns::engine_text::EngineText;
-use evobook_game::notation;
+use evobook_game::{Limit, notation};
 use shakmaty::Chess;
 use tokio::sync::{mpsc, watch};
 
@@ -24,18 +30,20 @@ use crate::{
 
 /// A GUI gives an engine some seconds to start, and no clock runs yet.
 const START_PATIENCE: Duration = Duration::from_secs(3);
-const END_PATIENCE: Duration = Duration::from_secs(5);
+const END_PATIENCE: Duration = Duration::from_secs(7);
 /// Further positions to search are dropped, since the book will run out there again.
 const MOST_WAITING: usize = 16;
 
 pub struct Settings {
+    pub engine: EngineText,
     pub book: String,
     pub variety: Option<f64>,
     /// Empty if unknown.
     pub player: String,
     pub learn: bool,
     pub games: Option<PathBuf>,
-    pub cores: Option<u32>,
+    /// For the analyst.
+    pub cores: u32,
 }
 
 #[derive(Clone)]
@@ -45,36 +53,63 @@ enum Coordinator {
     At(Caller),
 }
 
-pub async fn run(global: &Global, engine: &EngineText, settings: &Settings) -> Result<()> {
-    let (engine, coordinator) = (
-        engine::Engine::start(engine)?,
-        watch::Sender::new(Coordinator::Sought),
-    );
-    let (to_search, mut wanted) = mpsc::channel(MOST_WAITING);
+/// How the GUI and the flags have set the engine up.
+#[derive(Clone, Default)]
+struct Setup {
+    options: Vec<(String, String)>,
+    /// The limit of its moves, if that is in nodes.
+    nodes: Option<u64>,
+    /// Whether the GUI has gone on from the options to something else.
+    is_complete: bool,
+}
+
+/// What the relay and the link tell each other.
+struct Shared {
+    coordinator: watch::Sender<Coordinator>,
+    setup: watch::Sender<Setup>,
+    games_begun: watch::Sender<u64>,
+    /// The last game before whose start all earlier ones were learned.
+    games_prepared: watch::Sender<u64>,
+}
+
+pub async fn run(global: &Global, settings: &Settings) -> Result<()> {
+    let engine = engine::Engine::start(&settings.engine)?;
+    let mut setup = Setup::default();
+    if let Some(Limit::Nodes(nodes)) = settings.engine.limit {
+        setup.nodes = Some(nodes);
+    }
+    let shared = Shared {
+        coordinator: watch::Sender::new(Coordinator::Sought),
+        setup: watch::Sender::new(setup),
+        games_begun: watch::Sender::new(1),
+        games_prepared: watch::Sender::new(0),
+    };
+    let (to_search, mut holes) = mpsc::channel(MOST_WAITING);
     let relay = async {
-        let mut news = coordinator.subscribe();
+        let mut news = shared.coordinator.subscribe();
         let _ = tokio::time::timeout(
             START_PATIENCE,
             news.wait_for(|it| !matches!(it, Coordinator::Sought)),
         )
         .await;
-        relay::Relay::new(engine, settings, &coordinator, to_search)
+        relay::Relay::new(engine, settings, &shared, to_search)
             .run()
             .await
     };
     let link = Client::with(global, async |client| {
-        link::keep(client, settings, &coordinator, &mut wanted).await
+        link::keep(client, settings, &shared, &mut holes).await
     });
     tokio::pin!(relay, link);
     tokio::select! {
         ended = &mut relay => {
-            // The link ends once it has passed on the last positions.
+            // The link ends once it has finished its last search.
             let _ = tokio::time::timeout(END_PATIENCE, link).await;
             ended
         }
         ended = &mut link => {
             // A wrong flag must not pass for an empty book, but a game under way is played to its end.
-            let before = coordinator.send_replace(Coordinator::Away);
+            let before = shared.coordinator.send_replace(Coordinator::Away);
+            shared.games_prepared.send_replace(u64::MAX);
             match ended {
                 Err(error) if matches!(before, Coordinator::Sought) => return Err(error),
                 Err(error) => crate::output::warn(format!("playing on without the book: {error:#}")),
@@ -91,10 +126,6 @@ impl Settings {
             book: self.book.clone(),
             fen: notation::fen(position),
             variety: self.variety,
-            filter: FilterText {
-                player: self.player.clone(),
-                ..FilterText::default()
-            },
             ..PositionQuery::default()
         }
     }

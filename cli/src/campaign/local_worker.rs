@@ -31,7 +31,6 @@ pub struct LocalWorker {
     sources: Vec<String>,
     syzygy: Option<PathBuf>,
     flags: FollowFlags,
-    pub low_priority: bool,
     /// With the token that it was given, which changes with the coordinator.
     running: Option<(Worker, Access)>,
 }
@@ -138,7 +137,6 @@ impl LocalWorker {
             sources,
             syzygy: None,
             flags: flags.clone(),
-            low_priority: false,
             running: None,
         }
     }
@@ -181,7 +179,7 @@ impl LocalWorker {
             allow_unconfined: self.flags.allow_unconfined,
             affinity: self.flags.affinity,
             uci_log: self.flags.uci_log.clone(),
-            low_priority: self.low_priority,
+            low_priority: false,
             authors_own: is_alone,
             scale_clocks: !is_alone,
             ..own_worker(client.folder(), client.access(), cores)

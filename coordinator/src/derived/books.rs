@@ -93,6 +93,7 @@ impl Derived {
                 }
                 return book.change_archive(change);
             }
+            BookEvent::Lesson(lesson) => return book.add_lesson(lesson),
             BookEvent::Renamed(name) => {
                 book.rename(name);
                 if name == DEFAULT_BOOK {

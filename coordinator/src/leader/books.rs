@@ -1,7 +1,7 @@
 //! Changes to a whole book. No replay is under way.
 
 use evobook_api::{ApiError, DEFAULT_BOOK, Role};
-use evobook_book::{BookId, archive::ArchiveChange, learning::Overlap};
+use evobook_book::{BookId, archive::ArchiveChange, bot::Lesson, learning::Overlap};
 use evobook_book_store::StoreError;
 use evobook_campaigns::{Campaign, CampaignId, State};
 
@@ -58,6 +58,36 @@ impl Leader {
             event: BookEvent::Imported(import.change),
         })?;
         Ok(id)
+    }
+
+    /// Queries see the lesson as soon as this has been answered.
+    pub fn add_lesson(
+        &mut self,
+        author: &Caller,
+        name: String,
+        lesson: Lesson,
+    ) -> Result<(), ApiError> {
+        let mut founding = None;
+        let id = if let Some(book) = self.derived.book_named(&name) {
+            Reader::of(author).require_right_to_add(book)?;
+            book.id
+        } else {
+            let id = self.derived.next_book_id();
+            founding = Some(Founding {
+                id,
+                name,
+                founder: Some(author.name.clone()),
+                is_private: false,
+            });
+            id
+        };
+        self.checkpoint()?;
+        self.record_event(Event::Book {
+            id,
+            founding,
+            event: BookEvent::Lesson(lesson),
+        })?;
+        Ok(self.checkpoint()?)
     }
 
     /// The caller has been allowed it.

@@ -1,6 +1,6 @@
 //! What the ledger records of a whole book.
 
-use evobook_book::{BookId, archive::ArchiveChange};
+use evobook_book::{BookId, archive::ArchiveChange, bot::Lesson};
 use evobook_campaigns::CampaignId;
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,8 @@ pub struct Founding {
 pub enum BookEvent {
     /// A source has been added, removed or counted again.
     Imported(ArchiveChange),
+    /// A bot's own engine has searched a position.
+    Lesson(Lesson),
     Renamed(String),
     /// A book without an owner then belongs to whoever did this.
     MadePrivate {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use evobook_api::{ApiError, Asker, PositionQuery, Role, SearchQuery};
+use evobook_api::{ApiError, PositionQuery, Role, SearchQuery};
 use evobook_book::{Training, people};
 use evobook_campaigns::{
     Spec,
@@ -20,11 +20,7 @@ use crate::{
 /// Each move gets so many times the book's limit, and each of the best three more, which sharp lines need. A slow
 /// limit gets less: at most 0.3 s, and 1 s for the best.
 const FACTORS: [u32; 2] = [300, 1_000];
-/// A bot asks after every game, and mostly for a first answer.
-const FACTORS_FOR_A_BOT: [u32; 2] = [20, 20];
-const MOVES_FOR_A_BOT: usize = 3;
 const MOST_OPEN_FOR_STRANGERS: usize = 4;
-const MOST_OPEN_FOR_A_BOT: usize = 32;
 
 impl Scope {
     /// The open campaign that was asked for in this position.
@@ -61,7 +57,6 @@ impl Services {
         }
         let (.., position) = query.position.parse()?;
         let is_usual = query.tried.is_empty() && query.limit.is_none();
-        let asker = query.asker;
         let scope = self.scope(visitor);
         let books = scope.books.clone();
         let builtin = EngineId::Builtin(self.config.builtin.clone());
@@ -78,10 +73,8 @@ impl Services {
             .partition(|open| open.view.spec.plan.traits().asked_position.is_some());
         let seed = u32::from_le_bytes(random_bytes());
         let mut spec = Spec::new(plan, seed.into());
-        if asker == Asker::Person {
-            let highest = others.iter().map(|open| open.view.spec.priority).max();
-            spec.priority = highest.unwrap_or(0).saturating_add(1);
-        }
+        let highest = others.iter().map(|open| open.view.spec.priority).max();
+        spec.priority = highest.unwrap_or(0).saturating_add(1);
         spec.validate().map_err(ApiError::Invalid)?;
         let open_of = |author: &str| {
             asked
@@ -96,9 +89,6 @@ impl Services {
         };
         let mut place = None;
         let author = match visitor.with_role(Role::Author) {
-            Ok(author) if asker == Asker::Bot && open_of(&author.name) >= MOST_OPEN_FOR_A_BOT => {
-                return Err(busy());
-            }
             Ok(author) => author,
             Err(_) if open_of(STRANGER) >= MOST_OPEN_FOR_STRANGERS => return Err(busy()),
             Err(_) => {
@@ -132,18 +122,13 @@ impl Books {
         let listed = book.view(None)?.moves_or_replies(&position)?;
         let mut moves = Vec::from_iter(listed.iter().map(|found| found.played));
         moves.extend(people::usual_moves_in(&position));
-        let mut factors = FACTORS;
-        if query.asker == Asker::Bot {
-            moves.truncate(MOVES_FOR_A_BOT);
-            factors = FACTORS_FOR_A_BOT;
-        }
         for text in &query.tried {
             moves.push(one_move(&position, text)?);
         }
         moves.sort_unstable();
         moves.dedup();
         let limits =
-            factors.map(|factor| query.limit.unwrap_or_else(|| usual_limit(limit, factor)));
+            FACTORS.map(|factor| query.limit.unwrap_or_else(|| usual_limit(limit, factor)));
         let name = book.summary.name;
         Ok(Plan::request_to_search(
             name, opening, engine, limits, moves,

@@ -3,6 +3,7 @@
 mod access;
 mod blobs;
 mod books;
+mod bots;
 mod campaigns;
 mod chunks;
 mod cluster;

@@ -9,11 +9,11 @@ use evobook_api::{
 use evobook_book::{
     BookMove, Training,
     archive::{Filter, FilterText, GameId, KeptGame, Player, Selection, Wanted},
-    bot, history,
+    history,
 };
 use evobook_campaigns::{GameRef, numbers::counted};
 use evobook_game::{PositionKey, Wdl, job::Engine, names, notation};
-use shakmaty::{CastlingMode, Chess, Move, Position, san::SanPlus};
+use shakmaty::{Chess, Move, Position, san::SanPlus};
 
 use super::books::{BookSnapshot, Books, san};
 
@@ -84,16 +84,6 @@ impl Books {
         wanted: Wanted,
     ) -> Result<Explored, ApiError> {
         self.snapshot(&query.book)?.explore(query, filter, wanted)
-    }
-
-    pub(super) fn bot_moves(&self, query: &PositionQuery) -> Result<Vec<(String, f64)>, ApiError> {
-        let (book, (.., position)) = (self.snapshot(&query.book)?, query.parse()?);
-        let name = Some(query.filter.player.as_str()).filter(|name| !name.is_empty());
-        let moves = bot::moves(&book.view(query.variety)?, &position, name)?.into_iter();
-        let uci = |legal: Move| legal.to_uci(CastlingMode::Chess960).to_string();
-        Ok(moves
-            .filter_map(|(played, weight)| Some((uci(played.legal_in(&position)?), weight)))
-            .collect())
     }
 }
 

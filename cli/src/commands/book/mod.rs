@@ -8,7 +8,7 @@ use std::io::IsTerminal;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, Subcommand};
-use evobook_api::{Asker, BookProgress, BookStats, PositionQuery, SearchQuery, request};
+use evobook_api::{BookProgress, BookStats, PositionQuery, SearchQuery, request};
 use evobook_campaigns::CampaignView;
 use serde::Serialize;
 use serde_json::json;
@@ -169,7 +169,6 @@ impl Query {
             position: query.clone(),
             tried: self.tried,
             limit: self.limit.limit(),
-            asker: Asker::Person,
         };
         let is_asked = self.grow || !search.tried.is_empty();
         ensure!(

@@ -35,6 +35,14 @@ impl Handle for BotMoves {
     }
 }
 
+impl Handle for AddLesson {
+    async fn handle(self, call: Call) -> Answered<Self> {
+        let author = call.caller()?;
+        let books = call.scope.books;
+        call.services.add_lesson(author, books, self).await
+    }
+}
+
 impl Handle for Grow {
     async fn handle(self, call: Call) -> Answered<Self> {
         let started = call.services.grow(&call.visitor, self.0).await?;

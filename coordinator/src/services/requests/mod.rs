@@ -55,7 +55,7 @@ impl Services {
             GetPgn TellingOpenings ListEngines GetEngine PublishEngine IsAuthor BeginFile EndFile HasFile
             ListFiles NameFile DeleteFile ListBooks GetBook GetPosition GetProgress BotMoves Grow
             PinBook OpeningNominees SurveyBook RebuildBook ListSources ImportedAmong BeginImport EndImport
-            FindImport ChangeBook
+            FindImport ChangeBook AddLesson
         }
     }
 

@@ -1,7 +1,7 @@
 //! The button that asks the cluster to search a position. The answer comes with the page's next update.
 
 use axum::{Extension, Form, extract::State, response::Redirect};
-use evobook_api::{ApiError, Asker, PositionView, SearchQuery};
+use evobook_api::{ApiError, PositionView, SearchQuery};
 use evobook_coordinator::services::Services;
 use maud::{Markup, html};
 use shakmaty::Position;
@@ -17,7 +17,7 @@ pub async fn ask(
 ) -> Result<Redirect, ApiError> {
     viewer.check_key(&form.key)?;
     let place = address.read()?;
-    let query = SearchQuery::usual(place.query(), Asker::Person);
+    let query = SearchQuery::usual(place.query());
     services.grow(&viewer.visitor, query).await?;
     Ok(Redirect::to(&place.link()))
 }

@@ -7,6 +7,8 @@ use evobook_game::job::TaskFailure;
 use crate::{error::broken, process::Process};
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
+/// A smaller number after a bare `bench` is a depth or a hash size.
+const LEAST_BARE_COUNT: u64 = 1_025;
 
 pub(super) fn run(engine: &mut Command, stop: &AtomicBool) -> Result<u64, TaskFailure> {
     let mut count = Count::default();
@@ -27,6 +29,8 @@ pub(super) struct Count(Option<(Sureness, u64)>);
 enum Sureness {
     /// The label is also used for other numbers.
     Likely,
+    /// `bench N` is also how the command is typed.
+    Probable,
     Sure,
 }
 
@@ -39,21 +43,36 @@ impl Count {
     pub fn read_stated(&mut self, line: &str) {
         let line = line.to_ascii_lowercase();
         let words = words(&line);
-        let count = |pair: &[&str]| (pair[0] == "bench").then(|| number(pair[1])).flatten();
-        // In the middle of a sentence, only `bench:` is a statement.
-        let mut pairs = words
-            .windows(2)
-            .take(if line.contains("bench:") {
-                usize::MAX
-            } else {
-                1
-            })
-            .rev();
         self.note(
             Sureness::Likely,
             labelled(&words).filter(|_| line.contains([':', '='])),
         );
-        self.note(Sureness::Sure, pairs.find_map(count));
+        // In the middle of a sentence, only `bench:` is a statement.
+        let has_colon = line.contains("bench:");
+        let last_place = if has_colon { words.len() } else { 0 };
+        for at in 0..=last_place {
+            let ["bench", count, rest @ ..] = &words[at..] else {
+                continue;
+            };
+            let is_label = has_colon || line.contains(['=', ':']) && rest.is_empty();
+            let Some(nodes) = number(count) else {
+                continue;
+            };
+            // The command takes small numbers, such as a hash size and a depth, and often several.
+            let is_alone = rest.first().is_none_or(|word| number(word).is_none());
+            let is_large = nodes >= LEAST_BARE_COUNT;
+            let is_count = if is_label {
+                is_alone || is_large
+            } else {
+                is_alone && is_large
+            };
+            let sureness = if is_label {
+                Sureness::Sure
+            } else {
+                Sureness::Probable
+            };
+            self.note(sureness, is_count.then_some(nodes));
+        }
     }
 
     fn read_printed(&mut self, line: &str) {
@@ -193,6 +212,10 @@ mod tests {
             "Bench signature: 4712710",
             "Benchmark: 4712710 nodes",
             "Bench: 4712710\nNodes: 5000",
+            "Bench: 4712710\n\nTo repeat the timing, run\nbench 64 1 20",
+            "Bench: 4712710\nbench 20000",
+            "Bench: 4712710 (timed with bench 64 1 20)",
+            "bench 4712710\n`bench 16`",
         ] {
             assert_eq!(count(text, Count::read_stated), Some(4_712_710), "{text}");
         }
@@ -202,6 +225,9 @@ mod tests {
             "Benchmark 5",
             "Tested at nodes=5000",
             "Count: 3",
+            "To repeat the timing, run\nbench 64 1 20",
+            "    bench 4096 8 20 default depth",
+            "bench 13",
         ] {
             assert_eq!(count(text, Count::read_stated), None, "{text}");
         }

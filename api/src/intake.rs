@@ -21,6 +21,14 @@ pub struct Intake {
     skips_shown: u64,
 }
 
+/// How much of its games a file stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Portion {
+    Whole,
+    /// What an account has played since its last import. It is no fault if none of that can be used.
+    Latest,
+}
+
 /// What happens while a file is read.
 pub enum News<'a> {
     Taken(&'a KeptGame),
@@ -64,6 +72,7 @@ impl Intake {
     pub fn read(
         &mut self,
         name: &str,
+        portion: Portion,
         file: impl Read,
         mut tell: impl FnMut(News),
     ) -> Result<(), ImportError> {
@@ -96,7 +105,7 @@ impl Intake {
         if file.already_held {
             let text = format!("{name} is in the book already, and is not counted again.");
             tell(News::Remark(Remark::Note(text)));
-        } else if file.taken + file.filtered == 0 {
+        } else if file.taken + file.filtered == 0 && portion == Portion::Whole {
             self.has_failed = true;
             let text = format!(
                 "nothing was imported from {name}: every game in it was skipped, for the reasons above"

@@ -52,6 +52,8 @@ pub struct ImportReport {
     pub skipped: u64,
     pub duplicates: u64,
     pub filtered: u64,
+    /// Of the filtered, those that fail only for a tag that is missing or cannot be read.
+    pub unreadable: u64,
     /// Files that the book held already.
     pub already_held: u64,
     /// Whether only the book's owner and admins can read it.
@@ -133,6 +135,7 @@ impl ImportReport {
             self.imported += file.taken;
             self.skipped += file.skipped;
             self.filtered += file.filtered;
+            self.unreadable += file.unreadable;
         }
     }
 
@@ -196,10 +199,18 @@ impl fmt::Display for ImportReport {
         if self.filtered > 0 {
             write!(f, " The filter left out {}.", count(self.filtered))?;
         }
+        if self.unreadable > 0 {
+            write!(
+                f,
+                " In {} of those, the date, rating or time control is missing or cannot be read.",
+                count(self.unreadable)
+            )?;
+        }
         if let Some(BookStats {
             name,
             positions,
             games,
+            player,
             ..
         }) = &self.book
         {
@@ -209,6 +220,9 @@ impl fmt::Display for ImportReport {
                 counted(*positions, "position"),
                 counted(*games, "game")
             )?;
+            if let Some(player) = player {
+                write!(f, " Its player is {player}.")?;
+            }
         }
         self.source
             .map_or(Ok(()), |source| write!(f, " This is its source {source}."))

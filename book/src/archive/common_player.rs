@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{KeptGame, record::name_key};
+use super::{KeptGame, name::name_key};
 
 /// Fewer could be any handful of games, and those against fewer opponents a match.
 const LEAST_GAMES: u64 = 5;
@@ -11,7 +11,8 @@ const LEAST_OPPONENTS: usize = 3;
 #[derive(Default)]
 pub(super) struct CommonPlayer {
     games: u64,
-    in_every_game: Vec<u64>,
+    /// Each key with its name, as the first game spells it.
+    in_every_game: Vec<(u64, String)>,
     /// It stops growing once there are enough.
     names: BTreeSet<u64>,
 }
@@ -23,23 +24,25 @@ impl CommonPlayer {
         }
         let mut players = Vec::new();
         for name in [&game.white, &game.black] {
-            if !["", "?"].contains(&name.trim()) {
-                players.push(name_key(name));
+            if ["", "?"].contains(&name.trim()) {
+                continue;
+            }
+            let key = name_key(name);
+            players.push(key);
+            if self.games == 0 {
+                self.in_every_game.push((key, name.clone()));
             }
         }
-        if self.games == 0 {
-            self.in_every_game.clone_from(&players);
-        }
         self.games += 1;
-        self.in_every_game.retain(|name| players.contains(name));
+        self.in_every_game.retain(|(key, _)| players.contains(key));
         if self.names.len() <= LEAST_OPPONENTS {
             self.names.extend(players);
         }
     }
 
-    pub fn is_found(&self) -> bool {
-        self.games >= LEAST_GAMES
-            && !self.in_every_game.is_empty()
-            && self.names.len() > LEAST_OPPONENTS
+    pub fn name(&self) -> Option<&str> {
+        let (_, name) = self.in_every_game.first()?;
+        let is_enough = self.games >= LEAST_GAMES && self.names.len() > LEAST_OPPONENTS;
+        is_enough.then_some(name)
     }
 }

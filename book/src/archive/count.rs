@@ -7,22 +7,20 @@ use evobook_game::{Hash, Move, PositionKey, polyglot};
 use shakmaty::Position;
 
 use super::{
-    Facts, KeptGame, RunId, Source, UploadError,
+    Facts, KeptGame, RunId, Source, UploadError, chapter,
+    identity::{Identities, has_copy_in},
     index::PartBuilder,
-    record::name_key,
+    name::name_key,
     row::{ALIAS_MARK, BLACK_MARK, EDGE_SCALE, Kind, widen},
     sort::{BUFFERED_SAMPLES, Sample, Sorter},
 };
-
-/// The weight that a chapter gives a move, where each alternative to it gets 1.
-const FIRST_CHOICE_WEIGHT: u16 = 4;
 
 /// The identities of games that need no second count.
 #[derive(Default)]
 pub(super) struct Known {
     /// Sorted.
     earlier_sources: Vec<u64>,
-    earlier_files: HashSet<u64>,
+    earlier_files: Identities,
     this_file: Vec<u64>,
     /// The files of the sources that have only counts, and the places of other games that those have counted.
     pub old_files: HashSet<Hash>,
@@ -43,8 +41,7 @@ impl Known {
     }
 
     fn contains(&self, identity: u64) -> bool {
-        self.earlier_sources.binary_search(&identity).is_ok()
-            || self.earlier_files.contains(&identity)
+        has_copy_in(&self.earlier_sources, identity) || self.earlier_files.has_copy_of(identity)
     }
 }
 
@@ -83,7 +80,8 @@ pub(super) fn count(
         for (place, game) in (number << 8..).zip(&block.games) {
             let (identity, facts) = (game.identity(), Facts::of(game));
             let is_known = known.contains(identity) || known.old_places.contains(&place);
-            if is_known && !source.manifest.counts_duplicates {
+            let is_replaced = source.replaced.binary_search(&place).is_ok();
+            if is_replaced || (is_known && !source.manifest.counts_duplicates) {
                 source.counted.duplicates += 1;
                 continue;
             }
@@ -102,7 +100,7 @@ pub(super) fn count(
                 samples.iter().try_for_each(|&sample| games.push(sample))?;
                 source.counted.games += 1;
             } else {
-                sample_chapter(game, &mut samples)?;
+                chapter::sample(game, &mut samples)?;
                 samples
                     .iter()
                     .try_for_each(|&sample| weights.push(sample))?;
@@ -166,22 +164,4 @@ fn sample_game(
     }
     samples.sort_unstable_by_key(Sample::order);
     samples.dedup();
-}
-
-fn sample_chapter(chapter: &KeptGame, samples: &mut Vec<Sample>) -> Result<(), UploadError> {
-    let walked = chapter.moves.walk(&chapter.start(), |branch| {
-        let weight = if branch.is_alternative {
-            1
-        } else {
-            FIRST_CHOICE_WEIGHT
-        };
-        let played = branch.line[branch.line.len() - 1].into();
-        samples.push(Sample::new(
-            widen(polyglot::key(branch.before)),
-            played,
-            None,
-            weight,
-        ));
-    });
-    walked.map_err(|_| UploadError::Malformed)
 }

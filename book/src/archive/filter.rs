@@ -4,7 +4,7 @@ use evobook_game::Outcome;
 use serde::{Deserialize, Serialize};
 use shakmaty::{ByColor, Color};
 
-use super::KeptGame;
+use super::{KeptGame, date, time_control};
 
 /// lichess's names, from the fastest. A game's place in this list is stored.
 const SPEEDS: [&str; 6] = [
@@ -48,6 +48,7 @@ pub struct Filter {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Player {
+    /// One name, or several with [`NAME_SEPARATOR`](super::NAME_SEPARATOR) between them.
     Named(String),
     /// In each source, the one whose games it holds.
     OfSource,
@@ -210,52 +211,67 @@ impl Filter {
 
     /// A chapter has no players, ratings or date, and always passes.
     pub fn passes(&self, game: &KeptGame) -> bool {
-        let has_player = |name| {
+        Facts::of(game).is_none_or(|facts| self.has_its_player(game) && self.admits(&facts))
+    }
+
+    /// Whether a game that does not pass might, if its tags could be read.
+    pub(super) fn might_pass(&self, game: &KeptGame) -> bool {
+        Facts::of(game).is_none_or(|facts| self.has_its_player(game) && self.might_admit(&facts))
+    }
+
+    fn has_its_player(&self, game: &KeptGame) -> bool {
+        self.name().is_none_or(|name| {
             game.color_of(name)
                 .is_some_and(|own| self.color.is_none_or(|color| color == own))
-        };
-        Facts::of(game)
-            .is_none_or(|facts| self.name().is_none_or(has_player) && self.admits(&facts))
+        })
     }
 
     /// A game fails a condition that its tags leave open.
     #[inline]
     pub(super) fn admits(&self, facts: &Facts) -> bool {
-        let fill = |[month, day]: [u32; 2]| {
-            facts.date
-                + u32::from((facts.date / 100).is_multiple_of(100)) * month * 100
-                + u32::from(facts.date.is_multiple_of(100)) * day
-        };
-        let is_within =
-            |&(least, most): &(u16, u16)| (least.max(1)..=most).contains(&facts.mean_rating());
-        (self.ratings.is_empty() || self.ratings.iter().any(is_within))
+        (self.ratings.is_empty() || self.has_rating(facts))
             && (self.speeds.is_empty() || self.speeds.contains(&facts.speed))
-            && self.since.is_none_or(|since| fill([1, 1]) >= since)
+            && self
+                .since
+                .is_none_or(|since| facts.date_or([1, 1]) >= since)
             && self
                 .until
-                .is_none_or(|until| facts.date > 0 && fill([12, 31]) <= until)
+                .is_none_or(|until| facts.date > 0 && facts.date_or([12, 31]) <= until)
+            && self.has_mode(facts)
+    }
+
+    /// The same, where a game meets every condition that its tags leave open.
+    #[inline]
+    pub(super) fn might_admit(&self, facts: &Facts) -> bool {
+        let is_speed_open = self.speeds.is_empty() || facts.speed == UNKNOWN_SPEED;
+        (self.ratings.is_empty() || facts.mean_rating() == 0 || self.has_rating(facts))
+            && (is_speed_open || self.speeds.contains(&facts.speed))
             && self
-                .is_casual
-                .is_none_or(|is_casual| is_casual == facts.is_casual)
+                .since
+                .is_none_or(|since| facts.date == 0 || facts.date_or([12, 31]) >= since)
+            && self
+                .until
+                .is_none_or(|until| facts.date_or([1, 1]) <= until)
+            && self.has_mode(facts)
+    }
+
+    fn has_rating(&self, facts: &Facts) -> bool {
+        let mut spans = self.ratings.iter();
+        spans.any(|&(least, most)| (least.max(1)..=most).contains(&facts.mean_rating()))
+    }
+
+    fn has_mode(&self, facts: &Facts) -> bool {
+        self.is_casual
+            .is_none_or(|is_casual| is_casual == facts.is_casual)
     }
 }
 
 impl Facts {
     /// `None` for a chapter.
     pub fn of(game: &KeptGame) -> Option<Facts> {
-        let mut parts = game
-            .date
-            .split(['.', '-', '/'])
-            .map(|part| part.trim().parse().unwrap_or(0));
-        let [year, month, day] =
-            [3_000, 12, 31].map(|most| parts.next().filter(|&part| part <= most).unwrap_or(0));
         Some(Facts {
             ratings: game.rating(),
-            date: if year < 1_000 {
-                0
-            } else {
-                year * 10_000 + month * 100 + day
-            },
+            date: date::read(&game.date),
             outcome: game.outcome?,
             is_casual: game
                 .event
@@ -277,6 +293,13 @@ impl Facts {
 
     pub fn speed(&self) -> Option<&'static str> {
         SPEEDS.get(usize::from(self.speed)).copied()
+    }
+
+    /// With this month and day where they are unknown.
+    fn date_or(&self, [month, day]: [u32; 2]) -> u32 {
+        self.date
+            + u32::from((self.date / 100).is_multiple_of(100)) * month * 100
+            + u32::from(self.date.is_multiple_of(100)) * day
     }
 
     pub(super) fn pack(&self) -> u64 {
@@ -374,15 +397,7 @@ fn bound(text: &str, fill: [u32; 2]) -> Option<u32> {
     is_valid.then(|| year * 10_000 + month * 100 + day)
 }
 
-/// By the first period of a PGN time control, such as `180+2`, `40/7200:3600` or `1/86400`.
 fn speed_of(time_control: &str) -> Option<u8> {
-    let period = time_control.split(':').next()?;
-    let (moves, clock) = period.split_once('/').unwrap_or(("40", period));
-    let (base, increment) = clock.split_once('+').unwrap_or((clock, "0"));
-    let number = |text: &str| text.trim().parse::<f64>().ok();
-    let seconds = match period {
-        "-" => f64::INFINITY,
-        _ => number(base)? * 40.0 / number(moves)? + 40.0 * number(increment)?,
-    };
+    let seconds = time_control::seconds_for_40_moves(time_control)?;
     Some(SPEED_BOUNDS.partition_point(|&bound| bound <= seconds) as u8)
 }

@@ -14,6 +14,7 @@ use evobook_game::{
 
 use super::{
     Filter, KeptGame, Manifest, NearestNames, SharedFile,
+    chapter::Nature,
     common_player::CommonPlayer,
     input::Input,
     record::{Block, MOST_BLOCK_BYTES, RECORDS_A_BLOCK},
@@ -48,6 +49,8 @@ pub struct FileReport {
     pub taken: u64,
     pub skipped: u64,
     pub filtered: u64,
+    /// Of the filtered, those that fail only for a tag that is missing or cannot be read.
+    pub unreadable: u64,
     /// The book holds a file with this content, so it makes no blocks after all.
     pub already_held: bool,
 }
@@ -150,7 +153,7 @@ impl Importer {
     pub fn has_a_players_games(&self) -> bool {
         self.manifest.player.is_some()
             || self.manifest.has_common_player
-            || self.common_player.is_found()
+            || self.common_player.name().is_some()
     }
 
     /// What to tell the user if games were read, and none was the filter's player's.
@@ -165,7 +168,11 @@ impl Importer {
         Manifest,
         impl Iterator<Item = Result<Vec<u8>, ImportError>> + Send,
     ) {
-        self.manifest.has_common_player |= self.common_player.is_found();
+        let common_player = self.common_player.name();
+        self.manifest.has_common_player |= common_player.is_some();
+        if !self.manifest.extends {
+            self.manifest.common_player = common_player.map(str::to_owned);
+        }
         let numbers = 0..self.manifest.blocks;
         let mut read = move |number: u32| {
             if number == 0 {
@@ -201,7 +208,7 @@ impl Reading<'_> {
                 "it holds no games and no book entries",
             ));
         }
-        self.importer.manifest.has_common_player |= self.common_player.is_found();
+        self.importer.manifest.has_common_player |= self.common_player.name().is_some();
         // A source that is extended meets its files again.
         if self.report.taken > 0 && !self.importer.manifest.extends {
             self.list_file(input.into_hash());
@@ -229,20 +236,26 @@ impl Reading<'_> {
     fn read_games(&mut self, input: &mut Input) -> Result<(), ImportError> {
         let (mut undecided, mut has_chapters, mut has_results) = (Vec::new(), false, false);
         for game in pgn::Reader::new(input).first_plies(self.importer.manifest.plies.into()) {
-            match game.map_err(|error| unreadable(self.name, error))? {
-                Ok(game) if game.outcome.is_some() => {
+            let game = match game.map_err(|error| unreadable(self.name, error))? {
+                Ok(game) => game,
+                Err(bad) => {
+                    self.skip(&bad);
+                    continue;
+                }
+            };
+            match Nature::of(&game) {
+                Nature::Finished => {
                     has_results = true;
                     self.take(KeptGame::of(game))?;
                 }
-                Ok(game) if is_chapter(&game) => {
+                Nature::Chapter => {
                     has_chapters = true;
                     self.take_chapter(game)?;
                 }
-                Ok(game) if !has_results && undecided.len() < MOST_UNDECIDED => {
+                Nature::Line if !has_results && undecided.len() < MOST_UNDECIDED => {
                     undecided.push(game)
                 }
-                Ok(game) => self.skip_unfinished(&game),
-                Err(bad) => self.skip(&bad),
+                Nature::Line | Nature::Interrupted => self.skip_unfinished(&game),
             }
         }
         for game in undecided {
@@ -267,18 +280,24 @@ impl Reading<'_> {
         Ok(())
     }
 
-    fn take_chapter(&mut self, game: Game) -> Result<(), ImportError> {
+    fn take_chapter(&mut self, mut game: Game) -> Result<(), ImportError> {
+        // A chapter that ends in mate has a result, though nobody has played it.
+        game.outcome = None;
+        let has_no_moves = game.written.is_empty() && game.tree.is_none();
         let (line, chapter) = (game.line, KeptGame::of(game));
         match chapter.moves.walk(&chapter.start(), |_| {}) {
             Err(fault) => self.skip(&BadGame {
                 line,
                 reason: fault.to_string(),
             }),
-            Ok(()) if chapter.moves.is_empty() => self.skip(&BadGame {
+            Ok(()) if has_no_moves => self.skip(&BadGame {
                 line,
                 reason: "the chapter has no moves".into(),
             }),
-            Ok(()) => self.take(chapter)?,
+            Ok(()) => {
+                self.importer.manifest.has_chapters = true;
+                self.take(chapter)?;
+            }
         }
         Ok(())
     }
@@ -300,6 +319,7 @@ impl Reading<'_> {
         });
         if !filter.passes(&game) {
             self.report.filtered += 1;
+            self.report.unreadable += u64::from(filter.might_pass(&game));
             self.note_progress();
             return Ok(());
         }
@@ -349,14 +369,6 @@ impl Reading<'_> {
         self.report.skipped += 1;
         (self.notify)(Notice::Skipped(bad));
     }
-}
-
-fn is_chapter(game: &Game) -> bool {
-    let is_of_a_study = game
-        .tags
-        .get("Site")
-        .is_some_and(|site| site.contains("lichess.org/study/"));
-    game.tree.is_some() || game.tags.get("ChapterName").is_some() || is_of_a_study
 }
 
 fn unreadable(name: &str, reason: impl ToString) -> ImportError {

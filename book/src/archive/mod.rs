@@ -7,14 +7,18 @@
 
 mod ahead;
 mod change;
+mod chapter;
 mod common_player;
 mod count;
+mod date;
 mod error;
 mod filter;
+mod identity;
 mod import;
 mod index;
 mod input;
-
+mod name;
+mod owner;
 mod page;
 mod record;
 mod row;
@@ -24,6 +28,7 @@ mod select;
 mod sharing;
 mod sort;
 mod source;
+mod time_control;
 mod unkept;
 mod upload;
 
@@ -36,6 +41,7 @@ pub use change::ArchiveChange;
 pub use error::UploadError;
 pub use filter::{Facts, Filter, FilterText, NearestNames, Player};
 pub use import::{FileReport, ImportError, Importer, Notice};
+pub use name::NAME_SEPARATOR;
 pub use record::KeptGame;
 use row::{Kind, Row};
 use run::SortedRun;
@@ -172,23 +178,24 @@ impl Archive {
         Ok(rows.iter().filter_map(Row::tally).collect())
     }
 
-    /// The summed Polyglot weight of each legal move that has one. It may be 0.
+    /// How strongly studies and Polyglot files choose each legal move that they have. A move that is marked as a
+    /// mistake, or that is only expected of an opponent, has 0 where there is a better-founded one.
     pub fn weights(
         &self,
         store: &dyn Reader,
         position: &Chess,
     ) -> Result<Vec<(Move, u64)>, StoreError> {
-        let mut weights: Vec<(Move, u64)> = Vec::new();
-        for row in self.find(store, Kind::Weights, row::widen(polyglot::key(position)))? {
-            let Some(legal) = polyglot::legal_move(position, row.played).map(Move::from) else {
-                continue;
-            };
-            match weights.iter_mut().find(|(known, _)| *known == legal) {
-                Some((_, weight)) => *weight = weight.saturating_add(row.weight()),
-                None => weights.push((legal, row.weight())),
-            }
-        }
-        Ok(weights)
+        Ok(row::choices(&self.weighted_rows(store, position)?))
+    }
+
+    /// The same moves as an opponent's. Each keeps its weight, since a mistake needs an answer too.
+    pub fn replies(
+        &self,
+        store: &dyn Reader,
+        position: &Chess,
+    ) -> Result<Vec<(Move, u64)>, StoreError> {
+        let rows = self.weighted_rows(store, position)?;
+        Ok(rows.iter().map(|row| (row.played, row.weight())).collect())
     }
 
     /// Whether [`positions`](Self::positions) counts this one.
@@ -221,14 +228,8 @@ impl Archive {
         &self,
         store: &'a dyn Reader,
     ) -> impl Iterator<Item = Result<Weighted, StoreError>> + use<'a> {
-        row::by_position(self.rows(store, Kind::Weights)).map(|rows| {
-            rows.map(|rows| {
-                (
-                    rows[0].short_key(),
-                    rows.iter().map(|row| (row.played, row.weight())).collect(),
-                )
-            })
-        })
+        row::by_position(self.rows(store, Kind::Weights))
+            .map(|rows| rows.map(|rows| (rows[0].short_key(), row::choices(&rows))))
     }
 
     /// The few positions that a game reached under another Polyglot key than their own short key,
@@ -257,6 +258,21 @@ impl Archive {
             return Err(StoreError::damaged("imported positions", cause));
         }
         Ok(())
+    }
+
+    /// One for each legal move, which files may spell in several ways.
+    fn weighted_rows(&self, store: &dyn Reader, position: &Chess) -> Result<Vec<Row>, StoreError> {
+        let mut rows: Vec<Row> = Vec::new();
+        for row in self.find(store, Kind::Weights, row::widen(polyglot::key(position)))? {
+            let Some(played) = polyglot::legal_move(position, row.played).map(Move::from) else {
+                continue;
+            };
+            match rows.iter_mut().find(|known| known.played == played) {
+                Some(known) => known.absorb(&row),
+                None => rows.push(Row { played, ..row }),
+            }
+        }
+        Ok(rows)
     }
 
     fn place_of(&self, source: u32) -> Result<usize, usize> {

@@ -2,11 +2,18 @@
 
 use evobook_book_store::StoreError;
 use evobook_game::{
-    Hash, Move, Outcome, notation,
+    Move, Outcome, notation,
     pgn::{self, WrittenMoves},
 };
 use serde::{Deserialize, Serialize};
 use shakmaty::{ByColor, Chess, Color};
+
+use super::{
+    chapter::is_of_a_study,
+    date,
+    name::{name_key, player_keys},
+    time_control,
+};
 
 /// A game's place in its block fits a byte.
 pub(super) const RECORDS_A_BLOCK: usize = 256;
@@ -25,7 +32,7 @@ pub(super) struct Block {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KeptGame {
     pub event: String,
-    /// The game's address on its site, where it has one.
+    /// The game's or the chapter's address on its site, where it has one.
     pub site: String,
     pub date: String,
     pub time: String,
@@ -88,11 +95,27 @@ impl KeptGame {
                 .unwrap_or(0)
         };
         let is_untimed = game.tags.get("TimeControl") == Some("-");
+        // In a study, UTCDate and UTCTime tell when the chapter was made.
+        let is_in_a_study = is_of_a_study(&game.tags);
+        let (date, time) = if is_in_a_study && game.tags.get("UTCDate") != game.tags.get("Date") {
+            (text(&["Date"]), String::new())
+        } else {
+            (
+                text(&["UTCDate", "Date"]),
+                text(&["UTCTime", "GameStartTime", "Time"]),
+            )
+        };
+        let site = match game.outcome {
+            Some(_) => text(&["Link", "Site"]),
+            None => text(&["ChapterURL", "Site"]),
+        };
+        let orientation = game.tags.get("Orientation");
+        let side = orientation.and_then(|side| side.trim().to_lowercase().parse().ok());
         KeptGame {
             event: text(&["Event"]),
-            site: text(&["Link", "Site"]),
-            date: text(&["UTCDate", "Date"]),
-            time: text(&["UTCTime", "GameStartTime", "Time"]),
+            site,
+            date: date::standard(date),
+            time,
             round: text(&["Round"]),
             white: text(&["White"]),
             black: text(&["Black"]),
@@ -100,7 +123,7 @@ impl KeptGame {
             time_control: if is_untimed {
                 "-".into()
             } else {
-                text(&["TimeControl"])
+                time_control::in_seconds(text(&["TimeControl"]), &game)
             },
             fen: if game.tags.get("FEN").is_some() {
                 notation::fen(&game.start)
@@ -108,10 +131,11 @@ impl KeptGame {
                 String::new()
             },
             outcome: game.outcome,
-            moves: game
-                .tree
-                .filter(|_| game.outcome.is_none())
-                .unwrap_or(game.written),
+            moves: match (game.outcome, side) {
+                (Some(_), _) => game.written,
+                (None, None) => game.tree.unwrap_or(game.written),
+                (None, Some(side)) => game.tree.unwrap_or(game.written).for_side(side),
+            },
         }
     }
 
@@ -127,11 +151,12 @@ impl KeptGame {
         color.fold_wb(&self.white, &self.black)
     }
 
-    /// The colour of the player with this name, in any case.
+    /// The colour of this player, under any of their names and in any spelling.
     pub fn color_of(&self, player: &str) -> Option<Color> {
+        let keys = player_keys(player);
         Color::ALL
             .into_iter()
-            .find(|&color| folded(self.name(color)).eq(folded(player)))
+            .find(|&color| keys.contains(&name_key(self.name(color))))
     }
 
     pub fn rating(&self) -> ByColor<u16> {
@@ -147,21 +172,6 @@ impl KeptGame {
         self.moves
             .play(self.start(), plies, |_, played| moves.push(played));
         moves
-    }
-
-    /// Equal for two copies of one game. Events, sites and ratings are spelled too freely to be part of it.
-    pub fn identity(&self) -> u64 {
-        let names = [&self.white, &self.black].map(|name| name_key(name));
-        let content = (
-            names,
-            &self.date,
-            &self.time,
-            &self.round,
-            &self.fen,
-            self.outcome,
-            self.moves.outline(),
-        );
-        short_hash(&postcard::to_stdvec(&content).expect("plain data"))
     }
 
     pub fn write_pgn(&self, out: &mut impl std::io::Write) -> std::io::Result<()> {
@@ -211,17 +221,4 @@ impl KeptGame {
         }
         text.finish(&result)
     }
-}
-
-pub(super) fn name_key(name: &str) -> u64 {
-    let mix = |sum: u64, letter: char| evobook_game::Rng::new(sum ^ u64::from(letter)).next_u64();
-    folded(name).fold(0, mix)
-}
-
-fn folded(name: &str) -> impl Iterator<Item = char> {
-    name.trim().chars().flat_map(char::to_lowercase)
-}
-
-fn short_hash(bytes: &[u8]) -> u64 {
-    u64::from_be_bytes(*Hash::of(bytes).0.first_chunk().expect("a hash is longer"))
 }

@@ -20,8 +20,18 @@ pub enum Kind {
     /// Under a position key: White's wins, draws, Black's wins, rated games, their sum of ratings, and how far
     /// the ratings expected the mover to score above and below a half.
     Games = 0,
-    /// Under a Polyglot key: the sum of weights, and the number of entries summed.
+    /// Under a Polyglot key: the sum of weights, the number of entries summed, and how much of that sum is
+    /// [`Standing::Opponents`] and [`Standing::Mistake`].
     Weights = 1,
+}
+
+/// What a file says of a move that it has, from the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Own,
+    /// Its chapter is the other side's repertoire.
+    Opponents,
+    Mistake,
 }
 
 pub const FIELDS: usize = 7;
@@ -90,6 +100,18 @@ impl Row {
         self.fields[0]
     }
 
+    /// With the weight that it has there. One warning outweighs any number of plain mentions.
+    fn standing(&self) -> (Standing, u64) {
+        let [all, _, opponents, mistaken, ..] = self.fields;
+        if mistaken > 0 {
+            (Standing::Mistake, all)
+        } else if opponents > 0 && opponents >= all {
+            (Standing::Opponents, all)
+        } else {
+            (Standing::Own, all - opponents)
+        }
+    }
+
     pub fn polyglot_alias(&self) -> Option<u64> {
         let file = File::ALL.get(usize::from(self.played.0.checked_sub(ALIAS_MARK)?))?;
         Some(self.short_key() ^ Zobrist64::zobrist_for_en_passant_file(*file).0)
@@ -118,6 +140,16 @@ impl Row {
             .fold(0, weighted)
             .wrapping_mul(widen(high) | u128::from(low) | 1)
     }
+}
+
+/// The weights of one position's moves. Only those of the best standing have any.
+pub fn choices(rows: &[Row]) -> Vec<(Move, u64)> {
+    let best = rows.iter().map(|row| row.standing().0).min();
+    let choice = |row: &Row| {
+        let (standing, weight) = row.standing();
+        (row.played, if Some(standing) == best { weight } else { 0 })
+    };
+    rows.iter().map(choice).collect()
 }
 
 /// Merges sorted sources into one, adding up the rows of equal position and move.

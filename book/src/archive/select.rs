@@ -8,7 +8,7 @@ use shakmaty::{Chess, Color};
 
 use super::{
     Archive, Facts, Filter, GameId, NearestNames, Player, Source, ahead::ahead, index::Part,
-    record::name_key,
+    name::player_keys,
 };
 
 /// Without a filter only examples are wanted, and so many of the newest parts have enough.
@@ -33,6 +33,8 @@ pub struct Selection {
     pub recent: Vec<Example>,
     /// By `YYYYMM`.
     pub months: BTreeMap<u32, Wdl>,
+    /// The games that the filter left out only for a tag that is missing or cannot be read.
+    pub unreadable: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -115,6 +117,8 @@ impl Archive {
                                     rank: 0,
                                 },
                             );
+                        } else if filter.might_admit(&facts) {
+                            selection.unreadable += 1;
                         }
                     }
                 }
@@ -216,10 +220,10 @@ fn postings(
     Ok(postings)
 }
 
-fn games_of(
+pub(super) fn games_of(
     store: &dyn Reader,
     part: &Part,
-    name: &str,
+    player: &str,
     color: Option<Color>,
 ) -> Result<Vec<u16>, StoreError> {
     let has_color = |&(Move(is_white), _): &(Move, u16)| {
@@ -227,10 +231,12 @@ fn games_of(
             is_white == u16::from(color.is_white())
         })
     };
-    Ok(part
-        .postings(store, name_key(name))?
-        .into_iter()
-        .filter(has_color)
-        .map(|(_, game)| game)
-        .collect())
+    let mut games = Vec::new();
+    for key in player_keys(player) {
+        let postings = part.postings(store, key)?.into_iter();
+        games.extend(postings.filter(has_color).map(|(_, game)| game));
+    }
+    games.sort_unstable();
+    games.dedup();
+    Ok(games)
 }

@@ -8,7 +8,10 @@ use std::{collections::HashSet, ops::Range};
 use evobook_book_store::{Reader, Store, StoreError};
 
 use super::{
-    Archive, Manifest, RunId, SharedFile, Source, UploadError, record::Block, write_blocks,
+    Archive, Manifest, RunId, SharedFile, Source, UploadError,
+    identity::{Identities, has_copy_in},
+    record::Block,
+    write_blocks,
 };
 
 /// The blocks that one file made.
@@ -24,15 +27,17 @@ impl Archive {
         store: &dyn Reader,
         identities: &[u64],
     ) -> Result<Vec<u64>, StoreError> {
-        let asked: HashSet<u64> = identities.iter().copied().collect();
-        let mut counted = Vec::new();
+        let mut asked = identities.to_vec();
+        asked.sort_unstable();
+        let mut copies = Identities::default();
         for part in self.sources.iter().flat_map(|source| &source.parts) {
             let mut of_part = Vec::new();
             part.add_identities_to(store, &mut of_part)?;
-            of_part.retain(|identity| asked.contains(identity));
-            counted.append(&mut of_part);
+            of_part.retain(|&identity| has_copy_in(&asked, identity));
+            copies.extend(of_part);
         }
-        Ok(counted)
+        asked.retain(|&identity| copies.has_copy_of(identity));
+        Ok(asked)
     }
 
     /// Whether this very import has been made before, so that another source would say nothing new.
@@ -76,6 +81,7 @@ impl Archive {
                 heir.add_block(store, &removed.upload.block(store, number)?)?;
             }
             heir.manifest.files.push(content);
+            heir.manifest.has_chapters |= removed.manifest.has_chapters;
             heirs.insert(heir.id);
         }
         Ok(heirs)
@@ -95,7 +101,9 @@ impl Source {
         for number in 0..blocks {
             let mut block = upload.block(store, number)?;
             let sent = block.games.len();
-            block.games.retain(|game| !own.contains(&game.identity()));
+            block
+                .games
+                .retain(|game| !has_copy_in(&own, game.identity()));
             repeated += (sent - block.games.len()) as u64;
             if !block.games.is_empty() {
                 self.manifest.last_file = self.manifest.blocks;
@@ -112,7 +120,8 @@ impl Source {
         Ok(())
     }
 
-    fn identities(&self, store: &dyn Reader) -> Result<HashSet<u64>, StoreError> {
+    /// Sorted.
+    fn identities(&self, store: &dyn Reader) -> Result<Vec<u64>, StoreError> {
         let mut all = Vec::new();
         if self.counted.duplicates == 0 {
             for part in &self.parts {
@@ -125,7 +134,8 @@ impl Source {
                 all.extend(games.iter().map(|game| game.identity()));
             }
         }
-        Ok(HashSet::from_iter(all))
+        all.sort_unstable();
+        Ok(all)
     }
 
     fn spans(&self, store: &dyn Reader) -> Result<Vec<Span>, StoreError> {

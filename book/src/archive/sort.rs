@@ -9,7 +9,7 @@ use evobook_game::{Move, Outcome};
 
 use super::{
     page,
-    row::{self, Kind, Row},
+    row::{self, Kind, Row, Standing},
 };
 
 /// 24 MiB of samples.
@@ -30,6 +30,7 @@ pub struct Sample {
     amount: u16,
     /// The score that the ratings expected of the mover, less a half, in units of `EDGE_SCALE`.
     pub edge: i8,
+    pub standing: Standing,
 }
 
 pub struct Sorter {
@@ -48,6 +49,7 @@ impl Sample {
             outcome,
             amount,
             edge: 0,
+            standing: Standing::Own,
         }
     }
 
@@ -69,7 +71,11 @@ impl Sample {
                 above,
                 below,
             ],
-            None => [amount, 1, 0, 0, 0, 0, 0],
+            None => match self.standing {
+                Standing::Own => [amount, 1, 0, 0, 0, 0, 0],
+                Standing::Opponents => [amount, 1, amount, 0, 0, 0, 0],
+                Standing::Mistake => [amount, 1, 0, amount, 0, 0, 0],
+            },
         };
         Row {
             key: row::widen(self.key[0]) | u128::from(self.key[1]),

@@ -13,7 +13,8 @@ use super::{
     run_id::{RunId, Stored},
 };
 
-pub const USUAL_PLIES: u16 = 20;
+/// As many as a review reads, so that the book has every position that a review names.
+pub const USUAL_PLIES: u16 = 24;
 
 /// What an importer says of the blocks that it made.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +27,11 @@ pub struct Manifest {
     pub player: Option<String>,
     /// Whether one name is in every game of a file, or of all files. That decides only who may read a new book.
     pub has_common_player: bool,
+    /// The name that is in every game of all files. The coordinator decides whether that makes them theirs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub common_player: Option<String>,
+    /// Whether a block holds a chapter, counted or not.
+    pub has_chapters: bool,
     /// Counts a game even if an earlier file brought it.
     pub counts_duplicates: bool,
     /// Adds to the source of this name, if there is one.
@@ -71,6 +77,9 @@ pub struct Source {
     pub has_only_counts: bool,
     pub(super) upload: RunId,
     pub(super) parts: Vec<Part>,
+    /// The places of the chapters that a later file has replaced, in order. They count among its duplicates.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) replaced: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -157,22 +166,22 @@ impl Source {
         Ok(())
     }
 
+    /// But for those that have been replaced.
     pub fn for_each_chapter(
         &self,
         store: &dyn Reader,
         mut visit: impl FnMut(&KeptGame),
     ) -> Result<(), StoreError> {
-        for number in 0..if self.counted.chapters > 0 {
-            self.manifest.blocks
-        } else {
-            0
-        } {
+        if self.counted.chapters == 0 {
+            return Ok(());
+        }
+        for number in 0..self.manifest.blocks {
             let block = self.upload.block(store, number)?;
-            block
-                .games
-                .iter()
-                .filter(|game| game.outcome.is_none())
-                .for_each(&mut visit);
+            for (place, game) in (number << 8..).zip(&block.games) {
+                if game.outcome.is_none() && self.replaced.binary_search(&place).is_err() {
+                    visit(game);
+                }
+            }
         }
         Ok(())
     }

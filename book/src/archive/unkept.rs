@@ -12,12 +12,14 @@ use evobook_game::{Move, Outcome, PositionKey};
 use shakmaty::Position;
 
 use super::{
-    Archive, Facts, KeptGame, Source, USUAL_PLIES,
+    Archive, Facts, KeptGame, Source,
     row::{BLACK_MARK, Kind, Row},
 };
 
 /// A game that alone made its last moves, with both its ratings, is so much evidence. One without ratings is 1.
 const ENOUGH_EVIDENCE: u64 = 8;
+/// The plies that such a source has counted, unless its import named another number.
+const LIKELIEST_DEPTH: usize = 20;
 const CACHED_POSITIONS: usize = 100_000;
 
 struct Matcher<'a> {
@@ -146,7 +148,7 @@ impl<'a> Matcher<'a> {
             let marked = Move(Move::from(played).0 | mover.fold_wb(0, BLACK_MARK));
             let rows = self.rows(key)?;
             // The old import's depth is not stored. Its counts run out there, except where lines transpose.
-            let is_past_depth = (ply > 0 && rows.is_empty()) || ply == usize::from(USUAL_PLIES);
+            let is_past_depth = (ply > 0 && rows.is_empty()) || ply == LIKELIEST_DEPTH;
             let row = rows.iter().find(|row| row.played == marked).copied();
             let step = Step {
                 position: key.short(),

@@ -99,6 +99,7 @@ impl Archive {
                 .large_size(Space::Games, &id.key(Stored::Block, number))?
                 .ok_or(UploadError::Incomplete)?;
         }
+        let has_chapters = manifest.has_chapters;
         let (mut archive, known) = (self.clone(), Known::of(store, &self.sources)?);
         let is_extended = |old: &Source| {
             manifest.extends && old.manifest.extends && old.manifest.name == manifest.name
@@ -106,6 +107,7 @@ impl Archive {
         let (index, first, before, repeated) = match archive.sources.iter().position(is_extended) {
             Some(index) => {
                 let source = &mut archive.sources[index];
+                source.manifest.has_chapters |= has_chapters;
                 let (first, before) = (source.manifest.blocks, source.counted);
                 (
                     index,
@@ -125,11 +127,18 @@ impl Archive {
                     has_only_counts: false,
                     upload: id,
                     parts: Vec::new(),
+                    replaced: Vec::new(),
                 });
                 (archive.sources.len() - 1, 0, counted, 0)
             }
         };
         archive.count(store, index, first, known, id.branch(0))?;
+        if has_chapters {
+            let changed = archive.note_replaced_chapters(store)?;
+            if !changed.is_empty() {
+                archive.recount(store, changed, id.branch(2))?;
+            }
+        }
         let Source {
             id: source,
             counted,
@@ -137,10 +146,10 @@ impl Archive {
             ..
         } = archive.sources[index];
         let added = Counted {
-            games: counted.games - before.games,
-            chapters: counted.chapters - before.chapters,
+            games: counted.games.saturating_sub(before.games),
+            chapters: counted.chapters.saturating_sub(before.chapters),
             entries: counted.entries - before.entries,
-            duplicates: counted.duplicates - before.duplicates + repeated,
+            duplicates: counted.duplicates.saturating_sub(before.duplicates) + repeated,
         };
         if first > 0 && archive.sources[index].manifest.blocks == first {
             return Ok((self.clone(), None, added));
@@ -162,6 +171,9 @@ impl Archive {
         let mut changed = HashSet::from([source]);
         let removed = archive.sources.remove(self.index_of(source)?);
         changed.extend(archive.bequeath(store, &removed)?);
+        if removed.manifest.has_chapters {
+            changed.extend(archive.note_replaced_chapters(store)?);
+        }
         for other in &archive.sources {
             if other.counted.duplicates > 0 {
                 changed.insert(other.id);
@@ -186,6 +198,20 @@ impl Archive {
         }
         counted.manifest.plies = plies;
         archive.recount(store, HashSet::from([source]), id)?;
+        Ok(archive)
+    }
+
+    /// With every kept game counted and indexed anew. Doing so again under the same id changes nothing.
+    pub fn recounted(&self, store: &dyn Store, id: RunId) -> Result<Archive, UploadError> {
+        let mut archive = self.clone();
+        let is_done = |source: &Source| self.uses(id.branch(source.id));
+        let is_all_unkept = self.sources.iter().all(|source| source.has_only_counts);
+        if is_all_unkept || self.sources.iter().any(is_done) {
+            return Ok(archive);
+        }
+        archive.note_replaced_chapters(store)?;
+        let kept = self.sources.iter().filter(|source| !source.has_only_counts);
+        archive.recount(store, kept.map(|source| source.id).collect(), id)?;
         Ok(archive)
     }
 

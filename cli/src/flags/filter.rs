@@ -1,12 +1,12 @@
 use clap::Args;
-use evobook_book::archive::FilterText;
+use evobook_book::archive::{FilterText, NAME_SEPARATOR};
 
 #[derive(Args)]
 #[command(next_help_heading = "Which games")]
 pub struct FilterFlags {
-    /// Those of this player, in any case
+    /// Those of this player; repeat it for their other names and accounts
     #[arg(long, value_name = "NAME")]
-    player: Option<String>,
+    player: Vec<String>,
     /// The player's colour: white or black
     #[arg(long, alias = "colour")]
     color: Option<String>,
@@ -38,9 +38,9 @@ impl FilterFlags {
             until,
             speed,
         } = self;
-        let [player, color, min_rating, max_rating, since, until, speed] =
-            [player, color, min_rating, max_rating, since, until, speed]
-                .map(Option::unwrap_or_default);
+        let player = player.join(NAME_SEPARATOR);
+        let [color, min_rating, max_rating, since, until, speed] =
+            [color, min_rating, max_rating, since, until, speed].map(Option::unwrap_or_default);
         FilterText {
             player,
             color,

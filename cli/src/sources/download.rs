@@ -17,13 +17,30 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const USUAL_PAUSE_SECONDS: u64 = 60;
 const MOST_PAUSE_SECONDS: u64 = 300;
 const MOST_PAUSES: usize = 3;
-const USER_AGENT: &str = concat!("evobook/", env!("CARGO_PKG_VERSION"));
+const PRODUCT: &str = concat!("evobook/", env!("CARGO_PKG_VERSION"));
+pub const WAYS_OUT: &str =
+    "try again later or with --contact, or download the games from the site and import that file";
+
+/// Both sites ask a program to say what it is and whom to write to.
+pub fn user_agent(contact: Option<&str>) -> String {
+    let purpose = "chess opening book; imports one player's games";
+    match contact {
+        Some(contact) => format!("{PRODUCT} ({purpose}; contact: {contact})"),
+        None => format!("{PRODUCT} ({purpose})"),
+    }
+}
 
 /// False if the site has nothing at this address.
-pub fn download(url: &str, accept: &str, most_bytes: u64, out: &mut impl Write) -> Result<bool> {
+pub fn download(
+    url: &str,
+    user_agent: &str,
+    accept: &str,
+    most_bytes: u64,
+    out: &mut impl Write,
+) -> Result<bool> {
     let config = evobook_coordinator::http_client()
         .http_status_as_error(false)
-        .user_agent(USER_AGENT);
+        .user_agent(user_agent);
     let agent = config
         .timeout_connect(Some(PATIENCE))
         .timeout_recv_response(Some(PATIENCE))
@@ -54,6 +71,9 @@ pub fn download(url: &str, accept: &str, most_bytes: u64, out: &mut impl Write) 
                     "The site has too many requests. Waiting {seconds} s."
                 ));
                 thread::sleep(Duration::from_secs(seconds));
+            }
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
+                bail!("{url} answers {}: {WAYS_OUT}", response.status())
             }
             status => bail!("{url} answers {status}"),
         }

@@ -14,7 +14,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use evobook_api::{
     Held,
-    intake::{Gathered, Intake, News, Remark},
+    intake::{Gathered, Intake, News, Portion, Remark},
 };
 use evobook_book::archive::{FilterText, Importer, KeptGame, Manifest};
 use evobook_campaigns::numbers::count;
@@ -69,7 +69,7 @@ impl Sources {
             if filter.player.is_empty() {
                 ensure!(
                     is_one_player,
-                    "these accounts have different names: import each by itself"
+                    "these accounts have different names: import each by itself, or give --player once for each"
                 );
                 filter.player.clone_from(&first.user);
             }
@@ -119,7 +119,8 @@ impl Sources {
                         }
                     )
                 }
-                _ => downloads.push((account.to_string(), file)),
+                _ if span.from > 0 => downloads.push((account.to_string(), Portion::Latest, file)),
+                _ => downloads.push((account.to_string(), Portion::Whole, file)),
             }
             manifest.fetched.push(span);
         }
@@ -128,13 +129,14 @@ impl Sources {
         let mut has_unopened_file = false;
         for path in &self.files {
             if path == "-" {
-                read(&mut intake, "stdin", None, &mut visit)?;
+                read(&mut intake, "stdin", Portion::Whole, None, &mut visit)?;
                 continue;
             }
             match files::open(path) {
                 Ok(file) => read(
                     &mut intake,
                     &path.display().to_string(),
+                    Portion::Whole,
                     Some(file),
                     &mut visit,
                 )?,
@@ -144,8 +146,8 @@ impl Sources {
                 }
             }
         }
-        for (name, file) in downloads {
-            read(&mut intake, &name, Some(file), &mut visit)?;
+        for (name, portion, file) in downloads {
+            read(&mut intake, &name, portion, Some(file), &mut visit)?;
         }
         let mut gathered = intake.finish()?;
         gathered.has_failed |= has_unopened_file;
@@ -157,6 +159,7 @@ impl Sources {
 fn read(
     intake: &mut Intake,
     name: &str,
+    portion: Portion,
     file: Option<File>,
     visit: &mut impl FnMut(&KeptGame),
 ) -> Result<()> {
@@ -166,7 +169,7 @@ fn read(
     };
     let bytes = Cell::new(0);
     let mut progress = Progress::start();
-    intake.read(name, Metered(input, &bytes), |news| match news {
+    intake.read(name, portion, Metered(input, &bytes), |news| match news {
         News::Taken(game) => visit(game),
         News::Progress(items) => {
             let share = (size > 0).then(|| bytes.get() as f64 / size as f64);

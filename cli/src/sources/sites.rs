@@ -3,10 +3,10 @@
 use std::{
     fmt,
     fs::File,
-    io::{Seek, Write},
+    io::{self, Seek, Write},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use evobook_book::archive::{Fetched, Filter, FilterText};
 use evobook_game::pgn;
@@ -16,10 +16,11 @@ use jiff::{
 };
 use serde::Deserialize;
 
-use super::download::download;
+use super::download::{WAYS_OUT, download, user_agent};
 use crate::output::Progress;
 
 const PGN: &str = "application/x-chess-pgn";
+const JSON: &str = "application/json";
 const MOST_PGN_BYTES: u64 = 4 << 30;
 const MOST_LIST_BYTES: u64 = 1 << 20;
 
@@ -42,11 +43,15 @@ pub struct SiteFlags {
         value_name = "URL"
     )]
     chesscom_url: String,
+    /// An email address or URL at which the site can reach you before it blocks your requests
+    #[arg(long, env = "EVOBOOK_CONTACT", value_name = "ADDRESS", value_parser = contact)]
+    contact: Option<String>,
 }
 
 pub struct Account {
     site: Site,
     base: String,
+    user_agent: String,
     pub user: String,
 }
 
@@ -78,6 +83,7 @@ impl Account {
         Ok(Some(Account {
             site,
             base: base.trim_end_matches('/').into(),
+            user_agent: user_agent(flags.contact.as_deref()),
             user,
         }))
     }
@@ -132,10 +138,9 @@ impl Account {
             "{}/api/games/user/{}?ongoing=true&evals=false&clocks=false{since_part}",
             self.base, self.user
         );
-        ensure!(
-            download(&url, PGN, MOST_PGN_BYTES, file)?,
-            "lichess has no such user"
-        );
+        if !download(&url, &self.user_agent, PGN, MOST_PGN_BYTES, file)? {
+            bail!(self.why_not_found()?);
+        }
         file.rewind()?;
         let (mut newest, mut oldest_ongoing) = (0, u64::MAX);
         for game in pgn::Reader::new(&*file).first_plies(0) {
@@ -170,15 +175,10 @@ impl Account {
             ),
             Vec::new(),
         );
-        ensure!(
-            download(
-                &format!("{games}/archives"),
-                "application/json",
-                MOST_LIST_BYTES,
-                &mut list
-            )?,
-            "chess.com has no such user"
-        );
+        let url = format!("{games}/archives");
+        if !download(&url, &self.user_agent, JSON, MOST_LIST_BYTES, &mut list)? {
+            bail!(self.why_not_found()?);
+        }
         let List { archives } =
             serde_json::from_slice(&list).context("the site's list of months cannot be read")?;
         // Only the month is taken from an address, so the list cannot send us elsewhere.
@@ -204,6 +204,7 @@ impl Account {
             ensure!(
                 download(
                     &format!("{games}/{name}/pgn"),
+                    &self.user_agent,
                     PGN,
                     MOST_PGN_BYTES.saturating_sub(before),
                     file
@@ -216,6 +217,30 @@ impl Account {
         }
         Ok(months.last().map_or(0, |&month| seconds(month.into())))
     }
+
+    /// Both sites also answer 404 when they fail or refuse a program. The user's profile tells which it is.
+    fn why_not_found(&self) -> Result<String> {
+        let (site, path) = match self.site {
+            Site::Lichess => ("lichess", "api/user"),
+            Site::Chesscom => ("chess.com", "pub/player"),
+        };
+        let url = format!("{}/{path}/{}", self.base, self.user.to_lowercase());
+        if download(
+            &url,
+            &self.user_agent,
+            JSON,
+            MOST_LIST_BYTES,
+            &mut io::sink(),
+        )? {
+            Ok(format!(
+                "{site} knows this user, but does not give out their games: {WAYS_OUT}"
+            ))
+        } else {
+            Ok(format!(
+                "{site} says that it has no such user. If the name is right, {WAYS_OUT}"
+            ))
+        }
+    }
 }
 
 impl fmt::Display for Account {
@@ -226,6 +251,16 @@ impl fmt::Display for Account {
         };
         write!(f, "{site}:{}", self.user)
     }
+}
+
+/// It becomes part of a header's comment.
+fn contact(text: &str) -> Result<String> {
+    let is_plain = |letter: char| letter.is_ascii_graphic() && !"()\\".contains(letter);
+    ensure!(
+        (1..=200).contains(&text.len()) && text.chars().all(is_plain),
+        "give an email address or a URL, in ASCII and without spaces or brackets"
+    );
+    Ok(text.to_owned())
 }
 
 fn seconds(time: DateTime) -> u64 {

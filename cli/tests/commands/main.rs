@@ -43,6 +43,7 @@ mod outputs;
 mod owners;
 mod peers;
 mod planted_line;
+mod players_files;
 #[cfg(unix)]
 #[path = "../../../book-store/tests/store/ports.rs"]
 mod ports;

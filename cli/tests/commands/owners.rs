@@ -425,7 +425,10 @@ fn an_export_with_one_name_in_every_game_founds_a_private_book() {
         user.write(&format!("{name}.pgn"), games_of(pairs).concat());
         let report = user.json(&format!("book import {name}.pgn --book {name}"));
         assert_eq!(report["private"], is_private, "{name}");
-        assert_eq!(report["book"]["player"], Value::Null);
+        assert_eq!(
+            report["book"]["player"].as_str(),
+            is_private.then_some("Ann")
+        );
     }
     let beside_others = user.json("book import mixed.pgn own.pgn --book both");
     assert_eq!(beside_others["private"], true);

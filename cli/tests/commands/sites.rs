@@ -26,6 +26,8 @@ struct Site {
     /// Given first, in place of the right answers.
     troubles: Vec<&'static str>,
     asked: Vec<String>,
+    /// Of the last request.
+    head: Vec<String>,
 }
 
 impl Site {
@@ -46,6 +48,7 @@ impl Site {
                     .lock()
                     .unwrap()
                     .answer(head[0].split(' ').nth(1).unwrap());
+                served.lock().unwrap().head = head;
                 write!(
                     socket,
                     "HTTP/1.1 {}",
@@ -67,6 +70,7 @@ impl Site {
                     |month| format!("https://example.invalid/pub/player/ann/games/2024/{month}");
                 json!({ "archives": Vec::from_iter(months.map(address)) }).to_string()
             }
+            "/api/user/hidden" | "/pub/player/hidden" => "{}".into(),
             _ if let Some(trouble) = self.troubles.pop() => return trouble.into(),
             "/api/games/user/Ann" => {
                 let since = query
@@ -151,6 +155,13 @@ fn a_busy_site_is_waited_for_and_a_failed_download_changes_nothing() {
         let (user, (site, flags)) = (User::new(), Site::start(&march()));
         let (import, digest) = (format!("book import {account} {flags}"), user.digest());
         user.is_refused(&import.replace("Ann", "Nobody"), "no such user");
+        let hidden = import.replace("Ann", "Hidden") + " --contact me@example.invalid";
+        user.is_refused(
+            &hidden,
+            "knows this user, but does not give out their games",
+        );
+        let head = site.lock().unwrap().head.concat();
+        assert!(head.contains("; contact: me@example.invalid)"), "{head}");
         user.is_refused(&import.replace("Ann", "../../admin"), "not a user name");
         let failures = [
             ("500 Oops\r\nContent-Length: 0\r\n\r\n", "500"),
@@ -178,5 +189,20 @@ fn a_busy_site_is_waited_for_and_a_failed_download_changes_nothing() {
             .troubles
             .push("429 Busy\r\nRetry-After: 0\r\nContent-Length: 0\r\n\r\n");
         assert_eq!(user.json(&import)["imported"], 4);
+    }
+}
+
+#[test]
+fn an_account_whose_only_new_game_cannot_be_used_is_no_error() {
+    let user = User::new();
+    let (site, flags) = Site::start(&march());
+    let import = format!("book import lichess:Ann {flags}");
+    assert_eq!(user.json(&import)["imported"], 4);
+    let variant = "[Variant \"Atomic\"]\n".to_owned() + &game(5, "Ann", "Bob", "1. e4 1-0");
+    for new in [variant, game(6, "Ann", "Bob", "1. e4 *")] {
+        site.lock().unwrap().games.push(new);
+        let report = user.json(&import);
+        assert_eq!(report["imported"], 0);
+        assert_ne!(report["skipped"], 0);
     }
 }

@@ -274,8 +274,16 @@ fn the_page_and_the_command_judge_files_alike() {
         assert_eq!(user.json(&format!("book stats --book {book}"))["games"], 4);
     }
 
-    let (_, page) = upload("sent", "Ann", &["april.pgn"]);
+    let (_, page) = upload("sent", "Bob", &["april.pgn"]);
     assert!(page.contains("so it is not theirs"), "{page}");
+    let (_, page) = upload("sent", "Ann", &["march.pgn"]);
+    assert!(page.contains("Its player is Ann."), "{page}");
+    user.write("may.pgn", game(7, "Ann", "Di", "1. c4 e5 1-0"));
+    upload("sent", "", &["may.pgn"]);
+    assert_eq!(
+        played(&user.json("book query --book sent --color white")),
+        "c4:1 d4:1 e4:2"
+    );
     assert_eq!(upload("other", "", &["illegal.pgn"]).0, 400);
     user.is_refused("book stats --book other", "there is no book");
 }

@@ -1,7 +1,8 @@
 //! Brings data of formats 1 and 2 to the present format. Nothing outside this module reads those.
 //!
-//! Only the ledger, the baseline and the pages of imported counts are converted, and all else is derived from them
-//! again. Each entry keeps its number. It is converted by the state that the entries before it have made, and then applied to that state.
+//! Only the ledger, the baseline and the pages of imported counts are converted, and all else is derived again, from
+//! them and from the imported games. Each entry keeps its number.
+//! It is converted by the state that the entries before it have made, and then applied to that state.
 //!
 //! A converted page takes the place of the old one in one commit, and says that it is converted. The old books and
 //! campaigns stay until the last commit. So after a kill or a full disk, the next start simply does it all again.
@@ -75,6 +76,7 @@ fn upgrade(store: &Arc<dyn Store>, progress: &Progress) -> Result<(), StoreError
     replay.leave_out(left_out(&**store)?);
     replay.advance(0, |_, _| Ok(()))?;
     pages::convert_all(&**store, &mut replay, progress)?;
+    progress.tell("counting the imported games again");
     append(&**store, &mut replay)?;
     secrets::note_origins(&**store, replay.derived())?;
     progress.tell("weighing the books' moves");
@@ -103,6 +105,11 @@ fn append(store: &dyn Store, replay: &mut Replay) -> Result<(), StoreError> {
     }
     if derived.books.values().any(|book| book.has_changes()) {
         entries.push(Entry::Generation);
+    }
+    for event in archives::recount(store, derived)? {
+        let at = derived.checkpoint.time;
+        let event = Box::new(event);
+        entries.push(Entry::Event { at, event });
     }
     let mut ledger = Ledger::after(derived.checkpoint.cursor)?;
     for entry in entries {

@@ -209,16 +209,25 @@ impl Sources {
                 Reader::of(author).require_right_to_change(&book)?;
             }
         }
+        let is_nobodys = book.archive.player().is_none();
+        // A rival's file in a player's book does not make it the book of both.
+        let common_player = manifest.common_player.take().filter(|_| is_nobodys);
+        let player = manifest.player.take().or(common_player);
         // One player's games do not make a book theirs that already holds more.
-        if book.positions() > 0 && book.archive.player().is_none() {
-            manifest.player = None;
+        if book.positions() == 0 || !is_nobodys {
+            manifest.player.clone_from(&player);
         }
         let store = &*self.books.store;
-        let (archive, source, added) = book.archive.with(store, run, manifest, &author.name)?;
+        let (mut archive, source, added) = book.archive.with(store, run, manifest, &author.name)?;
+        let has_only_imports = book.learned_games == 0;
+        if let Some(player) = player.filter(|_| has_only_imports || !is_nobodys) {
+            archive.claim_for(store, &player)?;
+        }
+        archive.recognise_players(store)?;
         let becomes_personal = book.positions() == 0 && archive.is_personal();
         makes_private |= becomes_personal && book.name != DEFAULT_BOOK;
         let mut import = None;
-        if source.is_some() || makes_private {
+        if archive != book.archive || makes_private {
             import = Some(self.import_of(&book, &archive, makes_private)?);
         }
         Ok(CountedImport {

@@ -31,6 +31,7 @@ pub(super) struct Draft {
     scores: Vec<Option<Score>>,
     written: WrittenMoves,
     tree: Option<WrittenMoves>,
+    first_clock: Option<u32>,
     /// Plies in the main line, played or not.
     plies: usize,
     has_null_move: bool,
@@ -81,6 +82,12 @@ impl Draft {
         }
     }
 
+    pub(super) fn note_clock(&mut self, comment: &[u8]) {
+        if self.plies == 1 && self.first_clock.is_none() {
+            self.first_clock = clock_in(comment);
+        }
+    }
+
     /// Whether this tag belongs to the next game.
     pub(super) fn is_ended_by(&self, tag: &RawTag) -> bool {
         let repeats = || self.tags.get(tag.name).is_some();
@@ -123,9 +130,7 @@ impl Draft {
         if self.depth == 0 {
             self.variation_line = line;
         }
-        self.tree
-            .get_or_insert_with(|| self.written.clone())
-            .push(written::OPEN);
+        self.begun_tree().push(written::OPEN);
         self.depth = self.depth.saturating_add(1);
         if self.depth > MAX_NESTING {
             self.fail(
@@ -147,12 +152,14 @@ impl Draft {
     /// taken, which may be more: a result can hold spaces.
     pub(super) fn word(&mut self, text: &[u8], length: usize, line: u64) -> Option<usize> {
         if self.depth > 0 {
-            match Word::of(split_number(&text[..length]).1) {
+            let (_, word) = split_number(&text[..length]);
+            match Word::of(word) {
                 Word::Move(written) => self.add_to_tree(written::pack(written)),
                 Word::NullMove => self.add_to_tree(written::NULL_MOVE),
                 Word::Unknown => self.add_to_tree(written::UNREADABLE),
                 Word::Annotation | Word::Result(_) => {}
             }
+            self.note_mark(word);
             return None;
         }
         if !text[0].is_ascii_alphabetic()
@@ -194,6 +201,7 @@ impl Draft {
                 }
             }
         }
+        self.note_mark(word);
         None
     }
 
@@ -226,6 +234,7 @@ impl Draft {
             has_null_move,
             written,
             tree,
+            first_clock,
             ..
         } = self;
         Some(fault.map_or(
@@ -239,6 +248,7 @@ impl Draft {
                 has_null_move,
                 written,
                 tree,
+                first_clock,
                 outcome,
             }),
             Err,
@@ -250,6 +260,16 @@ impl Draft {
         let (outcome, length) = result::leading(&text[start..])?;
         self.marker = Some((outcome, line));
         Some(start + length)
+    }
+
+    fn note_mark(&mut self, word: &[u8]) {
+        if marks_a_mistake(word) {
+            self.begun_tree().push(written::MISTAKE);
+        }
+    }
+
+    fn begun_tree(&mut self) -> &mut WrittenMoves {
+        self.tree.get_or_insert_with(|| self.written.clone())
     }
 
     fn add_to_tree(&mut self, code: u32) {
@@ -355,4 +375,28 @@ impl Draft {
             }
         }
     }
+}
+
+/// `?` and `??`, alone or at the end of a move, and their NAGs. `?!` and `!?` are no mistakes.
+fn marks_a_mistake(mut word: &[u8]) -> bool {
+    while let [rest @ .., b'+' | b'#' | b'-' | b'=' | b'/'] = word {
+        word = rest;
+    }
+    match word {
+        [.., b'!', b'?'] => false,
+        [.., b'?'] | b"$2" | b"$4" => true,
+        _ => word.ends_with("⁇".as_bytes()),
+    }
+}
+
+/// The whole seconds of `[%clk 1:30:25]`.
+fn clock_in(comment: &[u8]) -> Option<u32> {
+    const COMMAND: &[u8] = b"%clk";
+    let start = memchr::memmem::find(comment, COMMAND)? + COMMAND.len();
+    let clock = comment[start..].split(|byte| b"].".contains(byte)).next()?;
+    let mut seconds: u32 = 0;
+    for part in str::from_utf8(clock).ok()?.trim().split(':') {
+        seconds = seconds.checked_mul(60)?.checked_add(part.parse().ok()?)?;
+    }
+    Some(seconds)
 }

@@ -47,8 +47,10 @@ pub struct Game {
     pub has_null_move: bool,
     /// The whole main line, whatever the ply cap.
     pub written: WrittenMoves,
-    /// The same with its variations, if it has any.
+    /// The same with its variations and marked mistakes, if it has any.
     pub tree: Option<WrittenMoves>,
+    /// The seconds that `%clk` shows after the first move.
+    pub first_clock: Option<u32>,
     /// `None` for an unfinished game.
     pub outcome: Option<Outcome>,
 }

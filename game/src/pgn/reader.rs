@@ -96,6 +96,7 @@ impl<R: Read> Reader<R> {
                     draft.comment(rest);
                 }
                 let brace = memchr::memchr2(b'{', b'}', rest);
+                draft.note_clock(&rest[..brace.unwrap_or(rest.len())]);
                 match brace.map(|at| rest[at]) {
                     Some(b'}') => self.comment = None,
                     Some(_) => draft.brace_in_comment(),

@@ -3,9 +3,9 @@
 use std::io;
 
 use serde::{Deserialize, Serialize};
-use shakmaty::{CastlingSide, Chess, File, Move, Position, Rank, Role, Square};
+use shakmaty::{CastlingSide, Chess, Color, File, Move, Position, Rank, Role, Square};
 
-use crate::{Rng, notation::word::Written};
+use crate::notation::word::Written;
 
 /// The most moves and brackets of a game with its variations.
 pub const MAX_TREE: usize = 300_000;
@@ -16,6 +16,11 @@ pub(super) const NULL_MOVE: u32 = 3 << 21;
 pub(super) const OPEN: u32 = 4 << 21;
 pub(super) const CLOSE: u32 = 5 << 21;
 pub(super) const UNREADABLE: u32 = 6 << 21;
+/// In a tree, it follows a move that is marked `?` or `??`.
+pub(super) const MISTAKE: u32 = 7 << 21;
+/// A tree may open with the side for which it is written.
+const FOR_WHITE: u32 = MISTAKE + 1;
+const FOR_BLACK: u32 = MISTAKE + 2;
 
 /// Imports store this as it is, so its bits are part of the data format.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,8 +31,10 @@ pub struct Branch<'a> {
     pub before: &'a Chess,
     /// From the start, with this move at its end.
     pub line: &'a [Move],
-    /// Whether it opens a variation, as an alternative to another move.
-    pub is_alternative: bool,
+    /// How many variations it lies within. The main line has 0.
+    pub depth: usize,
+    /// Whether it is marked `?` or `??`.
+    pub is_mistake: bool,
 }
 
 impl WrittenMoves {
@@ -37,6 +44,27 @@ impl WrittenMoves {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn has_variations(&self) -> bool {
+        self.codes().any(|code| code == OPEN)
+    }
+
+    /// This tree as the repertoire of one side.
+    pub fn for_side(self, side: Color) -> WrittenMoves {
+        let mut sided = WrittenMoves::default();
+        sided.push(side.fold_wb(FOR_WHITE, FOR_BLACK));
+        sided.0.extend(self.0);
+        sided
+    }
+
+    /// Whose repertoire a tree is, if it says so.
+    pub fn side(&self) -> Option<Color> {
+        match self.codes().next()? {
+            FOR_WHITE => Some(Color::White),
+            FOR_BLACK => Some(Color::Black),
+            _ => None,
+        }
     }
 
     /// Each move of a main line with the position before it, up to the first that cannot be played.
@@ -69,9 +97,11 @@ impl WrittenMoves {
         }
         // `positions` has one more than `line`. Each open variation holds the move that it replaces.
         let (mut line, mut positions, mut open) = (Vec::new(), vec![start.clone()], Vec::new());
-        let (mut is_alternative, mut null_moves) = (false, 0);
-        for code in self.codes() {
+        let mut null_moves = 0;
+        let mut codes = self.codes().peekable();
+        while let Some(code) = codes.next() {
             match code {
+                MISTAKE | FOR_WHITE | FOR_BLACK => {}
                 OPEN => {
                     let replaced = if null_moves > 0 {
                         None
@@ -79,7 +109,7 @@ impl WrittenMoves {
                         line.pop().zip(positions.pop())
                     };
                     open.push((line.len(), replaced, null_moves));
-                    (is_alternative, null_moves) = (true, null_moves.max(1) - 1);
+                    null_moves = null_moves.max(1) - 1;
                 }
                 CLOSE => {
                     let Some((plies, replaced, nulls)) = open.pop() else {
@@ -91,7 +121,7 @@ impl WrittenMoves {
                         line.push(played);
                         positions.push(after)
                     });
-                    (is_alternative, null_moves) = (false, nulls);
+                    null_moves = nulls;
                 }
                 _ if null_moves > 0 || code == NULL_MOVE => null_moves += 1,
                 _ => {
@@ -104,7 +134,8 @@ impl WrittenMoves {
                     visit(Branch {
                         before,
                         line: &line,
-                        is_alternative: std::mem::take(&mut is_alternative),
+                        depth: open.len(),
+                        is_mistake: codes.peek() == Some(&MISTAKE),
                     });
                     let mut after = before.clone();
                     after.play_unchecked(played);
@@ -113,22 +144,6 @@ impl WrittenMoves {
             }
         }
         Ok(())
-    }
-
-    /// The same for the same moves in any notation. Castling has several spellings, so the back ranks count as one square.
-    pub fn outline(&self) -> u64 {
-        self.codes().fold(0, |sum, code| {
-            let mark = match unpack(code) {
-                Some(Written::Step { to, .. })
-                    if !matches!(to.rank(), Rank::First | Rank::Eighth) =>
-                {
-                    to as u32
-                }
-                Some(_) => 0,
-                None => code,
-            };
-            Rng::new(sum ^ u64::from(mark)).next_u64()
-        })
     }
 
     pub(super) fn push(&mut self, code: u32) {

@@ -14,7 +14,7 @@ use axum::{
 };
 use evobook_api::{
     ApiError, DEFAULT_BOOK, Held, Role,
-    intake::{Gathered, Intake, News, Remark, batches},
+    intake::{Gathered, Intake, News, Portion, Remark, batches},
 };
 use evobook_book::archive::{FilterText, Importer, Manifest, RunId, USUAL_PLIES};
 use evobook_coordinator::{
@@ -227,7 +227,9 @@ fn gather(
             }
         };
         let file = WhileAskedFor { file, left };
-        intake.read(&name, file, keep_remarks).map_err(no_room)?;
+        intake
+            .read(&name, Portion::Whole, file, keep_remarks)
+            .map_err(no_room)?;
         if left.is_cancelled() {
             return Err(ApiError::Unavailable(HAS_LEFT.into()));
         }

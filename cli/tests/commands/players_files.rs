@@ -149,6 +149,24 @@ fn a_player_is_found_in_any_spelling_and_under_several_names() {
 }
 
 #[test]
+fn a_name_is_read_in_latin_1_and_in_windows_1252() {
+    let user = player();
+    let report = import(&user, "player-latin1.pgn --player 'Köhler, Jürgen'");
+    assert_eq!(
+        json!([report["imported"], report["filtered"]]),
+        json!([2, 1])
+    );
+    user.write(
+        "old.pgn",
+        b"[White \"Tom\xe1\x9a\"]\n[Black \"Andr\xe9\"]\n\n1. e4 1-0",
+    );
+    for (book, name) in [("one", "Tomáš"), ("two", "André")] {
+        let report = import(&user, &format!("old.pgn --book {book} --player {name}"));
+        assert_eq!(report["imported"], 1);
+    }
+}
+
+#[test]
 fn dates_and_clocks_are_read_as_files_spell_them() {
     let user = player();
     let cases = [

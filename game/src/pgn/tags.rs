@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 /// A game's tag pairs in the order of the file.
 #[derive(Debug, Clone, Default)]
 pub struct Tags {
@@ -37,7 +39,11 @@ impl Tags {
         let start = self.text.len();
         self.text.push_str(tag.name);
         let middle = self.text.len();
-        let value = String::from_utf8_lossy(tag.value);
+        let value = if matches!(tag.name, "White" | "Black") {
+            Cow::Owned(name_from(tag.value))
+        } else {
+            String::from_utf8_lossy(tag.value)
+        };
         let mut rest = &*value;
         while let Some((before, after)) = rest.split_once('\\') {
             self.text.push_str(before);
@@ -99,6 +105,13 @@ impl RawTag<'_> {
     pub(super) fn opens(text: &[u8]) -> bool {
         split_name(text).is_some_and(|(_, rest)| rest.starts_with(b"\""))
     }
+}
+
+/// Players are looked up by name, so a name is worth a decoder that is too slow for every tag.
+fn name_from(bytes: &[u8]) -> String {
+    // The decoder expects more text, and would take a last `é` for the start of a longer character.
+    let line = auto_encoder::auto_encode_bytes(&[bytes, b"\n"].concat());
+    line.trim_end_matches('\n').to_owned()
 }
 
 fn split_name(text: &[u8]) -> Option<(&str, &[u8])> {

@@ -17,8 +17,10 @@ use crate::{
 /// One loss multiplies a weight by 0.45, and four by 0.14.
 const TILT: f64 = 8.0;
 const HALF_GAMES: f64 = 4.0;
-/// This part of the weight that losses take goes to the sound moves that had none.
+/// This part of the weight that losses take goes to the best few sound moves that had none. A bot that is outmatched
+/// loses with everything, and must not end up in the worst openings for that.
 const SPARE_SHARE: f64 = 1.0 / 3.0;
+const MOST_SPARES: usize = 2;
 /// A losing move is given up once it has less than this share of the greatest weight.
 const LEAST_ODDS: f64 = 0.1;
 
@@ -144,7 +146,7 @@ fn tilt(moves: &mut [BookMove], games: &[(Move, Wdl)], mover: Color) {
     let is_spare = |found: &&mut BookMove| {
         matches!(found.reason, Some(Reason::Outweighed(_))) && found.correction.is_none()
     };
-    let spares = Vec::from_iter(moves.iter_mut().filter(is_spare));
+    let spares = Vec::from_iter(moves.iter_mut().filter(is_spare).take(MOST_SPARES));
     let share = SPARE_SHARE * taken / spares.len().max(1) as f64;
     for found in spares {
         found.weight = share * factor_of(found.played, games, mover);

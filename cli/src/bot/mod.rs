@@ -102,6 +102,7 @@ pub async fn run(global: &Global, settings: &Settings) -> Result<()> {
     tokio::pin!(relay, link);
     tokio::select! {
         ended = &mut relay => {
+            shared.setup.send_modify(|setup| setup.is_complete = true);
             // The link ends once it has finished its last search.
             let _ = tokio::time::timeout(END_PATIENCE, link).await;
             ended

@@ -43,6 +43,7 @@ impl Bot {
         });
         let mut bot = Bot { process, lines };
         assert!(bot.ask("uci", "uciok").contains("option name Hash"));
+        bot.ask("isready", "readyok");
         bot
     }
 
@@ -238,7 +239,6 @@ fn the_bots_own_engine_finds_a_mistake_long_after_the_book_though_it_ignores_sea
     fs::create_dir(user.path("records")).unwrap();
     user.write("records/1.pgn", game(1, "MyBot", "Rival", lost));
     let mut bot = Bot::start(&user, &format!("{LEARNER} --engine ./own,nodes=50"));
-    bot.ask("isready", "readyok");
     let ply = eventually("the lesson", || barred_ply(&user, &line));
     assert!(
         user.read("heard")

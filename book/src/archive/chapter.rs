@@ -1,32 +1,19 @@
-//! The chapters of studies: what makes one, what it chooses, and which copy of it counts.
+//! The chapters of studies: what each chooses, and which copy of it counts.
 
 use std::collections::{HashMap, HashSet};
 
 use evobook_book_store::{Reader, StoreError};
-use evobook_game::{Move, pgn, polyglot};
+use evobook_game::{Move, polyglot};
 use shakmaty::Position;
 
 use super::{
     Archive, KeptGame, UploadError,
     row::{Standing, widen},
     sort::Sample,
-    time_control::is_broadcast,
 };
 
 /// The weight that a chapter gives its first choice in a position, where each alternative gets 1.
 const FIRST_CHOICE_WEIGHT: u16 = 4;
-const STUDY_ADDRESS: &str = "lichess.org/study/";
-
-/// What a file says of one of its games.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Nature {
-    Finished,
-    Chapter,
-    /// Two people or programs were playing it when it was saved.
-    Interrupted,
-    /// It has no result and no variations, so only the rest of the file can tell.
-    Line,
-}
 
 /// A move of a chapter, wherever in the chapter its position arises.
 struct Mention {
@@ -43,51 +30,6 @@ struct Edition {
     place: u32,
     /// Counted through all sources.
     file: u64,
-}
-
-impl Nature {
-    pub fn of(game: &pgn::Game) -> Nature {
-        let has = |name| {
-            game.tags
-                .get(name)
-                .is_some_and(|value| !["", "?"].contains(&value.trim()))
-        };
-        let has_players = has("White") && has("Black");
-        if game.outcome.is_some() {
-            let is_nobodys = !has("White") && !has("Black");
-            if is_nobodys && is_of_a_study(&game.tags) {
-                return Nature::Chapter;
-            }
-            return Nature::Finished;
-        }
-        if is_of_a_study(&game.tags) {
-            return Nature::Chapter;
-        }
-        // Names alone show nothing, since ChessBase's users put a chapter's title there.
-        let is_online = game
-            .tags
-            .get("Site")
-            .is_some_and(|site| site.contains("lichess.org/"));
-        let was_played =
-            has("TimeControl") || has("Termination") || is_online || is_broadcast(&game.tags);
-        if has_players && was_played {
-            Nature::Interrupted
-        } else if game.tree.as_ref().is_some_and(|tree| tree.has_variations()) {
-            Nature::Chapter
-        } else {
-            Nature::Line
-        }
-    }
-}
-
-pub(super) fn is_of_a_study(tags: &pgn::Tags) -> bool {
-    let has_tag = ["ChapterName", "ChapterURL"]
-        .iter()
-        .any(|name| tags.get(name).is_some());
-    let has_address = tags
-        .get("Site")
-        .is_some_and(|site| site.contains(STUDY_ADDRESS));
-    (has_tag || has_address) && !is_broadcast(tags)
 }
 
 /// Each move counts once in a position. The first choice is the one nearest to the main line that is no mistake.

@@ -14,9 +14,9 @@ use evobook_game::{
 
 use super::{
     Filter, KeptGame, Manifest, NearestNames, SharedFile,
-    chapter::Nature,
     common_player::CommonPlayer,
     input::Input,
+    nature::Nature,
     record::{Block, MOST_BLOCK_BYTES, RECORDS_A_BLOCK},
     row::Kind,
 };

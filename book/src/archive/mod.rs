@@ -18,6 +18,7 @@ mod import;
 mod index;
 mod input;
 mod name;
+mod nature;
 mod owner;
 mod page;
 mod record;

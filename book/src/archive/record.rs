@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use shakmaty::{ByColor, Chess, Color};
 
 use super::{
-    chapter::is_of_a_study,
     date,
     name::{name_key, player_keys},
+    nature::is_of_a_study,
     time_control,
 };
 

@@ -2,6 +2,8 @@
 
 use evobook_game::pgn;
 
+use super::nature::is_broadcast;
+
 /// No tournament gives more minutes than this for a period, so a larger number is in seconds.
 const MOST_MINUTES: f64 = 150.0;
 
@@ -47,13 +49,6 @@ pub(super) fn in_seconds(text: String, game: &pgn::Game) -> String {
         }
     };
     Vec::from_iter(text.split(':').map(convert)).join(":")
-}
-
-pub(super) fn is_broadcast(tags: &pgn::Tags) -> bool {
-    let mut addresses = ["GameURL", "Site"]
-        .into_iter()
-        .filter_map(|name| tags.get(name));
-    tags.get("BroadcastName").is_some() || addresses.any(|url| url.contains("/broadcast/"))
 }
 
 fn is_over_the_board(tags: &pgn::Tags) -> bool {

@@ -110,6 +110,7 @@ fn append(store: &dyn Store, replay: &mut Replay) -> Result<(), StoreError> {
         let at = derived.checkpoint.time;
         let event = Box::new(event);
         entries.push(Entry::Event { at, event });
+        entries.push(Entry::Generation);
     }
     let mut ledger = Ledger::after(derived.checkpoint.cursor)?;
     for entry in entries {

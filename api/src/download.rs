@@ -20,7 +20,7 @@ pub enum Download {
         format: BookFormat,
         variety: Option<f64>,
     },
-    Repertoire(RepertoireQuery),
+    Repertoire(Box<RepertoireQuery>),
     /// The best of a `train`.
     Network(CampaignId),
     Backup,

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use evobook_book::archive::{Counted, Fetched, FileReport, KeptGame};
+use evobook_book::archive::{Counted, Fetched, FileReport, FilterText, KeptGame};
 use evobook_campaigns::numbers::{count, counted};
 use evobook_game::{Hash, Outcome};
 use serde::{Deserialize, Serialize};
@@ -101,6 +101,13 @@ pub struct RepertoireQuery {
     pub from: String,
     /// Lines from the start whose moves are fixed, with semicolons between them.
     pub play: String,
+    /// These choose the games that the habits come from, as in a [`FilterText`].
+    pub player: String,
+    pub min_rating: String,
+    pub max_rating: String,
+    pub since: String,
+    pub until: String,
+    pub speed: String,
 }
 
 impl SourceView {
@@ -230,6 +237,34 @@ impl fmt::Display for ImportReport {
 }
 
 impl RepertoireQuery {
+    /// For the filter's colour.
+    pub fn of(book: String, filter: FilterText) -> RepertoireQuery {
+        RepertoireQuery {
+            book,
+            color: filter.color,
+            player: filter.player,
+            min_rating: filter.min_rating,
+            max_rating: filter.max_rating,
+            since: filter.since,
+            until: filter.until,
+            speed: filter.speed,
+            ..RepertoireQuery::default()
+        }
+    }
+
+    pub fn filter(&self) -> FilterText {
+        let query = self.clone();
+        FilterText {
+            color: query.color,
+            player: query.player,
+            min_rating: query.min_rating,
+            max_rating: query.max_rating,
+            since: query.since,
+            until: query.until,
+            speed: query.speed,
+        }
+    }
+
     pub const USUAL_LINES: usize = 100;
 }
 

@@ -13,6 +13,7 @@ pub mod archive;
 pub mod bot;
 pub mod coverage;
 pub mod export;
+mod habits;
 mod hex_digest;
 pub mod history;
 pub mod learning;

@@ -10,7 +10,8 @@ use shakmaty::{Chess, Position};
 
 use crate::{
     Summary,
-    archive::MoveCounts,
+    archive::{Filter, MoveCounts, Player, Wanted},
+    habits::{Choice, Habits},
     learning::{Expected, Node, Practice, Reason, Rule, likeliest_replies, weigh},
 };
 
@@ -182,9 +183,95 @@ impl<'a> BookView<'a> {
         Vec::from_iter(weighed.iter().map(|found| (found.played, found.weight)))
     }
 
+    /// The imported games that pass a filter.
+    pub(crate) fn games_that_pass(
+        &self,
+        position: &Chess,
+        filter: &Filter,
+    ) -> Result<Vec<MoveCounts>, StoreError> {
+        let archive = &self.summary.archive;
+        let selection = archive.select(self.store, position, filter, Wanted::default())?;
+        let mut games = Vec::new();
+        for found in selection.moves.iter().filter(|found| found.wdl.games() > 0) {
+            games.push(MoveCounts {
+                played: found.played,
+                mover: position.turn(),
+                wdl: found.wdl,
+                average_rating: None,
+                rating_edge: 0.0,
+            });
+        }
+        Ok(games)
+    }
+
+    /// Where the book's player has been to move, their repertoire sets the weights.
+    fn merge(&self, position: &Chess, node: &Node) -> Result<Vec<BookMove>, StoreError> {
+        let mut moves = self.weighed_moves(position, node)?;
+        let archive = &self.summary.archive;
+        if archive.player().is_none() || moves.iter().all(|found| found.people.games() == 0) {
+            return Ok(moves);
+        }
+        let own = Filter::of(Player::OfSource, Some(position.turn()));
+        let games = self.games_that_pass(position, &own)?;
+        if games.is_empty() {
+            return Ok(moves);
+        }
+        let habits = Habits {
+            key: PositionKey::of(position),
+            games: &games,
+            analysis: &node.analysis,
+            moves: &moves,
+        };
+        let mut choices = habits.choose();
+        if archive.has_chapters()
+            && let Some((played, _)) = archive
+                .weights(self.store, position)?
+                .into_iter()
+                .max_by_key(|&(_, weight)| weight)
+        {
+            choices = vec![Choice {
+                played,
+                weight: 1.0,
+                reason: Reason::Chosen,
+            }];
+        }
+        choices.retain(|choice| choice.played.legal_in(position).is_some());
+        if choices.is_empty() {
+            return Ok(moves);
+        }
+        for found in &mut moves {
+            found.weight = 0.0;
+            found.expected = None;
+            found.reason = match node.analysis.loss_in_review(found.played) {
+                Some(loss) if found.correction.is_some() => Some(Reason::Mistake(loss)),
+                None if found.is_unsound() => found.reason,
+                _ => Some(Reason::NoHabit),
+            };
+        }
+        for choice in choices.into_iter().rev() {
+            let place = moves.iter().position(|found| found.played == choice.played);
+            let found = place.map_or(BookMove::unknown(choice.played), |place| {
+                moves.remove(place)
+            });
+            moves.insert(
+                0,
+                BookMove {
+                    weight: choice.weight,
+                    reason: Some(choice.reason),
+                    ..found
+                },
+            );
+        }
+        Ok(moves)
+    }
+
     /// Weights come from the best evidence there is: searches, or else others' games, or else the choices of a
     /// study or a Polyglot file.
-    fn merge(&self, position: &Chess, node: &Node) -> Result<Vec<BookMove>, StoreError> {
+    pub(crate) fn weighed_moves(
+        &self,
+        position: &Chess,
+        node: &Node,
+    ) -> Result<Vec<BookMove>, StoreError> {
         let key = PositionKey::of(position);
         let archive = &self.summary.archive;
         let is_legal = |played: Move| played.legal_in(position).is_some();

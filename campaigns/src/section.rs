@@ -98,6 +98,12 @@ pub enum Link {
         moves: String,
         is_black: bool,
     },
+    /// A drill of these moves from the start.
+    Drill {
+        book: String,
+        moves: String,
+        is_black: bool,
+    },
     /// An address from a game's tags, or of a repository.
     Site(String),
 }
@@ -156,6 +162,14 @@ impl Cell {
             text: text.into(),
             note: note.into(),
             ..Cell::default()
+        }
+    }
+
+    /// A game, by its address if it has one.
+    pub fn site(game: &str) -> Cell {
+        Cell {
+            link: Some(Link::Site(game.into())),
+            ..game.trim_start_matches("https://").into()
         }
     }
 

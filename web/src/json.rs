@@ -156,7 +156,7 @@ async fn repertoire(
     file(
         &services,
         &visitor,
-        Download::Repertoire(RepertoireQuery { book, ..query }),
+        Download::Repertoire(Box::new(RepertoireQuery { book, ..query })),
         &name,
         PGN,
     )

@@ -4,7 +4,7 @@ use evobook_book::archive::FilterText;
 use evobook_campaigns::survey::Extent;
 use serde::{Deserialize, Serialize};
 
-use crate::{PositionQuery, SearchQuery};
+use crate::{PositionQuery, RepertoireQuery, SearchQuery};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListBooks;
@@ -61,6 +61,10 @@ pub struct SurveyBook {
     pub filter: FilterText,
     pub extent: Extent,
 }
+
+/// The same for the moves of a repertoire that no search has judged, if the caller may add such searches to its book.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SurveyRepertoire(pub RepertoireQuery);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RebuildBook(pub String);

@@ -50,3 +50,7 @@ pub struct NameFile(pub NamedFile);
 /// The answer lists those that remain.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeleteFile(pub String);
+
+/// The URLs of the engines that an admin has published. The coordinator's own cores build those.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListAdminsSources;

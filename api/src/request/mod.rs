@@ -89,6 +89,7 @@ requests! {
     TellingOpenings -> Vec<Opening>, Some(Role::Author);
 
     ListEngines -> EngineList, None;
+    ListAdminsSources -> Vec<String>, Some(Role::Admin);
     GetEngine -> EngineView, None;
     PublishEngine -> Published, Some(Role::Author);
     IsAuthor -> bool, None;
@@ -109,6 +110,7 @@ requests! {
     PinBook -> Hash, Some(Role::Author);
     OpeningNominees -> (usize, Hash), Some(Role::Author);
     SurveyBook -> (Survey, Hash), Some(Role::Author);
+    SurveyRepertoire -> Option<(Survey, Hash)>, None;
     RebuildBook -> BookStats, Some(Role::Admin);
 
     ListSources -> SourceList, None;

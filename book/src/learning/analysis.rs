@@ -3,12 +3,10 @@
 use evobook_game::{Move, Score};
 use serde::{Deserialize, Serialize};
 
+use super::Scale;
+
 /// Enough to show a refutation.
 pub(super) const KEPT_PLIES: usize = 6;
-/// A short search is often wrong by less.
-const LEAST_MISTAKE: i32 = 50;
-/// Beyond this a game is decided, and a slower win is no mistake.
-const DECISIVE: i32 = 600;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Analysis {
@@ -50,6 +48,7 @@ pub(crate) struct Finding {
 pub(crate) struct Review {
     pub best: Option<(Move, Score)>,
     pub made: Vec<(Move, Score)>,
+    pub scale: Scale,
 }
 
 impl Analysis {
@@ -78,13 +77,23 @@ impl Analysis {
         !self.candidates.is_empty() && self.best().is_some()
     }
 
+    /// In centipawns, if a review has judged the move.
+    pub fn loss_in_review(&self, played: Move) -> Option<i32> {
+        let review = self.review.as_ref()?;
+        let (better, best) = review.best?;
+        if better == played {
+            return Some(0);
+        }
+        let &(_, own) = review.made.iter().find(|(made, _)| *made == played)?;
+        Some(review.scale.loss(best, own))
+    }
+
     /// The better move, if a review has found this one to be a mistake.
     pub fn correction(&self, played: Move) -> Option<Move> {
         let review = self.review.as_ref()?;
-        let (better, best) = review.best.filter(|&(better, _)| better != played)?;
-        let &(_, own) = review.made.iter().find(|(made, _)| *made == played)?;
-        let [best, own] = [best, own].map(|score| score.centipawns().clamp(-DECISIVE, DECISIVE));
-        (best - own >= LEAST_MISTAKE).then_some(better)
+        let (better, _) = review.best?;
+        let loss = self.loss_in_review(played)?;
+        review.scale.is_a_mistake(loss).then_some(better)
     }
 
     /// Two engines' scores never share a position.

@@ -8,7 +8,8 @@ use evobook_game::{
 use shakmaty::{Chess, Color, Position};
 
 use super::{
-    Purpose,
+    Purpose, Scale,
+    analysis::Review,
     backup::{Backup, Found},
     fitted::{LIVE_MEMORY, LONG_MEMORY, SHORT_MEMORY},
     game_value,
@@ -89,6 +90,14 @@ impl Lessons<'_> {
         }
         if purpose == Purpose::Review {
             let review = analysis.review.get_or_insert_default();
+            // Scores on two scales cannot be compared.
+            let scale = Scale::of(&search.engine);
+            if review.scale != scale {
+                **review = Review {
+                    scale,
+                    ..Review::default()
+                };
+            }
             if search.only.is_empty() {
                 review.best = Some((best.moves[0], best.score));
             } else {

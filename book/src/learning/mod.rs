@@ -30,12 +30,14 @@ mod publisher;
 mod reason;
 mod request;
 mod rule;
+mod scale;
 mod sparring;
 mod spread;
 mod weights;
 mod writer;
 
 pub use adoption::{AdoptedMove, AdoptedPosition};
+pub(crate) use analysis::Analysis;
 pub use expected::Expected;
 pub use lessons::Lessons;
 pub(crate) use node::Node;
@@ -45,6 +47,7 @@ pub(crate) use practice::Practice;
 pub use reason::Reason;
 pub use request::{Demand, Purpose, Request};
 pub use rule::Rule;
+pub use scale::Scale;
 pub(crate) use weights::{Weighed, weigh};
 pub use writer::{BookWriter, Replayed};
 

@@ -24,6 +24,15 @@ pub enum Reason {
     Prepared,
     /// It has the best Search in a position where the book has yet to look for a move of its own.
     BestKnown,
+    /// The rest are for a player's own moves, in their book.
+    Habit,
+    /// A review has found it to lose so many centipawns.
+    Mistake(i32),
+    Correction,
+    Masters,
+    TriedOnce,
+    Reviewed,
+    NoHabit,
 }
 
 impl fmt::Display for Reason {
@@ -44,6 +53,15 @@ impl fmt::Display for Reason {
             Reason::SpareForBot => f.write_str("The bot has been losing with the usual move."),
             Reason::Chosen => f.write_str("An imported study or book chose it."),
             Reason::BestKnown => f.write_str("It is the best known. Weights need a search here."),
+            Reason::Habit => f.write_str("It is the player's habit, and no search has faulted it."),
+            Reason::Mistake(loss) => write!(f, "A review found that it loses {loss} cp."),
+            Reason::Correction => f.write_str("It is better than the player's habit."),
+            Reason::Masters => f.write_str("The player has no habit here, and masters choose it."),
+            Reason::TriedOnce => f.write_str("The player has tried it once, and it is sound."),
+            Reason::Reviewed => {
+                f.write_str("The player has no habit here, and a review found it best.")
+            }
+            Reason::NoHabit => f.write_str("The player's repertoire has another move."),
             Reason::Prepared => f.write_str("The book has an answer to it."),
         }
     }

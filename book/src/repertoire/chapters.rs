@@ -146,9 +146,16 @@ impl Repertoire {
             .and_then(|own| own.search)
             .filter(|_| step.children.is_empty());
         let remarks = [
-            (parent.position.turn() != self.color && parent.children.len() > 1)
-                .then(|| format!("met in {:.1}% of games", 100.0 * step.reach)),
-            step.own.as_ref().and_then(|own| own.origin.clone()),
+            (parent.position.turn() != self.color && parent.children.len() > 1).then(|| {
+                format!(
+                    "a {:.0}% chance here",
+                    (100.0 * step.reach / parent.reach).max(1.0)
+                )
+            }),
+            step.own
+                .as_ref()
+                .map(|own| own.remarks.join(", "))
+                .filter(|remarks| !remarks.is_empty()),
             search.map(|score| format!("search {score}")),
             step.transposes.then(|| "transposes".into()),
         ];

@@ -1,6 +1,6 @@
 //! Which move is one's own in a position, and how likely each reply is.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::collections::HashMap;
 
 use evobook_book_store::StoreError;
 use evobook_game::{Move, PositionKey, Score};
@@ -9,28 +9,31 @@ use shakmaty::{Chess, Color, Position, san::San};
 use super::after;
 use crate::{
     BookView,
-    archive::{Filter, MoveCounts, Player, SelectedMove, Wanted},
-    learning::{Practice, likeliest_replies},
-    people,
+    archive::{Filter, MoveCounts},
+    habits::Habits,
+    learning::{Practice, Reason, likeliest_replies},
 };
 
 /// The chance of a reply that only a study, a Polyglot book or a fixed line has, where it is the only one.
 const GIVEN_CHANCE: f64 = 0.3;
-/// With fewer games, the built-in table's move may be there only because it has a name.
-const LEAST_MASTER_GAMES: f64 = 5.0;
 
 pub struct Choices<'a> {
     book: BookView<'a>,
     pub(super) color: Color,
     /// The moves of both sides in the lines that the player has fixed.
     fixed: HashMap<PositionKey, Vec<shakmaty::Move>>,
+    /// The player's games with this colour, where the repertoire is a player's.
+    own_games: Option<Filter>,
+    /// Whether a move that was played once stands in where nothing else is known, so that it gets searched.
+    pub tries_single_games: bool,
 }
 
 pub(super) struct Own {
     pub played: shakmaty::Move,
     pub search: Option<Score>,
-    /// Where it comes from, if a player would wonder.
-    pub origin: Option<String>,
+    pub is_searched: bool,
+    /// Where it comes from, if a player would wonder, and what is wrong with it.
+    pub remarks: Vec<String>,
 }
 
 impl<'a> Choices<'a> {
@@ -38,12 +41,15 @@ impl<'a> Choices<'a> {
     pub fn new(
         book: BookView<'a>,
         color: Color,
+        own_games: Option<Filter>,
         fixed: &[Vec<shakmaty::Move>],
     ) -> Result<Choices<'a>, String> {
         let mut choices = Choices {
             book,
             color,
             fixed: HashMap::new(),
+            own_games,
+            tries_single_games: false,
         };
         for line in fixed {
             let mut position = Chess::default();
@@ -67,12 +73,22 @@ impl<'a> Choices<'a> {
         Ok(choices)
     }
 
-    /// The first there is of: a fixed move, a study's, the player's usual one that no search has faulted, a review's
-    /// correction, the book's, and in a player's book the masters'.
+    /// The first there is of: a fixed move, a study's, what the player's [habits](Habits) give, and the book's.
     pub(super) fn own(&self, position: &Chess) -> Result<Option<Own>, StoreError> {
         let key = PositionKey::of(position);
-        let (archive, moves) = (&self.book.summary.archive, self.book.moves(position)?);
-        let known = |played: Move| moves.iter().find(|found| found.played == played);
+        let archive = &self.book.summary.archive;
+        let node = self.book.node(key)?;
+        let moves = self.book.weighed_moves(position, &node)?;
+        let games = match &self.own_games {
+            Some(filter) => self.book.games_that_pass(position, filter)?,
+            None => Vec::new(),
+        };
+        let habits = Habits {
+            key,
+            games: &games,
+            analysis: &node.analysis,
+            moves: &moves,
+        };
         let fixed = self.fixed.get(&key).map(|moves| Move::from(moves[0]));
         let mut studied = if archive.has_chapters() {
             archive.weights(self.book.store, position)?
@@ -80,62 +96,52 @@ impl<'a> Choices<'a> {
             Vec::new()
         };
         studied.sort_by_key(|&(_, weight)| weight);
-        let is_faulted = |played| {
-            known(played).is_some_and(|found| found.correction.is_some() || found.is_unsound())
-        };
-        let mut games = if archive.player().is_some() {
-            self.games(position)?
-        } else {
-            Vec::new()
-        };
-        games.sort_by_key(|counts| {
-            Reverse((
-                counts.wdl.games(),
-                (2.0 * counts.wdl.points(self.color)) as u64,
-            ))
-        });
-        let usual = games
-            .iter()
-            .map(|counts| counts.played)
-            .find(|&played| !is_faulted(played));
-        let corrected = games
-            .iter()
-            .find_map(|counts| known(counts.played)?.correction);
-        // In a player's book, an unsearched move that is not theirs is an opponent's.
-        let best = moves
-            .first()
-            .filter(|best| best.weight > 0.0 && (archive.player().is_none() || best.is_candidate));
-        let masters = people::masters(key)
-            .filter(|&(_, games)| archive.player().is_some() && games >= LEAST_MASTER_GAMES);
-        let masters = masters
-            .max_by(|one, other| one.1.total_cmp(&other.1))
-            .map(|(played, _)| played);
         let given = fixed.or(studied.pop().map(|(played, _)| played));
+        let is_a_players = self.own_games.is_some();
+        let choice = habits.choose().into_iter().next();
+        let choice = choice.filter(|_| is_a_players && given.is_none());
+        // In a player's book, an unsearched move that is not theirs is an opponent's.
+        let heaviest = moves.first();
+        let heaviest =
+            heaviest.filter(|best| best.weight > 0.0 && (!is_a_players || best.is_candidate));
+        let heaviest = heaviest.map(|best| habits.better_than(best.played).unwrap_or(best.played));
+        let tried_once = games.first().filter(|_| self.tries_single_games);
         let found = given
-            .or(usual)
-            .or(corrected)
-            .or(best.map(|best| best.played));
-        let Some(played) = found
-            .or(masters)
-            .and_then(|played| played.legal_in(position))
-        else {
+            .or(choice.as_ref().map(|choice| choice.played))
+            .or(heaviest)
+            .or(tried_once.map(|counts| counts.played));
+        let Some(legal) = found.and_then(|played| played.legal_in(position)) else {
             return Ok(None);
         };
-        let replaced = games
-            .first()
-            .and_then(|counts| counts.played.legal_in(position))
-            .filter(|&old| old != played);
-        let origin = match replaced {
-            Some(old) => Some(format!(
-                "in place of your {}",
-                San::from_move(position, old)
-            )),
-            None => found.is_none().then(|| "the masters' choice".into()),
-        };
+        let played = Move::from(legal);
+        let is_searched = habits.is_searched(played);
+        let mut remarks = Vec::new();
+        if let Some(usual) = habits.usual().filter(|&usual| usual != played) {
+            let mut remark = format!("in place of your {}", san(position, usual));
+            if let Some(fault) = fault_of(&habits, position, usual) {
+                remark.push_str(&format!(", which {fault}"));
+            }
+            remarks.push(remark);
+        } else if choice.is_some_and(|choice| choice.reason == Reason::Masters) {
+            remarks.push("the masters' choice".to_owned());
+        }
+        if let Some(better) = habits.better_than(played) {
+            let fault = fault_of(&habits, position, played);
+            let fault = fault.unwrap_or_else(|| "is unsound".to_owned());
+            remarks.push(format!(
+                "this {fault}, and {} is better",
+                san(position, better)
+            ));
+        }
+        if !is_searched && is_a_players {
+            remarks.push("not searched yet".to_owned());
+        }
+        let row = moves.iter().find(|found| found.played == played);
         Ok(Some(Own {
-            played,
-            search: known(played.into()).and_then(|found| found.search),
-            origin,
+            played: legal,
+            search: row.and_then(|found| found.search),
+            is_searched,
+            remarks,
         }))
     }
 
@@ -144,7 +150,7 @@ impl<'a> Choices<'a> {
         let node = self.book.node(key)?;
         let imported = self.games(position)?;
         let mut replies = likeliest_replies(summary, &node, &Practice::of(key, &imported));
-        let mut given = summary.archive.weights(store, position)?;
+        let mut given = summary.archive.replies(store, position)?;
         given.extend(
             self.fixed
                 .get(&key)
@@ -173,24 +179,33 @@ impl<'a> Choices<'a> {
 
     /// In a player's book, only those in which they had this colour.
     fn games(&self, position: &Chess) -> Result<Vec<MoveCounts>, StoreError> {
-        let (store, archive) = (self.book.store, &self.book.summary.archive);
-        if archive.player().is_none() {
-            return archive.tallies(store, PositionKey::of(position));
+        match &self.own_games {
+            Some(filter) => self.book.games_that_pass(position, filter),
+            None => self
+                .book
+                .summary
+                .archive
+                .tallies(self.book.store, PositionKey::of(position)),
         }
-        let selection = archive.select(
-            store,
-            position,
-            &Filter::of(Player::OfSource, Some(self.color)),
-            Wanted::default(),
-        )?;
-        let mover = position.turn();
-        let counts = |found: &SelectedMove| MoveCounts {
-            played: found.played,
-            mover,
-            wdl: found.wdl,
-            average_rating: None,
-            rating_edge: 0.0,
-        };
-        Ok(selection.moves.iter().map(counts).collect())
     }
+}
+
+/// What a review has found wrong with a move, as the end of a sentence about it.
+fn fault_of(habits: &Habits, position: &Chess, played: Move) -> Option<String> {
+    habits.analysis.correction(played)?;
+    let pawns = f64::from(habits.analysis.loss_in_review(played)?) / 100.0;
+    let next = after(position, played.legal_in(position)?);
+    let row = habits.moves.iter().find(|found| found.played == played);
+    Some(match row.and_then(|found| found.line.first()) {
+        Some(&reply) => format!("loses {pawns:.1} pawns to {}", san(&next, reply)),
+        None => format!("loses {pawns:.1} pawns"),
+    })
+}
+
+fn san(position: &Chess, played: Move) -> String {
+    let legal = played.legal_in(position);
+    legal.map_or_else(
+        || played.to_string(),
+        |legal| San::from_move(position, legal).to_string(),
+    )
 }

@@ -112,6 +112,15 @@ impl Repertoire {
         moves
     }
 
+    /// The steps with a move of one's own that no search has judged.
+    pub fn unsearched(&self) -> impl Iterator<Item = usize> {
+        let is_unsearched = |step: &usize| {
+            let own = self.steps[*step].own.as_ref();
+            own.is_some_and(|own| !own.is_searched)
+        };
+        (0..self.steps.len()).filter(is_unsearched)
+    }
+
     pub fn line_ends(&self) -> impl Iterator<Item = usize> {
         (1..self.steps.len()).filter(|&step| self.steps[step].children.is_empty())
     }

@@ -32,7 +32,7 @@ pub use view::{CampaignView, Contribution, Fault, State};
 use crate::{
     CampaignId, GameRef, Unit, UnitKind,
     kinds::{Kind, KindTally, Results, SoFar},
-    parts::{Child, Counted, FaultCounts, InputError, Inputs, Job, Status},
+    parts::{Child, Counted, FaultCounts, InputError, Inputs, Job, Status, Turn},
     stats::{Deviation, Part, Pentanomial, Verdict, outlier},
 };
 
@@ -453,6 +453,10 @@ impl Campaign {
             .seconds
             .is_some_and(|seconds| self.ran_millis >= seconds.saturating_mul(1_000));
         is_played || is_out_of_time || self.is_decided()
+    }
+
+    pub fn turn_of(&self, job: u64) -> Turn {
+        self.spec.plan.turn_of(&self.tally, job)
     }
 
     pub fn has_enough_from(&self, cpu: &str) -> bool {

@@ -95,6 +95,9 @@ pub struct Contribution {
     pub games: u64,
     /// Of those games, how many someone else has replayed.
     pub audited: u64,
+    /// Its jobs that came out differently when they were replayed. A few are usual on a clock.
+    #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
+    pub unrepeated: u64,
     /// For two engines.
     pub pentanomial: Option<Pentanomial>,
     /// How many standard deviations its score lies above the others', once both have 20 pairs.
@@ -201,6 +204,7 @@ impl Campaign {
                     name: name.clone(),
                     games: share.games,
                     audited: share.audited.min(share.games),
+                    unrepeated: self.replays.runs_of(name).odd,
                     pentanomial: all.map(|_| share.pairs),
                     residual: all.and_then(|all| residual(share.pairs, all.counts)),
                     time_losses: share.time_losses,
@@ -337,6 +341,11 @@ impl CampaignView {
                 count(part.games).into(),
                 percent(part.games as f64 / self.games.max(1) as f64).into(),
                 count(part.audited).into(),
+                Some(part.unrepeated)
+                    .filter(|&jobs| jobs > 0)
+                    .map(count)
+                    .unwrap_or_default()
+                    .into(),
                 part.pentanomial
                     .map(|pairs| format!("{:?}", pairs.0))
                     .unwrap_or_default()
@@ -358,13 +367,20 @@ impl CampaignView {
             ">Games",
             ">Share",
             ">Audited",
+            ">Did not repeat",
             ">Pairs",
             ">Elo",
             ">Residual",
             ">Lost on time",
             ">LLR without them",
         ];
-        Table::new("By contributor", &columns, rows)
+        let mut table = Table::new("By contributor", &columns, rows);
+        if all.is_some() {
+            table.note = "Audited games were replayed alike. A residual, which is how far a score lies from the \
+                others', is shown once both have 20 pairs."
+                .to_owned();
+        }
+        table
     }
 }
 

@@ -9,6 +9,7 @@ pub mod analyse;
 pub mod evolve;
 pub mod inquiry;
 pub mod matches;
+pub mod prepare;
 pub mod prove;
 pub mod regression;
 pub mod review;
@@ -23,7 +24,9 @@ use evobook_game::{Hash, job::Task};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    parts::{BookUse, Child, Counted, Editable, Inputs, Invalid, Job, Needs, Next, Status, Traits},
+    parts::{
+        BookUse, Child, Counted, Editable, Inputs, Invalid, Job, Needs, Next, Status, Traits, Turn,
+    },
     section::{Cell, Section},
     stats::{Pairing, Verdict},
 };
@@ -60,6 +63,11 @@ pub trait Kind: Sized {
     }
 
     fn start(&self) -> Self::Tally;
+
+    /// A kind that leaves jobs out must say by its [`status`](Self::status) when it is done.
+    fn turn_of(&self, _: &Self::Tally, _job: u64) -> Turn {
+        Turn::Now
+    }
 
     /// A job may be issued several times, and the first result counts.
     fn task(&self, _: &Self::Tally, _: Job) -> Task {
@@ -163,6 +171,7 @@ macro_rules! with_kinds {
                 inquiry: Inquiry,
             }
             under_book {
+                prepare: Prepare,
                 prove: Prove,
                 review: Review,
             }
@@ -182,11 +191,12 @@ macro_rules! with_kinds {
 }
 
 /// Each [name](Kind::name) that a plan can have, for filters.
-pub const KIND_NAMES: [&str; 12] = [
+pub const KIND_NAMES: [&str; 13] = [
     "analyse",
     "evolve",
     "inquiry",
     "match",
+    "prepare",
     "prove",
     "regression",
     "review",
@@ -276,6 +286,11 @@ impl Kind for Plan {
 
     fn start(&self) -> KindTally {
         self.start_of_kind()
+    }
+
+    fn turn_of(&self, tally: &KindTally, job: u64) -> Turn {
+        dispatch!((self, tally), |plan, KindTally::Same(tally)| plan
+            .turn_of(tally, job))
     }
 
     fn task(&self, tally: &KindTally, job: Job) -> Task {

@@ -52,6 +52,21 @@ pub struct PlayedMove {
     pub games: u64,
     /// The latest of them, each by its address or else by its players and date.
     pub examples: Vec<String>,
+    /// For a rival's move: that they make it and their moves before it.
+    #[serde(default)]
+    pub chance: f64,
+}
+
+impl PlayedMove {
+    /// For a move that is searched whether or not anybody has played it.
+    pub fn once(played: Move) -> PlayedMove {
+        PlayedMove {
+            played,
+            games: 1,
+            examples: Vec::new(),
+            chance: 0.0,
+        }
+    }
 }
 
 impl Conditions {

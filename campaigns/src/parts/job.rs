@@ -25,6 +25,15 @@ pub struct Job<'a> {
     pub slice: Option<Hash>,
 }
 
+/// When a job is to be issued.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Turn {
+    Now,
+    /// It depends on a result that is yet to come, and holds back the jobs after it.
+    Later,
+    Never,
+}
+
 /// A result that counts.
 pub struct Counted<'a> {
     /// Its job's.

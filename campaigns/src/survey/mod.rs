@@ -2,6 +2,7 @@
 //!
 //! The command feeds a [`Surveyor`] from files, and the coordinator from a book's sources.
 
+mod rival;
 mod study;
 mod tree;
 
@@ -11,6 +12,7 @@ use evobook_book::{
     archive::{Filter, KeptGame},
     coverage::Hole,
     people,
+    repertoire::Repertoire,
 };
 use evobook_game::{Move, Opening, Outcome, PositionKey, Wdl, notation};
 use serde::{Deserialize, Serialize};
@@ -26,14 +28,20 @@ use crate::{
 const MOST_GAMES: usize = 200_000;
 const EXAMPLES: usize = 5;
 const EXITS: usize = 10;
+/// Moves that were played once are searched too, for as long as there are fewer than this in all.
+const LEAST_MOVES: usize = 1_000;
+/// A move with so many games is always searched deeply.
+const FREQUENT_GAMES: u64 = 8;
 
 /// How much is searched.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Extent {
     /// Of each game.
     pub plies: usize,
-    /// The most played, and among equals the earliest.
-    pub moves: usize,
+    /// The most played, and among equals the earliest. Without a number, it is every repeated one.
+    pub moves: Option<usize>,
+    /// Whether the moves are a [rival's](rival) likely ones, with those that lead to them.
+    pub is_against_a_rival: bool,
 }
 
 /// The book that a player leaves.
@@ -49,6 +57,11 @@ pub struct Survey {
     pub chapters: u64,
     /// The player's different moves, searched or not.
     pub distinct_moves: u64,
+    #[serde(default)]
+    pub moves_to_search: u64,
+    /// So many of the first of those are searched deeply, whatever a brief search says.
+    #[serde(default)]
+    pub frequent_moves: u64,
     /// The most played lines with each colour.
     pub plays: Vec<Line>,
     pub reference: String,
@@ -91,6 +104,8 @@ pub enum SurveyError {
     TooManyGames,
     #[error("there is nothing to review: no game from the standard start passes, and no study")]
     Nothing,
+    #[error("the rival has repeated no move with that colour, so there is no habit to prepare for")]
+    NoHabit,
 }
 
 pub struct Surveyor {
@@ -116,7 +131,8 @@ impl Default for Extent {
     fn default() -> Extent {
         Extent {
             plies: 24,
-            moves: 1_000,
+            moves: None,
+            is_against_a_rival: false,
         }
     }
 }
@@ -131,10 +147,51 @@ impl Reference<'_> {
 }
 
 impl Extent {
+    pub fn against_a_rival() -> Extent {
+        Extent {
+            is_against_a_rival: true,
+            ..Extent::default()
+        }
+    }
+
     fn check(&self) -> Result<(), Invalid> {
         within("the number of plies", self.plies, 1..=100)?;
         let moves = 1..=MOST_PROBLEMS;
-        within("the number of moves to search", self.moves, moves)
+        within(
+            "the number of moves to search",
+            self.moves.unwrap_or(1),
+            moves,
+        )
+    }
+}
+
+impl Surveyed {
+    fn new(mut survey: Survey, problems: &[Problem]) -> Surveyed {
+        let frequent = problems
+            .iter()
+            .take_while(|problem| games_of(problem) >= FREQUENT_GAMES);
+        survey.frequent_moves = frequent.count() as u64;
+        survey.moves_to_search = problems.len() as u64;
+        let problems = serde_json::to_vec(problems).expect("plain data");
+        Surveyed { survey, problems }
+    }
+
+    /// For the moves of a repertoire that no search has judged. None if there are none.
+    pub fn of_a_repertoire(repertoire: &Repertoire) -> Option<Surveyed> {
+        let mut problems = Vec::new();
+        for step in repertoire.unsearched().take(MOST_PROBLEMS) {
+            let mut line = Vec::from_iter(repertoire.line(step).into_iter().map(Move::from));
+            let played = line.pop()?;
+            problems.push(problem(
+                Opening::default().extended(line),
+                PlayedMove::once(played),
+            ));
+        }
+        let survey = Survey {
+            distinct_moves: problems.len() as u64,
+            ..Survey::default()
+        };
+        (!problems.is_empty()).then(|| Surveyed::new(survey, &problems))
     }
 }
 
@@ -201,23 +258,33 @@ impl Surveyor {
         if self.has_too_many() {
             return Err(SurveyError::TooManyGames);
         }
-        let most_moves = self.extent.moves;
+        let extent = self.extent;
+        if extent.is_against_a_rival && self.games.is_empty() {
+            return Err(SurveyError::NoHabit);
+        }
         let (survey, mut problems) = if self.games.is_empty() && !self.study.is_empty() {
             self.study.survey(self.filter.color)?
         } else {
             self.survey_games(reference)
         };
         if problems.is_empty() {
-            return Err(SurveyError::Nothing);
+            return Err(if extent.is_against_a_rival {
+                SurveyError::NoHabit
+            } else {
+                SurveyError::Nothing
+            });
         }
-        problems.truncate(most_moves);
-        let problems = serde_json::to_vec(&problems).expect("plain data");
-        Ok(Surveyed { survey, problems })
+        problems.truncate(extent.moves.unwrap_or(MOST_PROBLEMS));
+        Ok(Surveyed::new(survey, &problems))
     }
 
     fn survey_games(mut self, reference: &Reference) -> (Survey, Vec<Problem>) {
         self.games.sort_by(|one, other| other.date.cmp(&one.date));
-        let (distinct_moves, problems) = self.own_moves();
+        let (distinct_moves, mut problems) = self.own_moves();
+        if self.extent.is_against_a_rival {
+            problems.retain(|problem| games_of(problem) > 1);
+            problems = rival::problems(&self.games, problems);
+        }
         let exits = self.exits(reference);
         let (plays, lines) = tree::lines(&self.games);
         let survey = Survey {
@@ -251,27 +318,33 @@ impl Surveyor {
         let mut alike =
             Vec::from_iter(made.chunk_by(|one, other| (one.0, one.1) == (other.0, other.1)));
         alike.sort_by_key(|same| (Reverse(same.len()), same[0].3, same[0].2));
-        let problems = alike.iter().take(self.extent.moves).map(|same| {
-            let (_, played, latest, ply) = same[0];
-            let examples = same
-                .iter()
-                .take(EXAMPLES)
-                .map(|made| self.games[made.2 as usize].label.clone())
-                .collect();
-            let position = Opening::default().extended(
-                self.games[latest as usize].moves[..ply.into()]
+        let repeated = alike.partition_point(|same| same.len() > 1);
+        let usual = repeated.clamp(LEAST_MOVES, MOST_PROBLEMS);
+        let problems = alike
+            .iter()
+            .take(self.extent.moves.unwrap_or(usual))
+            .map(|same| {
+                let (_, played, latest, ply) = same[0];
+                let examples = same
                     .iter()
-                    .copied(),
-            );
-            problem(
-                position,
-                PlayedMove {
-                    played,
-                    games: same.len() as u64,
-                    examples,
-                },
-            )
-        });
+                    .take(EXAMPLES)
+                    .map(|made| self.games[made.2 as usize].label.clone())
+                    .collect();
+                let position = Opening::default().extended(
+                    self.games[latest as usize].moves[..ply.into()]
+                        .iter()
+                        .copied(),
+                );
+                problem(
+                    position,
+                    PlayedMove {
+                        played,
+                        games: same.len() as u64,
+                        examples,
+                        chance: 0.0,
+                    },
+                )
+            });
         (alike.len() as u64, problems.collect())
     }
 
@@ -328,6 +401,10 @@ impl OwnGame {
             .enumerate()
             .filter(|(_, position)| position.turn() == self.color)
     }
+}
+
+fn games_of(problem: &Problem) -> u64 {
+    problem.played.as_ref().map_or(0, |made| made.games)
 }
 
 fn problem(position: Opening, played: PlayedMove) -> Problem {

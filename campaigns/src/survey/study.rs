@@ -138,9 +138,7 @@ impl Tree {
                 .filter(|played| !found.marked.contains(played))
             {
                 let played = PlayedMove {
-                    played,
-                    games: 1,
-                    examples: examples.clone(),
+                    examples: examples.clone(), ..PlayedMove::once(played)
                 };
                 problems.push(problem(found.way.clone(), played));
             }

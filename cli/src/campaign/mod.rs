@@ -75,6 +75,16 @@ impl<'a> Launch<'a> {
 
     /// Starts the campaign, or picks up its unfinished self, and follows it.
     pub async fn run(self, engines: Engines<'_>, plan: Plan) -> Result<Exit> {
+        let (exit, _) = self.run_for_its_view(engines, plan).await?;
+        Ok(exit)
+    }
+
+    /// The same, with the campaign as the command has left it, unless it has detached.
+    pub async fn run_for_its_view(
+        self,
+        engines: Engines<'_>,
+        plan: Plan,
+    ) -> Result<(Exit, Option<CampaignView>)> {
         engines.check_trust(self.flags.allow_untrusted)?;
         let spec = self.spec(&engines, plan);
         let (
@@ -86,7 +96,7 @@ impl<'a> Launch<'a> {
             flags,
         ) = (engines, self.flags);
         if flags.detach {
-            return detach(client, spec, names_a_path, self.json).await;
+            return Ok((detach(client, spec, names_a_path, self.json).await?, None));
         }
         ensure!(
             !(client.is_remote() && names_a_path && flags.follow.cores.is_none()),
@@ -110,7 +120,7 @@ impl<'a> Launch<'a> {
         if followed.view.state.has_ended() {
             resume_file.remove();
         }
-        exit
+        Ok((exit?, Some(followed.view)))
     }
 
     /// Follows a campaign whose end is not the command's, and prints nothing of its result.

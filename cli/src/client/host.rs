@@ -1,9 +1,10 @@
 use std::fs::File;
 
 use anyhow::Result;
+use evobook_api::request;
 use evobook_coordinator::{Config, Coordinator};
 
-use super::{Address, DataFolder};
+use super::{Access, Address, Caller, DataFolder, calls};
 
 /// A coordinator in this process, which other commands on the folder can find.
 pub struct Host {
@@ -45,6 +46,12 @@ impl Host {
 
     pub fn address(&self) -> &Address {
         &self.address
+    }
+
+    /// The URLs of the engines that an admin has published.
+    pub async fn admins_sources(&self) -> Result<Vec<String>> {
+        let caller = Caller::new(calls::control(&Access::local(&self.address))?);
+        caller.call(request::ListAdminsSources).await
     }
 
     pub fn is_announced(&self) -> bool {

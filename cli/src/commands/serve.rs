@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use evobook_book_store::Store;
 use evobook_coordinator::{Config, HostName, Origin, Proxy, Tls, services::check_webhook};
+use evobook_proto::{MAX_OFFERS, can_be_a_source, source_is_allowed};
 use evobook_worker::Worker;
 use serde_json::json;
 
@@ -29,7 +30,7 @@ pub struct Serve {
     /// The address to listen on; port 0 takes a free one
     #[arg(long, env = "EVOBOOK_LISTEN", default_value = "127.0.0.1:7070", value_name = "ADDR", value_parser = address)]
     listen: SocketAddr,
-    /// Also play on this many of the machine's cores
+    /// Also play on this many of the machine's cores, as a trusted worker
     #[arg(long, default_value_t = 0, value_name = "N", value_parser = flags::cores())]
     cores: u32,
     /// Give any worker that asks an untrusted token of its own
@@ -133,8 +134,8 @@ impl Serve {
             &Access::local(host.address()),
             self.cores,
         ));
-        let worker = (self.cores > 0)
-            .then(|| Worker::start(config))
+        let mut worker = (self.cores > 0)
+            .then(|| Worker::start(config.clone()))
             .transpose()?;
         let url = &host.address().pages;
         let greeting = format!("Serving {} at {url}", folder.store_name());
@@ -150,6 +151,7 @@ impl Serve {
 
         let failure = tokio::select! {
             failure = host.failed() => Some(failure),
+            Err(failure) = follow_sources(&host, config, &mut worker) => Some(failure),
             _ = interrupts.next() => None,
         };
         interrupts.end_process_at_next();
@@ -158,6 +160,33 @@ impl Serve {
         }
         host.stop().await;
         failure.map_or(Ok(Exit::Done), Err)
+    }
+}
+
+/// The coordinator's own cores judge the volunteers' games, so they must build the team's engine too. To publish it
+/// as an admin is the operator's consent to that.
+async fn follow_sources(
+    host: &Host,
+    mut config: evobook_worker::Config,
+    worker: &mut Option<Worker>,
+) -> Result<()> {
+    let Some(worker) = worker else {
+        return Ok(());
+    };
+    let typed = config.allowed_sources.clone();
+    loop {
+        // It is asked again soon, so a database that is away does no harm.
+        if let Ok(mut published) = host.admins_sources().await {
+            published.retain(|url| can_be_a_source(url) && !source_is_allowed(&typed, url));
+            let mut sources = [typed.clone(), published].concat();
+            sources.truncate(MAX_OFFERS);
+            if sources != config.allowed_sources {
+                config.allowed_sources = sources;
+                stop_worker(worker).await;
+                *worker = Worker::start(config.clone())?;
+            }
+        }
+        tokio::time::sleep(Duration::from_secs(2)).await;
     }
 }
 

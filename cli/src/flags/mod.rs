@@ -72,7 +72,7 @@ pub struct Weights {
     pub variety: Option<f64>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Campaign")]
 pub struct CampaignFlags {
     #[command(flatten)]

@@ -110,8 +110,11 @@ fn the_clusters_games_stay_apart_from_peoples() {
 #[test]
 fn a_reviews_corrections_stay_with_the_book() {
     let user = with_anns_games();
-    assert!(repertoire(&user, "me", "white").contains("3. Nxe5"));
+    let heaviest =
+        || user.json("book query 1.e4 e5 2.Nf3 Nc6 --book me")["moves"][0]["san"].clone();
+    assert_eq!(heaviest(), "Nxe5");
     user.text("book review --book me --color white --nodes 3000");
+    assert_ne!(heaviest(), "Nxe5");
     let corrected = repertoire(&user, "me", "white");
     assert!(corrected.contains("in place of your Nxe5"), "{corrected}");
 

@@ -114,6 +114,7 @@ fn a_repertoire_has_one_move_of_mine_and_comes_back_as_a_study() {
         ])
     );
     assert!(tags.iter().any(|tag| tag.contains("Sicilian")), "{tags:?}");
+    assert_eq!(export("--play '1.e4 c5, 1.d4 d5'").0, lines);
     user.text("book import black.pgn --book study");
     assert_eq!(export("--book study").0, lines);
     user.is_refused(

@@ -77,3 +77,125 @@ fn a_study_is_checked_for_mistakes_and_holes() {
         (json!(["Ba6"]), &json!("1. e4 c5"))
     );
 }
+
+fn games_of(lines: &[(u32, &str, &str, &str)]) -> String {
+    let mut games = String::new();
+    let mut number = 0;
+    for &(count, white, black, moves) in lines {
+        for _ in 0..count {
+            number += 1;
+            let date = format!("2024.{:02}.{:02}", 1 + number / 28, 1 + number % 28);
+            games += &format!(
+                "[White \"{white}\"]\n[Black \"{black}\"]\n[Date \"{date}\"]\n\n{moves}\n\n"
+            );
+        }
+    }
+    games
+}
+
+#[test]
+fn a_doubtful_move_is_searched_again_and_every_answer_has_its_correction() {
+    let user = User::new();
+    let games = [
+        (5, "Ann", "Bob", "1. e4 e5 2. Nf3 Nc6 3. Nxe5 Nxe5 0-1"),
+        (2, "Ann", "Bob", "1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5 1-0"),
+        (1, "Ann", "Bob", "1. e4 a6 2. Bxa6 Nxa6 0-1"),
+    ];
+    user.write("games.pgn", games_of(&games));
+    user.text("book import games.pgn --player ann --book me");
+    user.text("book export white.pgn --book me --color white --lines 3 --from '1.e4 a6'");
+    let once = user.read("white.pgn");
+    assert!(once.contains("2. ") && !once.contains("2. Bxa6"), "{once}");
+
+    let review = user.json("book review --book me");
+    let worst = &review["mistakes"][0];
+    assert_eq!(json!([worst["played"], worst["games"]]), json!(["Nxe5", 5]));
+    assert!(
+        worst["refutation"]
+            .as_str()
+            .unwrap()
+            .starts_with("3... Nxe5"),
+        "{worst}"
+    );
+    // Stockfish 15.1 puts the loss of this knight for a pawn at 3 to 4 pawns.
+    assert!(
+        (250..=500).contains(&worst["loss_cp"].as_i64().unwrap()),
+        "{worst}"
+    );
+    assert_eq!(review["searched"], review["distinct_moves"]);
+
+    let better = worst["better"].as_str().unwrap();
+    let query = user.json("book query 1.e4 e5 2.Nf3 Nc6 --book me");
+    assert_eq!(
+        json!([query["moves"][0]["san"], query["moves"][0]["weight"]]),
+        json!([better, 1.0])
+    );
+    user.text("book export white.pgn --book me --color white --lines 1");
+    let study = user.read("white.pgn").replace('\n', " ");
+    assert!(
+        study.contains(&format!(
+            "3. {better} {{in place of your Nxe5, which loses "
+        )),
+        "{study}"
+    );
+    assert!(!study.contains("not searched yet"), "{study}");
+}
+
+#[test]
+fn preparation_leads_with_the_trap_that_a_rival_still_falls_into_by_a_sound_way() {
+    let user = User::new();
+    let games = [
+        (4, "Ann", "Rex", "1. d4 d5 2. Nf3 Qd6 3. Nc3 Qxh2 1-0"),
+        (9, "Ann", "Rex", "1. d4 d5 2. Nf3 Nf6 0-1"),
+        (6, "Ann", "Rex", "1. e4 d5 2. Ba6 Bh3 1-0"),
+        (5, "Ann", "Rex", "1. e4 d5 2. exd5 Qxd5 3. Nc3 Qxa2 1-0"),
+    ];
+    user.write("games.pgn", games_of(&games));
+    user.text("book import games.pgn --player rex --book rex");
+    let prepared = user.json("book prepare --book rex --color white --nodes 5000 --out prep.pgn");
+    let lines = list(&prepared["lines"]);
+    let best = &lines[0];
+    assert_eq!(
+        json!([best["moves"], best["games"]]),
+        json!(["1. e4 d5 2. exd5 Qxd5 3. Nc3 Qxa2", 5])
+    );
+    assert!(
+        (0.4..0.9).contains(&best["chance"].as_f64().unwrap()),
+        "{best}"
+    );
+    assert!(
+        best["punishment"].as_str().unwrap().contains("xa2"),
+        "{best}"
+    );
+    let line_with = |san: &str| {
+        lines
+            .iter()
+            .find(|line| line["moves"].as_str().unwrap().ends_with(san))
+    };
+    assert!(line_with("Bh3").is_none(), "{prepared}");
+    // It is in 4 of 13 games, but in none of the latest 9.
+    assert!(
+        line_with("Qxh2").unwrap()["chance"].as_f64() < Some(0.12),
+        "{prepared}"
+    );
+    user.text("book import prep.pgn --book prep");
+    let taught = user.json("book query 1.e4 d5 2.exd5 Qxd5 3.Nc3 Qxa2 --book prep");
+    assert!(
+        taught["moves"][0]["san"].as_str().unwrap().ends_with("xa2"),
+        "{taught}"
+    );
+    user.is_refused("book prepare --book rex", "--color white or black");
+
+    let server = user.serve("");
+    let token = user.token("ann --role admin");
+    let (_, page) = server.get_as(Some(&token), "/campaigns/1");
+    let drill = page.split('"').find(|link| link.starts_with("/book/drill"));
+    let (status, page) = server.get_as(Some(&token), &drill.unwrap().replace("&amp;", "&"));
+    assert!(
+        status == 200 && page.contains("Your move, as White"),
+        "{page}"
+    );
+    let (status, page) = server.post_as(&token, "/book/review", "book=rex&against=white");
+    assert_eq!(status, 303, "{page}");
+    assert_eq!(user.json("campaign show 2")["kind"], "prepare");
+}

@@ -239,7 +239,16 @@ fn assert_route(server: &Server, token: Option<&str>, route: &Value) {
     if let Some(expected) = route["text"].as_str() {
         let (found, expected) = (stored_moves(&text), stored_moves(expected));
         assert!(expected.len() > 5, "{path}");
-        assert_eq!(found, expected, "{path}");
+        // A stored review's scores now count on the players' scale, so a move that just passed may be replaced, with
+        // the line after it.
+        let kept = expected.intersection(&found).count();
+        let is_reviewed = path.contains("/ann/");
+        let least = if is_reviewed {
+            expected.len() - 4
+        } else {
+            expected.len()
+        };
+        assert!(kept >= least, "{path}: {found:?} for {expected:?}");
     }
     let is_weighed = ["main", "ann", "secret"]
         .iter()

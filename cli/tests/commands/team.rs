@@ -84,13 +84,16 @@ fn the_base_is_the_teams_and_a_branch_that_lags_it_is_told_so() {
     );
 
     git(&author, "push|origin|old");
-    let server = lead.serve("");
+    let server = lead.serve("--cores 1");
     lead.text("engine publish");
     let token = lead.token("ann --role author");
     let (status, page) = server.post_as(&token, "/engines/toy/test", "dev=old&preset=quick");
     assert_eq!(status, 303, "{page}");
     let notices = lead.json("campaign show 1")["notices"].to_string();
     assert!(notices.contains("lacks 1 commit of its base"), "{notices}");
+    eventually("the coordinator's own cores", || {
+        (lead.json("campaign show 1")["state"] == "finished").then_some(())
+    });
 
     git(&author, "pull|--rebase|origin|main");
     let rebased = test("old main");

@@ -44,6 +44,7 @@ impl Leader {
     ) -> f64 {
         let is_worthwhile = (witness != Witness::Trusted || !campaign.replays.is_empty())
             && campaign.repeats_by_depth()
+            && !campaign.status().is_decided
             && !self.derived.contributors[&ticket.contributor].has_a_backlog()
             && self.eligibility().has_a_trusted_worker(campaign.id)
             && ticket.task.replay_by_depth(result).is_some();

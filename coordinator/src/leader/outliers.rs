@@ -7,7 +7,7 @@ use super::Leader;
 use crate::ledger::Event;
 
 impl Leader {
-    /// Whether a campaign that is about to end must first lose somebody's games. It is asked only then, since each
+    /// Whether a campaign that is about to end must first have its replays, or lose somebody's games. It is asked only then, since each
     /// look is another chance to wrong an honest contributor.
     pub(super) fn holds_back_for_an_outlier(&mut self, id: CampaignId) -> Result<bool, StoreError> {
         let campaign = &self.derived.campaigns[&id];
@@ -22,6 +22,9 @@ impl Leader {
             return Ok(false);
         }
         let eligibility = self.eligibility();
+        if eligibility.awaits_replays_by_depth(id) {
+            return Ok(true);
+        }
         let Some((contributor, deviation)) =
             campaign.outlier(|name| eligibility.is_trusted_for(name, campaign))
         else {

@@ -177,6 +177,14 @@ impl Eligibility<'_> {
             && self.is_stranded(id)
     }
 
+    /// Whether some of its games wait for a replay that a worker online can do.
+    pub fn awaits_replays_by_depth(&self, campaign: CampaignId) -> bool {
+        let mut audits = self.derived.audits.values();
+        let waiting =
+            audits.find(|audit| audit.campaign == campaign && audit.task.is_a_replay_by_depth());
+        waiting.is_some_and(|audit| self.trusted_workers().any(|id| self.can_replay(id, audit)))
+    }
+
     pub fn has_a_trusted_worker(&self, campaign: CampaignId) -> bool {
         let mut trusted = self.trusted_workers();
         trusted.any(|id| self.obstacle(id, campaign).is_none())

@@ -4,7 +4,11 @@ use std::{
 };
 
 use evobook_book::learning::Request;
-use evobook_campaigns::{Campaign, Unit, UnitKind, kinds::Kind, parts::Inputs};
+use evobook_campaigns::{
+    Campaign, Unit, UnitKind,
+    kinds::Kind,
+    parts::{Inputs, Turn},
+};
 use evobook_game::{
     Hash,
     job::{Probe, Task},
@@ -211,8 +215,15 @@ impl Queue {
                     .filter(|_| is_idle)
                     .map(Pick::Main);
             }
+            let turn = campaign.turn_of(index);
+            if turn == Turn::Later {
+                return self
+                    .straggler(now, &is_its_own)
+                    .filter(|_| is_idle)
+                    .map(Pick::Main);
+            }
             self.next = index + 1;
-            if !is_out(index) {
+            if turn == Turn::Now && !is_out(index) {
                 return Some(Pick::Main(index));
             }
         }

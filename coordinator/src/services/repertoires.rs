@@ -2,15 +2,50 @@
 
 use evobook_api::{ApiError, RepertoireQuery};
 use evobook_book::repertoire::{Choices, MOST_LINES, Repertoire};
-use evobook_campaigns::parts::within;
-use evobook_game::notation;
+use evobook_campaigns::{
+    parts::within,
+    survey::{Survey, Surveyed},
+};
+use evobook_game::{Hash, notation};
 use shakmaty::Chess;
 
-use super::Scope;
+use super::{Scope, blobs::Blobs};
 
 impl Scope {
     /// With the book's name.
     pub fn repertoire(&self, query: &RepertoireQuery) -> Result<(String, Repertoire), ApiError> {
+        let (name, repertoire) = self.grow_repertoire(query, false)?;
+        if repertoire.steps.len() == 1 {
+            return Err(ApiError::Invalid(format!(
+                "the book {name} has no move for {}: import games into it, and then review or evolve it",
+                repertoire.color
+            )));
+        }
+        Ok((name, repertoire))
+    }
+
+    /// With the blob of the moves to search. None if there are none, or if the reader may not add to the book.
+    pub fn survey_repertoire(
+        &self,
+        query: &RepertoireQuery,
+        blobs: &Blobs,
+    ) -> Result<Option<(Survey, Hash)>, ApiError> {
+        let summary = self.books.snapshot(&query.book)?.summary;
+        if self.books.reader.require_right_to_add(&summary).is_err() {
+            return Ok(None);
+        }
+        let (_, repertoire) = self.grow_repertoire(query, true)?;
+        let Some(Surveyed { survey, problems }) = Surveyed::of_a_repertoire(&repertoire) else {
+            return Ok(None);
+        };
+        Ok(Some((survey, blobs.put_from(summary.id, &problems)?)))
+    }
+
+    fn grow_repertoire(
+        &self,
+        query: &RepertoireQuery,
+        tries_single_games: bool,
+    ) -> Result<(String, Repertoire), ApiError> {
         const MOST_BYTES: usize = 16 << 10;
         let color =
             query.color.to_lowercase().parse().map_err(|_| {
@@ -31,18 +66,39 @@ impl Scope {
         };
         let fixed = [&*query.from]
             .into_iter()
-            .chain(query.play.split(';'))
+            .chain(lines_in(&query.play))
             .map(read)
             .collect::<Result<Vec<_>, _>>()?;
         let book = self.books.snapshot(&query.book)?;
-        let choices = Choices::new(book.view(None)?, color, &fixed).map_err(ApiError::Invalid)?;
-        let name = book.summary.name.clone();
-        let repertoire = Repertoire::grow(&choices, &fixed[0], lines)?;
-        if repertoire.steps.len() == 1 {
-            return Err(ApiError::Invalid(format!(
-                "the book {name} has no move for {color}: evolve or import it first"
-            )));
+        let filter = query.filter();
+        let mut conditions = filter
+            .pairs()
+            .into_iter()
+            .filter(|&(name, _)| name != "color");
+        let is_filtered = conditions.any(|(_, value)| !value.trim().is_empty());
+        let mut own_games = None;
+        if is_filtered || book.summary.archive.player().is_some() {
+            own_games = Some(book.filter(&filter)?);
         }
-        Ok((name, repertoire))
+        let mut choices =
+            Choices::new(book.view(None)?, color, own_games, &fixed).map_err(ApiError::Invalid)?;
+        choices.tries_single_games = tries_single_games;
+        let repertoire = Repertoire::grow(&choices, &fixed[0], lines)?;
+        Ok((book.summary.name.clone(), repertoire))
     }
+}
+
+/// A semicolon ends a line, and so does a comma before a first move.
+fn lines_in(text: &str) -> Vec<&str> {
+    let mut lines = Vec::new();
+    let mut start = 0;
+    for (place, mark) in text.match_indices([';', ',']) {
+        let rest = text[place + 1..].trim_start();
+        if mark == ";" || rest.starts_with("1.") && !rest.starts_with("1..") {
+            lines.push(&text[start..place]);
+            start = place + 1;
+        }
+    }
+    lines.push(&text[start..]);
+    lines
 }

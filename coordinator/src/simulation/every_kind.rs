@@ -24,11 +24,7 @@ const E4: Move = Move(12 << 6 | 28);
 
 /// Each with the games that it must end with, where that is known.
 pub fn plans(store: &dyn Store) -> Vec<(Plan, Option<u64>)> {
-    let played = Some(PlayedMove {
-        played: E4,
-        games: 1,
-        examples: vec![],
-    });
+    let played = Some(PlayedMove::once(E4));
     let mut batch = Batch::default();
     let problems = batch.put_blob(
         &serde_json::to_vec(&vec![
@@ -140,14 +136,7 @@ pub fn plans(store: &dyn Store) -> Vec<(Plan, Option<u64>)> {
             Some(0),
         ),
         (
-            Review {
-                book: None,
-                engine,
-                limit: LIMIT,
-                problems,
-                survey: Default::default(),
-            }
-            .into(),
+            Review::new(None, engine, LIMIT, Default::default(), problems).into(),
             Some(0),
         ),
         (train.into(), None),

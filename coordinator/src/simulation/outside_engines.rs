@@ -47,6 +47,9 @@ impl Cluster {
             }
             self.world.step();
             self.world.recount_if_due();
+            let mut audits = self.world.leader.derived.audits.values();
+            let awaits_a_replay = audits.any(|audit| audit.task.is_a_replay_by_depth());
+            assert!(!(awaits_a_replay && self.world.has_ended(self.id)));
             if self.world.has_ended(self.id) && self.world.leader.derived.audits.is_empty() {
                 return self.world.assert_agrees_with_ledger();
             }

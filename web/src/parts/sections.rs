@@ -79,6 +79,22 @@ pub fn cell(cell: &Cell) -> Markup {
                 ("flip", if *is_black { "1" } else { "" }),
             ],
         )),
+        Link::Drill {
+            book,
+            moves,
+            is_black,
+        } => {
+            let color = if *is_black { "black" } else { "white" };
+            Some(address(
+                "/book/drill",
+                &[
+                    ("book", book),
+                    ("color", color),
+                    ("lines", "1"),
+                    ("from", moves),
+                ],
+            ))
+        }
         Link::Site(url) => url.starts_with("https://").then(|| url.clone()),
     });
     html! {

@@ -1,32 +1,33 @@
 //! `book review`: one player's openings, or a study's, searched for mistakes.
 
+mod findings;
 mod show;
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::cmp::Reverse;
 
-use evobook_book::learning::Purpose;
+use evobook_book::learning::{Purpose, Scale};
 use evobook_game::{
-    Hash, Limit, Move, Score,
+    Hash, Limit,
     job::{Engine, Search, Task},
-    notation,
 };
+pub use findings::Findings;
+pub(crate) use findings::legal_moves;
 use serde::{Deserialize, Serialize};
-use shakmaty::{Position, san::SanPlus};
 
 use crate::{
     kinds::{Kind, SoFar},
     numbers::counted,
-    parts::{Counted, Editable, Inputs, Invalid, Job, Needs, Problem, Traits, check_text},
+    parts::{
+        Child, Counted, Editable, Inputs, Invalid, Job, MOST_PROBLEMS, Needs, Status, Traits, Turn,
+        check_limit, check_text, within,
+    },
     section::{Cell, Section},
     survey::Survey,
 };
 
-pub const USUAL_LIMIT: Limit = Limit::Nodes(30_000);
-/// A short search is often wrong by less.
-const LEAST_LOSS: i32 = 50;
-/// Beyond this a game is decided, and a mate would outweigh every repeated mistake.
-const DECISIVE: i32 = 600;
-const MOST_MISTAKES: usize = 500;
+const DEEP: Limit = Limit::Nodes(300_000);
+/// About so much of a usual review's time goes to its brief searches.
+const BRIEF_SHARE: f64 = 0.2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Review {
@@ -34,15 +35,14 @@ pub struct Review {
     pub book: Option<String>,
     pub engine: Engine,
     pub limit: Limit,
-    /// A blob of [`Problem`]s as a JSON array. Each has two jobs: a search of all moves, and one of the move played.
+    /// For a second look at the moves that `limit` leaves in doubt.
+    #[serde(default)]
+    pub deep_limit: Option<Limit>,
+    #[serde(default)]
+    pub scale: Scale,
+    /// A blob of [`Problem`](crate::parts::Problem)s as a JSON array.
     pub problems: Hash,
     pub survey: Survey,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ReviewTally {
-    /// By job.
-    found: BTreeMap<u64, (Move, Score)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,13 +65,50 @@ pub struct Mistake {
     pub color: String,
     pub played: String,
     pub better: String,
+    /// The moves that follow the mistake, in numbered SAN.
+    #[serde(default)]
+    pub refutation: String,
     pub games: u64,
     pub loss_cp: i32,
     pub examples: Vec<String>,
 }
 
+impl Review {
+    /// The usual limit of the first look.
+    pub const BRIEF: Limit = Limit::Nodes(25_000);
+
+    /// At any other limit than the usual, each move is searched once.
+    pub fn new(
+        book: Option<String>,
+        engine: Engine,
+        limit: Limit,
+        survey: Survey,
+        problems: Hash,
+    ) -> Review {
+        Review {
+            book,
+            scale: Scale::of(&engine),
+            engine,
+            limit: limit.for_one_move(),
+            deep_limit: (limit == Review::BRIEF).then_some(DEEP),
+            problems,
+            survey,
+        }
+    }
+
+    /// Whose moves it searches.
+    pub fn subject(&self) -> &str {
+        let player = self.survey.player.as_deref();
+        player.or(self.book.as_deref()).unwrap_or("a study")
+    }
+
+    fn first_deep_job(&self) -> Option<u64> {
+        self.deep_limit.map(|_| 2 * self.survey.moves_to_search)
+    }
+}
+
 impl Kind for Review {
-    type Tally = ReviewTally;
+    type Tally = Findings;
     type Results = ReviewResults;
 
     fn name(&self) -> &'static str {
@@ -79,14 +116,7 @@ impl Kind for Review {
     }
 
     fn title(&self) -> String {
-        format!(
-            "Review of {}",
-            self.survey
-                .player
-                .as_deref()
-                .or(self.book.as_deref())
-                .unwrap_or("a study")
-        )
+        format!("Review of {}", self.subject())
     }
 
     fn needs(&self) -> Needs<'_> {
@@ -102,6 +132,14 @@ impl Kind for Review {
     }
 
     fn check(&self) -> Result<(), Invalid> {
+        if let Some(limit) = self.deep_limit {
+            check_limit(limit)?;
+            within(
+                "the number of moves",
+                self.survey.moves_to_search,
+                1..=MOST_PROBLEMS as u64,
+            )?;
+        }
         self.survey
             .player
             .iter()
@@ -110,64 +148,77 @@ impl Kind for Review {
     }
 
     fn jobs(&self, inputs: &Inputs) -> Option<u64> {
-        Some(2 * inputs.problems.len() as u64)
+        let brief_jobs = 2 * inputs.problems.len() as u64;
+        Some(self.first_deep_job().map_or(brief_jobs, |first| 2 * first))
     }
 
-    fn start(&self) -> ReviewTally {
-        ReviewTally::default()
+    fn start(&self) -> Findings {
+        Findings::default()
     }
 
-    fn task(&self, _: &ReviewTally, job: Job) -> Task {
-        let problem = &job.inputs.problems[job.index as usize / 2];
+    fn turn_of(&self, findings: &Findings, job: u64) -> Turn {
+        findings.turn_of(self, job)
+    }
+
+    fn task(&self, _: &Findings, job: Job) -> Task {
+        let (index, limit) = match self.first_deep_job().zip(self.deep_limit) {
+            Some((first, deep)) if job.index >= first => (job.index - first, deep),
+            _ => (job.index, self.limit),
+        };
+        // The plan's count of moves is its author's word.
+        let problems = &job.inputs.problems;
+        let problem = &problems[index as usize / 2 % problems.len()];
+        let made = problem.played.iter().filter(|_| index % 2 == 1);
         Task::Search(Search {
             opening: problem.position.clone(),
             engine: self.engine.clone(),
-            limit: self.limit.for_one_move(),
+            limit: limit.for_one_move(),
             multipv: 1,
-            only: problem
-                .played
-                .iter()
-                .filter(|_| job.index % 2 == 1)
-                .map(|made| made.played)
-                .collect(),
+            only: made.map(|made| made.played).collect(),
         })
     }
 
-    fn count(&self, tally: &mut ReviewTally, counted: &Counted) {
-        let best = counted
-            .lines()
-            .first()
-            .and_then(|line| line.moves.first().copied().zip(line.score));
-        tally.found.extend(best.map(|best| (counted.index, best)));
+    fn count(&self, findings: &mut Findings, counted: &Counted) {
+        findings.count(self, counted);
     }
 
-    fn results(&self, tally: &ReviewTally, so_far: SoFar) -> ReviewResults {
-        let (mut mistakes, mut searched) = (Vec::new(), 0);
-        for (job, problem) in (0..).step_by(2).zip(&so_far.inputs.problems) {
-            if let Some((&best, &(_, own))) = tally.found.get(&job).zip(tally.found.get(&(job + 1)))
-            {
+    fn status(&self, findings: &Findings, _: &[Child]) -> Status {
+        let Some([brief, deep]) = findings.shares_done(self) else {
+            return Status::default();
+        };
+        Status {
+            is_decided: brief >= 1.0 && deep >= 1.0,
+            progress: Some(brief * (BRIEF_SHARE + (1.0 - BRIEF_SHARE) * deep)),
+            ..Status::default()
+        }
+    }
+
+    fn results(&self, findings: &Findings, so_far: SoFar) -> ReviewResults {
+        let mut mistakes = Vec::new();
+        let mut searched = 0;
+        for (place, problem) in (0..).zip(&so_far.inputs.problems) {
+            if let Some(judged) = findings.judge(self, place) {
                 searched += 1;
-                mistakes.extend(mistake(problem, best, own));
+                mistakes.extend(judged.mistake(problem));
             }
         }
         mistakes.sort_by_key(|found| Reverse(found.games.saturating_mul(found.loss_cp as u64)));
-        let mistake_count = mistakes.len() as u64;
-        mistakes.truncate(MOST_MISTAKES);
         ReviewResults {
             searched,
-            mistake_count,
+            mistake_count: mistakes.len() as u64,
             mistakes,
             survey: self.survey.clone(),
         }
     }
 
     fn summary(&self, results: &ReviewResults) -> Cell {
-        format!(
-            "{} in {}",
-            counted(results.mistake_count, "mistake"),
-            counted(results.searched, "move")
-        )
-        .into()
+        let mistakes = counted(results.mistake_count, "mistake");
+        let text = format!("{mistakes} in {}", counted(results.searched, "move"));
+        let worst = results.mistakes.first().map(|worst| {
+            let played = show::numbered(&worst.fen, &worst.played);
+            format!("(worst: {played} in {})", counted(worst.games, "game"))
+        });
+        Cell::noted(text, worst.unwrap_or_default())
     }
 
     fn show(&self, results: &ReviewResults) -> Vec<Section> {
@@ -186,43 +237,12 @@ impl Kind for Review {
         }
     }
 
-    fn notices(&self, tally: &ReviewTally, so_far: SoFar) -> Vec<String> {
+    fn notices(&self, findings: &Findings, so_far: SoFar) -> Vec<String> {
         let text = "The engine gave no score in some searches, so those moves are not judged.";
-        Vec::from_iter(((tally.found.len() as u64) < so_far.jobs).then(|| text.into()))
+        Vec::from_iter((findings.scored_jobs() < so_far.jobs).then(|| text.into()))
     }
 
     fn abridge(&self, results: &mut ReviewResults) {
         (results.mistakes, results.survey) = Default::default();
     }
-}
-
-fn mistake(problem: &Problem, (better, best): (Move, Score), own: Score) -> Option<Mistake> {
-    let made = problem
-        .played
-        .as_ref()
-        .filter(|made| made.played != better)?;
-    let [best, own] = [best, own].map(|score| score.centipawns().clamp(-DECISIVE, DECISIVE));
-    let loss_cp = Some(best - own).filter(|&loss| loss >= LEAST_LOSS)?;
-    let (root, mut line) = (problem.position.root().ok()?, Vec::new());
-    let mut position = root.clone();
-    for played in &problem.position.moves {
-        line.push(
-            played
-                .legal_in(&position)
-                .inspect(|&legal| position.play_unchecked(legal))?,
-        );
-    }
-    let san = |played: Move| {
-        Some(SanPlus::from_move(position.clone(), played.legal_in(&position)?).to_string())
-    };
-    Some(Mistake {
-        fen: notation::fen(&position),
-        moves: notation::line(&root, &line),
-        color: position.turn().to_string(),
-        played: san(made.played)?,
-        better: san(better)?,
-        games: made.games,
-        loss_cp,
-        examples: made.examples.clone(),
-    })
 }

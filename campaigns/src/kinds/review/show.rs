@@ -8,8 +8,6 @@ use crate::{
     survey::{Exit, Line},
 };
 
-const SHOWN_MISTAKES: usize = 15;
-
 pub(super) fn sections(book: &str, results: &ReviewResults) -> Vec<Section> {
     let ReviewResults {
         searched,
@@ -67,10 +65,8 @@ pub(super) fn sections(book: &str, results: &ReviewResults) -> Vec<Section> {
                 count(found.games).into()
             },
             hundredths(f64::from(found.loss_cp) / 100.0).into(),
-            Cell {
-                link: Some(Link::Site(example.into())),
-                ..example.trim_start_matches("https://").into()
-            },
+            found.refutation.as_str().into(),
+            Cell::site(example),
         ]
     };
     let exit = |found: &Exit| {
@@ -106,10 +102,10 @@ pub(super) fn sections(book: &str, results: &ReviewResults) -> Vec<Section> {
         let verdict = if found.is_beyond_luck {
             Cell {
                 tone: Tone::Bad,
-                .."no".into()
+                .."yes".into()
             }
         } else {
-            "may be".into()
+            Cell::default()
         };
         [line(found), vec![percent(found.usual).into(), verdict]].concat()
     };
@@ -123,9 +119,10 @@ pub(super) fn sections(book: &str, results: &ReviewResults) -> Vec<Section> {
                     "Better",
                     ">Games",
                     ">Loss",
-                    "Seen in",
+                    "Refutation",
+"Seen in",
                 ],
-                mistakes.iter().take(SHOWN_MISTAKES).map(mistake),
+                mistakes.iter().map(mistake),
             ),
             "The worst first, by games times the loss in pawns.".to_owned(),
         ),
@@ -158,16 +155,16 @@ pub(super) fn sections(book: &str, results: &ReviewResults) -> Vec<Section> {
                     ">Games",
                     ">Score",
                     ">Usual",
-                    "Bad luck?",
+                    "More than bad luck",
                 ],
                 survey.lines.iter().map(bad_line),
             ),
-            "Of many lines some score badly by chance. The last column allows for that.".into(),
+            "Of many lines some score badly by chance. A line that scores worse than chance explains is marked.".into(),
         ),
         (
             Table::new(
                 "Holes",
-                &["No answer after", ">Met in"],
+                &["No answer after", ">Masters get there in"],
                 survey
                     .holes
                     .iter()
@@ -185,7 +182,7 @@ pub(super) fn sections(book: &str, results: &ReviewResults) -> Vec<Section> {
         .collect()
 }
 
-fn numbered(fen: &str, san: &str) -> String {
+pub(super) fn numbered(fen: &str, san: &str) -> String {
     notation::parse_fen(fen)
         .map(|position| notation::move_number(&position))
         .unwrap_or_default()

@@ -3,20 +3,23 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use evobook_api::{BookFormat, BookStats, Download, RepertoireQuery, request};
+use evobook_campaigns::{State, kinds::review::Review};
+use evobook_game::job::Engine;
 
 use crate::{
+    campaign::{Engines, Launch},
     client::Client,
-    flags::{BookFlag, Weights},
+    flags::{BookFlag, CampaignFlags, FilterFlags, FollowFlags, Weights},
     output::{self, files},
 };
 
+/// Each correction leads to other lines, which need their own check. Few are left after so many rounds.
+const MOST_CHECKS: usize = 12;
+
 #[derive(Args)]
 pub struct Export {
-    /// Its extension sets the format
+    /// Its extension sets the format. With --color it is a repertoire: one checked move of yours in each position, and the likeliest replies
     file: PathBuf,
-    /// Write a repertoire for white or black: one move of yours in each position, and the likeliest replies
-    #[arg(long, alias = "colour", conflicts_with = "variety")]
-    color: Option<String>,
     /// At most so many lines [default: 100]
     #[arg(long, requires = "color", value_name = "N")]
     lines: Option<usize>,
@@ -28,13 +31,15 @@ pub struct Export {
     play: Vec<String>,
     #[command(flatten)]
     weights: Weights,
+    #[command(flatten)]
+    filter: FilterFlags,
 }
 
 impl Export {
     pub async fn run(self, client: &mut Client, json: bool) -> Result<()> {
         let Export {
             file,
-            color,
+            filter,
             lines,
             from,
             play,
@@ -44,6 +49,16 @@ impl Export {
                     variety,
                 },
         } = self;
+        let filter = filter.text();
+        let is_a_repertoire = !filter.color.is_empty();
+        ensure!(
+            is_a_repertoire || filter.is_empty(),
+            "a filter chooses the games of a repertoire: add --color white or black"
+        );
+        ensure!(
+            !is_a_repertoire || variety.is_none(),
+            "a repertoire has one move in each position: leave out --variety"
+        );
         let format = match files::extension(&file).as_str() {
             "bin" => BookFormat::Polyglot,
             "pgn" => BookFormat::Pgn,
@@ -54,7 +69,7 @@ impl Export {
             ),
         };
         ensure!(
-            color.is_none() || matches!(format, BookFormat::Pgn),
+            !is_a_repertoire || matches!(format, BookFormat::Pgn),
             "a repertoire is PGN: end the file's name in .pgn"
         );
         let stats: BookStats = client.call(request::GetBook(book.clone())).await?;
@@ -62,19 +77,22 @@ impl Export {
             stats.positions > 0,
             "the book {book:?} is empty: evolve or import it first"
         );
-        let download = match color {
-            Some(color) => Download::Repertoire(RepertoireQuery {
-                book,
-                color,
+        let download = if is_a_repertoire {
+            let query = RepertoireQuery {
                 lines,
                 from: from.unwrap_or_default(),
                 play: play.join(";"),
-            }),
-            None => Download::Book {
+                ..RepertoireQuery::of(stats.name, filter)
+            };
+            files::check_writable(&file)?;
+            check_its_moves(client, &query).await?;
+            Download::Repertoire(Box::new(query))
+        } else {
+            Download::Book {
                 book,
                 format,
                 variety,
-            },
+            }
         };
         let saved = client
             .save(&[download], &file, files::Readers::Anyone)
@@ -86,4 +104,45 @@ impl Export {
         );
         output::show(json, &saved, |_| said)
     }
+}
+
+/// Reviews the moves that no search has judged, on this machine's cores, since a cluster may have no worker online.
+async fn check_its_moves(client: &mut Client, query: &RepertoireQuery) -> Result<()> {
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
+    let flags = CampaignFlags {
+        name: Some(format!(
+            "Check of a repertoire for {}",
+            query.color.to_lowercase()
+        )),
+        follow: FollowFlags {
+            cores: Some(cores),
+            ..FollowFlags::default()
+        },
+        ..CampaignFlags::default()
+    };
+    for _ in 0..MOST_CHECKS {
+        let Some((survey, problems)) = client
+            .call(request::SurveyRepertoire(query.clone()))
+            .await?
+        else {
+            break;
+        };
+        let engines = Engines::new(client).await?;
+        let engine = Engine::new(engines.builtin());
+        let review = Review::new(
+            Some(query.book.clone()),
+            engine,
+            Review::BRIEF,
+            survey,
+            problems,
+        );
+        let followed = Launch::new(&flags, false)
+            .run_as_step(engines, review.into())
+            .await?;
+        ensure!(
+            followed.view.state == State::Finished,
+            "nothing was written, since the check did not finish. What it has searched is kept for the next export"
+        );
+    }
+    Ok(())
 }

@@ -3,6 +3,7 @@
 mod analyse;
 mod evolve;
 mod matches;
+mod prepare;
 mod prove;
 mod regression;
 mod review;

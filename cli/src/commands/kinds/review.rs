@@ -6,10 +6,7 @@ use evobook_api::{BookStats, Held, request};
 use evobook_book::archive::KeptGame;
 use evobook_campaigns::{
     engine_text::EngineText,
-    kinds::{
-        Plan,
-        review::{self, USUAL_LIMIT},
-    },
+    kinds::{Plan, review},
     survey::{Extent, Reference, Survey, Surveyed, Surveyor},
 };
 use evobook_game::Hash;
@@ -43,10 +40,10 @@ pub struct Review {
     /// How much of each game to look at
     #[arg(long, default_value_t = Extent::default().plies, value_name = "N")]
     plies: usize,
-    /// How many different moves to search, the most played first
-    #[arg(long, default_value_t = Extent::default().moves, value_name = "N")]
-    moves: usize,
-    /// The engine that searches, for 30,000 nodes unless a limit is given
+    /// How many different moves to search, the most played first [default: every repeated one]
+    #[arg(long, value_name = "N")]
+    moves: Option<usize>,
+    /// The engine that searches, briefly and then deeply where in doubt, or once at a limit that is given
     #[arg(long, default_value = "builtin")]
     engine: EngineText,
     #[command(flatten)]
@@ -66,6 +63,7 @@ impl Command {
             Extent {
                 plies: flags.plies,
                 moves: flags.moves,
+                is_against_a_rival: false,
             },
             flags.filter.text(),
         );
@@ -89,16 +87,13 @@ impl Command {
         };
         let mut engines = Engines::new(client).await?;
         let (engine, limit) = engines
-            .searcher(&flags.engine, flags.limit.limit().or(Some(USUAL_LIMIT)))
+            .searcher(
+                &flags.engine,
+                flags.limit.limit().or(Some(review::Review::BRIEF)),
+            )
             .await?;
         let book = flags.sources.is_empty().then_some(book.name);
-        let plan = Plan::Review(review::Review {
-            book,
-            engine,
-            limit: limit.for_one_move(),
-            problems,
-            survey,
-        });
+        let plan = Plan::Review(review::Review::new(book, engine, limit, survey, problems));
         let launch = Launch {
             is_private: !flags.sources.is_empty(),
             ..Launch::new(&flags.campaign, json)

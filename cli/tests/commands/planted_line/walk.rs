@@ -267,7 +267,7 @@ impl<'a> Walker<'a> {
             });
             fields["as_player"] = json!(false);
             fields["count"] = json!(2);
-            fields["extent"] = json!({ "plies": 8, "moves": 8 });
+            fields["extent"] = json!({ "plies": 8, "moves": 8, "is_against_a_rival": false });
             fields["identities"] = json!([0]);
             fields["format"] = json!("pgn");
             all.extend([

@@ -1,6 +1,6 @@
 //! How each of [`evobook_api::request::books`] is answered.
 
-use evobook_api::request::books::*;
+use evobook_api::{Role, request::books::*};
 
 use super::{Answered, Call, Handle};
 use crate::services::blocking;
@@ -82,6 +82,15 @@ impl Handle for SurveyBook {
             services, scope, ..
         } = call;
         blocking(move || scope.books.survey(&book, &filter, extent, &services.blobs)).await
+    }
+}
+
+impl Handle for SurveyRepertoire {
+    async fn handle(self, call: Call) -> Answered<Self> {
+        if call.visitor.with_role(Role::Author).is_err() {
+            return Ok(None);
+        }
+        blocking(move || call.scope.survey_repertoire(&self.0, &call.services.blobs)).await
     }
 }
 

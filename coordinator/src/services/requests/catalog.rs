@@ -80,3 +80,11 @@ impl Handle for DeleteFile {
         call.services.files.delete(call.caller()?, self.0).await
     }
 }
+
+impl Handle for ListAdminsSources {
+    async fn handle(self, call: Call) -> Answered<Self> {
+        let profiles = call.services.read(|services| services.profiles()).await?;
+        let admins = profiles.into_iter().filter(|profile| profile.is_an_admins);
+        Ok(admins.map(|profile| profile.url).collect())
+    }
+}

@@ -52,9 +52,9 @@ impl Services {
             ListContributors ChangeContributor Check Repair PlanPrune Prune GetLastPruned
             GetLastRemoval StartCampaign ExtendCampaign PurgeCampaign
             GetCampaign ListCampaigns ChangeCampaign OfferFile NoteSaved IsPruned GetGame GetTranscript
-            GetPgn TellingOpenings ListEngines GetEngine PublishEngine IsAuthor BeginFile EndFile HasFile
+            GetPgn TellingOpenings ListEngines ListAdminsSources GetEngine PublishEngine IsAuthor BeginFile EndFile HasFile
             ListFiles NameFile DeleteFile ListBooks GetBook GetPosition GetProgress BotMoves Grow
-            PinBook OpeningNominees SurveyBook RebuildBook ListSources ImportedAmong BeginImport EndImport
+            PinBook OpeningNominees SurveyBook SurveyRepertoire RebuildBook ListSources ImportedAmong BeginImport EndImport
             FindImport ChangeBook AddLesson
         }
     }

@@ -9,6 +9,7 @@ use axum::{
     response::{AppendHeaders, IntoResponse, Redirect, Response},
 };
 use evobook_api::{ApiError, RepertoireQuery};
+use evobook_book::archive::FilterText;
 use evobook_campaigns::numbers::count;
 use evobook_coordinator::{
     services::{Learner, Services},
@@ -36,7 +37,8 @@ use crate::{
 #[serde(default)]
 pub struct Address {
     book: String,
-    color: String,
+    #[serde(flatten)]
+    filter: FilterText,
     lines: Option<usize>,
     from: String,
     play: String,
@@ -120,14 +122,11 @@ impl Address {
         viewer: &Viewer,
         learner: &Learner,
     ) -> Result<(String, Session), ApiError> {
-        let [book, color, from, play] =
-            [&self.book, &self.color, &self.from, &self.play].map(String::clone);
         let (book, repertoire) = viewer.scope.repertoire(&RepertoireQuery {
-            book,
-            color,
             lines: self.lines,
-            from,
-            play,
+            from: self.from.clone(),
+            play: self.play.clone(),
+            ..RepertoireQuery::of(self.book.clone(), self.filter.clone())
         })?;
         Ok((
             book,
@@ -149,25 +148,16 @@ impl Address {
             .map(|lines| lines.to_string())
             .unwrap_or_default();
         let moves = notation::line(&Chess::default(), &session.repertoire.line(step));
-        let Address {
-            book,
-            color,
-            from,
-            play,
-            ..
-        } = self;
-        address(
-            "/book/drill",
-            &[
-                ("book", book),
-                ("color", color),
-                ("lines", &lines),
-                ("from", from),
-                ("play", play),
-                ("moves", &moves),
-                ("tried", tried),
-            ],
-        )
+        let mut pairs = vec![("book", self.book.as_str())];
+        pairs.extend(self.filter.pairs());
+        pairs.extend([
+            ("lines", lines.as_str()),
+            ("from", &self.from),
+            ("play", &self.play),
+            ("moves", &moves),
+            ("tried", tried),
+        ]);
+        address("/book/drill", &pairs)
     }
 }
 

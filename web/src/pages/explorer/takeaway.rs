@@ -39,6 +39,9 @@ pub fn repertoire(place: &Place, book: &BookStats) -> Markup {
         form.card.fields #repertoire action="/book/drill" {
             header { h2 { "A repertoire" } span.muted { "One move for you, and the replies that you are likely to meet" } }
             input type="hidden" name="book" value=(book.name);
+            @for (name, value) in place.filter.pairs().into_iter().filter(|&(name, value)| name != "color" && !value.is_empty()) {
+                input type="hidden" name=(name) value=(value);
+            }
             div.columns.few {
                 label { "You play" select name="color" { option value="white" { "White" } option value="black" selected[place.is_flipped] { "Black" } } }
                 label { "Lines, at most" input type="number" name="lines" required min="1" max=(MOST_LINES) value=(RepertoireQuery::USUAL_LINES); }

@@ -11,7 +11,7 @@ use evobook_api::{ApiError, BookChange, BookStats, Role, SourceView};
 use evobook_book::archive::FilterText;
 use evobook_campaigns::{
     Spec,
-    kinds::review::{Review, USUAL_LIMIT},
+    kinds::{Plan, prepare::Prepare, review::Review},
     numbers::{count, counted},
     survey::Extent,
 };
@@ -19,6 +19,7 @@ use evobook_coordinator::services::blocking;
 use evobook_game::job::{Engine, EngineId};
 use maud::{Markup, html};
 use serde::Deserialize;
+use shakmaty::Color;
 
 use super::{Answer, explorer};
 use crate::{
@@ -37,6 +38,8 @@ pub struct Sent {
     plies: u16,
     /// A new one, or a player's.
     name: String,
+    /// The asker's colour, where the player is a rival.
+    against: String,
 }
 
 pub async fn show(
@@ -80,23 +83,28 @@ pub async fn review(
 ) -> Result<Redirect, ApiError> {
     let author = viewer.visitor.with_role(Role::Author)?;
     viewer.check_key(&sent.key)?;
-    let (books, filter) = (
-        viewer.scope.books.clone(),
-        FilterText {
-            player: sent.name,
-            ..FilterText::default()
-        },
-    );
+    let books = viewer.scope.books.clone();
+    let own_color = sent.against.parse::<Color>().ok();
+    let filter = FilterText {
+        player: sent.name,
+        color: own_color
+            .map(|color| (!color).to_string())
+            .unwrap_or_default(),
+        ..FilterText::default()
+    };
+    let extent = own_color.map_or_else(Extent::default, |_| Extent::against_a_rival());
     let plan = services.read(move |services| {
-        let (survey, problems) =
-            books.survey(&sent.book, &filter, Extent::default(), &services.blobs)?;
+        let (survey, problems) = books.survey(&sent.book, &filter, extent, &services.blobs)?;
         let engine = Engine::new(EngineId::Builtin(services.config.builtin.clone()));
-        Ok::<_, ApiError>(Review {
-            book: Some(books.stats(&sent.book)?.name),
-            engine,
-            limit: USUAL_LIMIT,
-            problems,
-            survey,
+        let book = Some(books.stats(&sent.book)?.name);
+        let review = Review::new(book, engine, Review::BRIEF, survey, problems);
+        Ok::<Plan, ApiError>(match own_color {
+            Some(color) => Prepare {
+                is_white: color.is_white(),
+                review,
+            }
+            .into(),
+            None => review.into(),
         })
     });
     let started = viewer
@@ -144,6 +152,11 @@ fn page(viewer: &Viewer, book: &str, draft: &upload::Draft, news: Markup) -> Ans
                         (names_book(viewer, &book))
                         label { "Player" input name="name" placeholder=[&book.player] spellcheck="false" autocapitalize="off"; }
                         button { "Start the review" }
+                        p.muted { "If the player is a rival, it can find the lines that make the most of their habits." }
+                        div.actions {
+                            button name="against" value="white" { "Prepare as White" }
+                            button name="against" value="black" { "Prepare as Black" }
+                        }
                     }
                 }
                 @if is_admin_or(&book.owner) && book.positions > 0 { (whole_book(viewer, &book)) }

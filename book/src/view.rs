@@ -6,11 +6,12 @@ use std::collections::BTreeMap;
 
 use evobook_book_store::{Reader, StoreError};
 use evobook_game::{Move, PositionKey, Score, Wdl, job::Engine};
-use shakmaty::{Chess, Position};
+use shakmaty::{Chess, Color, Position};
 
 use crate::{
     Summary,
     archive::{Filter, MoveCounts, Player, Wanted},
+    bot::bots_of,
     habits::{Choice, Habits},
     learning::{Expected, Node, Practice, Reason, Rule, likeliest_replies, weigh},
 };
@@ -183,6 +184,22 @@ impl<'a> BookView<'a> {
         Vec::from_iter(weighed.iter().map(|found| (found.played, found.weight)))
     }
 
+    /// Those of the person whose book it is. A bot has no habits, since it only plays what the book has told it.
+    pub fn own_games(&self, color: Color) -> Option<Filter> {
+        let archive = &self.summary.archive;
+        let bots = Vec::from_iter(bots_of(archive).map(|(name, _)| name));
+        let sources = archive.sources().iter();
+        let mut players = sources.filter_map(|source| source.manifest.player.as_deref());
+        let person =
+            players.find(|player| !bots.iter().any(|bot| bot.eq_ignore_ascii_case(player)))?;
+        let player = if bots.is_empty() {
+            Player::OfSource
+        } else {
+            Player::Named(person.into())
+        };
+        Some(Filter::of(player, Some(color)))
+    }
+
     /// The imported games that pass a filter.
     pub(crate) fn games_that_pass(
         &self,
@@ -208,10 +225,14 @@ impl<'a> BookView<'a> {
     fn merge(&self, position: &Chess, node: &Node) -> Result<Vec<BookMove>, StoreError> {
         let mut moves = self.weighed_moves(position, node)?;
         let archive = &self.summary.archive;
-        if archive.player().is_none() || moves.iter().all(|found| found.people.games() == 0) {
+        // One author's import must not overrule what the cluster has learned for everybody.
+        let is_the_clusters =
+            self.summary.training.is_some() && self.summary.ownership.owner.is_none();
+        let has_games = moves.iter().any(|found| found.people.games() > 0);
+        let own = self.own_games(position.turn());
+        let Some(own) = own.filter(|_| has_games && !is_the_clusters) else {
             return Ok(moves);
-        }
-        let own = Filter::of(Player::OfSource, Some(position.turn()));
+        };
         let games = self.games_that_pass(position, &own)?;
         if games.is_empty() {
             return Ok(moves);

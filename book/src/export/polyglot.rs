@@ -14,7 +14,7 @@ use evobook_game::{
 use shakmaty::{Chess, Position};
 
 use super::{ExportError, Exported};
-use crate::{BookView, learning::Node};
+use crate::{BookView, learning::Node, recency};
 
 type Weights = Vec<(Move, u16)>;
 type Layer<'a> = Box<dyn Iterator<Item = Result<(u64, Weights), StoreError>> + 'a>;
@@ -62,33 +62,37 @@ pub fn write(book: &BookView, out: &mut impl Write) -> Result<Exported, ExportEr
     Ok(exported)
 }
 
-/// The moves that the book's player made, each weighted by its games.
+/// The moves that the book's player made, each weighted by its games, and recent ones more.
 pub fn write_players_moves(book: &BookView, out: &mut impl Write) -> Result<(), ExportError> {
-    let mut counts: BTreeMap<u64, BTreeMap<Move, u64>> = BTreeMap::new();
+    let mut dates = Vec::new();
+    // Each move that was made in a position, with its game's place among the dates.
+    let mut made: BTreeMap<u64, Vec<(usize, Move)>> = BTreeMap::new();
     for source in book.summary.archive.sources() {
         let Some(player) = &source.manifest.player else {
             continue;
         };
         source.for_each_game(book.store, |game| {
             let color = game.color_of(player);
+            let place = dates.len();
+            dates.push(format!("{} {}", game.date, game.time));
             game.moves.play(
                 game.start(),
                 source.manifest.plies.into(),
                 |position, played| {
                     if color == Some(position.turn()) {
-                        *counts
-                            .entry(polyglot::key(position))
-                            .or_default()
-                            .entry(played.into())
-                            .or_default() += 1;
+                        let here = made.entry(polyglot::key(position)).or_default();
+                        here.push((place, played.into()));
                     }
                 },
             );
             true
         })?;
     }
-    for (key, moves) in counts {
-        write_position(out, key, narrowed(moves.into_iter().collect()))?;
+    for (key, mut moves) in made {
+        moves.sort_by_key(|&(place, _)| Reverse(&dates[place]));
+        let latest_first = Vec::from_iter(moves.into_iter().map(|(_, played)| played));
+        let chances = recency::chances(&latest_first).into_iter();
+        write_position(out, key, scaled(chances.collect()))?;
     }
     Ok(())
 }

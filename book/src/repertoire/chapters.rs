@@ -59,6 +59,9 @@ impl Repertoire {
             self.write_after(0, &steps, &mut text)?;
             text.finish("*")?;
         }
+        for chapter in &self.unreached {
+            chapter.write_pgn(out)?;
+        }
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use shakmaty::{Chess, Color, Position, san::San};
 use super::after;
 use crate::{
     BookView,
-    archive::{Filter, MoveCounts},
+    archive::{Filter, KeptGame, MoveCounts},
     habits::Habits,
     learning::{Practice, Reason, likeliest_replies},
 };
@@ -78,7 +78,10 @@ impl<'a> Choices<'a> {
         let key = PositionKey::of(position);
         let archive = &self.book.summary.archive;
         let node = self.book.node(key)?;
-        let moves = self.book.weighed_moves(position, &node)?;
+        let moves = match self.own_games {
+            Some(_) => self.book.weighed_moves(position, &node)?,
+            None => self.book.moves(position)?,
+        };
         let games = match &self.own_games {
             Some(filter) => self.book.games_that_pass(position, filter)?,
             None => Vec::new(),
@@ -143,6 +146,20 @@ impl<'a> Choices<'a> {
             is_searched,
             remarks,
         }))
+    }
+
+    /// The study's chapters for this colour that begin from a position of their own.
+    pub(super) fn set_up_chapters(&self) -> Result<Vec<KeptGame>, StoreError> {
+        let mut chapters = Vec::new();
+        for source in self.book.summary.archive.sources() {
+            source.for_each_chapter(self.book.store, |chapter| {
+                if chapter.start() != Chess::default() && chapter.moves.side() != Some(!self.color)
+                {
+                    chapters.push(chapter.clone());
+                }
+            })?;
+        }
+        Ok(chapters)
     }
 
     pub(super) fn replies(&self, position: &Chess) -> Result<Vec<(Move, f64)>, StoreError> {

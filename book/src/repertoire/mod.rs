@@ -14,6 +14,8 @@ use evobook_book_store::StoreError;
 use evobook_game::PositionKey;
 use shakmaty::{Chess, Color, Move, Position};
 
+use crate::archive::KeptGame;
+
 pub const MOST_LINES: usize = 2_000;
 const MOST_PLIES: usize = 60;
 /// Once there are enough lines, each goes on until it is met this much less often than the last one begun.
@@ -24,6 +26,8 @@ pub struct Repertoire {
     pub color: Color,
     /// The start comes first, and every step after its parent.
     pub steps: Vec<Step>,
+    /// A study's chapters that begin where no step leads. They are written as they are.
+    pub unreached: Vec<KeptGame>,
 }
 
 pub struct Step {
@@ -52,6 +56,22 @@ struct Growth<'a> {
 impl Repertoire {
     /// Takes the likeliest replies after `from` first, in at most `lines` lines.
     pub fn grow(choices: &Choices, from: &[Move], lines: usize) -> Result<Repertoire, StoreError> {
+        let mut repertoire = Repertoire::grow_tree(choices, from, lines)?;
+        if from.is_empty() {
+            let steps = repertoire.steps.iter();
+            let reached: HashSet<_> = steps
+                .filter(|step| !step.children.is_empty())
+                .map(|step| PositionKey::of(&step.position))
+                .collect();
+            repertoire.unreached = choices.set_up_chapters()?;
+            repertoire
+                .unreached
+                .retain(|chapter| !reached.contains(&PositionKey::of(&chapter.start())));
+        }
+        Ok(repertoire)
+    }
+
+    fn grow_tree(choices: &Choices, from: &[Move], lines: usize) -> Result<Repertoire, StoreError> {
         let start = Step {
             position: Chess::default(),
             played: None,
@@ -64,6 +84,7 @@ impl Repertoire {
         let mut repertoire = Repertoire {
             color: choices.color,
             steps: vec![start],
+            unreached: Vec::new(),
         };
         let mut end = from
             .iter()

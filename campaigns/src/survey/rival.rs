@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use evobook_book::recency;
 use evobook_game::{Move, Opening, PositionKey};
 use shakmaty::{Chess, Position};
 
@@ -10,9 +11,6 @@ use crate::parts::{PlayedMove, Problem};
 
 /// A line that the rival follows more seldom is not worth learning.
 const LEAST_CHANCE: f64 = 0.005;
-/// In each position, a game counts half once a sixth of the rival's games there are more recent, or at least six.
-const HALF_LIFE_SHARE: f64 = 1.0 / 6.0;
-const LEAST_HALF_LIFE: f64 = 6.0;
 
 /// `games` are the rival's, the latest first, and `habits` the moves that they have repeated. Gives the habits that
 /// are likely enough, each with its chance and after the moves of ours that lead to it, the likeliest first.
@@ -54,7 +52,7 @@ pub(super) fn problems(games: &[OwnGame], habits: Vec<Problem>) -> Vec<Problem> 
     problems
 }
 
-/// The chance that the rival makes each move in its position. Some is left for a move that they have never made.
+/// The chance that the rival makes each move in its position.
 fn shares_of_moves(games: &[OwnGame]) -> HashMap<(PositionKey, Move), f64> {
     let mut by_position: HashMap<PositionKey, Vec<Move>> = HashMap::new();
     for game in games {
@@ -65,12 +63,8 @@ fn shares_of_moves(games: &[OwnGame]) -> HashMap<(PositionKey, Move), f64> {
     }
     let mut shares = HashMap::new();
     for (key, made) in by_position {
-        let half_life = (made.len() as f64 * HALF_LIFE_SHARE).max(LEAST_HALF_LIFE);
-        let weights =
-            Vec::from_iter((0..made.len()).map(|age| libm::exp2(-(age as f64) / half_life)));
-        let total = weights.iter().sum::<f64>() + 1.0;
-        for (played, weight) in made.into_iter().zip(weights) {
-            *shares.entry((key, played)).or_default() += weight / total;
+        for (played, chance) in recency::chances(&made) {
+            shares.insert((key, played), chance);
         }
     }
     shares

@@ -138,7 +138,8 @@ impl Tree {
                 .filter(|played| !found.marked.contains(played))
             {
                 let played = PlayedMove {
-                    examples: examples.clone(), ..PlayedMove::once(played)
+                    examples: examples.clone(),
+                    ..PlayedMove::once(played)
                 };
                 problems.push(problem(found.way.clone(), played));
             }

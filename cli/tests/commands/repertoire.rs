@@ -122,3 +122,23 @@ fn a_repertoire_has_one_move_of_mine_and_comes_back_as_a_study() {
         "e5",
     );
 }
+
+#[test]
+fn a_chapter_that_begins_from_its_own_position_is_exported_too() {
+    let user = User::new();
+    let fen = "rnbqkb1r/1p2pppp/p2p1n2/8/3NP3/2N5/PPP2PPP/R1BQKB1R w KQkq - 0 6";
+    let najdorf =
+        format!("[FEN \"{fen}\"]\n[Orientation \"black\"]\n\n6. Be3 (6. Bg5 e6) 6... e5 *\n");
+    user.write("study.pgn", najdorf);
+    user.text("book import study.pgn --book study");
+    user.text("book export black.pgn --book study --color black");
+    let exported = user.read("black.pgn");
+    assert!(
+        exported.contains(fen) && exported.contains("Bg5 e6"),
+        "{exported}"
+    );
+    user.is_refused(
+        "book export white.pgn --book study --color white",
+        "no move for white",
+    );
+}

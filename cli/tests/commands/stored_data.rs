@@ -241,14 +241,12 @@ fn assert_route(server: &Server, token: Option<&str>, route: &Value) {
         assert!(expected.len() > 5, "{path}");
         // A stored review's scores now count on the players' scale, so a move that just passed may be replaced, with
         // the line after it.
-        let kept = expected.intersection(&found).count();
-        let is_reviewed = path.contains("/ann/");
-        let least = if is_reviewed {
-            expected.len() - 4
+        if path.contains("/ann/") {
+            let changed = Vec::from_iter(expected.difference(&found));
+            assert!(changed.len() <= 4, "{path}: {changed:?}");
         } else {
-            expected.len()
-        };
-        assert!(kept >= least, "{path}: {found:?} for {expected:?}");
+            assert_eq!(found, expected, "{path}");
+        }
     }
     let is_weighed = ["main", "ann", "secret"]
         .iter()

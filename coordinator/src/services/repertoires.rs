@@ -15,7 +15,7 @@ impl Scope {
     /// With the book's name.
     pub fn repertoire(&self, query: &RepertoireQuery) -> Result<(String, Repertoire), ApiError> {
         let (name, repertoire) = self.grow_repertoire(query, false)?;
-        if repertoire.steps.len() == 1 {
+        if repertoire.steps.len() == 1 && repertoire.unreached.is_empty() {
             return Err(ApiError::Invalid(format!(
                 "the book {name} has no move for {}: import games into it, and then review or evolve it",
                 repertoire.color
@@ -76,12 +76,13 @@ impl Scope {
             .into_iter()
             .filter(|&(name, _)| name != "color");
         let is_filtered = conditions.any(|(_, value)| !value.trim().is_empty());
-        let mut own_games = None;
-        if is_filtered || book.summary.archive.player().is_some() {
+        let view = book.view(None)?;
+        let mut own_games = view.own_games(color);
+        if is_filtered {
             own_games = Some(book.filter(&filter)?);
         }
         let mut choices =
-            Choices::new(book.view(None)?, color, own_games, &fixed).map_err(ApiError::Invalid)?;
+            Choices::new(view, color, own_games, &fixed).map_err(ApiError::Invalid)?;
         choices.tries_single_games = tries_single_games;
         let repertoire = Repertoire::grow(&choices, &fixed[0], lines)?;
         Ok((book.summary.name.clone(), repertoire))

@@ -1,4 +1,4 @@
-//! A repertoire as PGN: a game from the standard start for each opening.
+//! A repertoire as PGN: a chapter for each opening.
 
 use std::{
     collections::{BTreeMap, HashSet},
@@ -7,9 +7,10 @@ use std::{
 
 use evobook_game::{
     names::{self, OpeningName},
+    notation,
     pgn::{Movetext, write_tag},
 };
-use shakmaty::Position;
+use shakmaty::{Chess, Position};
 
 use super::Repertoire;
 
@@ -28,41 +29,60 @@ struct Chapter {
 impl Repertoire {
     pub fn write_pgn(&self, book: &str, out: &mut impl Write) -> io::Result<()> {
         let study = format!("{book}, as {}", self.color.fold_wb("White", "Black"));
-        for (
-            round,
-            Chapter {
-                name,
-                eco,
-                line_ends,
-            },
-        ) in (1..).zip(self.chapters())
-        {
-            // ChessBase lists games by their players, and lichess names a chapter by `ChapterName`.
-            for (tag, value) in [
-                ("Event", &*format!("{study}: {name}")),
-                ("Site", "?"),
-                ("Date", "????.??.??"),
-                ("Round", &round.to_string()),
-                ("White", &name),
-                ("Black", &study),
-                ("Result", "*"),
-                ("ECO", eco),
-                ("Opening", &name),
-                ("ChapterName", &name),
-                ("Orientation", self.color.fold_wb("white", "black")),
-            ] {
-                write_tag(out, tag, value)?;
-            }
-            let steps: HashSet<usize> =
-                line_ends.iter().flat_map(|&end| self.way_up(end)).collect();
-            let mut text = Movetext::new(&mut *out)?;
-            self.write_after(0, &steps, &mut text)?;
-            text.finish("*")?;
+        let mut round = 0;
+        for chapter in self.chapters() {
+            round += 1;
+            self.write_chapter(&study, round, &chapter, out)?;
         }
-        for chapter in &self.unreached {
-            chapter.write_pgn(out)?;
+        for (name, tree) in &self.unreached {
+            round += 1;
+            let chapter = Chapter {
+                name: if name.is_empty() { OTHER_LINES } else { name }.to_owned(),
+                eco: "?",
+                line_ends: tree.line_ends().collect(),
+            };
+            tree.write_chapter(&study, round, &chapter, out)?;
         }
         Ok(())
+    }
+
+    fn write_chapter(
+        &self,
+        study: &str,
+        round: u32,
+        chapter: &Chapter,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        let Chapter {
+            name,
+            eco,
+            line_ends,
+        } = chapter;
+        // ChessBase lists games by their players, and lichess names a chapter by `ChapterName`.
+        for (tag, value) in [
+            ("Event", &*format!("{study}: {name}")),
+            ("Site", "?"),
+            ("Date", "????.??.??"),
+            ("Round", &round.to_string()),
+            ("White", name),
+            ("Black", study),
+            ("Result", "*"),
+            ("ECO", eco),
+            ("Opening", name),
+            ("ChapterName", name),
+            ("Orientation", self.color.fold_wb("white", "black")),
+        ] {
+            write_tag(out, tag, value)?;
+        }
+        let start = &self.steps[0].position;
+        if *start != Chess::default() {
+            write_tag(out, "SetUp", "1")?;
+            write_tag(out, "FEN", &notation::fen(start))?;
+        }
+        let steps: HashSet<usize> = line_ends.iter().flat_map(|&end| self.way_up(end)).collect();
+        let mut text = Movetext::new(&mut *out)?;
+        self.write_after(0, &steps, &mut text)?;
+        text.finish("*")
     }
 
     /// The most often met first.

@@ -14,8 +14,6 @@ use evobook_book_store::StoreError;
 use evobook_game::PositionKey;
 use shakmaty::{Chess, Color, Move, Position};
 
-use crate::archive::KeptGame;
-
 pub const MOST_LINES: usize = 2_000;
 const MOST_PLIES: usize = 60;
 /// Once there are enough lines, each goes on until it is met this much less often than the last one begun.
@@ -26,8 +24,8 @@ pub struct Repertoire {
     pub color: Color,
     /// The start comes first, and every step after its parent.
     pub steps: Vec<Step>,
-    /// A study's chapters that begin where no step leads. They are written as they are.
-    pub unreached: Vec<KeptGame>,
+    /// The trees of a study's chapters that begin where no step leads, each with its name.
+    pub unreached: Vec<(String, Repertoire)>,
 }
 
 pub struct Step {
@@ -56,24 +54,37 @@ struct Growth<'a> {
 impl Repertoire {
     /// Takes the likeliest replies after `from` first, in at most `lines` lines.
     pub fn grow(choices: &Choices, from: &[Move], lines: usize) -> Result<Repertoire, StoreError> {
-        let mut repertoire = Repertoire::grow_tree(choices, from, lines)?;
-        if from.is_empty() {
-            let steps = repertoire.steps.iter();
-            let reached: HashSet<_> = steps
-                .filter(|step| !step.children.is_empty())
-                .map(|step| PositionKey::of(&step.position))
-                .collect();
-            repertoire.unreached = choices.set_up_chapters()?;
-            repertoire
-                .unreached
-                .retain(|chapter| !reached.contains(&PositionKey::of(&chapter.start())));
+        let mut repertoire = Repertoire::grow_tree(choices, Chess::default(), from, lines)?;
+        if !from.is_empty() {
+            return Ok(repertoire);
+        }
+        let mut reached: HashSet<PositionKey> = repertoire.continued_positions().collect();
+        for chapter in choices.set_up_chapters()? {
+            if reached.contains(&PositionKey::of(&chapter.start())) {
+                continue;
+            }
+            let tree = Repertoire::grow_tree(choices, chapter.start(), &[], lines)?;
+            reached.extend(tree.continued_positions());
+            if tree.steps.len() > 1 {
+                repertoire.unreached.push((chapter.event, tree));
+            }
         }
         Ok(repertoire)
     }
 
-    fn grow_tree(choices: &Choices, from: &[Move], lines: usize) -> Result<Repertoire, StoreError> {
+    fn continued_positions(&self) -> impl Iterator<Item = PositionKey> {
+        let continued = self.steps.iter().filter(|step| !step.children.is_empty());
+        continued.map(|step| PositionKey::of(&step.position))
+    }
+
+    fn grow_tree(
+        choices: &Choices,
+        position: Chess,
+        from: &[Move],
+        lines: usize,
+    ) -> Result<Repertoire, StoreError> {
         let start = Step {
-            position: Chess::default(),
+            position,
             played: None,
             parent: 0,
             children: Vec::new(),

@@ -29,7 +29,9 @@ fn row(view: &Value, san: &str) -> Value {
 
 fn repertoire(user: &User, book: &str, color: &str) -> String {
     let file = format!("{book}-{color}.pgn");
-    user.text(&format!("book export {file} --color {color} --book {book}"));
+    user.text(&format!(
+        "book export {file} --color {color} --book {book} --lines 3 --nodes 3000"
+    ));
     let text = std::fs::read_to_string(user.path(&file)).unwrap();
     std::fs::remove_file(user.path(&file)).unwrap();
     Vec::from_iter(text.split_whitespace()).join(" ")

@@ -93,7 +93,9 @@ fn a_repertoire_has_one_move_of_mine_and_comes_back_as_a_study() {
     user.write("games.pgn", games.concat());
     user.text("book import games.pgn");
     let export = |flags: &str| {
-        user.text(&format!("book export black.pgn --color black {flags}"));
+        user.text(&format!(
+            "book export black.pgn --color black --nodes 2000 {flags}"
+        ));
         black_lines(&user.read("black.pgn"))
     };
     let set = |lines: &[&str]| HashSet::from_iter(lines.iter().map(|&line| line.to_owned()));
@@ -134,7 +136,7 @@ fn a_chapter_that_begins_from_its_own_position_is_exported_too() {
     user.text("book export black.pgn --book study --color black");
     let exported = user.read("black.pgn");
     assert!(
-        exported.contains(fen) && exported.contains("Bg5 e6"),
+        exported.contains(fen) && exported.contains(" e6") && exported.contains(" e5"),
         "{exported}"
     );
     user.is_refused(

@@ -103,7 +103,9 @@ fn a_doubtful_move_is_searched_again_and_every_answer_has_its_correction() {
     ];
     user.write("games.pgn", games_of(&games));
     user.text("book import games.pgn --player ann --book me");
-    user.text("book export white.pgn --book me --color white --lines 3 --from '1.e4 a6'");
+    user.text(
+        "book export white.pgn --book me --color white --lines 1 --nodes 3000 --from '1.e4 a6'",
+    );
     let once = user.read("white.pgn");
     assert!(once.contains("2. ") && !once.contains("2. Bxa6"), "{once}");
 

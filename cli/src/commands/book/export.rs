@@ -4,12 +4,12 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use evobook_api::{BookFormat, BookStats, Download, RepertoireQuery, request};
 use evobook_campaigns::{State, kinds::review::Review};
-use evobook_game::job::Engine;
+use evobook_game::{Limit, job::Engine};
 
 use crate::{
     campaign::{Engines, Launch},
     client::Client,
-    flags::{BookFlag, CampaignFlags, FilterFlags, FollowFlags, Weights},
+    flags::{BookFlag, CampaignFlags, FilterFlags, FollowFlags, LimitFlags, Weights},
     output::{self, files},
 };
 
@@ -33,6 +33,8 @@ pub struct Export {
     weights: Weights,
     #[command(flatten)]
     filter: FilterFlags,
+    #[command(flatten)]
+    limit: LimitFlags,
 }
 
 impl Export {
@@ -40,6 +42,7 @@ impl Export {
         let Export {
             file,
             filter,
+            limit,
             lines,
             from,
             play,
@@ -85,7 +88,7 @@ impl Export {
                 ..RepertoireQuery::of(stats.name, filter)
             };
             files::check_writable(&file)?;
-            check_its_moves(client, &query).await?;
+            check_its_moves(client, &query, limit.limit().unwrap_or(Review::BRIEF)).await?;
             Download::Repertoire(Box::new(query))
         } else {
             Download::Book {
@@ -107,7 +110,7 @@ impl Export {
 }
 
 /// Reviews the moves that no search has judged, on this machine's cores, since a cluster may have no worker online.
-async fn check_its_moves(client: &mut Client, query: &RepertoireQuery) -> Result<()> {
+async fn check_its_moves(client: &mut Client, query: &RepertoireQuery, limit: Limit) -> Result<()> {
     let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
     let flags = CampaignFlags {
         name: Some(format!(
@@ -129,13 +132,7 @@ async fn check_its_moves(client: &mut Client, query: &RepertoireQuery) -> Result
         };
         let engines = Engines::new(client).await?;
         let engine = Engine::new(engines.builtin());
-        let review = Review::new(
-            Some(query.book.clone()),
-            engine,
-            Review::BRIEF,
-            survey,
-            problems,
-        );
+        let review = Review::new(Some(query.book.clone()), engine, limit, survey, problems);
         let followed = Launch::new(&flags, false)
             .run_as_step(engines, review.into())
             .await?;

@@ -261,6 +261,7 @@ impl<'a> Walker<'a> {
             });
             all.push(fields.clone());
             all.push(json!({ "position": fields, "tried": [], "asker": "Person" }));
+            all.push(json!({ "position": fields, "bot": "ann", "choices": [] }));
             fields["filter"] = json!(FilterText {
                 player: "ann".into(),
                 ..FilterText::default()

@@ -202,6 +202,10 @@ fn a_filter_says_how_many_games_it_could_not_judge() {
     let flags = "--speed rapid --since 2024-03-02";
     let text = user.text(&format!("book import games.pgn --book some {flags}"));
     assert!(text.contains("left out 2. In 1 of those"), "{text}");
+    import(&user, "games.pgn");
+    let answer = user.json(&format!("book query {flags}"));
+    let note = answer["note"].as_str().unwrap();
+    assert!(note.contains("leaves out 1 game whose date"), "{note}");
 }
 
 #[test]

@@ -221,7 +221,7 @@ impl BookSnapshot {
                 })
                 .collect(),
             top_games: Vec::new(),
-            note: self.note(filter),
+            note: self.note(filter, selection.unreadable),
         };
         Ok(Explored {
             position,
@@ -243,7 +243,7 @@ impl BookSnapshot {
         })
     }
 
-    fn note(&self, filter: &Filter) -> Option<String> {
+    fn note(&self, filter: &Filter, unreadable: u64) -> Option<String> {
         let archive = &self.summary.archive;
         let unfiltered = self.summary.learned_games + archive.unkept_games();
         let mixed = archive.player().filter(|_| filter.color.is_none()).map(|player| {
@@ -257,9 +257,16 @@ impl BookSnapshot {
         });
         let weights =
             (!filter.is_empty()).then(|| "The weights are those of the whole book.".into());
+        let unreadable = (unreadable > 0).then(|| {
+            format!(
+                "The filter leaves out {} whose date, rating or time control is missing or cannot be read.",
+                counted(unreadable, "game")
+            )
+        });
         mixed
             .into_iter()
             .chain(weights)
+            .chain(unreadable)
             .chain(left_out)
             .reduce(|one, other| format!("{one} {other}"))
     }

@@ -100,18 +100,33 @@ fn results_count_against_what_the_ratings_expect() {
     assert!(share(&user, "", &["d4"]) > 0.9);
 }
 
+/// No two books come out equal, so whether the favourite keeps its place depends on how far it led.
 #[test]
-fn imported_losses_take_the_weight_from_a_searched_favourite() {
+fn imported_losses_set_a_searched_favourite_back_and_an_export_follows() {
     let user = User::new();
     let _server = user.serve("");
     user.text("evolve --games 30 --nodes 100 --cores 1");
-    let favourite = weights(&user, "").remove(0).0;
+    let [(favourite, _), (second, _), ..] = &weights(&user, "")[..] else {
+        panic!("the start has one move")
+    };
+    let lead = || {
+        let view = user.json("book query");
+        let expected = |san: &str| {
+            let row = list(&view["moves"]).iter().find(|row| row["san"] == san);
+            row.unwrap()["expected"].as_f64().unwrap()
+        };
+        expected(favourite) - expected(second)
+    };
+    let before = lead();
     import(&user, &[(&format!("1. {favourite}"), 0, 300)]);
+    assert!(lead() < before - 0.015, "{before} became {}", lead());
     user.text("book export after.bin");
     user.text("book import after.bin --book exported");
-    for flags in ["", "--book exported"] {
-        // It may stay as the last of the start's runners-up.
-        assert!(!weights(&user, flags).is_empty() && share(&user, flags, &[&favourite]) < 0.1);
+    for (san, weight) in weights(&user, "") {
+        let exported = share(&user, "--book exported", &[&san]);
+        assert!(
+            (exported - weight).abs() < 0.01,
+            "{san}: {exported} for {weight}"
+        );
     }
-    assert!(user.text("book query").contains("behind the best"));
 }

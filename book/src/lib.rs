@@ -4,7 +4,7 @@
 //!   [`archive`] has people's games and the choices of studies and Polyglot files.
 //!   [`BookView`] reads them as one, [`history`] shows how they changed, and [`export`] writes them out.
 //! - [`Ownership`] is whose a book is and who may read it, and an [`Origin`] passes that on to the blobs made from it.
-//! - `habits` is what a player's own book has them play, and [`recency`] what a rival is likely to.
+//! - [`recency`] is what a rival is likely to play.
 //! - [`people`] is what people play, and [`coverage`] how far a book answers it.
 //! - [`repertoire`]: one colour's lines, chosen from a book. [`bot`]: what a bot's own engine has found.
 //!
@@ -14,7 +14,6 @@ pub mod archive;
 pub mod bot;
 pub mod coverage;
 pub mod export;
-mod habits;
 mod hex_digest;
 pub mod history;
 pub mod learning;

@@ -1,6 +1,7 @@
 //! Reading a book: its four layers together, straight from the store.
 
 mod bot;
+mod habits;
 
 use std::collections::BTreeMap;
 
@@ -8,11 +9,12 @@ use evobook_book_store::{Reader, StoreError};
 use evobook_game::{Move, PositionKey, Score, Wdl, job::Engine};
 use shakmaty::{Chess, Color, Position};
 
+use self::habits::Choice;
+pub(crate) use self::habits::Habits;
 use crate::{
     Summary,
     archive::{Filter, MoveCounts, Player, Wanted},
     bot::bots_of,
-    habits::{Choice, Habits},
     learning::{Expected, Node, Practice, Reason, Rule, likeliest_replies, weigh},
 };
 

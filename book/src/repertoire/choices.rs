@@ -10,8 +10,8 @@ use super::after;
 use crate::{
     BookView,
     archive::{Filter, KeptGame, MoveCounts},
-    habits::Habits,
     learning::{Practice, Reason, likeliest_replies},
+    view::Habits,
 };
 
 /// The chance of a reply that only a study, a Polyglot book or a fixed line has, where it is the only one.

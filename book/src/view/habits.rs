@@ -2,8 +2,8 @@
 
 use evobook_game::{Move, PositionKey};
 
+use super::BookMove;
 use crate::{
-    BookMove,
     archive::MoveCounts,
     learning::{Analysis, Reason},
     people,

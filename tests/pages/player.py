@@ -42,7 +42,8 @@ class Player(PageTest):
         click("Log in as local")
         expect("header", "Log out")
         self.visit("/book?book=bob")
-        wait(lambda: texts(".moves tbody th") == ["d4"], "Bob's moves")
+        # His one game with 1. d4 is no habit, so the masters' move leads.
+        wait(lambda: texts(".moves tbody th") == ["e4", "d4"], "Bob's moves")
 
     def test_a_dropped_file_is_reviewed_and_removed(self) -> None:
         self.log_in_as("ann")

@@ -164,6 +164,16 @@ fn a_name_is_read_in_latin_1_and_in_windows_1252() {
         let report = import(&user, &format!("old.pgn --book {book} --player {name}"));
         assert_eq!(report["imported"], 1);
     }
+    user.write(
+        "club.pgn",
+        b"[White \"Lo\xefc\"]\n[Black \"S\xf8ren Pe\xf1a\"]\n\n1. d4 1-0",
+    );
+    import(&user, "club.pgn --book club");
+    let game = &user.json("book query --book club --games 1")["top_games"][0];
+    assert_eq!(
+        json!([game["white"], game["black"]]),
+        json!(["Loïc", "Søren Peña"])
+    );
 }
 
 #[test]

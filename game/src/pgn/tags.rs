@@ -39,11 +39,7 @@ impl Tags {
         let start = self.text.len();
         self.text.push_str(tag.name);
         let middle = self.text.len();
-        let value = if matches!(tag.name, "White" | "Black") {
-            Cow::Owned(name_from(tag.value))
-        } else {
-            String::from_utf8_lossy(tag.value)
-        };
+        let value = text_of(tag.value);
         let mut rest = &*value;
         while let Some((before, after)) = rest.split_once('\\') {
             self.text.push_str(before);
@@ -107,11 +103,12 @@ impl RawTag<'_> {
     }
 }
 
-/// Players are looked up by name, so a name is worth a decoder that is too slow for every tag.
-fn name_from(bytes: &[u8]) -> String {
-    // The decoder expects more text, and would take a last `é` for the start of a longer character.
-    let line = auto_encoder::auto_encode_bytes(&[bytes, b"\n"].concat());
-    line.trim_end_matches('\n').to_owned()
+/// The PGN standard says Latin-1, and most files are in UTF-8. A tag is too short to tell Latin-1 from its neighbours,
+/// so the decoder is told to expect a western language.
+fn text_of(bytes: &[u8]) -> Cow<'_, str> {
+    let mut detector = chardetng::EncodingDetector::new();
+    detector.feed(bytes, true);
+    detector.guess(Some(b"fr"), true).decode(bytes).0
 }
 
 fn split_name(text: &[u8]) -> Option<(&str, &[u8])> {

@@ -124,7 +124,8 @@ impl<'a> BookView<'a> {
         Ok(engine.filter(|_| analysis.best().is_some()))
     }
 
-    /// The heaviest move at each turn, or else the likeliest, until the book ends or repeats.
+    /// The heaviest move at each turn, or else the likeliest, until the book ends or repeats. In a book that has
+    /// trained against somebody, the other side makes the reply that it is likeliest to meet.
     pub fn main_line(
         &self,
         start: &Chess,
@@ -134,12 +135,13 @@ impl<'a> BookView<'a> {
         let mut seen = vec![PositionKey::of(start)];
         let mut line = Vec::new();
         while line.len() < most_plies {
-            let moves = self.moves_or_replies(&position)?;
-            let best = moves.first().filter(|best| {
-                let is_foreseen = matches!(best.reason, Some(Reason::Prepared | Reason::BestKnown));
-                best.weight > 0.0 || best.wdl().games() > 0 || is_foreseen
-            });
-            let Some(legal) = best.and_then(|best| best.played.legal_in(&position)) else {
+            let is_the_rivals_turn = line.len() % 2 == 1 && self.summary.has_named_opponents();
+            let played = if is_the_rivals_turn {
+                self.likeliest_reply(&position)?
+            } else {
+                self.heaviest_move(&position)?
+            };
+            let Some(legal) = played.and_then(|played| played.legal_in(&position)) else {
                 break;
             };
             position.play_unchecked(legal);
@@ -150,6 +152,21 @@ impl<'a> BookView<'a> {
             line.push(legal);
         }
         Ok(line)
+    }
+
+    fn heaviest_move(&self, position: &Chess) -> Result<Option<Move>, StoreError> {
+        let moves = self.moves_or_replies(position)?;
+        let best = moves.first().filter(|best| {
+            let is_foreseen = matches!(best.reason, Some(Reason::Prepared | Reason::BestKnown));
+            best.weight > 0.0 || best.wdl().games() > 0 || is_foreseen
+        });
+        Ok(best.map(|best| best.played))
+    }
+
+    fn likeliest_reply(&self, position: &Chess) -> Result<Option<Move>, StoreError> {
+        let key = PositionKey::of(position);
+        let replies = likeliest_replies(self.summary, &self.node(key)?, &Practice::of(key, &[]));
+        Ok(replies.first().map(|&(played, _)| played))
     }
 
     /// Every learned position whose weights are not simply those of its imported games, in key order, with them.

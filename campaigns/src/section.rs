@@ -5,6 +5,7 @@
 use std::fmt;
 
 use evobook_game::{Opening, notation};
+use shakmaty::Chess;
 
 use crate::{CampaignId, stats::Figure};
 
@@ -104,6 +105,12 @@ pub enum Link {
         moves: String,
         is_black: bool,
     },
+    /// An imported game, after so many plies.
+    Game {
+        id: String,
+        ply: usize,
+        is_black: bool,
+    },
     /// An address from a game's tags, or of a repository.
     Site(String),
 }
@@ -165,11 +172,19 @@ impl Cell {
         }
     }
 
-    /// A game, by its address if it has one.
-    pub fn site(game: &str) -> Cell {
+    /// The game of this label, at the end of `moves`. It leads to the book's copy, or else to the game's own address.
+    pub fn game(label: &str, id: Option<&str>, moves: &str, is_black: bool) -> Cell {
+        let link = match id {
+            Some(id) => Link::Game {
+                id: id.to_owned(),
+                ply: notation::parse_moves(&Chess::default(), moves).map_or(0, |line| line.len()),
+                is_black,
+            },
+            None => Link::Site(label.into()),
+        };
         Cell {
-            link: Some(Link::Site(game.into())),
-            ..game.trim_start_matches("https://").into()
+            link: Some(link),
+            ..label.trim_start_matches("https://").into()
         }
     }
 

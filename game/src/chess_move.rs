@@ -1,7 +1,9 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use shakmaty::{Chess, Position, Rank, Role, Square, attacks, uci::UciMove};
+use shakmaty::{
+    Bitboard, Board, Chess, Color, Piece, Position, Rank, Role, Square, attacks, uci::UciMove,
+};
 
 /// A move in Polyglot's 16 bits: target square, origin square, promotion. Castling is the king
 /// taking its own rook. A value of this type is not yet known to be legal anywhere.
@@ -17,6 +19,20 @@ const PROMOTIONS: [Option<Role>; 5] = [
 ];
 
 impl Move {
+    /// These moves as far as they are legal, with the position after them.
+    pub fn legal_line(start: &Chess, moves: &[Move]) -> (Vec<shakmaty::Move>, Chess) {
+        let mut position = start.clone();
+        let mut line = Vec::new();
+        for played in moves {
+            let Some(legal) = played.legal_in(&position) else {
+                break;
+            };
+            position.play_unchecked(legal);
+            line.push(legal);
+        }
+        (line, position)
+    }
+
     /// The legal move that these bits name. Each legal move has exactly one spelling, so `e1g1`
     /// is not castling.
     pub fn legal_in(self, position: &Chess) -> Option<shakmaty::Move> {
@@ -48,7 +64,7 @@ impl Move {
                 && !board.occupied().contains(ahead);
             to == ahead || may_leap && Some(to) == ahead.offset(mover.fold_wb(8, -8))
         } else {
-            (attacks::attacks(from, piece, board.occupied()) & !position.us()).contains(to)
+            !position.us().contains(to) && attacks_square(piece, from, to, board.occupied())
         };
         if !reaches || piece.role == Role::Pawn && to.rank() == mover.relative_rank(Rank::Eighth) {
             return None;
@@ -58,10 +74,9 @@ impl Move {
         } else {
             board.king_of(mover)?
         };
-        let checkers = board
-            .attacks_to(king, !mover, board.occupied().without(from).with(to))
-            .without(to);
-        checkers.is_empty().then_some(shakmaty::Move::Normal {
+        let occupied = board.occupied().without(from).with(to);
+        let is_safe = !is_attacked(board, king, !mover, position.them().without(to), occupied);
+        is_safe.then_some(shakmaty::Move::Normal {
             role: piece.role,
             from,
             capture,
@@ -79,6 +94,30 @@ impl Move {
             promotion,
         })
     }
+}
+
+/// The tables that give a sliding piece's attacks on a full board do not stay in a busy coordinator's cache. The few
+/// entries for an empty board do.
+fn attacks_square(piece: Piece, from: Square, to: Square, occupied: Bitboard) -> bool {
+    attacks::attacks(from, piece, Bitboard::EMPTY).contains(to)
+        && (attacks::between(from, to) & occupied).is_empty()
+}
+
+/// Whether one of `men`, which are of this `color`, attacks the square.
+fn is_attacked(
+    board: &Board,
+    square: Square,
+    color: Color,
+    men: Bitboard,
+    occupied: Bitboard,
+) -> bool {
+    let steppers = (attacks::knight_attacks(square) & board.knights())
+        | (attacks::king_attacks(square) & board.kings())
+        | (attacks::pawn_attacks(!color, square) & board.pawns());
+    let sliders = (attacks::rook_attacks(square, Bitboard::EMPTY) & board.rooks_and_queens())
+        | (attacks::bishop_attacks(square, Bitboard::EMPTY) & board.bishops_and_queens());
+    let has_a_free_line = |slider| (attacks::between(slider, square) & occupied).is_empty();
+    (steppers & men).any() || (sliders & men).into_iter().any(has_a_free_line)
 }
 
 impl From<shakmaty::Move> for Move {

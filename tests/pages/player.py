@@ -72,6 +72,19 @@ class Player(PageTest):
         wait(lambda: "/games/" in browser().current_url, "the game")
         expect("main", MARKUP)
 
+    def test_a_repertoires_form_comes_back_with_its_mistake_and_remembers_the_choices(self) -> None:
+        self.visit("/book?book=ann")
+        find("#repertoire [value=black]").click()
+        find("[name=play]").send_keys("1.e4 c5, 1.d4 d9")
+        click("Download as a study")
+        expect("#repertoire [role=alert]", "d9")
+        find("[name=play]").send_keys(Keys.END, Keys.BACKSPACE, "5")
+        click("Drill it")
+        expect("[role=status]", "Your move, as Black")
+        self.visit("/book?book=ann")
+        kept = [find(f"#repertoire [name={name}]").get_attribute("value") for name in ["color", "play"]]
+        self.assertEqual(kept, ["black", "1.e4 c5, 1.d4 d5"])
+
     def test_a_drill_on_a_phone_brings_back_a_missed_move(self) -> None:
         resize(PHONE)
         self.served.run(

@@ -9,11 +9,16 @@ use evobook_coordinator::{
 };
 use evobook_game::Hash;
 use maud::{Markup, html};
+use shakmaty::{ByColor, Color};
 
 const COOKIE: &str = "evobook";
 const LEARNER_COOKIE: &str = "evobook-learner";
+const CHOICES_COOKIES: ByColor<&str> = ByColor {
+    white: "evobook-white",
+    black: "evobook-black",
+};
 /// Browsers keep a cookie for 400 days at most.
-const LEARNER_SECONDS: u64 = 400 * 86_400;
+const LONGEST_SECONDS: u64 = 400 * 86_400;
 
 #[derive(Clone)]
 pub struct Viewer {
@@ -29,6 +34,7 @@ pub struct Viewer {
     form_key: Option<String>,
     /// Names the drill progress of one who is not logged in.
     learner_cookie: Option<String>,
+    choices_cookies: ByColor<Option<String>>,
 }
 
 impl Viewer {
@@ -58,6 +64,8 @@ impl Viewer {
             learner_cookie: cookies(&request.headers, LEARNER_COOKIE)
                 .next()
                 .map(str::to_owned),
+            choices_cookies: CHOICES_COOKIES
+                .map(|name| cookies(&request.headers, name).next().map(str::to_owned)),
             visitor,
             login,
             origin: format!(
@@ -131,8 +139,18 @@ impl Viewer {
             .unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
         (
             Learner::of_cookie(&value, address),
-            Some(self.set_cookie(LEARNER_COOKIE, &value, LEARNER_SECONDS)),
+            Some(self.set_cookie(LEARNER_COOKIE, &value, LONGEST_SECONDS)),
         )
+    }
+
+    /// What they last asked of a repertoire for this colour.
+    pub fn kept_choices(&self, color: Color) -> Option<&str> {
+        self.choices_cookies[color].as_deref()
+    }
+
+    /// The `Set-Cookie` value that has the browser keep those. `choices` is percent-encoded.
+    pub fn keep_choices(&self, color: Color, choices: &str) -> String {
+        self.set_cookie(CHOICES_COOKIES[color], choices, LONGEST_SECONDS)
     }
 
     /// The value of a login's `Set-Cookie` header.

@@ -149,6 +149,11 @@ impl Importer {
         read
     }
 
+    /// The name that is in every game, if they are enough to tell.
+    pub fn common_player(&self) -> Option<&str> {
+        self.common_player.name()
+    }
+
     /// Whether it has read one person's games.
     pub fn has_a_players_games(&self) -> bool {
         self.manifest.player.is_some()

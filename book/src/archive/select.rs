@@ -142,7 +142,7 @@ impl Archive {
         }
         let (mut nearest, mut games) = (NearestNames::to(name), 0);
         for source in self.sources.iter().rev() {
-            source.for_each_game(store, |game| {
+            source.for_each_game(store, |_, game| {
                 nearest.consider(game);
                 games += 1;
                 games < GAMES_FOR_NAMES

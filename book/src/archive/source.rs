@@ -145,7 +145,7 @@ impl Source {
     pub fn for_each_game(
         &self,
         store: &dyn Reader,
-        mut visit: impl FnMut(&KeptGame) -> bool,
+        mut visit: impl FnMut(GameId, &KeptGame) -> bool,
     ) -> Result<(), StoreError> {
         let mut open = (u32::MAX, Block::default());
         for part in &self.parts {
@@ -153,12 +153,12 @@ impl Source {
                 if open.0 != place >> 8 {
                     open = (place >> 8, self.upload.block(store, place >> 8)?);
                 }
-                if !open
-                    .1
-                    .games
-                    .get(usize::from(place as u8))
-                    .is_none_or(&mut visit)
-                {
+                let id = GameId {
+                    upload: self.upload,
+                    place,
+                };
+                let game = open.1.games.get(usize::from(place as u8));
+                if game.is_some_and(|game| !visit(id, game)) {
                     return Ok(());
                 }
             }

@@ -71,7 +71,7 @@ pub fn write_players_moves(book: &BookView, out: &mut impl Write) -> Result<(), 
         let Some(player) = &source.manifest.player else {
             continue;
         };
-        source.for_each_game(book.store, |game| {
+        source.for_each_game(book.store, |_, game| {
             let color = game.color_of(player);
             let place = dates.len();
             dates.push(format!("{} {}", game.date, game.time));

@@ -52,6 +52,9 @@ pub struct PlayedMove {
     pub games: u64,
     /// The latest of them, each by its address or else by its players and date.
     pub examples: Vec<String>,
+    /// The id of the first of those, where a book keeps it.
+    #[serde(default)]
+    pub latest_game: Option<String>,
     /// For a rival's move: that they make it and their moves before it.
     #[serde(default)]
     pub chance: f64,
@@ -64,6 +67,7 @@ impl PlayedMove {
             played,
             games: 1,
             examples: Vec::new(),
+            latest_game: None,
             chance: 0.0,
         }
     }

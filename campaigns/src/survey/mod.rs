@@ -9,7 +9,7 @@ mod tree;
 use std::{cmp::Reverse, collections::HashMap};
 
 use evobook_book::{
-    archive::{Filter, KeptGame},
+    archive::{Filter, GameId, KeptGame},
     coverage::Hole,
     people,
     repertoire::Repertoire,
@@ -114,7 +114,8 @@ pub struct Surveyor {
     filter: Filter,
     /// As the games spell the name.
     player: Option<String>,
-    has_game_of_nobody: bool,
+    /// Games that came with no player. They wait for [`assign_to`](Self::assign_to).
+    unassigned: Vec<KeptGame>,
     games: Vec<OwnGame>,
     study: Study,
 }
@@ -125,6 +126,7 @@ struct OwnGame {
     pub moves: Vec<Move>,
     date: String,
     label: String,
+    id: Option<GameId>,
 }
 
 impl Default for Extent {
@@ -202,21 +204,23 @@ impl Surveyor {
             extent,
             filter,
             player: None,
-            has_game_of_nobody: false,
+            unassigned: Vec::new(),
             games: Vec::new(),
             study: Study::default(),
         })
     }
 
     /// Takes a chapter, or a game of the player's from the standard start. The player is the filter's, or else the
-    /// `owner` of the game's source.
-    pub fn add(&mut self, game: &KeptGame, owner: Option<&str>) {
+    /// `owner` of the game's source. A game that a book keeps has an `id`.
+    pub fn add(&mut self, game: &KeptGame, owner: Option<&str>, id: Option<GameId>) {
         let Some(outcome) = game.outcome else {
             self.study.add(game);
             return;
         };
         let Some(player) = self.filter.name().or(owner) else {
-            self.has_game_of_nobody = true;
+            if !self.has_too_many() {
+                self.unassigned.push(game.clone());
+            }
             return;
         };
         let Some(color) = game.color_of(player) else {
@@ -242,17 +246,28 @@ impl Surveyor {
             moves: moves.into_iter().map(Move::from).collect(),
             date: format!("{} {}", game.date, game.time),
             label,
+            id,
         });
+    }
+
+    /// The games that came with no player turn out to be this one's.
+    pub fn assign_to(&mut self, player: &str) {
+        if self.has_too_many() {
+            return;
+        }
+        for game in std::mem::take(&mut self.unassigned) {
+            self.add(&game, Some(player), None);
+        }
     }
 
     /// From then on it is no use to read more games.
     pub fn has_too_many(&self) -> bool {
-        self.games.len() > MOST_GAMES
+        self.games.len() + self.unassigned.len() > MOST_GAMES
     }
 
     /// Games go before a study.
     pub fn finish(self, reference: &Reference) -> Result<Surveyed, SurveyError> {
-        if self.has_game_of_nobody {
+        if !self.unassigned.is_empty() {
             return Err(SurveyError::NoPlayer);
         }
         if self.has_too_many() {
@@ -341,6 +356,7 @@ impl Surveyor {
                         played,
                         games: same.len() as u64,
                         examples,
+                        latest_game: self.games[latest as usize].id.map(|id| id.to_string()),
                         chance: 0.0,
                     },
                 )
@@ -365,7 +381,7 @@ impl Surveyor {
         found.sort_by_key(|&(wdl, ply, index)| (Reverse(wdl.games()), ply, index));
         let exit = |&(wdl, ply, index): &(Wdl, usize, usize)| {
             let game = &self.games[index];
-            let (line, position) = tree::replay(&game.moves[..ply]);
+            let (line, position) = Move::legal_line(&Chess::default(), &game.moves[..ply]);
             let san = |played: Move| {
                 Some(SanPlus::from_move(position.clone(), played.legal_in(&position)?).to_string())
             };

@@ -56,7 +56,10 @@ pub(super) fn lines(all: &[OwnGame]) -> (Vec<Line>, Vec<Line>) {
         let line = |branch: &Branch| {
             let (score, (moves, _)) = (
                 branch.wdl.score(color)?,
-                replay(&games[branch.games.start].moves[..branch.plies]),
+                Move::legal_line(
+                    &Chess::default(),
+                    &games[branch.games.start].moves[..branch.plies],
+                ),
             );
             Some(Line {
                 color: color.to_string(),
@@ -114,17 +117,6 @@ pub(super) fn lines(all: &[OwnGame]) -> (Vec<Line>, Vec<Line>) {
             .map(|(_, line)| line)
             .collect(),
     )
-}
-
-/// Moves from the standard start, and the position after them.
-pub(super) fn replay(moves: &[Move]) -> (Vec<shakmaty::Move>, Chess) {
-    let mut position = Chess::default();
-    let play = |played: &Move| {
-        played
-            .legal_in(&position)
-            .inspect(|&legal| position.play_unchecked(legal))
-    };
-    (moves.iter().map_while(play).collect(), position)
 }
 
 /// `games` share their first `plies`, and begin at `first` among all.

@@ -237,6 +237,6 @@ fn has_changed(file: &Path) -> String {
     )
 }
 
-fn all_cores() -> u32 {
+pub fn all_cores() -> u32 {
     (thread::available_parallelism().map_or(1, NonZero::get) as u32).min(evobook_proto::MAX_CORES)
 }

@@ -25,7 +25,7 @@ use evobook_campaigns::{
 };
 pub use follow::{Followed, follow};
 pub use games_file::GamesFile;
-pub use local_worker::{LocalWorker, own_worker, stop_worker};
+pub use local_worker::{LocalWorker, all_cores, own_worker, stop_worker};
 pub use publish::{publish, publish_if_first};
 use resume_file::ResumeFile;
 use serde_json::json;

@@ -49,15 +49,40 @@ fn a_repeated_mistake_comes_before_a_greater_one_made_once() {
     );
 
     user.text("book import games.pgn --player ann --book me");
-    assert_eq!(
-        user.json("book review --book me --nodes 3000")["mistakes"],
-        review["mistakes"]
-    );
+    let mut in_the_book = user.json("book review --book me --nodes 3000")["mistakes"].take();
+    for mistake in in_the_book.as_array_mut().unwrap() {
+        assert!(mistake["latest_game"].take().is_string());
+    }
+    assert_eq!(in_the_book, review["mistakes"]);
     assert_eq!(
         user.json("book review games.pgn --player bob --nodes 3000")["mistakes"][0]["played"],
         "Qxh2"
     );
     user.is_refused("book review games.pgn", "--player");
+}
+
+#[test]
+fn a_file_with_one_name_in_every_game_is_that_players_and_a_mistake_leads_to_its_game() {
+    let user = User::new();
+    let moves = "1. e4 e5 2. Nf3 Nc6 3. Nxe5 Nxe5 0-1";
+    let games = ["Bob", "Cy", "Di"].map(|opponent| (2, "Ann", opponent, moves));
+    user.write("games.pgn", games_of(&games));
+    let review = user.json("book review games.pgn --nodes 3000");
+    assert_eq!(
+        json!([review["player"], review["mistakes"][0]["played"]]),
+        json!(["Ann", "Nxe5"])
+    );
+
+    user.text("book import games.pgn --book me");
+    user.text("book review --book me --nodes 3000");
+    let server = user.serve("");
+    let token = user.token("ann --role admin");
+    let (_, page) = server.get_as(Some(&token), "/campaigns/2");
+    let mut links = page.split('"');
+    let link = links.find(|link| link.starts_with("/games/")).unwrap();
+    assert!(link.ends_with("?ply=4"), "{link}");
+    let (_, page) = server.get_as(Some(&token), link);
+    assert!(page.contains("Ann vs Di"), "{page}");
 }
 
 #[test]
@@ -200,4 +225,21 @@ fn preparation_leads_with_the_trap_that_a_rival_still_falls_into_by_a_sound_way(
     let (status, page) = server.post_as(&token, "/book/review", "book=rex&against=white");
     assert_eq!(status, 303, "{page}");
     assert_eq!(user.json("campaign show 2")["kind"], "prepare");
+}
+
+#[test]
+fn a_book_that_is_grown_against_a_rival_follows_their_present_opening() {
+    let user = User::new();
+    let games = [
+        (30, "Ann", "Rex", "1. e4 e5 2. Nf3 Nc6 0-1"),
+        (40, "Ann", "Rex", "1. e4 d5 2. exd5 Nf6 0-1"),
+    ];
+    user.write("games.pgn", games_of(&games));
+    user.text("book import games.pgn --player rex --book rex");
+    let first_moves = "1. e4 1-0\n\n".repeat(50);
+    user.write("own.pgn", first_moves);
+    user.text("book import own.pgn --book prep --count-duplicates");
+    user.text("evolve --book prep --against builtin,book=rex --games 200 --nodes 100 --risk 1000");
+    let query = user.json("book query --book prep");
+    assert_eq!(list(&query["main_line"])[..2], ["e4", "d5"], "{query}");
 }

@@ -35,12 +35,12 @@ impl Books {
         for source in archive.sources() {
             let owner = source.manifest.player.as_deref();
             if names_player || owner.is_some() {
-                source.for_each_game(store, |game| {
-                    surveyor.add(game, owner);
+                source.for_each_game(store, |id, game| {
+                    surveyor.add(game, owner, Some(id));
                     !surveyor.has_too_many()
                 })?;
             } else if !has_player {
-                source.for_each_chapter(store, |chapter| surveyor.add(chapter, None))?;
+                source.for_each_chapter(store, |chapter| surveyor.add(chapter, None, None))?;
             }
         }
         let surveyed = surveyor.finish(&Reference::masters());

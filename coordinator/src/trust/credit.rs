@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use evobook_api::{FoundLine, WorkSoFar};
 use evobook_book::BookId;
-use evobook_game::{Opening, notation};
+use evobook_game::{Move, Opening, notation};
 use serde::{Deserialize, Serialize};
 
 const MOST_MOMENTS: usize = 64;
@@ -59,14 +59,8 @@ impl Credit {
             .rev()
             .filter_map(|Find { at, book, line }| {
                 let root = line.root().ok()?;
-                let mut position = root.clone();
-                let play = |played: &evobook_game::Move| {
-                    played
-                        .legal_in(&position)
-                        .inspect(|&legal| shakmaty::Position::play_unchecked(&mut position, legal))
-                };
-                let moves =
-                    notation::line(&root, &Vec::from_iter(line.moves.iter().map_while(play)));
+                let (legal, _) = Move::legal_line(&root, &line.moves);
+                let moves = notation::line(&root, &legal);
                 Some(FoundLine {
                     at: *at,
                     book: names.get(book)?.clone(),

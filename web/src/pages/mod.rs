@@ -56,6 +56,7 @@ pub fn routes() -> Router<Arc<Services>> {
         .route("/", get(home::show))
         .route("/book", get(explorer::show).post(explorer::paste))
         .route("/book/grow", post(explorer::grow::ask))
+        .route("/book/repertoire", get(explorer::repertoire::take))
         .route("/book/drill", get(drill::show).post(drill::answer))
         .route("/book/sources", get(sources::show).post(sources::change))
         .route(

@@ -95,6 +95,13 @@ pub fn cell(cell: &Cell) -> Markup {
                 ],
             ))
         }
+        Link::Game { id, ply, is_black } => Some(address(
+            &format!("/games/{id}"),
+            &[
+                ("ply", &ply.to_string()),
+                ("flip", if *is_black { "1" } else { "" }),
+            ],
+        )),
         Link::Site(url) => url.starts_with("https://").then(|| url.clone()),
     });
     html! {

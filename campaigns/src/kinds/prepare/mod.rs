@@ -10,7 +10,7 @@ use std::{
 };
 
 use evobook_game::{
-    PositionKey,
+    Move, PositionKey,
     job::Task,
     notation,
     pgn::{Movetext, write_tag},
@@ -18,7 +18,7 @@ use evobook_game::{
 use serde::{Deserialize, Serialize};
 use shakmaty::{Chess, Color, Position};
 
-use super::review::{Findings, Review, legal_moves};
+use super::review::{Findings, Review};
 use crate::{
     kinds::{Kind, SoFar},
     numbers::{counted, hundredths, percent},
@@ -60,6 +60,8 @@ pub struct PreparedLine {
     /// The most that one of our moves gives away, should the rival play well.
     pub risk_cp: i32,
     pub examples: Vec<String>,
+    /// The id of the first example.
+    pub latest_game: Option<String>,
 }
 
 impl Prepare {
@@ -86,7 +88,7 @@ impl Prepare {
                 continue;
             };
             let whole = problem.position.extended([made.played]);
-            let (moves, _) = legal_moves(&Chess::default(), &whole.moves);
+            let (moves, _) = Move::legal_line(&Chess::default(), &whole.moves);
             let risk = self.risk(&moves, &our_losses);
             lines.extend(
                 risk.filter(|&risk| risk < UNSOUND_LOSS)
@@ -98,6 +100,7 @@ impl Prepare {
                         punishment: mistake.refutation,
                         risk_cp,
                         examples: mistake.examples,
+                        latest_game: mistake.latest_game,
                     }),
             );
         }

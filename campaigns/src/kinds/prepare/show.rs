@@ -42,7 +42,7 @@ pub(super) fn sections(book: &str, results: &PrepareResults) -> Vec<Section> {
             pawns(line.loss_cp).into(),
             pawns(line.risk_cp).into(),
             count(line.games).into(),
-            Cell::site(example),
+            Cell::game(example, line.latest_game.as_deref(), &line.moves, is_black),
         ]
     };
     let columns = [

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use evobook_book::learning::Scale;
 use evobook_game::{Move, Score, notation};
 use serde::{Deserialize, Serialize};
-use shakmaty::{Chess, Position, san::SanPlus};
+use shakmaty::{Position, san::SanPlus};
 
 use super::{Mistake, Review};
 use crate::parts::{Counted, Problem, Turn};
@@ -135,12 +135,12 @@ impl Judged<'_> {
     pub fn mistake(&self, problem: &Problem) -> Option<Mistake> {
         let made = problem.played.as_ref().filter(|_| self.is_a_mistake)?;
         let root = problem.position.root().ok()?;
-        let (way, position) = legal_moves(&root, &problem.position.moves);
+        let (way, position) = Move::legal_line(&root, &problem.position.moves);
         let san = |played: Move| {
             Some(SanPlus::from_move(position.clone(), played.legal_in(&position)?).to_string())
         };
-        let (_, after) = legal_moves(&position, &[made.played]);
-        let (refutation, _) = legal_moves(&after, self.refutation);
+        let (_, after) = Move::legal_line(&position, &[made.played]);
+        let (refutation, _) = Move::legal_line(&after, self.refutation);
         Some(Mistake {
             fen: notation::fen(&position),
             moves: notation::line(&root, &way),
@@ -151,20 +151,7 @@ impl Judged<'_> {
             games: made.games,
             loss_cp: self.loss,
             examples: made.examples.clone(),
+            latest_game: made.latest_game.clone(),
         })
     }
-}
-
-/// As far as they are legal, with the position after them.
-pub(crate) fn legal_moves(start: &Chess, moves: &[Move]) -> (Vec<shakmaty::Move>, Chess) {
-    let mut position = start.clone();
-    let mut line = Vec::new();
-    for played in moves {
-        let Some(legal) = played.legal_in(&position) else {
-            break;
-        };
-        position.play_unchecked(legal);
-        line.push(legal);
-    }
-    (line, position)
 }

@@ -11,7 +11,6 @@ use evobook_game::{
     job::{Engine, Search, Task},
 };
 pub use findings::Findings;
-pub(crate) use findings::legal_moves;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -71,6 +70,9 @@ pub struct Mistake {
     pub games: u64,
     pub loss_cp: i32,
     pub examples: Vec<String>,
+    /// The id of the first example, where a book keeps it.
+    #[serde(default)]
+    pub latest_game: Option<String>,
 }
 
 impl Review {

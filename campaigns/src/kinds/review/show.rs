@@ -66,7 +66,12 @@ pub(super) fn sections(book: &str, results: &ReviewResults) -> Vec<Section> {
             },
             hundredths(f64::from(found.loss_cp) / 100.0).into(),
             found.refutation.as_str().into(),
-            Cell::site(example),
+            Cell::game(
+                example,
+                found.latest_game.as_deref(),
+                &found.moves,
+                found.color == "black",
+            ),
         ]
     };
     let exit = |found: &Exit| {
@@ -120,7 +125,7 @@ pub(super) fn sections(book: &str, results: &ReviewResults) -> Vec<Section> {
                     ">Games",
                     ">Loss",
                     "Refutation",
-"Seen in",
+                    "Seen in",
                 ],
                 mistakes.iter().map(mistake),
             ),

@@ -7,7 +7,7 @@ use evobook_campaigns::{State, kinds::review::Review};
 use evobook_game::{Limit, job::Engine};
 
 use crate::{
-    campaign::{Engines, Launch},
+    campaign::{Engines, Launch, all_cores},
     client::Client,
     flags::{BookFlag, CampaignFlags, FilterFlags, FollowFlags, LimitFlags, Weights},
     output::{self, files},
@@ -111,14 +111,13 @@ impl Export {
 
 /// Reviews the moves that no search has judged, on this machine's cores, since a cluster may have no worker online.
 async fn check_its_moves(client: &mut Client, query: &RepertoireQuery, limit: Limit) -> Result<()> {
-    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
     let flags = CampaignFlags {
         name: Some(format!(
             "Check of a repertoire for {}",
             query.color.to_lowercase()
         )),
         follow: FollowFlags {
-            cores: Some(cores),
+            cores: Some(all_cores()),
             ..FollowFlags::default()
         },
         ..CampaignFlags::default()

@@ -113,14 +113,18 @@ async fn survey(
     let mut surveyor = Surveyor::new(extent, filter.clone())?;
     // A study has a colour and no player, which an import refuses.
     sources.filter.color.clear();
-    let visit = |game: &KeptGame| surveyor.add(game, None);
+    let visit = |game: &KeptGame| surveyor.add(game, None, None);
     let gathered = sources.gather(extent.plies as u16, false, Held::default(), visit)?;
     ensure!(!gathered.has_failed, "nothing was reviewed");
+    let common_player = gathered.importer.common_player();
+    if let Some(player) = common_player {
+        surveyor.assign_to(player);
+    }
     // Nobody leaves a book that is made of the same games.
     let is_own = book
         .player
         .as_ref()
-        .zip(filter.name())
+        .zip(filter.name().or(common_player))
         .is_some_and(|(one, other)| one.to_lowercase() == other.to_lowercase());
     let found = if book.positions == 0 || is_own {
         surveyor.finish(&Reference::masters())

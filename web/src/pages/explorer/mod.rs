@@ -6,6 +6,7 @@ mod filter;
 pub mod grow;
 mod moves;
 mod place;
+pub mod repertoire;
 mod takeaway;
 
 use axum::{
@@ -190,7 +191,7 @@ fn page(services: &Services, viewer: &Viewer, place: &Place, mistake: Option<Mis
             }
             (takeaway::downloads(viewer, &book))
         }
-        div { @if book.positions > 0 { (takeaway::repertoire(place, &book)) } }
+        div { @if book.positions > 0 { (repertoire::offer(viewer, place, &book)) } }
     };
     Ok(Page {
         title,

@@ -1,0 +1,152 @@
+//! The form that asks for a repertoire. The browser keeps its choices, for each colour.
+
+use axum::{
+    Extension,
+    extract::{Query, State},
+    http::{StatusCode, header},
+    response::{AppendHeaders, IntoResponse, Redirect, Response},
+};
+use evobook_api::{ApiError, BookStats, RepertoireQuery};
+use evobook_book::{archive::FilterText, repertoire::MOST_LINES};
+use evobook_coordinator::services::Services;
+use evobook_game::notation;
+use maud::{Markup, html};
+use serde::Deserialize;
+use shakmaty::{Chess, Color};
+
+use super::{Place, address_of};
+use crate::{
+    Shared,
+    parts::{layout::Page, text::address, widgets::problem},
+    viewer::Viewer,
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Choices {
+    book: String,
+    /// Its colour is the repertoire's.
+    #[serde(flatten)]
+    filter: FilterText,
+    lines: Option<usize>,
+    from: String,
+    play: String,
+    /// The button that was pressed: `drill` or `download`.
+    then: String,
+}
+
+pub fn offer(viewer: &Viewer, place: &Place, book: &BookStats) -> Markup {
+    let kept = |color| {
+        let uri = viewer.kept_choices(color)?.parse().ok()?;
+        let Query(choices) = Query::<Choices>::try_from_uri(&uri).ok()?;
+        (choices.book == book.name).then_some(choices)
+    };
+    // A board that has not been turned says nothing of the player's colour.
+    let shown = Color::from_white(!place.is_flipped);
+    let mut choices = kept(shown)
+        .or_else(|| kept(Color::Black))
+        .unwrap_or_default();
+    let is_black = place.is_flipped || choices.is_for_black();
+    choices.book.clone_from(&book.name);
+    choices.filter = FilterText {
+        color: Color::from_white(!is_black).to_string(),
+        ..place.filter.clone()
+    };
+    if place.start == Chess::default() {
+        choices.from = notation::line(&place.start, &place.moves[..place.ply]);
+    }
+    form(&choices, None)
+}
+
+/// Leads on to the drill or to the file, or else gives the form back with its mistake.
+pub async fn take(
+    State(services): Shared,
+    Extension(viewer): Extension<Viewer>,
+    Query(choices): Query<Choices>,
+) -> Result<Response, ApiError> {
+    let respond = move |_: &Services| {
+        let query = RepertoireQuery {
+            lines: choices.lines,
+            from: choices.from.clone(),
+            play: choices.play.clone(),
+            ..RepertoireQuery::of(choices.book.clone(), choices.filter.clone())
+        };
+        match viewer.scope.repertoire(&query) {
+            Ok((book, _)) => Ok(lead_on(&viewer, &book, &choices)),
+            Err(ApiError::Invalid(mistake)) => Ok(refusal(&viewer, &choices, &mistake)),
+            Err(error) => Err(error),
+        }
+    };
+    services.read(respond).await
+}
+
+impl Choices {
+    fn is_for_black(&self) -> bool {
+        self.filter.color == "black"
+    }
+}
+
+fn lead_on(viewer: &Viewer, book: &str, choices: &Choices) -> Response {
+    let lines = choices.lines.map(|lines| lines.to_string());
+    let lines = lines.unwrap_or_default();
+    let mut pairs = Vec::from(choices.filter.pairs());
+    pairs.extend([
+        ("lines", lines.as_str()),
+        ("from", &choices.from),
+        ("play", &choices.play),
+    ]);
+    let next = if choices.then == "download" {
+        address(&format!("/api/v1/books/{book}/repertoire"), &pairs)
+    } else {
+        pairs.push(("book", book));
+        address("/book/drill", &pairs)
+    };
+    let to_keep = [
+        ("book", book),
+        ("color", &choices.filter.color),
+        ("lines", &lines),
+        ("play", &choices.play),
+    ];
+    let color = Color::from_white(!choices.is_for_black());
+    let cookie = viewer.keep_choices(color, &address("/", &to_keep));
+    let headers = AppendHeaders([(header::SET_COOKIE, cookie)]);
+    (headers, Redirect::to(&next)).into_response()
+}
+
+fn refusal(viewer: &Viewer, choices: &Choices, mistake: &str) -> Response {
+    let content = html! {
+        h1 { "No repertoire yet" }
+        (form(choices, Some(mistake)))
+        p { a.button href=(address_of(&choices.book)) { "Back to the book" } }
+    };
+    let page = Page {
+        title: "A repertoire",
+        section: "/book",
+        is_live: false,
+    };
+    (StatusCode::BAD_REQUEST, page.around(viewer, content)).into_response()
+}
+
+fn form(choices: &Choices, mistake: Option<&str>) -> Markup {
+    let lines = choices.lines.unwrap_or(RepertoireQuery::USUAL_LINES);
+    html! {
+        form.card.fields #repertoire action="/book/repertoire" {
+            header { h2 { "A repertoire" } span.muted { "One move for you, and the replies that you are likely to meet" } }
+            input type="hidden" name="book" value=(choices.book);
+            @for (name, value) in choices.filter.pairs() {
+                @if name != "color" && !value.is_empty() { input type="hidden" name=(name) value=(value); }
+            }
+            div.columns.few {
+                label { "You play" select name="color" { option value="white" { "White" } option value="black" selected[choices.is_for_black()] { "Black" } } }
+                label { "Lines, at most" input type="number" name="lines" required min="1" max=(MOST_LINES) value=(lines); }
+                label { "Every line begins" input name="from" value=(choices.from) placeholder="1.e4" spellcheck="false"; }
+                label { "Your own choices" input name="play" value=(choices.play) placeholder="1.e4 c5; 1.d4 Nf6" spellcheck="false"; }
+            }
+            @if let Some(mistake) = mistake { (problem(mistake)) }
+            div.actions {
+                button.primary name="then" value="drill" { "Drill it" }
+                button name="then" value="download" { "Download as a study" }
+            }
+        }
+    }
+}

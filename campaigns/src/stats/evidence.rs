@@ -146,6 +146,9 @@ impl Evidence {
         let elo_at = |offset: f64| elo(score + offset * error);
         estimate.elo = elo_at(middle);
         estimate.elo95 = Some((elo_at(high) - estimate.elo).max(estimate.elo - elo_at(low)));
+        // Near a perfect score, the Elo of an interval's end runs away.
+        let ends = [low, high].map(|offset| score + offset * error);
+        estimate.measurable &= ends.iter().all(|end| (0.02..0.98).contains(end));
         if let Some(width) = estimate.nelo95 {
             estimate.nelo += middle * width / Z95;
             estimate.nelo95 = Some((high - middle).max(middle - low) * width / Z95);

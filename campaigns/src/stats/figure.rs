@@ -69,7 +69,7 @@ impl fmt::Display for Figure {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::stats::Evidence;
+    use crate::stats::{Evidence, Sprt, Verdict};
 
     #[test]
     fn few_or_one_sided_pairs_claim_no_more_than_they_show() {
@@ -95,5 +95,29 @@ mod tests {
             evidence([120, 2400, 5100, 2600, 140]).elo(),
             Figure::Measured(..)
         ));
+    }
+
+    #[test]
+    fn a_test_that_passes_by_a_landslide_gives_a_least_gain_and_no_absurd_interval() {
+        let mut landslides = 0;
+        for wins in 5..150 {
+            let evidence = Evidence {
+                counts: Pentanomial([1, 1, 4, 8, wins]),
+                twins: 0,
+                test: Some(Sprt {
+                    elo0: 0.0,
+                    elo1: 50.0,
+                    ..Sprt::default()
+                }),
+            };
+            match evidence.elo() {
+                Figure::Measured(_, half_width) => assert!(half_width < 700.0, "{wins}"),
+                Figure::Above(_) => {
+                    landslides += u32::from(evidence.verdict() == Some(Verdict::Pass))
+                }
+                other => panic!("{other} after {wins}"),
+            }
+        }
+        assert!(landslides > 0);
     }
 }

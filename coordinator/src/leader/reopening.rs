@@ -36,7 +36,8 @@ impl Leader {
                 "campaign {id} has the engine of an earlier release: run `evobook campaign rerun {id}`"
             )));
         }
-        let plan = campaign.extended_plan(games).map_err(ApiError::Invalid)?;
+        let plan = campaign.extended_plan(games);
+        let plan = plan.map_err(|cause| ApiError::Invalid(format!("campaign {id}: {cause}")))?;
         self.require_room_for_a_campaign()?;
         let text = format!(
             "Extended by {}, by {}.",

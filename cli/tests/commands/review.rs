@@ -157,6 +157,15 @@ fn a_doubtful_move_is_searched_again_and_every_answer_has_its_correction() {
         json!([query["moves"][0]["san"], query["moves"][0]["weight"]]),
         json!([better, 1.0])
     );
+    let as_white = user.json("book query 1.e4 e5 2.Nf3 Nc6 --book me --color white");
+    let mut listed = list(&as_white["moves"]).iter();
+    assert!(listed.any(|found| found["san"] == better && found["weight"] == 1.0));
+    let replies = user.json("book query 1.e4 --book me --color white");
+    assert!(
+        list(&replies["moves"])
+            .iter()
+            .all(|found| found["why"].is_null())
+    );
     user.text("book export white.pgn --book me --color white --lines 1");
     let study = user.read("white.pgn").replace('\n', " ");
     assert!(

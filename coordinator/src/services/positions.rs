@@ -181,15 +181,21 @@ impl BookSnapshot {
         if filter.is_empty() {
             main_line = book.main_line(&position, MAIN_LINE_PLIES)?;
         } else {
+            let players_color = filter.color.filter(|_| archive.player().is_some());
             moves.retain_mut(|found| {
-                let Some(selected) = selected(found) else {
-                    return false;
-                };
-                found.people = selected.wdl;
+                let selected = selected(found);
+                found.people = selected.map_or(Wdl::default(), |selected| selected.wdl);
                 found.cluster = Wdl::default();
                 found.last_game = None;
-                found.average_rating = selected.average_rating(position.turn());
-                true
+                found.average_rating =
+                    selected.and_then(|selected| selected.average_rating(position.turn()));
+                // These are the opponents' moves, and the reasons speak of the player's own.
+                if players_color == Some(!position.turn()) {
+                    found.reason = None;
+                }
+                // The move of a player's repertoire may be one that they have never made.
+                let is_to_be_played = players_color == Some(position.turn()) && found.weight > 0.0;
+                selected.is_some() || is_to_be_played
             });
             moves.sort_by_key(|found| Reverse(found.people.games()));
         }

@@ -31,6 +31,9 @@ struct Record {
     /// and stand apart from `runs`.
     lone_faults: u64,
     runs_until_cleared: u8,
+    /// How many of its latest runs were all odd.
+    #[serde(default)]
+    odd_in_a_row: u64,
 }
 
 /// How one run of a task compares with the result that is believed.
@@ -50,10 +53,12 @@ impl Replays {
         match run {
             Run::Repeated => {
                 record.runs.note(false);
+                record.odd_in_a_row = 0;
                 record.runs_until_cleared = record.runs_until_cleared.saturating_sub(1);
             }
             Run::Odd => {
                 record.runs.note(true);
+                record.odd_in_a_row += 1;
                 record.runs_until_cleared = RUNS_THAT_CLEAR;
             }
             Run::LoneFault => {
@@ -96,6 +101,18 @@ impl Campaign {
         let others = records.filter(|(name, _)| *name != contributor);
         let others_runs: Runs = others.clone().map(|(_, record)| record.runs).sum();
         if own.runs.stand_out_from(others_runs) {
+            return true;
+        }
+        // A good record must not shield one who begins to lie about an engine that has never varied before.
+        let in_a_row = Runs {
+            all: own.odd_in_a_row,
+            odd: own.odd_in_a_row,
+        };
+        let rest = Runs {
+            all: others_runs.all + own.runs.all - in_a_row.all,
+            odd: others_runs.odd + own.runs.odd - in_a_row.odd,
+        };
+        if rest.odd == 0 && in_a_row.stand_out_from(rest) {
             return true;
         }
         let share = self.shares.get(contributor).copied().unwrap_or_default();

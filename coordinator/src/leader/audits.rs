@@ -12,7 +12,7 @@ use evobook_game::{Hash, job::TaskResult};
 use super::{Leader, News};
 use crate::{
     ledger::{AuditAnswer, AuditVerdict, Entry, Event, Ticket, has_fault},
-    trust::Audit,
+    trust::{Audit, Contributor},
 };
 
 impl Leader {
@@ -30,8 +30,18 @@ impl Leader {
         } else if has_fault(result) {
             1.0
         } else {
-            contributor.audit_rate(campaign.replays.is_in_doubt(&ticket.contributor))
+            let is_in_doubt = campaign.replays.is_in_doubt(&ticket.contributor)
+                || self.has_a_dispute(contributor, campaign.id);
+            contributor.audit_rate(is_in_doubt)
         }
+    }
+
+    /// A backlog is not looked through, since it has the least rate anyway.
+    fn has_a_dispute(&self, contributor: &Contributor, campaign: CampaignId) -> bool {
+        let numbers = contributor.pending.iter();
+        let mut audits = numbers.filter_map(|number| self.derived.audits.get(number));
+        !contributor.has_a_backlog()
+            && audits.any(|audit| audit.campaign == campaign && audit.is_disputed())
     }
 
     /// Trusted games are replayed too, once there are others to compare with them. They show how often honest games repeat.

@@ -121,16 +121,25 @@ fn every_kind_of_liar_is_caught_and_leaves_no_trace() {
         ),
     ];
     for (name, lie, honest_results) in liars {
-        let mut counts: Vec<u64> = (0..5)
-            .map(|seed| results_before_caught(seed, lie, honest_results))
-            .collect();
-        counts.sort_unstable();
-        println!("{name}: caught after {counts:?} results");
-        assert!(
-            counts[2] <= if honest_results == 0 { 30 } else { 150 },
-            "{name}: {counts:?}"
-        );
+        assert_caught_soon(name, honest_results, |seed| {
+            results_before_caught(seed, lie, honest_results)
+        });
     }
+}
+
+/// `run` gives the false results that got in. `EVOBOOK_LIARS` sets the number of runs.
+pub(super) fn assert_caught_soon(title: &str, honest_results: u64, run: impl FnMut(u64) -> u64) {
+    let runs = std::env::var("EVOBOOK_LIARS").map_or(5, |runs| runs.parse().unwrap());
+    let mut counts = Vec::from_iter((0..runs).map(run));
+    counts.sort_unstable();
+    let mean = counts.iter().sum::<u64>() as f64 / runs as f64;
+    let median = counts[counts.len() / 2];
+    let most = counts[counts.len() - 1];
+    println!(
+        "{title}: caught after {mean:.1} results on average, {median} in the median and {most} at most"
+    );
+    let allowed = if honest_results == 0 { 20 } else { 150 };
+    assert!(median <= allowed, "{title}: {counts:?}");
 }
 
 #[test]

@@ -4,7 +4,10 @@ use evobook_api::Trust;
 use evobook_campaigns::UnitKind;
 use evobook_game::{Referee, Score, job::Task};
 
-use super::{audits::invent_scores, *};
+use super::{
+    audits::{assert_caught_soon, invent_scores},
+    *,
+};
 
 const PROGRAM: Hash = Hash([7; 32]);
 
@@ -180,8 +183,8 @@ fn a_liar_is_quarantined_once_a_trusted_machine_like_its_own_has_disagreed() {
         ),
     ];
     for (title, lie, honest_results) in liars {
-        let mut counts = Vec::new();
-        for seed in 0..5 {
+        let title = format!("{title}, with an outside engine");
+        assert_caught_soon(&title, honest_results, |seed| {
             let mut cluster = Cluster::new(seed, 400 + 12 * honest_results, NODES);
             let mut results = 0;
             cluster.play(|name, ticket, result| {
@@ -195,14 +198,8 @@ fn a_liar_is_quarantined_once_a_trusted_machine_like_its_own_has_disagreed() {
             assert_eq!(derived.excluded().len(), 1);
             let shares = cluster.view().by_contributor;
             assert!(shares.iter().all(|share| share.name != "ann"));
-            counts.push(cluster.workers[0].accepted.saturating_sub(honest_results));
-        }
-        counts.sort_unstable();
-        println!("{title}, with an outside engine: caught after {counts:?} results");
-        assert!(
-            counts[2] <= if honest_results == 0 { 30 } else { 150 },
-            "{counts:?}"
-        );
+            cluster.workers[0].accepted.saturating_sub(honest_results)
+        });
     }
 }
 

@@ -88,13 +88,10 @@ impl Work for Grpc {
 
     async fn sync(&self, request: Request<v1::SyncRequest>) -> Reply<v1::SyncReply> {
         let caller = self.0.access.allow_worker(&self.visitor(&request))?;
-        Ok(Response::new(
-            self.0
-                .work
-                .sync(caller, request.into_inner().try_into()?)
-                .await?
-                .into(),
-        ))
+        let call = request.into_inner();
+        let _turn = self.0.work.turn_of(&call).await;
+        let reply = self.0.work.sync(caller, call.try_into()?).await?;
+        Ok(Response::new(reply.into()))
     }
 
     async fn fetch_blob(&self, request: Request<v1::FetchBlobRequest>) -> Reply<ChunkStream> {

@@ -1,7 +1,7 @@
 use shakmaty::{Chess, Position, Role, attacks};
 
 use crate::{
-    Adjudication, Ending, GameRecord, Opening, Outcome, Ply, PositionKey, RuleError, Verdict,
+    Adjudication, Ending, GameRecord, Opening, Outcome, Ply, RuleError, Verdict,
     adjudication::ScoreStreaks,
 };
 
@@ -12,8 +12,8 @@ pub const MAX_PLIES: u32 = 2_000;
 #[derive(Clone, Debug)]
 pub struct Referee {
     position: Chess,
-    /// Positions since the last capture or pawn move, the current one last.
-    repeatable: Vec<PositionKey>,
+    /// The earlier positions since the last capture or pawn move. To compare them costs less than to hash each one.
+    repeatable: Vec<Chess>,
     adjudication: Adjudication,
     streaks: ScoreStreaks,
     plies: u32,
@@ -23,11 +23,10 @@ pub struct Referee {
 impl Referee {
     pub fn new(opening: &Opening, adjudication: Adjudication) -> Result<Referee, RuleError> {
         let position = opening.root()?;
-        let repeatable = vec![PositionKey::of(&position)];
         let streaks = ScoreStreaks::default();
         let mut referee = Referee {
             position,
-            repeatable,
+            repeatable: Vec::new(),
             adjudication,
             streaks,
             plies: 0,
@@ -145,20 +144,16 @@ impl Referee {
     pub fn would_repeat(&self, candidate: shakmaty::Move) -> bool {
         let mut next = self.position.clone();
         next.play_unchecked(candidate);
-        self.repeatable.contains(&PositionKey::of(&next))
+        self.repeatable.contains(&next)
     }
 
     fn advance(&mut self, legal: shakmaty::Move) {
-        let key = self
-            .repeatable
-            .last()
-            .and_then(|key| key.after(&self.position, legal));
-        self.position.play_unchecked(legal);
         if legal.is_zeroing() {
             self.repeatable.clear();
+        } else {
+            self.repeatable.push(self.position.clone());
         }
-        self.repeatable
-            .push(key.unwrap_or_else(|| PositionKey::of(&self.position)));
+        self.position.play_unchecked(legal);
     }
 
     fn for_lack_of_moves(&self) -> Option<Verdict> {
@@ -182,13 +177,12 @@ impl Referee {
 
     fn by_a_drawing_rule(&self) -> Option<Verdict> {
         let position = &self.position;
-        let current = self.repeatable.last();
-        let same_side = self.repeatable.iter().rev().step_by(2);
+        let same_side = self.repeatable.iter().rev().skip(1).step_by(2);
         let ending = if position.board().pawns().is_empty() && position.is_insufficient_material() {
             Ending::InsufficientMaterial
         } else if position.halfmoves() >= 100 {
             Ending::FiftyMoves
-        } else if same_side.filter(|&key| Some(key) == current).count() >= 3 {
+        } else if same_side.filter(|&earlier| earlier == position).count() >= 2 {
             Ending::Repetition
         } else {
             return None;
@@ -225,13 +219,15 @@ fn has_free_king(position: &Chess) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Rng;
+    use crate::{PositionKey, Rng};
 
     #[test]
     fn its_shortcuts_agree_with_shakmaty_in_random_games() {
         let (mut rng, mut without_moves) = (Rng::new(1), 0);
+        let mut repetitions = 0;
         for _ in 0..300 {
             let mut referee = Referee::new(&Opening::default(), Adjudication::default()).unwrap();
+            let mut keys = vec![PositionKey::of(referee.position())];
             while referee.verdict().is_none() {
                 let moves = referee.position().legal_moves();
                 referee
@@ -239,16 +235,17 @@ mod tests {
                         moves[rng.below(moves.len() as u64) as usize].into(),
                     ))
                     .unwrap();
-                assert_eq!(
-                    referee.repeatable.last(),
-                    Some(&PositionKey::of(referee.position()))
-                );
+                keys.push(PositionKey::of(referee.position()));
+                let times = keys.iter().filter(|&key| Some(key) == keys.last()).count();
+                let ending = referee.verdict().map(|verdict| verdict.ending);
+                assert_eq!(ending == Some(Ending::Repetition), times == 3);
+                repetitions += u32::from(times == 3);
                 let is_stuck = referee.position().legal_moves().is_empty();
                 assert!(!(is_stuck && has_free_pawn(referee.position())));
                 assert!(!(is_stuck && has_free_king(referee.position())));
                 without_moves += u32::from(is_stuck);
             }
         }
-        assert!(without_moves > 30);
+        assert!(without_moves > 30 && repetitions > 0);
     }
 }

@@ -62,6 +62,8 @@ pub const MAX_BLOB_BYTES: u64 = 2 << 30;
 pub const MAX_REPORTS: usize = 512;
 /// The most jobs that one worker holds.
 pub const MAX_HELD_JOBS: usize = 8_192;
+/// The longest that a worker is told to wait between calls.
+pub const MAX_PAUSE_MILLIS: u32 = 10_000;
 /// The most programs that a worker offers, and the most sources that it allows.
 pub const MAX_OFFERS: usize = 64;
 /// The most cores of one worker.

@@ -1,9 +1,10 @@
 use evobook_game::job::{Task, TaskFailure, TaskResult};
+use prost::Message;
 use uuid::Uuid;
 
 use crate::{
-    Abilities, MAX_HELD_JOBS, MAX_NAME_BYTES, MAX_OFFERS, MAX_REASON_BYTES, MAX_REPORTS,
-    MAX_URL_BYTES, PROTOCOL, WireError,
+    Abilities, MAX_HELD_JOBS, MAX_NAME_BYTES, MAX_OFFERS, MAX_PAUSE_MILLIS, MAX_REASON_BYTES,
+    MAX_REPORTS, MAX_URL_BYTES, PROTOCOL, WireError,
     check::{
         all_from_wire, all_to_wire, at_most, check_protocol, id_from_wire, ids_from_wire,
         printable, required,
@@ -40,6 +41,7 @@ pub struct SyncReply {
     pub contributor: String,
     pub contributed_games: u64,
     pub other_sources: Vec<String>,
+    pub pause_millis: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,7 +98,7 @@ impl TryFrom<v1::SyncRequest> for SyncRequest {
 impl From<Report> for v1::Report {
     fn from(report: Report) -> v1::Report {
         let result = match report.result {
-            Ok(result) => v1::report::Result::Findings(result.into()),
+            Ok(result) => v1::report::Result::Findings(v1::Findings::from(result).encode_to_vec()),
             Err(failure) => v1::report::Result::Setback(failure.into()),
         };
         v1::Report {
@@ -112,7 +114,11 @@ impl TryFrom<v1::Report> for Report {
 
     fn try_from(wire: v1::Report) -> Result<Report, WireError> {
         let result = match wire.result.ok_or(WireError::Missing("a report's result"))? {
-            v1::report::Result::Findings(result) => Ok(result.try_into()?),
+            v1::report::Result::Findings(packed) => {
+                let findings = v1::Findings::decode(packed.as_slice());
+                let findings = findings.map_err(|_| WireError::Malformed("a report's result"))?;
+                Ok(findings.try_into()?)
+            }
             v1::report::Result::Setback(failure) => Err(failure.try_into()?),
         };
         Ok(Report {
@@ -134,6 +140,7 @@ impl From<SyncReply> for v1::SyncReply {
             contributor: reply.contributor,
             contributed_games: reply.contributed_games,
             other_sources: reply.other_sources,
+            pause_millis: reply.pause_millis,
         }
     }
 }
@@ -153,6 +160,7 @@ impl TryFrom<v1::SyncReply> for SyncReply {
             contributor: printable(&wire.contributor, MAX_NAME_BYTES),
             contributed_games: wire.contributed_games,
             other_sources: Vec::from_iter(other_sources.map(|url| printable(url, MAX_URL_BYTES))),
+            pause_millis: wire.pause_millis.min(MAX_PAUSE_MILLIS),
         })
     }
 }

@@ -178,6 +178,7 @@ fn reply() -> SyncReply {
         contributor: "ann".into(),
         contributed_games: 1 << 40,
         other_sources: vec!["https://git.test/bob".into()],
+        pause_millis: 2_500,
     }
 }
 

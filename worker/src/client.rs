@@ -167,11 +167,11 @@ impl Client {
         self.shared.host.blobs.fetch_from(client.clone());
         let leased = reply.jobs;
         let has_new_work = !leased.is_empty();
-        let delivered =
-            self.shared
-                .queue
-                .lock()
-                .answered(reply.receipts.len(), leased, &reply.cancelled);
+        let delivered = {
+            let mut queue = self.shared.queue.lock();
+            queue.set_pause(reply.pause_millis);
+            queue.answered(reply.receipts.len(), leased, &reply.cancelled)
+        };
         if has_new_work {
             self.shared.work.notify_all();
         }

@@ -22,7 +22,7 @@ mod machine;
 mod player;
 mod process;
 mod programs;
-mod queue;
+pub mod queue;
 mod state;
 mod worker;
 

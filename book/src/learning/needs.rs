@@ -18,6 +18,8 @@ use crate::Summary;
 const DEEPER: f64 = 4.0;
 const GREATEST_FACTOR: f64 = 20_000.0;
 const MOST_CANDIDATES: usize = 8;
+/// More would tell little, since a move has an error that no number of short games removes.
+const MOST_SHORT_GAMES_A_JOB: u32 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Need {
@@ -38,6 +40,8 @@ pub(super) struct FirstSearch {
     factor: u32,
     /// At the usual effort, no job is worth more.
     pub worth: f64,
+    /// The cluster's, as a multiple of the usual.
+    effort: u32,
 }
 
 impl FirstSearch {
@@ -46,6 +50,21 @@ impl FirstSearch {
         FirstSearch {
             factor: factor as u32,
             worth: gain_of(1.0, factor.max(2.0)) / factor,
+            effort,
+        }
+    }
+
+    fn short_games_a_job(&self) -> u32 {
+        (SHORT_GAMES_A_JOB * self.effort).min(MOST_SHORT_GAMES_A_JOB)
+    }
+
+    /// A fleet that needs more than the usual effort is short of jobs, and not of cores. Then no job is cheaper than
+    /// a first search.
+    fn least_cost(&self) -> f64 {
+        if self.effort > 1 {
+            self.factor.into()
+        } else {
+            0.0
         }
     }
 }
@@ -183,6 +202,7 @@ impl<'a> Needs<'a> {
             only: Vec::new(),
             replies: Vec::new(),
             plies_left,
+            games: 0,
         };
         match need {
             Need::Best { factor } => request.factor = factor,
@@ -195,6 +215,7 @@ impl<'a> Needs<'a> {
             }
             Need::ShortGames(played) => {
                 request.purpose = Purpose::ShortGames;
+                request.games = self.first.short_games_a_job();
                 request.opening.moves.push(played);
                 request.plies_left = plies_left.saturating_sub(1);
                 return legal.contains(&played).then_some(request);
@@ -214,11 +235,11 @@ impl<'a> Needs<'a> {
         let rivals = sound.iter().filter(|other| other.played != found.played);
         let rival = rivals.map(|other| other.expected().mean).reduce(f64::max)?;
         let gap = (found.expected().mean - rival).abs();
-        let games = f64::from(SHORT_GAMES_A_JOB);
+        let games = f64::from(self.first.short_games_a_job());
         let trust = self.rule.trust_in_games();
         let shift = found.estimate.shift_by_short_games(games, trust);
         let cost = games * f64::from(SHORT_GAME_PLIES);
-        Some(gain_by_shift(shift, gap) / cost)
+        Some(gain_by_shift(shift, gap) / cost.max(self.first.least_cost()))
     }
 
     /// With its cost.

@@ -6,7 +6,6 @@ use evobook_game::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::fitted::SHORT_GAMES_A_JOB;
 use crate::Training;
 
 /// Workers decline a job of over four hours.
@@ -42,6 +41,8 @@ pub struct Request {
     pub replies: Vec<(Move, f64)>,
     /// How much further the book may go.
     pub plies_left: u16,
+    /// How many short games to play.
+    pub games: u32,
 }
 
 /// What the book does with a result. The ledger keeps it with the job.
@@ -65,8 +66,8 @@ impl Request {
         // Evenly spaced draws give each reply its due of the games.
         let offset = rng.fraction();
         let mut games = Vec::new();
-        for place in 0..SHORT_GAMES_A_JOB {
-            let draw = (f64::from(place) + offset) / f64::from(SHORT_GAMES_A_JOB);
+        for place in 0..self.games {
+            let draw = (f64::from(place) + offset) / f64::from(self.games);
             games.push(training.short_game(self, self.reply_at(draw), slice, rng));
         }
         Task::Games(games)

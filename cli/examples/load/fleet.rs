@@ -1,70 +1,59 @@
-//! Workers that speak the real protocol and make their games without searching.
+//! What simulated workers share. They speak the real protocol, and make their results without searching.
 
-use std::{
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::Duration,
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicBool, Ordering},
 };
 
 use anyhow::{Context, Result, ensure};
 use evobook_game::{
     Hash, fake_results,
-    job::{Book, Task, TaskResult},
+    job::{Task, TaskResult},
     slice::{Layer, Slice},
 };
 use evobook_proto::{
-    Abilities, Connection, Job, Receipt, Report, SyncReply, SyncRequest,
+    Abilities, Connection, MAX_MESSAGE_BYTES, Receipt, SyncReply, SyncRequest,
     v1::{self, work_client::WorkClient},
 };
-use tokio::time::{Instant, MissedTickBehavior};
+use uuid::Uuid;
 
 pub const ENGINE: &str = "mimic";
-/// The longest that the protocol allows.
-pub const CALL_INTERVAL: Duration = Duration::from_secs(3);
 const PLIES: u64 = 110;
 
+#[derive(Default)]
 pub struct Fleet {
-    url: String,
-    jobs_a_call: u32,
-    pub is_over: AtomicBool,
+    is_over: AtomicBool,
     counts: Mutex<Counts>,
     /// One copy of the book serves all the workers, and one of them at a time renews it.
     slice: Mutex<Arc<Slice>>,
     layer_names: tokio::sync::Mutex<Vec<Hash>>,
 }
 
+/// One worker's connection.
+pub struct Link {
+    pub fleet: Arc<Fleet>,
+    client: WorkClient<Connection>,
+    worker: Uuid,
+    abilities: Abilities,
+}
+
 /// Of what the coordinator has acknowledged.
 #[derive(Clone, Copy, Default)]
 pub struct Counts {
+    pub calls: u64,
     pub games: u64,
     pub plies: u64,
     pub searches: u64,
+    pub short_game_jobs: u64,
+    pub short_games: u64,
+    pub core_millis: u64,
     /// Results that it had from another worker already.
     pub unneeded: u64,
 }
 
-impl Fleet {
-    pub fn new(url: &str, jobs_a_call: u32) -> Fleet {
-        let (is_over, counts, slice, layer_names) = Default::default();
-        Fleet {
-            url: url.into(),
-            jobs_a_call,
-            is_over,
-            counts,
-            slice,
-            layer_names,
-        }
-    }
-
-    pub fn counts(&self) -> Counts {
-        *self.counts.lock().expect("no worker panics")
-    }
-
-    pub async fn work(self: Arc<Self>, token: String, delay: Duration) -> Result<()> {
-        let mut client = WorkClient::new(evobook_proto::connect(&self.url, Some(&token), None)?);
-        let (worker, cores) = (uuid::Uuid::new_v4(), self.jobs_a_call);
+impl Link {
+    pub fn new(fleet: Arc<Fleet>, url: &str, token: &str, cores: u32) -> Result<Link> {
+        let client = WorkClient::new(evobook_proto::connect(url, Some(token), None)?);
         let abilities = Abilities {
             name: "load".into(),
             cores,
@@ -73,56 +62,75 @@ impl Fleet {
             version: env!("CARGO_PKG_VERSION").into(),
             ..Abilities::default()
         };
-        let mut beat = tokio::time::interval_at(Instant::now() + delay, CALL_INTERVAL);
-        beat.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let mut jobs: Vec<Job> = Vec::new();
-        loop {
-            beat.tick().await;
-            if self.is_over.load(Ordering::Relaxed) {
-                return Ok(());
-            }
-            let slice = self.slice.lock().expect("no worker panics").clone();
-            let (mut reports, mut worth) = (Vec::new(), Vec::new());
-            for job in jobs {
-                let result = fake_results::of(&job.task, &slice, PLIES)?;
-                worth.push(Counts::of(&job.task, &result));
-                reports.push(Report {
-                    ticket: job.ticket,
-                    elapsed_millis: job.expected_millis,
-                    result: Ok(result),
-                });
-            }
-            let request = SyncRequest {
-                worker,
-                abilities: abilities.clone(),
-                reports,
-                holding: vec![],
-                idle_cores: cores,
-                wanted_millis: 0,
-                leaving: false,
-            };
-            let reply = SyncReply::try_from(
-                client
-                    .sync(v1::SyncRequest::from(request))
-                    .await?
-                    .into_inner(),
-            )?;
-            for (receipt, worth) in reply.receipts.into_iter().zip(worth) {
-                ensure!(!matches!(receipt, Receipt::Rejected(_)), "{receipt:?}");
-                let mut counts = self.counts.lock().expect("no worker panics");
-                if receipt == Receipt::Accepted {
-                    counts.games += worth.games;
-                    counts.plies += worth.plies;
-                    counts.searches += worth.searches;
-                } else {
-                    counts.unneeded += 1;
-                }
-            }
-            jobs = reply.jobs;
-            if let Some(top) = jobs.iter().find_map(|job| slice_of(&job.task)) {
-                self.renew_slice(&mut client, top).await?;
-            }
+        Ok(Link {
+            fleet,
+            client: client.max_decoding_message_size(MAX_MESSAGE_BYTES),
+            worker: Uuid::new_v4(),
+            abilities,
+        })
+    }
+
+    pub fn cores(&self) -> u32 {
+        self.abilities.cores
+    }
+
+    /// Counts the reports that are accepted.
+    pub async fn call(&mut self, mut request: SyncRequest) -> Result<SyncReply> {
+        request.worker = self.worker;
+        request.abilities = self.abilities.clone();
+        let mut worths = Vec::new();
+        for report in &request.reports {
+            let result = report.result.as_ref().ok();
+            worths.push(result.map(|result| Counts::of(result, report.elapsed_millis)));
         }
+        let reply = self.client.sync(v1::SyncRequest::from(request)).await?;
+        let reply = SyncReply::try_from(reply.into_inner())?;
+        self.fleet.count(&reply.receipts, &worths)?;
+        if let Some(top) = reply.jobs.iter().find_map(|job| job.task.slice()) {
+            self.fleet.renew_slice(&mut self.client, top).await?;
+        }
+        Ok(reply)
+    }
+}
+
+impl Fleet {
+    pub fn counts(&self) -> Counts {
+        *self.counts.lock().expect("no worker panics")
+    }
+
+    pub fn end(&self) {
+        self.is_over.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.is_over.load(Ordering::Relaxed)
+    }
+
+    pub fn result_of(&self, task: &Task) -> Result<TaskResult> {
+        let slice = self.slice.lock().expect("no worker panics").clone();
+        Ok(fake_results::of(task, &slice, PLIES)?)
+    }
+
+    fn count(&self, receipts: &[Receipt], worths: &[Option<Counts>]) -> Result<()> {
+        let mut counts = self.counts.lock().expect("no worker panics");
+        counts.calls += 1;
+        for (receipt, worth) in receipts.iter().zip(worths) {
+            ensure!(!matches!(receipt, Receipt::Rejected(_)), "{receipt:?}");
+            let Some(worth) = worth else {
+                continue;
+            };
+            if *receipt != Receipt::Accepted {
+                counts.unneeded += 1;
+                continue;
+            }
+            counts.games += worth.games;
+            counts.plies += worth.plies;
+            counts.searches += worth.searches;
+            counts.short_game_jobs += worth.short_game_jobs;
+            counts.short_games += worth.short_games;
+            counts.core_millis += worth.core_millis;
+        }
+        Ok(())
     }
 
     async fn renew_slice(&self, client: &mut WorkClient<Connection>, top: Hash) -> Result<()> {
@@ -164,23 +172,31 @@ impl Fleet {
 }
 
 impl Counts {
-    fn of(task: &Task, result: &TaskResult) -> Counts {
-        let games = &result.games()[..task.whole_games() as usize];
-        Counts {
-            games: games.len() as u64,
-            plies: games.iter().map(|game| game.plies.len() as u64).sum(),
-            searches: games.is_empty().into(),
-            unneeded: 0,
-        }
+    pub fn jobs(&self) -> u64 {
+        self.games + self.searches + self.short_game_jobs
     }
-}
 
-fn slice_of(task: &Task) -> Option<Hash> {
-    let Task::Games(games) = task else {
-        return None;
-    };
-    match games[0].side(games[0].subject()).book? {
-        Book::Learning { slice, .. } => Some(slice),
-        Book::Polyglot(_) => None,
+    pub fn results(&self) -> u64 {
+        self.games + self.searches + self.short_games
+    }
+
+    /// In an `evolve`, a job has either one whole game or several short ones.
+    fn of(result: &TaskResult, elapsed_millis: u32) -> Counts {
+        let mut counts = Counts {
+            core_millis: elapsed_millis.into(),
+            ..Counts::default()
+        };
+        match result.games() {
+            [] => counts.searches = 1,
+            [whole] => {
+                counts.games = 1;
+                counts.plies = whole.plies.len() as u64;
+            }
+            short => {
+                counts.short_game_jobs = 1;
+                counts.short_games = short.len() as u64;
+            }
+        }
+        counts
     }
 }

@@ -4,13 +4,15 @@
 //! `cargo run --release -p evobook --example load -- --workers 10000 --seconds 60`
 
 mod fleet;
+mod flood;
+mod machine;
 mod padding;
 mod process;
 mod queries;
 
 use std::{
     path::PathBuf,
-    sync::{Arc, atomic::Ordering},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -26,7 +28,8 @@ use evobook_campaigns::{
     kinds::{Plan, evolve::Evolve},
 };
 use evobook_game::{Opening, job::EngineId};
-use fleet::{CALL_INTERVAL, Fleet};
+use fleet::{Counts, Fleet, Link};
+use flood::CALL_INTERVAL;
 use process::Process;
 
 const CONTRIBUTORS: usize = 100;
@@ -44,6 +47,15 @@ struct Flags {
     /// Jobs that each worker takes with each call, one every 3 seconds.
     #[arg(long, default_value_t = 4)]
     jobs: u32,
+    /// Gives each worker so many cores instead, which take as long as their jobs' nodes would.
+    #[arg(long, conflicts_with = "jobs")]
+    cores: Option<u32>,
+    /// The workers turn searches and short games down, so that every result is a whole game.
+    #[arg(long, conflicts_with = "cores")]
+    only_games: bool,
+    /// Seconds to let pass, once all workers are online, before it measures.
+    #[arg(long, default_value_t = 3)]
+    warm_up: u64,
     /// Adds to this data folder, and keeps it.
     #[arg(long)]
     data: Option<PathBuf>,
@@ -84,17 +96,21 @@ async fn main() -> Result<()> {
         ))))
         .await?;
 
-    let fleet = Arc::new(Fleet::new(&coordinator.url, flags.jobs));
-    let workers: Vec<_> = (0..flags.workers)
-        .map(|index| {
-            let delay = CALL_INTERVAL.mul_f64(index as f64 / flags.workers as f64);
-            tokio::spawn(
-                fleet
-                    .clone()
-                    .work(tokens[index % tokens.len()].clone(), delay),
-            )
-        })
-        .collect();
+    let fleet = Arc::new(Fleet::default());
+    let mut workers = Vec::new();
+    for index in 0..flags.workers {
+        let token = &tokens[index % tokens.len()];
+        let cores = flags.cores.unwrap_or(flags.jobs);
+        let link = Link::new(fleet.clone(), &coordinator.url, token, cores)?;
+        let delay = CALL_INTERVAL.mul_f64(index as f64 / flags.workers as f64);
+        workers.push(tokio::spawn(async move {
+            tokio::time::sleep(delay).await;
+            match flags.cores {
+                Some(_) => machine::work(link).await,
+                None => flood::work(link, flags.only_games).await,
+            }
+        }));
+    }
     // Every worker connects, and then takes its first jobs.
     while coordinator.call(request::GetCluster).await?.workers < flags.workers as u64 {
         anyhow::ensure!(
@@ -103,7 +119,7 @@ async fn main() -> Result<()> {
         );
         tokio::time::sleep(CALL_INTERVAL).await;
     }
-    tokio::time::sleep(CALL_INTERVAL).await;
+    tokio::time::sleep(Duration::from_secs(flags.warm_up)).await;
     let (began, first, first_cpu) = (Instant::now(), fleet.counts(), coordinator.cpu_seconds());
     let pause = tokio::task::spawn_blocking({
         let url = coordinator.url.clone();
@@ -117,7 +133,7 @@ async fn main() -> Result<()> {
         .zip(first_cpu)
         .map(|(last, first)| last - first);
     let online: ClusterView = coordinator.call(request::GetCluster).await?;
-    fleet.is_over.store(true, Ordering::Relaxed);
+    fleet.end();
     for worker in workers {
         worker.await??;
     }
@@ -133,12 +149,22 @@ async fn main() -> Result<()> {
     let after: BookStats = coordinator.call(book()).await?;
     let quantile =
         |share: f64| latencies[((latencies.len() - 1) as f64 * share) as usize].as_secs_f64() * 1e3;
+    let rate = |count: fn(&Counts) -> u64| (count(&last) - count(&first)) as f64 / seconds;
+    let all_cores = flags
+        .cores
+        .map(|cores| f64::from(cores) * flags.workers as f64);
+    let useful_cores = rate(|counts| counts.core_millis) / 1e3;
     let report = serde_json::json!({
         "workers_online": online.workers,
-        "games_per_second": ((last.games - first.games) as f64 / seconds).round(),
-        "searches_per_second": ((last.searches - first.searches) as f64 / seconds).round(),
-        "results_per_coordinator_cpu_second": cpu_seconds.map(|cpu| ((last.games + last.searches - first.games - first.searches) as f64 / cpu).round()),
-        "unneeded_per_second": ((last.unneeded - first.unneeded) as f64 / seconds).round(),
+        "useful_share": all_cores.map(|cores| useful_cores / cores),
+        "calls_per_second": rate(|counts| counts.calls).round(),
+        "jobs_per_second": rate(Counts::jobs).round(),
+        "results_per_second": rate(Counts::results).round(),
+        "games_per_second": rate(|counts| counts.games).round(),
+        "searches_per_second": rate(|counts| counts.searches).round(),
+        "short_games_per_second": rate(|counts| counts.short_games).round(),
+        "results_per_coordinator_cpu_second": cpu_seconds.map(|cpu| (rate(Counts::results) * seconds / cpu).round()),
+        "unneeded_per_second": rate(|counts| counts.unneeded).round(),
         "longest_pause_ms": pause.await??,
         "plies_per_game": last.plies / last.games.max(1),
         "lost": (before.games + fleet.counts().games) as i64 - after.games as i64,

@@ -43,6 +43,7 @@ pub struct Answer {
     pub cancelled: Vec<Uuid>,
     pub idle_reason: String,
     pub contributed_games: u64,
+    pub pause_millis: u32,
 }
 
 impl Leader {
@@ -108,6 +109,7 @@ impl Leader {
             .contributors
             .get(&worker.contributor)
             .map_or(0, |found| found.games);
+        answer.pause_millis = self.scheduler.pause_millis();
         Ok(answer)
     }
 

@@ -4,7 +4,6 @@ use evobook_book::learning::Purpose;
 use evobook_book_store::StoreError;
 use evobook_campaigns::{Campaign, CampaignId, State, Unit, UnitKind, parts::InputError};
 use evobook_game::{Rng, job::Task};
-use evobook_proto::MAX_HELD_JOBS;
 use uuid::Uuid;
 
 use super::{Eligibility, Pick, Scheduler, Supply, WorkerId};
@@ -48,9 +47,8 @@ impl Leasing<'_> {
     pub fn fill(&mut self, id: &WorkerId, idle_cores: u32, wanted_millis: u32) -> Leased {
         let worker = &self.scheduler.workers()[id];
         let cores = worker.abilities.cores.max(1);
-        let room = MAX_HELD_JOBS
-            .saturating_sub(worker.jobs_held())
-            .min(MOST_JOBS_A_LEASE);
+        let room = self.scheduler.room_of(worker).min(MOST_JOBS_A_LEASE);
+        let slack = SLACK_MILLIS + f64::from(self.scheduler.pause_millis());
         let (mut idle_cores, wanted) = (
             idle_cores.min(cores),
             f64::from(wanted_millis.min(cores * MOST_MILLIS_A_CORE)),
@@ -67,14 +65,13 @@ impl Leasing<'_> {
         let (mut jobs, mut filled, mut bytes) = (Vec::new(), 0.0, 0);
         while jobs.len() < room && bytes < MOST_LEASE_BYTES && (idle_cores > 0 || filled < wanted) {
             // Audits take a random half of the places at most, so they stall nothing and show no pattern.
-            let audit = if self.rng.below(2) == 0 {
-                audits.pop()
-            } else {
-                None
-            };
+            let is_an_audits_turn = self.rng.below(2) == 0;
+            let audit = audits
+                .pop_if(|number| is_an_audits_turn || self.is_urgent(&self.derived.audits[number]));
             let work = audit
+                .map(|number| self.audit_work(number))
                 .or_else(|| self.campaign_work(id, &mut campaigns, idle_cores > 0, &mut faults))
-                .or_else(|| audits.pop());
+                .or_else(|| audits.pop().map(|number| self.audit_work(number)));
             let Some(Work {
                 unit,
                 task,
@@ -91,8 +88,7 @@ impl Leasing<'_> {
                 if unit.kind == UnitKind::Main {
                     queue.expect_back(
                         unit.index,
-                        self.clock
-                            + (filled / f64::from(cores) + 1.5 * expected + SLACK_MILLIS) as u64,
+                        self.clock + (filled / f64::from(cores) + 1.5 * expected + slack) as u64,
                         task.slice(),
                     );
                 }
@@ -111,20 +107,20 @@ impl Leasing<'_> {
                 processor: 0,
                 cpu: String::new(),
             };
-            let abilities = &self.scheduler.workers()[id].abilities;
+            let abilities = || &self.scheduler.workers()[id].abilities;
             if self
                 .scheduler
                 .queues
                 .get(&unit.campaign)
                 .is_some_and(|queue| queue.compares_machines)
             {
-                ticket.cpu.clone_from(&abilities.cpu);
+                ticket.cpu.clone_from(&abilities().cpu);
             }
             if ticket.task.has_an_outside_engine() {
                 ticket.needs_new_processes = self
                     .eligibility()
                     .needs_new_processes(&id.contributor, unit);
-                ticket.processor = abilities.kind_of_processor();
+                ticket.processor = abilities().kind_of_processor();
             }
             bytes += postcard::experimental::serialized_size(&ticket.task).unwrap_or(0);
             jobs.push((ticket, expected.ceil() as u32));
@@ -139,8 +135,8 @@ impl Leasing<'_> {
         }
     }
 
-    /// They are taken from the end, where the disputes stand, since somebody may be lying meanwhile.
-    fn audits_for(&mut self, id: &WorkerId) -> Vec<Work> {
+    /// Their numbers. They are taken from the end, where the urgent ones stand.
+    fn audits_for(&mut self, id: &WorkerId) -> Vec<u64> {
         let audits = &self.derived.audits;
         let (Some((&first, _)), Some((&last, _))) =
             (audits.first_key_value(), audits.last_key_value())
@@ -148,31 +144,34 @@ impl Leasing<'_> {
             return Vec::new();
         };
         let from = first + self.rng.below(last - first + 1);
-        let unit = |number: u64, audit: &Audit| Unit {
-            campaign: audit.campaign,
-            kind: UnitKind::Audit,
-            index: number,
-        };
         let doable = audits
             .range(from..)
             .chain(audits.range(..from))
             .take(AUDIT_SEARCH)
             .filter(|&(&number, audit)| {
                 self.eligibility().may_audit(&id.contributor, audit)
-                    && self.scheduler.holders(unit(number, audit)) == 0
+                    && self.scheduler.holders(unit_of(number, audit)) == 0
                     && self.eligibility().can_replay(id, audit)
                     && !(audit.is_disputed() && self.eligibility().has_a_better_judge(id, audit))
             });
         let mut doable = Vec::from_iter(doable);
-        doable.sort_by_key(|(_, audit)| audit.is_disputed());
-        doable
-            .into_iter()
-            .map(|(&number, audit)| Work {
-                unit: unit(number, audit),
-                task: audit.task.clone(),
-                purpose: audit.purpose,
-            })
-            .collect()
+        doable.sort_by_cached_key(|(_, audit)| self.is_urgent(audit));
+        doable.into_iter().map(|(&number, _)| number).collect()
+    }
+
+    /// Whether there is a sign that somebody may be lying meanwhile.
+    fn is_urgent(&self, audit: &Audit) -> bool {
+        let replays = &self.derived.campaigns[&audit.campaign].replays;
+        audit.is_disputed() || replays.is_in_doubt(&audit.answers[0].contributor)
+    }
+
+    fn audit_work(&self, number: u64) -> Work {
+        let audit = &self.derived.audits[&number];
+        Work {
+            unit: unit_of(number, audit),
+            task: audit.task.clone(),
+            purpose: audit.purpose,
+        }
     }
 
     /// From the least served campaign of the highest priority. Those with nothing to give are removed.
@@ -259,7 +258,11 @@ impl Leasing<'_> {
         };
         if let Some(training) = plan.book().and_then(|used| used.training) {
             let share = training.share_of_whole_games(queue.job_count.is_some());
-            let millis = queue.expected_millis(&work.task);
+            let mut millis = queue.expected_millis(&work.task);
+            // Whole games do not grow with the effort, so they would otherwise become ever more of the results.
+            if !is_planned && queue.job_count.is_none() {
+                millis *= f64::from(queue.searches.effort());
+            }
             queue
                 .searches
                 .spend(millis, is_planned, (1.0 - share) / share);
@@ -288,5 +291,13 @@ impl Leasing<'_> {
     fn new_uuid(&mut self) -> Uuid {
         let hash = evobook_game::Hash::of(&self.rng.next_u64().to_le_bytes());
         uuid::Builder::from_random_bytes(hash.0.as_chunks().0[0]).into_uuid()
+    }
+}
+
+fn unit_of(number: u64, audit: &Audit) -> Unit {
+    Unit {
+        campaign: audit.campaign,
+        kind: UnitKind::Audit,
+        index: number,
     }
 }

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub use eligibility::Eligibility;
 use evobook_campaigns::{Campaign, CampaignId, Unit, UnitKind};
-use evobook_proto::Abilities;
+use evobook_proto::{Abilities, MAX_HELD_JOBS, MAX_PAUSE_MILLIS};
 pub use leasing::{Leased, Leasing};
 pub use queue::{Pick, Queue};
 pub use requirements::Requirements;
@@ -26,6 +26,11 @@ pub const SILENCE_MILLIS: u64 = 10_000;
 const SILENT_GAPS: f64 = 3.0;
 const LONGEST_SILENCE_MILLIS: u64 = 60_000;
 const CALLS_IN_USUAL_GAP: f64 = 256.0;
+/// A large fleet is told to pause for so long that it makes about this many calls.
+const CALLS_A_SECOND: usize = 1_000;
+/// Past this many jobs out, each worker gets only an equal part of as many. So at most twice as many are ever out,
+/// and no worker can keep them from the others.
+const MOST_JOBS_OUT: usize = 100_000;
 
 /// A worker's own id, under the contributor whose token it uses.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -80,6 +85,21 @@ impl Scheduler {
         self.holders.len()
     }
 
+    /// What workers are to leave between their calls.
+    pub fn pause_millis(&self) -> u32 {
+        let millis = self.workers.len() * 1_000 / CALLS_A_SECOND;
+        millis.min(MAX_PAUSE_MILLIS as usize) as u32
+    }
+
+    /// How many more jobs this worker may hold.
+    pub fn room_of(&self, worker: &Worker) -> usize {
+        let mut most = MAX_HELD_JOBS;
+        if self.units_out() >= MOST_JOBS_OUT {
+            most = most.min(MOST_JOBS_OUT.div_ceil(self.workers.len()));
+        }
+        most.saturating_sub(worker.jobs.len())
+    }
+
     /// Notes a worker's call. Its jobs that it no longer lists are free again, and those that
     /// `is_wanted` rejects are returned, for it to cancel.
     pub fn check_in(
@@ -90,31 +110,29 @@ impl Scheduler {
         holding: &[Uuid],
         is_wanted: impl Fn(Unit) -> bool,
     ) -> Vec<Uuid> {
-        let known = self.workers.remove(id);
-        if let Some(known) = &known {
-            self.usual_gap_millis +=
-                ((now - known.last_call) as f64 - self.usual_gap_millis) / CALLS_IN_USUAL_GAP;
-        }
-        let mut worker = known.unwrap_or_default();
-        let holding: HashSet<&Uuid> = holding.iter().collect();
-        let mut cancelled = Vec::new();
-        worker.jobs.retain(|job, &mut unit| {
-            let is_held = holding.contains(job);
-            if is_held && is_wanted(unit) {
-                return true;
-            }
-            cancelled.extend(is_held.then_some(*job));
-            self.release(unit);
-            false
-        });
-        self.workers.insert(
-            id.clone(),
-            Worker {
+        let Some(worker) = self.workers.get_mut(id) else {
+            let worker = Worker {
                 abilities,
                 last_call: now,
-                ..worker
-            },
-        );
+                ..Worker::default()
+            };
+            self.workers.insert(id.clone(), worker);
+            return Vec::new();
+        };
+        let gap = (now - worker.last_call) as f64;
+        self.usual_gap_millis += (gap - self.usual_gap_millis) / CALLS_IN_USUAL_GAP;
+        worker.abilities = abilities;
+        worker.last_call = now;
+        let holding: HashSet<&Uuid> = holding.iter().collect();
+        let is_over = |job: &Uuid, unit: &mut Unit| !holding.contains(job) || !is_wanted(*unit);
+        let over = Vec::from_iter(worker.jobs.extract_if(.., is_over));
+        let mut cancelled = Vec::new();
+        for (job, unit) in over {
+            if holding.contains(&job) {
+                cancelled.push(job);
+            }
+            self.release(unit);
+        }
         cancelled
     }
 
@@ -182,8 +200,8 @@ impl Scheduler {
     }
 
     pub fn expire(&mut self, now: u64) {
-        let silence = ((SILENT_GAPS * self.usual_gap_millis) as u64)
-            .clamp(SILENCE_MILLIS, LONGEST_SILENCE_MILLIS);
+        let gap = self.usual_gap_millis.max(self.pause_millis().into());
+        let silence = ((SILENT_GAPS * gap) as u64).clamp(SILENCE_MILLIS, LONGEST_SILENCE_MILLIS);
         self.dismiss(|_, worker| now - worker.last_call > silence);
     }
 

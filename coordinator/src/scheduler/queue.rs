@@ -193,7 +193,13 @@ impl Queue {
         let is_far_ahead = campaign.spec.plan.learns()
             && !is_idle
             && self.due.len() as u64 > LEAD_GAMES + done.len() / 2;
-        if is_far_ahead || (self.lingers_until.is_some() && campaign.is_complete(self.job_count)) {
+        // In a large fleet, games that only filled the wait for the next plan would flood the coordinator.
+        let would_flood =
+            !is_idle && self.job_count.is_none() && self.searches.are_behind_a_fleet();
+        if is_far_ahead
+            || would_flood
+            || (self.lingers_until.is_some() && campaign.is_complete(self.job_count))
+        {
             return None;
         }
         while let Some(index) = self.returned.pop_first() {

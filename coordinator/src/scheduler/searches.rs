@@ -14,6 +14,10 @@ const JOBS_A_CORE: usize = 32;
 const MOST_JOBS_A_PLAN: usize = 256;
 /// A fleet that uses up the plans gets jobs of twice the effort, up to so many times over.
 const MOST_DOUBLINGS: u32 = 12;
+/// A young book has few jobs to give. Only a fleet of so many cores gets longer ones for that, and only up to an
+/// effort of one for every few of its cores.
+const LARGE_FLEET: usize = 64;
+const CORES_AN_EFFORT: usize = 4;
 
 #[derive(Debug, Default)]
 pub struct Searches {
@@ -51,7 +55,7 @@ impl Searches {
         }
         let is_needed = self.lead <= 0.0 && self.planned.is_empty();
         let is_too_soon = self.plans_used + MILLIS_A_PLAN > self.now;
-        self.has_run_short |= is_needed && is_too_soon && self.was_full;
+        self.has_run_short |= is_needed && is_too_soon;
         is_needed && !is_too_soon
     }
 
@@ -59,15 +63,32 @@ impl Searches {
     /// coordinator's work stays level.
     pub fn demand(&mut self, cores: usize) -> Demand {
         let has_plans_to_spare = self.plans_used + MILLIS_A_PLAN * PLANS_A_BURST <= self.now;
-        if std::mem::take(&mut self.has_run_short) {
-            self.doublings = (self.doublings + 1).min(MOST_DOUBLINGS);
-        } else if has_plans_to_spare {
+        let most_doublings = if self.was_full {
+            MOST_DOUBLINGS
+        } else if cores >= LARGE_FLEET {
+            (cores / CORES_AN_EFFORT).ilog2().min(MOST_DOUBLINGS)
+        } else {
+            0
+        };
+        let has_run_short = std::mem::take(&mut self.has_run_short);
+        if has_run_short && self.doublings < most_doublings {
+            self.doublings += 1;
+        } else if has_plans_to_spare || self.doublings > most_doublings {
             self.doublings = self.doublings.saturating_sub(1);
         }
         Demand {
             jobs: (JOBS_A_CORE * cores).min(MOST_JOBS_A_PLAN),
-            effort: 1 << self.doublings,
+            effort: self.effort(),
         }
+    }
+
+    pub fn effort(&self) -> u32 {
+        1 << self.doublings
+    }
+
+    /// Whether it is their turn, and the fleet has outgrown the usual effort.
+    pub fn are_behind_a_fleet(&self) -> bool {
+        self.doublings > 0 && self.lead <= 0.0
     }
 
     pub fn plan(&mut self, requests: Vec<Request>) {
@@ -140,6 +161,7 @@ mod tests {
             only: Vec::new(),
             replies: Vec::new(),
             plies_left: 0,
+            games: 0,
         }
     }
 
@@ -151,5 +173,19 @@ mod tests {
         let large = effort_after(&mut searches, 500, 20_000..60_000);
         assert!((32..=64).contains(&large), "{large}");
         assert_eq!(effort_after(&mut searches, 2, 60_000..200_000), 1);
+    }
+
+    #[test]
+    fn a_book_with_few_jobs_to_give_has_longer_ones_only_for_a_large_fleet() {
+        for (cores, effort) in [(2, 1), (32, 1), (4_096, 1_024)] {
+            let mut searches = Searches::default();
+            for now in 0..10_000 {
+                if searches.wants_plan(now) {
+                    searches.demand(cores);
+                    searches.plan(Vec::new());
+                }
+            }
+            assert_eq!(searches.effort(), effort);
+        }
     }
 }

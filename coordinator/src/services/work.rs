@@ -11,8 +11,8 @@ use std::{
 use evobook_api::ApiError;
 use evobook_book_store::{Store, StoreError};
 use evobook_game::job::{FailureKind, TaskFailure};
-use evobook_proto::{Job, Receipt, Report, SyncReply, SyncRequest, source_is_allowed};
-use tokio::sync::Notify;
+use evobook_proto::{Job, Receipt, Report, SyncReply, SyncRequest, source_is_allowed, v1};
+use tokio::sync::{Notify, Semaphore};
 
 use super::{Leadership, TicketCipher, cluster::Cluster};
 use crate::{
@@ -24,12 +24,15 @@ use crate::{
 
 /// How long the call of a worker with nothing to do waits for a campaign to start.
 const IDLE_WAIT: Duration = Duration::from_secs(1);
+/// So many reports may be unpacked at once. Other calls wait as they came, which takes a fraction of the memory.
+const MOST_REPORTS_UNPACKED: usize = 8_192;
 
 pub struct Work {
     leadership: Leadership,
     pub(super) cipher: TicketCipher,
     cluster: Cluster,
     new_work: Notify,
+    room_to_unpack: Semaphore,
     store: Arc<dyn Store>,
     is_resident: bool,
     was_full: AtomicBool,
@@ -47,6 +50,7 @@ impl Work {
             leadership,
             cipher,
             new_work: Notify::new(),
+            room_to_unpack: Semaphore::new(MOST_REPORTS_UNPACKED),
             store: config.store.clone(),
             is_resident: config.is_resident,
             was_full: false.into(),
@@ -55,6 +59,12 @@ impl Work {
 
     pub(super) fn wake_idle_workers(&self) {
         self.new_work.notify_waiters();
+    }
+
+    /// Waits until a call may be unpacked. The caller holds what this gives until it has the answer.
+    pub async fn turn_of(&self, call: &v1::SyncRequest) -> impl Send + use<'_> {
+        let reports = call.reports.len().min(MOST_REPORTS_UNPACKED);
+        self.room_to_unpack.acquire_many(reports as u32).await
     }
 
     pub async fn sync(&self, caller: Caller, request: SyncRequest) -> Result<SyncReply, ApiError> {
@@ -130,6 +140,7 @@ impl Work {
             contributor: caller.name,
             contributed_games: answer.contributed_games,
             other_sources,
+            pause_millis: answer.pause_millis,
         })
     }
 

@@ -19,6 +19,8 @@ use uuid::Uuid;
 
 /// The work to have in hand for each core, in milliseconds.
 const IN_HAND: f64 = 1_000.0;
+/// Where calls are seldom, it must last until the next one, even if that brings nothing.
+const PAUSES_IN_HAND: f64 = 2.5;
 /// Nothing is fetched ahead for a core whose job is longer: a round trip costs it next to nothing,
 /// and a waiting job might have run elsewhere.
 const LONG_JOB: f64 = 4_000.0;
@@ -28,14 +30,14 @@ const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How long each voided clocked job keeps one core out of use.
 const THROTTLE: Duration = Duration::from_secs(300);
 
-pub(crate) struct Finished {
+pub struct Finished {
     id: Uuid,
     pub report: Report,
     /// Those that count as the volunteer's games.
     pub games: u64,
 }
 
-pub(crate) struct Queue {
+pub struct Queue {
     cores: u32,
     waiting: VecDeque<(Job, Shape)>,
     running: Vec<Running>,
@@ -48,11 +50,13 @@ pub(crate) struct Queue {
     last_call: Option<Instant>,
     /// The last request for work got none.
     was_refused: bool,
+    /// What the coordinator has asked it to leave between calls.
+    pause: Duration,
     is_closed: bool,
 }
 
 /// A job that a core is to do now.
-pub(crate) struct Started {
+pub struct Started {
     pub job: Job,
     pub stop: Arc<AtomicBool>,
     /// The worker's, with this job.
@@ -86,6 +90,7 @@ impl Queue {
             throttled_until: Vec::new(),
             last_call: None,
             was_refused: false,
+            pause: Duration::ZERO,
             is_closed: false,
         }
     }
@@ -171,11 +176,16 @@ impl Queue {
         }
         let wants_work =
             self.wants(now) != (0, 0) && (!self.was_refused || self.running.is_empty());
-        last + if has_reports || wants_work {
+        let usual = if has_reports || wants_work {
             BRISK
         } else {
             HEARTBEAT
-        }
+        };
+        last + usual.max(self.pause)
+    }
+
+    pub fn set_pause(&mut self, millis: u32) {
+        self.pause = Duration::from_millis(millis.into());
     }
 
     /// The next call, less the worker's identity.
@@ -311,13 +321,14 @@ impl Queue {
         }
         let slowness = (self.pace.0 / self.pace.1).clamp(0.02, 50.0);
         let mut idle_cores = self.usable_cores(now).saturating_sub(self.busy_cores());
-        let mut lacking = f64::from(idle_cores) * IN_HAND;
+        let in_hand = IN_HAND.max(PAUSES_IN_HAND * self.pause.as_millis() as f64);
+        let mut lacking = f64::from(idle_cores) * in_hand;
         for Running { shape, since, .. } in &self.running {
             let length = shape.expected_millis * slowness;
             // An overdue job is taken to need as long again as it is late.
             let remaining = (length - (now - *since).as_secs_f64() * 1e3).abs();
-            if length < LONG_JOB {
-                lacking += f64::from(shape.threads) * (IN_HAND - remaining).max(0.0);
+            if length < LONG_JOB.max(in_hand) {
+                lacking += f64::from(shape.threads) * (in_hand - remaining).max(0.0);
             }
         }
         for (_, shape) in &self.waiting {

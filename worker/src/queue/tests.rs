@@ -173,3 +173,23 @@ fn closing_keeps_the_running_job_and_aborting_does_not() {
     queue.abort();
     assert!(started.stop.load(Relaxed) && queue.request(now).leaving);
 }
+
+#[test]
+fn a_worker_that_is_told_to_pause_takes_enough_work_to_last() {
+    let (mut queue, start) = holding(1, plain(20, 50));
+    queue.set_pause(5_000);
+    let (mut now, mut calls) = (start, 0);
+    while now < start + millis(60_000) {
+        let started = queue.start(now).unwrap();
+        now += millis(50);
+        queue.finish(started, DONE, now);
+        if queue.next_call(now) <= now {
+            let request = queue.request(now);
+            // Every other call brings nothing.
+            let count = request.wanted_millis / 50 * u32::from(calls % 2 == 0);
+            queue.answered(request.reports.len(), plain(count as usize, 50), &[]);
+            calls += 1;
+        }
+    }
+    assert_eq!(calls, 12);
+}

@@ -115,6 +115,7 @@ impl Work for Service {
             contributor: "tester".to_owned(),
             contributed_games: 1_000 + desk.reports.len() as u64,
             other_sources: Vec::new(),
+            pause_millis: 0,
         };
         Ok(Response::new(reply.into()))
     }

@@ -74,7 +74,7 @@ def repeated_moves(games: list[chess.pgn.Game], player: str) -> list[Choice]:
 
 
 def own_moves(study: Path, color: chess.Color) -> set[Choice]:
-    moves = set()
+    moves: set[Choice] = set()
     waiting: list[chess.pgn.GameNode] = list(games_in(study))
     while waiting:
         node = waiting.pop()

@@ -1,10 +1,11 @@
 use std::{
     borrow::Cow,
-    collections::{HashMap, hash_map::Entry},
+    collections::{HashMap, HashSet, hash_map::Entry},
 };
 
 use evobook_book_store::{Reader, StoreError};
 use evobook_game::PositionKey;
+use parking_lot::Mutex;
 
 use super::Node;
 
@@ -14,12 +15,15 @@ const SHARDS: usize = 64;
 const NODES_A_SHARD: usize = 12_000;
 /// They fill up together, but are trimmed in turn unless one is far over.
 const TRIMS_A_GENERATION: usize = 8;
+const MOST_UNKNOWN: usize = 100_000;
 
 /// The nodes of one edition that are in use, and which of them differ from the store.
 pub(super) struct NodeCache {
     edition: u32,
     shards: [HashMap<PositionKey, Node>; SHARDS],
     changed: HashMap<PositionKey, Before>,
+    /// Positions that a peek has found empty. Every plan passes the same ones, and a read may cross a network.
+    unknown: Mutex<HashSet<PositionKey>>,
 }
 
 /// A changed node as the store still has it.
@@ -35,6 +39,7 @@ impl NodeCache {
             edition,
             shards: std::array::from_fn(|_| HashMap::new()),
             changed: HashMap::new(),
+            unknown: Mutex::default(),
         }
     }
 
@@ -50,10 +55,21 @@ impl NodeCache {
 
     /// As [`get`](Self::get), but leaves the cache as it is.
     pub fn peek(&self, store: &dyn Reader, key: PositionKey) -> Result<Cow<'_, Node>, StoreError> {
-        Ok(match self.shards[shard(key)].get(&key) {
-            Some(node) => Cow::Borrowed(node),
-            None => Cow::Owned(Node::load(store, self.edition, key)?),
-        })
+        if let Some(node) = self.shards[shard(key)].get(&key) {
+            return Ok(Cow::Borrowed(node));
+        }
+        let mut unknown = self.unknown.lock();
+        if unknown.contains(&key) {
+            return Ok(Cow::Owned(Node::default()));
+        }
+        let node = Node::load(store, self.edition, key)?;
+        if node == Node::default() {
+            if unknown.len() == MOST_UNKNOWN {
+                unknown.clear();
+            }
+            unknown.insert(key);
+        }
+        Ok(Cow::Owned(node))
     }
 
     pub fn get_mut(
@@ -62,10 +78,13 @@ impl NodeCache {
         key: PositionKey,
     ) -> Result<&mut Node, StoreError> {
         let node = load(&mut self.shards[shard(key)], store, self.edition, key)?;
-        self.changed.entry(key).or_insert_with(|| Before {
-            digest: node.digest(key),
-            was_counted: node.is_counted(),
-        });
+        if let Entry::Vacant(unchanged) = self.changed.entry(key) {
+            self.unknown.get_mut().remove(&key);
+            unchanged.insert(Before {
+                digest: node.digest(key),
+                was_counted: node.is_counted(),
+            });
+        }
         Ok(node)
     }
 

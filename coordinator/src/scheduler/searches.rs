@@ -10,6 +10,10 @@ const RETRY_MILLIS: u64 = 10_000;
 /// Plans are made on the leader's thread, so only this often, and this many in a burst.
 const MILLIS_A_PLAN: u64 = 100;
 const PLANS_A_BURST: u64 = 20;
+/// A plan that reads from a distant store can take longer than that. It then uses up this many times its excess, so
+/// that the workers' calls still get most of the thread.
+const PRICE_OF_EXCESS: u64 = 3;
+const LONGEST_PLAN_MILLIS: u64 = 600;
 const JOBS_A_CORE: usize = 32;
 const MOST_JOBS_A_PLAN: usize = 256;
 /// A fleet that uses up the plans gets jobs of twice the effort, up to so many times over.
@@ -35,6 +39,8 @@ pub struct Searches {
     doublings: u32,
     /// Whether the last plan had as many jobs as one may have.
     was_full: bool,
+    /// Whether such a plan was made since the clock last moved. Its next move shows how long that took.
+    is_being_timed: bool,
     /// Whether a worker has gone without a planned job since the last plan, because it was too soon for another.
     has_run_short: bool,
 }
@@ -46,7 +52,12 @@ impl Searches {
 
     /// If so, the caller gives one to [`plan`](Self::plan).
     pub fn wants_plan(&mut self, now: u64) -> bool {
-        self.now = now + MILLIS_A_PLAN * PLANS_A_BURST;
+        let now = now + MILLIS_A_PLAN * PLANS_A_BURST;
+        if now > self.now && std::mem::take(&mut self.is_being_timed) {
+            let taken = (now - self.now).min(LONGEST_PLAN_MILLIS);
+            self.plans_used += PRICE_OF_EXCESS * taken.saturating_sub(MILLIS_A_PLAN);
+        }
+        self.now = now;
         while let Some((_, id)) = self
             .ended
             .pop_front_if(|(at, _)| *at + RETRY_MILLIS <= self.now)
@@ -98,6 +109,7 @@ impl Searches {
             + MILLIS_A_PLAN;
         self.known.extend(requests.iter().map(|request| request.id));
         self.was_full = requests.len() == MOST_JOBS_A_PLAN;
+        self.is_being_timed = self.was_full;
         self.planned = requests.into();
     }
 
@@ -173,6 +185,22 @@ mod tests {
         let large = effort_after(&mut searches, 500, 20_000..60_000);
         assert!((32..=64).contains(&large), "{large}");
         assert_eq!(effort_after(&mut searches, 2, 60_000..200_000), 1);
+    }
+
+    #[test]
+    fn slow_plans_leave_over_half_of_the_time_to_calls() {
+        let mut searches = Searches::default();
+        let (mut now, mut planning) = (0, 0);
+        while now < 100_000 {
+            if searches.wants_plan(now) {
+                searches.plan(vec![request(1); MOST_JOBS_A_PLAN]);
+                while searches.next(true).is_some() {}
+                now += 300;
+                planning += 300;
+            }
+            now += 1;
+        }
+        assert!((30_000..50_000).contains(&planning), "{planning}");
     }
 
     #[test]

@@ -230,12 +230,12 @@ mod tests {
             let mut keys = vec![PositionKey::of(referee.position())];
             while referee.verdict().is_none() {
                 let moves = referee.position().legal_moves();
-                referee
-                    .play(&Ply::from_book(
-                        moves[rng.below(moves.len() as u64) as usize].into(),
-                    ))
-                    .unwrap();
-                keys.push(PositionKey::of(referee.position()));
+                let legal = moves[rng.below(moves.len() as u64) as usize];
+                let updated = keys[keys.len() - 1].after(referee.position(), legal);
+                referee.play(&Ply::from_book(legal.into())).unwrap();
+                let key = PositionKey::of(referee.position());
+                assert!(updated.is_none_or(|updated| updated == key));
+                keys.push(key);
                 let times = keys.iter().filter(|&key| Some(key) == keys.last()).count();
                 let ending = referee.verdict().map(|verdict| verdict.ending);
                 assert_eq!(ending == Some(Ending::Repetition), times == 3);

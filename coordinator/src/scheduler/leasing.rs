@@ -64,7 +64,8 @@ impl Leasing<'_> {
         let mut faults = Vec::new();
         let (mut jobs, mut filled, mut bytes) = (Vec::new(), 0.0, 0);
         while jobs.len() < room && bytes < MOST_LEASE_BYTES && (idle_cores > 0 || filled < wanted) {
-            // Audits take a random half of the places at most, so they stall nothing and show no pattern.
+            // Urgent audits go first. The others take a random half of the places at most, so they stall nothing and
+            // show no pattern.
             let is_an_audits_turn = self.rng.below(2) == 0;
             let audit = audits
                 .pop_if(|number| is_an_audits_turn || self.is_urgent(&self.derived.audits[number]));

@@ -172,6 +172,12 @@ impl Summary {
         training.is_some_and(|training| !training.against.is_empty())
     }
 
+    /// Whether this opponent's moves tell the book what it will meet. Where it has named opponents, only theirs do.
+    pub(crate) fn prepares_for(&self, opponent: &Side) -> bool {
+        let named = self.training.as_ref().map(|training| &training.against);
+        named.is_none_or(|named| named.is_empty() || named.contains(opponent))
+    }
+
     pub(crate) fn train(&mut self, mut training: Training) {
         self.engine_number(&training.engine);
         if self.would_start_era(&training) {

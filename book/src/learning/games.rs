@@ -31,7 +31,7 @@ pub(crate) struct Evidence {
     pub whole: Sample,
     /// The games of matches, whichever side made it.
     pub matches: Sample,
-    /// How often a training opponent has made it.
+    /// How often an opponent that the book prepares for has made it.
     pub met: u32,
     /// Hashes of the latest games that left the book here.
     latest: Vec<u32>,

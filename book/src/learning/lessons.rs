@@ -167,10 +167,11 @@ impl Lessons<'_> {
         if matches!(game.side(opponent).book, Some(Book::Learning { .. })) {
             opponent_in_book = self.plies_in_book(&steps, game, record, opponent)?;
         }
+        let is_modelled = self.summary.prepares_for(game.side(opponent));
         for (ply, step) in steps.iter().enumerate().skip(given) {
             let mover = step.mover;
             let evidence = self.evidence_mut(step)?;
-            if mover == opponent {
+            if mover == opponent && is_modelled {
                 evidence.met = evidence.met.saturating_add(1);
             }
             let is_the_books = ply
@@ -209,8 +210,9 @@ impl Lessons<'_> {
                 .remember(game_value::identity(record)),
             None => return Ok(()),
         };
-        let meets_itself = matches!(game.side(!learner).book, Some(Book::Learning { .. }));
-        if is_new && !meets_itself {
+        let opponent = game.side(!learner);
+        let meets_itself = matches!(opponent.book, Some(Book::Learning { .. }));
+        if is_new && !meets_itself && self.summary.prepares_for(opponent) {
             for step in steps
                 .iter()
                 .skip(given)

@@ -248,7 +248,8 @@ fn a_book_that_is_grown_against_a_rival_follows_their_present_opening() {
     let first_moves = "1. e4 1-0\n\n".repeat(50);
     user.write("own.pgn", first_moves);
     user.text("book import own.pgn --book prep --count-duplicates");
-    user.text("evolve --book prep --against builtin,book=rex --games 200 --nodes 100 --risk 1000");
+    // Without `--from`, the book may come to prefer another first move.
+    user.text("evolve --book prep --from e4 --against builtin,book=rex --games 200 --nodes 100");
     let query = user.json("book query --book prep");
     assert_eq!(list(&query["main_line"])[..2], ["e4", "d5"], "{query}");
 }

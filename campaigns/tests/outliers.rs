@@ -1,8 +1,8 @@
 //! Simulated tests on a clock, played by machines whose speeds differ fourfold, of which one may lie.
 
 use evobook_campaigns::{
-    FIRST_REPLAYS_BY_DEPTH, SHARE_REPLAYED_BY_DEPTH,
-    stats::{Part, Pentanomial, Runs, Sprt, Verdict, outlier},
+    FIRST_REPLAYS_BY_DEPTH, Replays, Run, SHARE_REPLAYED_BY_DEPTH,
+    stats::{Part, Pentanomial, Sprt, Verdict, outlier},
 };
 use evobook_game::Rng;
 
@@ -29,7 +29,6 @@ enum Guard {
 #[derive(Clone, Copy, Default)]
 struct Machine {
     part: Part,
-    replays: Runs,
     is_taken_out: bool,
 }
 
@@ -48,8 +47,9 @@ fn simulate(runs: u32, shift: f64, guard: Guard) -> Outcomes {
     let percent = |is_so: bool| 100.0 * f64::from(u8::from(is_so)) / f64::from(runs);
     for _ in 0..runs {
         let mut machines = [Machine::default(); MACHINES.len()];
+        let mut replays = Replays::default();
         let verdict = loop {
-            let verdict = play_to_a_bound(&mut machines, shift, guard, &mut rng);
+            let verdict = play_to_a_bound(&mut machines, &mut replays, shift, guard, &mut rng);
             let mut playing = Vec::from_iter(machines.iter_mut().filter(|one| !one.is_taken_out));
             let parts = Vec::from_iter(playing.iter().map(|machine| machine.part));
             match outlier(&parts).filter(|_| guard != Guard::None) {
@@ -65,7 +65,13 @@ fn simulate(runs: u32, shift: f64, guard: Guard) -> Outcomes {
     outcomes
 }
 
-fn play_to_a_bound(machines: &mut [Machine], shift: f64, guard: Guard, rng: &mut Rng) -> Verdict {
+fn play_to_a_bound(
+    machines: &mut [Machine],
+    replays: &mut Replays,
+    shift: f64,
+    guard: Guard,
+    rng: &mut Rng,
+) -> Verdict {
     let sprt = Sprt::default();
     let all_speeds: f64 = MACHINES.iter().map(|(speed, _)| speed).sum();
     let liars_share_of_invented = 2.0 / (1.0 + 10f64.powf(-shift / 400.0)) - 1.0;
@@ -101,21 +107,25 @@ fn play_to_a_bound(machines: &mut [Machine], shift: f64, guard: Guard, rng: &mut
             machines[place].part.pairs.0[points[0] + points[1]] += 1;
             if let Guard::Replay(share) = guard {
                 let repeats = are_invented == [false; 2] && rng.fraction() < share * share;
-                replay_by_chance(machines, place, repeats, rng);
+                machines[place].is_taken_out = is_caught_by_a_replay(replays, place, repeats, rng);
             }
         }
     }
 }
 
-fn replay_by_chance(machines: &mut [Machine], place: usize, repeats: bool, rng: &mut Rng) {
-    let is_new = machines[place].replays.all < FIRST_REPLAYS_BY_DEPTH;
+fn is_caught_by_a_replay(
+    replays: &mut Replays,
+    place: usize,
+    repeats: bool,
+    rng: &mut Rng,
+) -> bool {
+    let name = ["ann", "bob", "cleo", "dan", "eve"][place];
+    let is_new = replays.runs_of(name).all < FIRST_REPLAYS_BY_DEPTH;
     if !is_new && rng.fraction() >= SHARE_REPLAYED_BY_DEPTH {
-        return;
+        return false;
     }
-    machines[place].replays.note(!repeats);
-    let others = (0..machines.len()).filter(|&other| other != place);
-    let others: Runs = others.map(|other| machines[other].replays).sum();
-    machines[place].is_taken_out = !repeats && machines[place].replays.stand_out_from(others);
+    replays.note(name, if repeats { Run::Repeated } else { Run::Odd });
+    !repeats && replays.stand_out(name)
 }
 
 fn half_points(draws: f64, rng: &mut Rng) -> usize {
@@ -130,12 +140,14 @@ fn half_points(draws: f64, rng: &mut Rng) -> usize {
 #[test]
 #[ignore = "simulates thousands of whole tests"]
 fn honest_machines_are_seldom_taken_out_and_a_large_lie_nearly_always() {
-    let honest = simulate(2_000, 0.0, Guard::Replay(0.75));
-    println!(
-        "No liar: {:.2}% take somebody out, and {:.1}% pass",
-        honest.honest_taken_out, honest.passes
-    );
-    assert!(honest.honest_taken_out < 1.0 && (3.5..6.5).contains(&honest.passes));
+    for share in [0.75, 0.99] {
+        let honest = simulate(2_000, 0.0, Guard::Replay(share));
+        println!(
+            "No liar, and {share} of the games repeat: {:.2}% take somebody out, and {:.1}% pass",
+            honest.honest_taken_out, honest.passes
+        );
+        assert!(honest.honest_taken_out < 1.0 && (3.5..6.5).contains(&honest.passes));
+    }
     assert!(simulate(100, 100.0, Guard::Replay(0.75)).liars_taken_out > 95.0);
     if std::env::var_os("EVOBOOK_ALL_LIES").is_some() {
         print_what_lies_do();

@@ -87,20 +87,11 @@ impl Replays {
         self.record_of(contributor).runs_until_cleared > 0
     }
 
-    fn record_of(&self, contributor: &str) -> Record {
-        let record = self.by_contributor.get(contributor);
-        record.copied().unwrap_or_default()
-    }
-}
-
-impl Campaign {
-    /// Whether the engines' own randomness cannot explain how often this contributor's results fail to repeat.
-    pub fn stands_out_in_replays(&self, contributor: &str) -> bool {
-        let own = self.replays.record_of(contributor);
-        let records = self.replays.by_contributor.iter();
-        let others = records.filter(|(name, _)| *name != contributor);
-        let others_runs: Runs = others.clone().map(|(_, record)| record.runs).sum();
-        if own.runs.stand_out_from(others_runs) {
+    /// Whether the engines' own randomness cannot explain how often this contributor's runs fail to repeat.
+    pub fn stand_out(&self, contributor: &str) -> bool {
+        let own = self.record_of(contributor);
+        let others: Runs = self.others(contributor).map(|record| record.runs).sum();
+        if own.runs.stand_out_from(others) {
             return true;
         }
         // A good record must not shield one who begins to lie about an engine that has never varied before.
@@ -109,19 +100,39 @@ impl Campaign {
             odd: own.odd_in_a_row,
         };
         let rest = Runs {
-            all: others_runs.all + own.runs.all - in_a_row.all,
-            odd: others_runs.odd + own.runs.odd - in_a_row.odd,
+            all: others.all + own.runs.all - in_a_row.all,
+            odd: others.odd + own.runs.odd - in_a_row.odd,
         };
-        if rest.odd == 0 && in_a_row.stand_out_from(rest) {
+        rest.odd == 0 && in_a_row.stand_out_from(rest)
+    }
+
+    fn record_of(&self, contributor: &str) -> Record {
+        let record = self.by_contributor.get(contributor);
+        record.copied().unwrap_or_default()
+    }
+
+    fn others(&self, contributor: &str) -> impl Iterator<Item = &Record> + Clone {
+        let records = self.by_contributor.iter();
+        records.filter_map(move |(name, record)| (name != contributor).then_some(record))
+    }
+}
+
+impl Campaign {
+    /// Whether this contributor's runs stand out, or the faults that nobody else has in the same tasks.
+    pub fn stands_out_in_replays(&self, contributor: &str) -> bool {
+        if self.replays.stand_out(contributor) {
             return true;
         }
+        let own = self.replays.record_of(contributor);
+        let others = self.replays.others(contributor);
+        let others_runs: Runs = others.clone().map(|record| record.runs).sum();
         let share = self.shares.get(contributor).copied().unwrap_or_default();
         let own_faults = Runs {
             all: share.games + own.runs.all + own.lone_faults,
             odd: own.lone_faults,
         };
         // Counting some of the others' faults twice errs on the contributor's side.
-        let others_lone_faults: u64 = others.map(|(_, record)| record.lone_faults).sum();
+        let others_lone_faults: u64 = others.map(|record| record.lone_faults).sum();
         let all_faults: u64 = self.shares.values().map(|share| share.faults).sum();
         let odd = all_faults - share.faults + others_lone_faults;
         let others_faults = Runs {

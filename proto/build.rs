@@ -16,5 +16,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     )?;
     Ok(tonic_prost_build::configure()
         .build_transport(false)
+        // Few jobs have these, and every game would carry their room.
+        .boxed(".evobook.v1.Side.opener")
+        .boxed(".evobook.v1.Engine.recipe")
         .compile_fds(descriptors)?)
 }

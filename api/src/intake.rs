@@ -73,7 +73,7 @@ impl Intake {
         &mut self,
         name: &str,
         portion: Portion,
-        file: impl Read,
+        file: impl Read + Send,
         mut tell: impl FnMut(News),
     ) -> Result<(), ImportError> {
         let mut skips = 0;

@@ -57,12 +57,16 @@ impl Ledger {
 
     /// Returns the entry's number.
     pub fn append(&mut self, entry: impl Stored) -> u64 {
+        self.append_written(|page| entry.write(page))
+    }
+
+    /// For a caller that has a quicker way to the bytes of [`Stored::write`].
+    pub fn append_written(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> u64 {
         self.last += 1;
         if self.open_page.is_empty() {
-            let head = u64::from(DATA_FORMAT) << FORMAT_SHIFT | self.last;
-            self.open_page.extend(head.to_le_bytes());
+            self.open_page.extend(head_of_page(DATA_FORMAT, self.last));
         }
-        entry.write(&mut self.open_page);
+        write(&mut self.open_page);
         if self.open_page.len() >= PAGE_BYTES {
             self.close_page();
         }
@@ -88,6 +92,11 @@ impl Ledger {
                 .push((self.last, std::mem::take(&mut self.open_page)));
         }
     }
+}
+
+/// The bytes before the entries of a page, whose first has this number.
+pub fn head_of_page(format: u32, first: u64) -> [u8; 8] {
+    (u64::from(format) << FORMAT_SHIFT | first).to_le_bytes()
 }
 
 /// The stored entries from the number `from` on, with their numbers. A gap is damage.
@@ -126,7 +135,7 @@ impl Page {
         let place = format!("the ledger at entry {last}");
         let mut entries =
             zstd::decode_all(compressed).map_err(|error| StoreError::damaged(&place, error))?;
-        let Some(&head) = entries.first_chunk() else {
+        let Some((&head, [_, ..])) = entries.split_first_chunk() else {
             return Err(StoreError::damaged(&place, "an empty page"));
         };
         entries.drain(..head.len());

@@ -22,6 +22,7 @@ mod ownership;
 pub mod people;
 pub mod recency;
 pub mod repertoire;
+mod sorted_keys;
 mod summary;
 mod view;
 

@@ -15,11 +15,21 @@ use evobook_game::{Move, PositionKey};
 /// The key's first four bytes, the move, and the games on a logarithmic scale. Rows are sorted.
 pub type Row = [u8; 7];
 
-const MASTERS: &[u8] = include_bytes!("../assets/masters.bin");
-const AMATEURS: &[u8] = include_bytes!("../assets/amateurs.bin");
-const UNSEEN: &[u8] = include_bytes!("../assets/unseen.bin");
+static MASTERS: LazyLock<Table> =
+    LazyLock::new(|| Table::of(include_bytes!("../assets/masters.bin")));
+static AMATEURS: LazyLock<Table> =
+    LazyLock::new(|| Table::of(include_bytes!("../assets/amateurs.bin")));
+static UNSEEN: LazyLock<Table> =
+    LazyLock::new(|| Table::of(include_bytes!("../assets/unseen.bin")));
 const UNSEEN_GAMES: &[u8] = include_bytes!("../assets/unseen-games.bin");
+const GROUP_BITS: u32 = 14;
 const STEPS_A_DOUBLING: f64 = 12.0;
+
+struct Table {
+    rows: &'static [Row],
+    /// Where the rows of each [group](group_of) begin, and where the last ones end.
+    starts: Vec<u32>,
+}
 
 pub fn row(key: PositionKey, played: Move, games: u32) -> Row {
     let ([a, b, c, d, ..], [high, low]) = (key.0, played.0.to_be_bytes());
@@ -44,9 +54,9 @@ pub fn usual_moves_in(position: &shakmaty::Chess) -> Vec<Move> {
     const LEAST_SHARE: f64 = 0.02;
     let key = PositionKey::of(position);
     let mut usual = Vec::new();
-    for table in [MASTERS, AMATEURS] {
-        let all: f64 = look_up(table, key).map(|(_, games)| games).sum();
-        for (played, games) in look_up(table, key) {
+    for table in [&MASTERS, &AMATEURS] {
+        let all: f64 = table.look_up(key).map(|(_, games)| games).sum();
+        for (played, games) in table.look_up(key) {
             let is_usual = games >= LEAST_SHARE * all && played.legal_in(position).is_some();
             if is_usual && !usual.contains(&played) {
                 usual.push(played);
@@ -67,17 +77,17 @@ pub fn all_games_of_masters() -> f64 {
 
 /// Each move with its games. One position in 100,000 gets another's moves, which need not be legal.
 pub fn masters(key: PositionKey) -> impl Iterator<Item = (Move, f64)> {
-    look_up(MASTERS, key)
+    MASTERS.look_up(key)
 }
 
 /// The same for players of about 1200 to 2000.
 pub fn amateurs(key: PositionKey) -> impl Iterator<Item = (Move, f64)> {
-    look_up(AMATEURS, key)
+    AMATEURS.look_up(key)
 }
 
 /// The same in the games that no book learns from.
 pub fn unseen_moves_in(position: &shakmaty::Chess) -> Vec<(Move, f64)> {
-    look_up(UNSEEN, PositionKey::of(position)).collect()
+    UNSEEN.look_up(PositionKey::of(position)).collect()
 }
 
 /// The [identities](crate::archive::KeptGame::identity) of those games, since a user may import them all the same.
@@ -86,15 +96,29 @@ pub fn unseen_games() -> Vec<u64> {
     identities.map(|&bytes| u64::from_be_bytes(bytes)).collect()
 }
 
-fn look_up(table: &'static [u8], key: PositionKey) -> impl Iterator<Item = (Move, f64)> {
-    let rows: &[Row] = table.as_chunks().0;
-    let found = rows[rows.partition_point(|row| row[..4] < key.0[..4])..].iter();
-    found
-        .take_while(move |row| row[..4] == key.0[..4])
-        .map(|&[.., high, low, games]| {
-            (
-                Move(u16::from_be_bytes([high, low])),
-                libm::exp2(f64::from(games) / STEPS_A_DOUBLING),
-            )
+impl Table {
+    fn of(bytes: &'static [u8]) -> Table {
+        let rows: &[Row] = bytes.as_chunks().0;
+        let mut starts = Vec::new();
+        for (place, row) in (0..).zip(rows) {
+            starts.resize(group_of(row) + 1, place);
+        }
+        starts.resize((1 << GROUP_BITS) + 1, rows.len() as u32);
+        Table { rows, starts }
+    }
+
+    fn look_up(&self, key: PositionKey) -> impl Iterator<Item = (Move, f64)> + use<> {
+        let group = group_of(&key.0);
+        let near = &self.rows[self.starts[group] as usize..self.starts[group + 1] as usize];
+        let own = near.iter().filter(move |row| row[..4] == key.0[..4]);
+        own.map(|&[.., high, low, games]| {
+            let played = Move(u16::from_be_bytes([high, low]));
+            (played, libm::exp2(f64::from(games) / STEPS_A_DOUBLING))
         })
+    }
+}
+
+/// By the first bits of a key.
+fn group_of(key: &[u8]) -> usize {
+    usize::from(u16::from_be_bytes([key[0], key[1]]) >> (16 - GROUP_BITS))
 }

@@ -1,6 +1,7 @@
 //! Reading a book: its four layers together, straight from the store.
 
 mod bot;
+mod contents;
 mod habits;
 
 use std::collections::BTreeMap;
@@ -10,7 +11,7 @@ use evobook_game::{Move, PositionKey, Score, Wdl, job::Engine};
 use shakmaty::{Chess, Color, Position};
 
 use self::habits::Choice;
-pub(crate) use self::habits::Habits;
+pub(crate) use self::{contents::Contents, habits::Habits};
 use crate::{
     Summary,
     archive::{Filter, MoveCounts, Player, Wanted},
@@ -24,6 +25,7 @@ pub struct BookView<'a> {
     pub store: &'a dyn Reader,
     pub summary: &'a Summary,
     rule: Rule,
+    contents: Option<&'a Contents>,
 }
 
 /// What a book knows of one move.
@@ -55,6 +57,15 @@ impl<'a> BookView<'a> {
             store,
             summary,
             rule: summary.rule(),
+            contents: None,
+        }
+    }
+
+    /// Gives the same answers with fewer reads.
+    pub(crate) fn with_contents(self, contents: &'a Contents) -> BookView<'a> {
+        BookView {
+            contents: Some(contents),
+            ..self
         }
     }
 
@@ -185,7 +196,20 @@ impl<'a> BookView<'a> {
     }
 
     pub(crate) fn node(&self, key: PositionKey) -> Result<Node, StoreError> {
+        if self
+            .contents
+            .is_some_and(|contents| !contents.may_have_a_node(key))
+        {
+            return Ok(Node::default());
+        }
         Node::load(self.store, self.summary.edition, key)
+    }
+
+    fn tallies(&self, key: PositionKey) -> Result<Vec<MoveCounts>, StoreError> {
+        match self.contents {
+            Some(contents) => Ok(contents.tallies.get(key)),
+            None => self.summary.archive.tallies(self.store, key),
+        }
     }
 
     pub(crate) fn weights(
@@ -315,7 +339,7 @@ impl<'a> BookView<'a> {
         let key = PositionKey::of(position);
         let archive = &self.summary.archive;
         let is_legal = |played: Move| played.legal_in(position).is_some();
-        let mut imported = archive.tallies(self.store, key)?;
+        let mut imported = self.tallies(key)?;
         imported.retain(|counts| is_legal(counts.played));
         let has_answer = node.analysis.has_answer();
 

@@ -146,12 +146,12 @@ mod tests {
     #[test]
     fn an_opener_moves_to_todays_engine_too() {
         let mut opened = side(10);
-        opened.opener = Some(Opener {
+        opened.opener = Some(Box::new(Opener {
             engine: Some(Engine::new(builtin("old"))),
             limit: Limit::Nodes(10),
             wander_centipawns: 0,
             moves: None,
-        });
+        }));
         let spec = again([opened, side(10)], Changes::default()).unwrap();
         let engines = spec.plan.needs().engines();
         let ids = Vec::from_iter(engines.iter().map(|(engine, _)| &engine.id));

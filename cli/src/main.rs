@@ -19,6 +19,7 @@ mod limited_file;
 mod output;
 mod project;
 mod report;
+mod session_priority;
 mod sources;
 
 use std::process::ExitCode;

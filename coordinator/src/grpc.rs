@@ -88,10 +88,8 @@ impl Work for Grpc {
 
     async fn sync(&self, request: Request<v1::SyncRequest>) -> Reply<v1::SyncReply> {
         let caller = self.0.access.allow_worker(&self.visitor(&request))?;
-        let call = request.into_inner();
-        let _turn = self.0.work.turn_of(&call).await;
-        let reply = self.0.work.sync(caller, call.try_into()?).await?;
-        Ok(Response::new(reply.into()))
+        let reply = self.0.work.sync(caller, request.into_inner()).await?;
+        Ok(Response::new(reply))
     }
 
     async fn fetch_blob(&self, request: Request<v1::FetchBlobRequest>) -> Reply<ChunkStream> {

@@ -5,7 +5,10 @@
 use std::io::Read;
 
 use evobook_book::archive::{self, FilterText, GameId, KeptGame};
-use evobook_book_store::{MemoryStore, backup};
+use evobook_book_store::{
+    MemoryStore, backup,
+    store::{self, DATA_FORMAT},
+};
 use evobook_campaigns::{
     CampaignId, GameRef,
     engine_text::{EngineText, parse_count},
@@ -49,6 +52,7 @@ pub fn typed(bytes: &[u8]) {
         Compiler::parse(text),
         check_git_url(text),
     );
+    store::fuzz_postgres(text);
     let field = |index: usize| text.split('|').nth(index).unwrap_or_default().to_owned();
     let [player, color, min_rating, max_rating, since, until, speed] = std::array::from_fn(field);
     let _ = FilterText {
@@ -139,5 +143,17 @@ pub fn stored(bytes: &[u8]) {
     for format in [1u32, 2] {
         let file = [&backup::MAGIC[..], &format.to_le_bytes(), &packed].concat();
         let _ = backup::read_into(&MemoryStore::default(), &file[..]);
+    }
+}
+
+/// A ledger's entries, which are applied to books and campaigns as a restore would.
+pub fn ledger(bytes: &[u8]) {
+    let _ = evobook_coordinator::fuzz(DATA_FORMAT, bytes);
+}
+
+/// The same for the entries of an earlier format, whose number is the first byte. They are upgraded first.
+pub fn migration(bytes: &[u8]) {
+    if let Some((&format @ (1 | 2), entries)) = bytes.split_first() {
+        let _ = evobook_coordinator::fuzz(format.into(), entries);
     }
 }

@@ -42,8 +42,6 @@ impl Move {
         })
     }
 
-    /// Settles all but promotions, castling and en passant without generating moves, which was otherwise a
-    /// sixth of a coordinator's work.
     fn plainly_legal_in(self, position: &Chess) -> Option<shakmaty::Move> {
         let UciMove::Normal {
             from,
@@ -53,36 +51,7 @@ impl Move {
         else {
             return None;
         };
-        let (board, mover) = (position.board(), position.turn());
-        let (piece, capture) = (
-            board.piece_at(from).filter(|piece| piece.color == mover)?,
-            board.role_at(to),
-        );
-        let reaches = if piece.role == Role::Pawn && capture.is_none() {
-            let ahead = from.offset(mover.fold_wb(8, -8))?;
-            let may_leap = from.rank() == mover.relative_rank(Rank::Second)
-                && !board.occupied().contains(ahead);
-            to == ahead || may_leap && Some(to) == ahead.offset(mover.fold_wb(8, -8))
-        } else {
-            !position.us().contains(to) && attacks_square(piece, from, to, board.occupied())
-        };
-        if !reaches || piece.role == Role::Pawn && to.rank() == mover.relative_rank(Rank::Eighth) {
-            return None;
-        }
-        let king = if piece.role == Role::King {
-            to
-        } else {
-            board.king_of(mover)?
-        };
-        let occupied = board.occupied().without(from).with(to);
-        let is_safe = !is_attacked(board, king, !mover, position.them().without(to), occupied);
-        is_safe.then_some(shakmaty::Move::Normal {
-            role: piece.role,
-            from,
-            capture,
-            to,
-            promotion: None,
-        })
+        plain_step(position, from, to)
     }
 
     fn as_uci(self) -> Option<UciMove> {
@@ -94,6 +63,41 @@ impl Move {
             promotion,
         })
     }
+}
+
+/// The legal move between two squares, unless that is a promotion, castling or en passant. It generates no moves, which
+/// would be a sixth of a coordinator's work and half of an import's.
+pub(crate) fn plain_step(position: &Chess, from: Square, to: Square) -> Option<shakmaty::Move> {
+    let (board, mover) = (position.board(), position.turn());
+    let (piece, capture) = (
+        board.piece_at(from).filter(|piece| piece.color == mover)?,
+        board.role_at(to),
+    );
+    let reaches = if piece.role == Role::Pawn && capture.is_none() {
+        let ahead = from.offset(mover.fold_wb(8, -8))?;
+        let may_leap =
+            from.rank() == mover.relative_rank(Rank::Second) && !board.occupied().contains(ahead);
+        to == ahead || may_leap && Some(to) == ahead.offset(mover.fold_wb(8, -8))
+    } else {
+        !position.us().contains(to) && attacks_square(piece, from, to, board.occupied())
+    };
+    if !reaches || piece.role == Role::Pawn && to.rank() == mover.relative_rank(Rank::Eighth) {
+        return None;
+    }
+    let king = if piece.role == Role::King {
+        to
+    } else {
+        board.king_of(mover)?
+    };
+    let occupied = board.occupied().without(from).with(to);
+    let is_safe = !is_attacked(board, king, !mover, position.them().without(to), occupied);
+    is_safe.then_some(shakmaty::Move::Normal {
+        role: piece.role,
+        from,
+        capture,
+        to,
+        promotion: None,
+    })
 }
 
 /// The tables that give a sliding piece's attacks on a full board do not stay in a busy coordinator's cache. The few

@@ -2,11 +2,13 @@
 //! file reads the same.
 
 use std::{
-    cell::Cell,
     fs::File,
     io::{self, BufReader, Cursor, Read, Seek},
     path::Path,
-    rc::Rc,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
 };
 
 use zip::ZipArchive;
@@ -21,20 +23,23 @@ const OTHER_PACKINGS: [&[u8]; 4] = [b"BZh", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!"]
 const CHESS_EXTENSIONS: [&str; 4] = ["pgn", "epd", "fen", "bin"];
 
 /// Counts the bytes read from a packed file.
-struct Packed<R>(R, Rc<Cell<u64>>);
+struct Packed<R>(R, Arc<AtomicU64>);
 
 /// Fails once it has given far more than was read from the packed file.
 struct Bounded<R> {
     content: R,
-    packed: Rc<Cell<u64>>,
+    packed: Arc<AtomicU64>,
     given: u64,
 }
 
 /// The content of a zstd, gzip or zip file, and any other file as it is. A web page is refused.
-pub fn unpacked<'a>(name: &str, file: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
-    let packed = Rc::new(Cell::new(0));
+pub fn unpacked<'a>(
+    name: &str,
+    file: impl Read + Send + 'a,
+) -> io::Result<Box<dyn Read + Send + 'a>> {
+    let packed = Arc::new(AtomicU64::new(0));
     let (head, file) = peek(Packed(file, packed.clone()))?;
-    let content: Box<dyn Read> = match head[..] {
+    let content: Box<dyn Read + Send> = match head[..] {
         _ if is_web_page(&head) => {
             return Err(invalid(
                 "this is a web page: download the file itself, not the page that shows it",
@@ -84,7 +89,7 @@ pub fn peek<R: Read>(mut stream: R) -> io::Result<(Vec<u8>, impl Read + use<R>)>
 /// A zip's index is at its end, so a stream goes through temporary files.
 fn unzipped(mut file: impl Read) -> io::Result<File> {
     let mut copy = tempfile::tempfile()?;
-    let packed = Rc::new(Cell::new(io::copy(&mut file, &mut copy)?));
+    let packed = Arc::new(AtomicU64::new(io::copy(&mut file, &mut copy)?));
     let unreadable = |error| invalid(format!("cannot unpack this zip file: {error}"));
     let mut archive = ZipArchive::new(BufReader::new(copy)).map_err(unreadable)?;
     let members = members(archive.file_names().map(String::from).collect())?;
@@ -158,9 +163,9 @@ fn invalid(reason: impl Into<String>) -> io::Error {
 
 impl<R: Read> Read for Packed<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0
-            .read(buffer)
-            .inspect(|&length| self.1.update(|bytes| bytes + length as u64))
+        let length = self.0.read(buffer)?;
+        self.1.fetch_add(length as u64, Relaxed);
+        Ok(length)
     }
 }
 
@@ -168,7 +173,7 @@ impl<R: Read> Read for Bounded<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.content.read(buffer)?;
         self.given += length as u64;
-        if self.given > FREE_BYTES.max(self.packed.get().saturating_mul(MOST_GROWTH)) {
+        if self.given > FREE_BYTES.max(self.packed.load(Relaxed).saturating_mul(MOST_GROWTH)) {
             return Err(invalid(format!(
                 "it unpacks to over {MOST_GROWTH} times its size, which is the limit: if that is right, unpack it first"
             )));

@@ -87,6 +87,16 @@ where
     field.ok_or(WireError::Missing(what))?.try_into()
 }
 
+/// The checked form of a message that travels as bytes.
+pub fn unpack<W, T>(bytes: &[u8], what: &'static str) -> Result<T, WireError>
+where
+    W: prost::Message + Default,
+    T: TryFrom<W, Error = WireError>,
+{
+    let wire = W::decode(bytes).map_err(|_| WireError::Malformed(what))?;
+    wire.try_into()
+}
+
 pub fn narrow<T: TryFrom<u32>>(number: u32, what: &'static str) -> Result<T, WireError> {
     number.try_into().map_err(|_| WireError::Malformed(what))
 }

@@ -17,7 +17,7 @@ mod task;
 pub use abilities::{Abilities, can_be_a_source, could_be_fork, source_is_allowed};
 pub use check::{
     WireError, check_name, check_protocol, hash_from_wire, id_from_wire, narrow, printable,
-    required,
+    required, unpack,
 };
 pub use connect::{
     Bearer, ConnectError, Connection, DEFAULT_PORT, connect, describe, normalize_url,

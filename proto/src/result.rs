@@ -119,7 +119,7 @@ impl From<GameRecord> for v1::GameRecord {
             millis: plies.iter().map(|ply| ply.millis).collect(),
             outcome: code_of(&OUTCOMES, verdict.outcome),
             ending: code_of(&ENDINGS, verdict.ending),
-            transcript,
+            transcript: transcript.map(|text| printable(&text, TaskResult::MAX_TRANSCRIPT)),
             clock_percent: clock_percent.map(Into::into),
             nodes,
         }

@@ -7,10 +7,13 @@ use crate::{
     MAX_REPORTS, MAX_URL_BYTES, PROTOCOL, WireError,
     check::{
         all_from_wire, all_to_wire, at_most, check_protocol, id_from_wire, ids_from_wire,
-        printable, required,
+        printable, required, unpack,
     },
     v1::{self, receipt::Kind},
 };
+
+/// Enough for the tags, the lengths and the single numbers of one message.
+const FRAME_BYTES: usize = 48;
 
 /// A worker's heartbeat, report and request for a lease. `work.proto` explains the fields.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -59,6 +62,40 @@ pub struct Job {
     pub task: Task,
     pub expected_millis: u32,
     pub needs_new_processes: bool,
+}
+
+impl Report {
+    /// It takes no more room than this in a call.
+    pub fn most_bytes(&self) -> usize {
+        let body = match &self.result {
+            Ok(result) => most_bytes_of(result),
+            Err(failure) => failure.reason.len(),
+        };
+        FRAME_BYTES + self.ticket.len() + body
+    }
+}
+
+fn most_bytes_of(result: &TaskResult) -> usize {
+    const PLY_BYTES: usize = 12;
+    const NODE_COUNT_BYTES: usize = 10;
+    const MOVE_BYTES: usize = 3;
+    let mut bytes = FRAME_BYTES;
+    match result {
+        TaskResult::Games(games) => {
+            for game in games {
+                bytes += FRAME_BYTES + PLY_BYTES * game.plies.len();
+                bytes += NODE_COUNT_BYTES * game.nodes.len();
+                bytes += game.transcript.as_ref().map_or(0, String::len);
+            }
+        }
+        TaskResult::Search(lines) => {
+            for line in lines {
+                bytes += FRAME_BYTES + MOVE_BYTES * line.moves.len();
+            }
+        }
+        TaskResult::Probe(probed) => bytes += probed.name.len(),
+    }
+    bytes
 }
 
 impl From<SyncRequest> for v1::SyncRequest {
@@ -115,9 +152,11 @@ impl TryFrom<v1::Report> for Report {
     fn try_from(wire: v1::Report) -> Result<Report, WireError> {
         let result = match wire.result.ok_or(WireError::Missing("a report's result"))? {
             v1::report::Result::Findings(packed) => {
-                let findings = v1::Findings::decode(packed.as_slice());
-                let findings = findings.map_err(|_| WireError::Malformed("a report's result"))?;
-                Ok(findings.try_into()?)
+                let result = unpack::<v1::Findings, _>(&packed, "a report's result")?;
+                // The ledger keeps these bytes, so they may hold nothing else.
+                let most_bytes = most_bytes_of(&result);
+                at_most(packed.len(), most_bytes, "bytes in this result")?;
+                Ok(result)
             }
             v1::report::Result::Setback(failure) => Err(failure.try_into()?),
         };
@@ -205,7 +244,7 @@ impl From<Job> for v1::Job {
         v1::Job {
             id: id.into(),
             ticket,
-            task: Some(task.into()),
+            task: v1::Task::from(task).encode_to_vec(),
             expected_millis,
             needs_new_processes,
         }
@@ -219,7 +258,7 @@ impl TryFrom<v1::Job> for Job {
         Ok(Job {
             id: id_from_wire(&wire.id)?,
             ticket: wire.ticket,
-            task: required(wire.task, "a job's task")?,
+            task: unpack::<v1::Task, _>(&wire.task, "a job's task")?,
             expected_millis: wire.expected_millis,
             needs_new_processes: wire.needs_new_processes,
         })

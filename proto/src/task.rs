@@ -144,11 +144,13 @@ impl From<Side> for v1::Side {
                 }),
                 Book::Polyglot(hash) => v1::side::Book::Polyglot(hash.0.into()),
             }),
-            opener: side.opener.map(|opener| v1::Opener {
-                engine: opener.engine.map(Into::into),
-                limit: Some(opener.limit.into()),
-                wander_centipawns: opener.wander_centipawns.into(),
-                moves: opener.moves.map(Into::into),
+            opener: side.opener.map(|opener| {
+                Box::new(v1::Opener {
+                    engine: opener.engine.map(Into::into),
+                    limit: Some(opener.limit.into()),
+                    wander_centipawns: opener.wander_centipawns.into(),
+                    moves: opener.moves.map(Into::into),
+                })
             }),
         }
     }
@@ -165,8 +167,8 @@ impl TryFrom<v1::Side> for Side {
             }),
             v1::side::Book::Polyglot(hash) => hash_from_wire(&hash).map(Book::Polyglot),
         };
-        let opener = |opener: v1::Opener| {
-            Ok(Opener {
+        let opener = |opener: Box<v1::Opener>| {
+            Ok(Box::new(Opener {
                 engine: opener.engine.map(Engine::try_from).transpose()?,
                 limit: required(opener.limit, "a limit")?,
                 wander_centipawns: narrow(opener.wander_centipawns, "an opener")?,
@@ -174,7 +176,7 @@ impl TryFrom<v1::Side> for Side {
                     .moves
                     .map(|moves| narrow(moves, "an opener"))
                     .transpose()?,
-            })
+            }))
         };
         Ok(Side {
             name: wire.name,
@@ -208,21 +210,15 @@ impl From<Engine> for v1::Engine {
             id: Some(id),
             options: options.collect(),
             files: files.collect(),
-            recipe: recipe.map(
-                |Recipe {
-                     dir,
-                     target,
-                     compilers,
-                     cpu,
-                     fork_of,
-                 }| v1::Recipe {
-                    dir,
-                    target,
-                    compilers,
-                    cpu,
-                    fork_of,
-                },
-            ),
+            recipe: recipe.map(|recipe| {
+                Box::new(v1::Recipe {
+                    dir: recipe.dir,
+                    target: recipe.target,
+                    compilers: recipe.compilers,
+                    cpu: recipe.cpu,
+                    fork_of: recipe.fork_of,
+                })
+            }),
             time_margin_millis: engine.time_margin,
             restarts: engine.restarts,
         }
@@ -255,7 +251,7 @@ impl TryFrom<v1::Engine> for Engine {
             compilers,
             cpu,
             fork_of,
-        } = wire.recipe.unwrap_or_default();
+        } = wire.recipe.map(|recipe| *recipe).unwrap_or_default();
         Ok(Engine {
             id,
             options,

@@ -110,7 +110,7 @@ fn reply() -> SyncReply {
             slice: Hash([4; 32]),
             plies: 20,
         }),
-        opener: Some(opener),
+        opener: Some(Box::new(opener)),
     };
     let program = Engine::new(EngineId::Program(Hash([5; 32])));
     let book = Some(Book::Polyglot(Hash([6; 32])));

@@ -59,12 +59,12 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn wandering_game(seed: u64) -> Task {
     let limit = Limit::Nodes(WANDER_NODES);
-    let opener = Some(Opener {
+    let opener = Some(Box::new(Opener {
         engine: None,
         limit,
         wander_centipawns: WANDER_CENTIPAWNS,
         moves: Some(PLIES),
-    });
+    }));
     let side = Side {
         name: String::new(),
         engine: builtin(),

@@ -33,6 +33,7 @@ pub use git::{
     Remote, WorkingCopy, commits_between, describe_commit, lag_at, resolve_git, top_and_origin,
 };
 pub use job::{Check, Health, Standalone};
+pub use machine::lower_priority;
 pub use programs::{Inputs, Invocation, Program, place_of, program_id};
 pub use state::{State, Status};
 pub use worker::Worker;

@@ -82,7 +82,7 @@ pub(crate) fn raise_file_limit() {
 
 /// Lets the owner's own programs go first. On Linux this holds for the calling thread and what it
 /// starts; elsewhere, for the whole process and what it starts.
-pub(crate) fn lower_priority() {
+pub fn lower_priority() {
     // It fails only when the priority is lower already.
     #[cfg(unix)]
     let _ = rustix::process::setpriority_process(None, 10);

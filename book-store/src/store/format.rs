@@ -14,7 +14,7 @@ pub(super) const NOTE_KEY: &[u8] = b"upgrading from\0";
 
 impl Batch {
     /// Notes that the data has this earlier format.
-    pub(crate) fn begin_upgrade(&mut self, from: u32) {
+    pub fn begin_upgrade(&mut self, from: u32) {
         self.put(Space::Meta, NOTE_KEY, note(from));
     }
 

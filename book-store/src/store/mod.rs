@@ -14,7 +14,7 @@ pub use self::{
     bulk::Freeing,
     format::DATA_FORMAT,
     memory::MemoryStore,
-    postgres::PostgresStore,
+    postgres::{PostgresStore, fuzz as fuzz_postgres},
     reader::{Reader, ReadsThrough, Walk},
     sled::SledStore,
 };

@@ -3,15 +3,16 @@
 use std::collections::HashSet;
 
 use evobook_book_store::Store;
-use evobook_game::{Hash, Move, PositionKey, polyglot};
-use shakmaty::Position;
+use evobook_game::{Hash, polyglot};
 
 use super::{
-    Facts, KeptGame, RunId, Source, UploadError, chapter,
+    KeptGame, RunId, Source, UploadError,
+    ahead::side_by_side,
+    chapter,
     identity::{Identities, has_copy_in},
     index::PartBuilder,
-    name::name_key,
-    row::{ALIAS_MARK, BLACK_MARK, EDGE_SCALE, Kind, widen},
+    played_block::{PlayedBlock, PlayedGame},
+    row::{Kind, widen},
     sort::{BUFFERED_SAMPLES, Sample, Sorter},
 };
 
@@ -50,118 +51,124 @@ pub(super) fn count(
     store: &dyn Store,
     source: &mut Source,
     first: u32,
-    mut known: Known,
+    known: Known,
     run: RunId,
 ) -> Result<[Sorter; 2], UploadError> {
-    let [mut games, mut weights] =
-        [Kind::Games, Kind::Weights].map(|kind| Sorter::new(kind, BUFFERED_SAMPLES));
-    let (mut part, mut samples) = (PartBuilder::default(), Vec::new());
-    let mut files = source.manifest.files.iter();
-    let mut is_old_file = false;
-    for number in first..source.manifest.blocks {
-        let block = source.upload.block(store, number)?;
-        if block.starts_file {
+    let numbers = first..source.manifest.blocks;
+    let upload = source.upload;
+    let plies = source.manifest.plies.into();
+    let play = |number| {
+        let block = upload.block(store, number);
+        block.map(|block| PlayedBlock::of(number, block, plies))
+    };
+    let mut counter = Counter {
+        store,
+        source,
+        known,
+        run,
+        games: Sorter::new(Kind::Games, BUFFERED_SAMPLES),
+        weights: Sorter::new(Kind::Weights, BUFFERED_SAMPLES),
+        part: PartBuilder::default(),
+        files_begun: 0,
+        is_old_file: false,
+    };
+    side_by_side(numbers, play, |blocks| {
+        for played in blocks {
+            counter.add_block(&played?)?;
+        }
+        counter.end_part()
+    })?;
+    Ok([counter.games, counter.weights])
+}
+
+struct Counter<'a> {
+    store: &'a dyn Store,
+    source: &'a mut Source,
+    known: Known,
+    run: RunId,
+    games: Sorter,
+    weights: Sorter,
+    part: PartBuilder,
+    files_begun: usize,
+    is_old_file: bool,
+}
+
+impl Counter<'_> {
+    fn add_block(&mut self, played: &PlayedBlock) -> Result<(), UploadError> {
+        if played.block.starts_file {
+            let known = &mut self.known;
             known.earlier_files.extend(known.this_file.drain(..));
-            is_old_file = files
-                .next()
-                .is_some_and(|file| known.old_files.contains(file));
+            let file = self.source.manifest.files.get(self.files_begun);
+            self.is_old_file = file.is_some_and(|file| known.old_files.contains(file));
+            self.files_begun += 1;
         }
-        if is_old_file {
-            source.counted.duplicates += block.items();
-            continue;
+        if self.is_old_file {
+            self.source.counted.duplicates += played.block.items();
+            return Ok(());
         }
-        for &(key, played, weight) in &block.entries {
+        for &(key, played, weight) in &played.block.entries {
             if !polyglot::is_possible(played) {
                 return Err(UploadError::Malformed);
             }
-            weights.push(Sample::new(widen(key), played, None, weight))?;
-            source.counted.entries += 1;
+            self.weights
+                .push(Sample::new(widen(key), played, None, weight))?;
+            self.source.counted.entries += 1;
         }
-        for (place, game) in (number << 8..).zip(&block.games) {
-            let (identity, facts) = (game.identity(), Facts::of(game));
-            let is_known = known.contains(identity) || known.old_places.contains(&place);
-            let is_replaced = source.replaced.binary_search(&place).is_ok();
-            if is_replaced || (is_known && !source.manifest.counts_duplicates) {
-                source.counted.duplicates += 1;
+        for (index, game) in played.games.iter().enumerate() {
+            let place = played.number << 8 | index as u32;
+            if self.is_a_duplicate(game.identity, place) {
+                self.source.counted.duplicates += 1;
                 continue;
             }
-            known
-                .this_file
-                .extend((number < source.manifest.last_file).then_some(identity));
-            samples.clear();
-            if let Some(facts) = facts {
-                sample_game(
-                    game,
-                    facts,
-                    source.manifest.plies.into(),
-                    &mut samples,
-                    &mut part,
-                );
-                samples.iter().try_for_each(|&sample| games.push(sample))?;
-                source.counted.games += 1;
+            if played.number < self.source.manifest.last_file {
+                self.known.this_file.push(game.identity);
+            }
+            if game.facts.is_some() {
+                self.add_game(played, game)?;
             } else {
-                chapter::sample(game, &mut samples)?;
-                samples
-                    .iter()
-                    .try_for_each(|&sample| weights.push(sample))?;
-                source.counted.chapters += 1;
+                self.add_chapter(&played.block.games[index])?;
             }
-            part.add(identity, facts, place);
-            if part.is_full() {
-                source.parts.push(std::mem::take(&mut part).store(
-                    store,
-                    run,
-                    source.parts.len() as u32,
-                )?);
+            self.part.add(game.identity, game.facts, place);
+            if self.part.is_full() {
+                self.end_part()?;
             }
         }
+        Ok(())
     }
-    if !part.is_empty() {
-        source
-            .parts
-            .push(part.store(store, run, source.parts.len() as u32)?);
-    }
-    Ok([games, weights])
-}
 
-/// A game that repeats a move in a position counts there once.
-fn sample_game(
-    game: &KeptGame,
-    facts: Facts,
-    plies: usize,
-    samples: &mut Vec<Sample>,
-    part: &mut PartBuilder,
-) {
-    let (ratings, outcome) = (facts.ratings, Some(facts.outcome));
-    let lead = f64::from(ratings.white) - f64::from(ratings.black);
-    let expected = 1.0 / (1.0 + libm::exp10(-lead / 400.0));
-    let edge = if ratings.white > 0 && ratings.black > 0 {
-        ((expected - 0.5) * EDGE_SCALE).round() as i8
-    } else {
-        0
-    };
-    game.moves.play(game.start(), plies, |position, played| {
-        let (key, played) = (PositionKey::of(position), Move::from(played));
-        part.post(key.short(), played);
-        let key = u128::from_be_bytes(key.0);
-        let marked = Move(played.0 | position.turn().fold_wb(0, BLACK_MARK));
-        let mut sample = Sample::new(key, marked, outcome, *ratings.get(position.turn()));
-        sample.edge = position.turn().fold_wb(edge, -edge);
-        samples.push(sample);
-        if let Some(square) = position.pseudo_legal_ep_square()
-            && position.legal_ep_square().is_none()
-        {
-            samples.push(Sample::new(
-                key,
-                Move(ALIAS_MARK | square.file() as u16),
-                outcome,
-                0,
-            ));
-        }
-    });
-    for color in shakmaty::Color::ALL {
-        part.post(name_key(game.name(color)), Move(color.is_white().into()));
+    fn is_a_duplicate(&self, identity: u64, place: u32) -> bool {
+        let is_known = self.known.contains(identity) || self.known.old_places.contains(&place);
+        let is_replaced = self.source.replaced.binary_search(&place).is_ok();
+        is_replaced || (is_known && !self.source.manifest.counts_duplicates)
     }
-    samples.sort_unstable_by_key(Sample::order);
-    samples.dedup();
+
+    fn add_game(&mut self, played: &PlayedBlock, game: &PlayedGame) -> Result<(), UploadError> {
+        for &sample in played.samples_of(game) {
+            self.games.push(sample)?;
+        }
+        for &(key, detail) in played.postings_of(game) {
+            self.part.post(key, detail);
+        }
+        self.source.counted.games += 1;
+        Ok(())
+    }
+
+    fn add_chapter(&mut self, kept: &KeptGame) -> Result<(), UploadError> {
+        let mut samples = Vec::new();
+        chapter::sample(kept, &mut samples)?;
+        for sample in samples {
+            self.weights.push(sample)?;
+        }
+        self.source.counted.chapters += 1;
+        Ok(())
+    }
+
+    fn end_part(&mut self) -> Result<(), UploadError> {
+        if !self.part.is_empty() {
+            let number = self.source.parts.len() as u32;
+            let part = std::mem::take(&mut self.part).store(self.store, self.run, number)?;
+            self.source.parts.push(part);
+        }
+        Ok(())
+    }
 }

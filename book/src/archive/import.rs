@@ -14,6 +14,7 @@ use evobook_game::{
 
 use super::{
     Filter, KeptGame, Manifest, NearestNames, SharedFile,
+    ahead::ahead,
     common_player::CommonPlayer,
     input::Input,
     nature::Nature,
@@ -25,6 +26,8 @@ const PROGRESS_INTERVAL: u64 = 4096;
 /// With the largest chapter on top, a block still fits.
 const FULL_BLOCK_MOVES: usize = MOST_BLOCK_BYTES / 16;
 const ENTRIES_A_BLOCK: usize = 16 << 10;
+/// They pass from the thread that reads to the one that packs.
+const GAMES_A_HANDFUL: usize = 32;
 /// So many games without a result wait for the file's end, which shows whether it is a study.
 const MOST_UNDECIDED: usize = 1_000;
 
@@ -110,7 +113,7 @@ impl Importer {
     pub fn add(
         &mut self,
         name: &str,
-        file: impl Read,
+        file: impl Read + Send,
         mut notify: impl FnMut(Notice),
     ) -> Result<FileReport, ImportError> {
         let before = (
@@ -199,7 +202,7 @@ impl Importer {
 }
 
 impl Reading<'_> {
-    fn read(mut self, file: impl Read) -> Result<FileReport, ImportError> {
+    fn read(mut self, file: impl Read + Send) -> Result<FileReport, ImportError> {
         let mut input =
             Input::open(self.name, file).map_err(|error| unreadable(self.name, error))?;
         match input.kind {
@@ -239,8 +242,20 @@ impl Reading<'_> {
     }
 
     fn read_games(&mut self, input: &mut Input) -> Result<(), ImportError> {
+        let mut reader = pgn::Reader::new(input).first_plies(self.importer.manifest.plies.into());
+        let handfuls = std::iter::from_fn(|| {
+            let handful = Vec::from_iter(reader.by_ref().take(GAMES_A_HANDFUL));
+            (!handful.is_empty()).then_some(handful)
+        });
+        ahead(handfuls, |handfuls| self.sort_out(handfuls.flatten()))
+    }
+
+    fn sort_out(
+        &mut self,
+        games: impl Iterator<Item = io::Result<Result<Game, BadGame>>>,
+    ) -> Result<(), ImportError> {
         let (mut undecided, mut has_chapters, mut has_results) = (Vec::new(), false, false);
-        for game in pgn::Reader::new(input).first_plies(self.importer.manifest.plies.into()) {
+        for game in games {
             let game = match game.map_err(|error| unreadable(self.name, error))? {
                 Ok(game) => game,
                 Err(bad) => {

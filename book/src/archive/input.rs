@@ -14,12 +14,12 @@ use super::row::Kind;
 /// A file's decompressed content, hashed as it is read.
 pub struct Input<'a> {
     pub kind: Kind,
-    content: Box<dyn Read + 'a>,
+    content: Box<dyn Read + Send + 'a>,
     hasher: Sha256,
 }
 
 impl<'a> Input<'a> {
-    pub fn open(name: &str, file: impl Read + 'a) -> io::Result<Input<'a>> {
+    pub fn open(name: &str, file: impl Read + Send + 'a) -> io::Result<Input<'a>> {
         let (head, content) = peek(unpacked(name, file)?)?;
         Ok(Input {
             kind: kind_of(name, &head)?,

@@ -21,6 +21,7 @@ mod name;
 mod nature;
 mod owner;
 mod page;
+mod played_block;
 mod record;
 mod row;
 mod run;
@@ -29,6 +30,7 @@ mod select;
 mod sharing;
 mod sort;
 mod source;
+mod tally_table;
 mod time_control;
 mod unkept;
 mod upload;
@@ -49,6 +51,7 @@ use run::SortedRun;
 pub use run_id::RunId;
 pub use select::{Example, SelectedMove, Selection, Wanted};
 pub use source::{Counted, Fetched, GameId, Manifest, SharedFile, Source, USUAL_PLIES};
+pub(crate) use tally_table::TallyTable;
 pub use upload::{unused, write_blocks};
 
 /// Everything that has been imported into one book. The games and positions themselves are in the store.

@@ -97,17 +97,18 @@ impl Sorter {
 
     pub fn push(&mut self, sample: Sample) -> io::Result<()> {
         if self.buffer.len() >= self.capacity {
-            let file = spill(self.kind, sorted(std::mem::take(&mut self.buffer)))?;
-            self.buffer.reserve_exact(self.capacity);
+            self.buffer.sort_unstable_by_key(Sample::order);
+            let file = spill(self.kind, rows_of(self.buffer.drain(..)))?;
             self.shelve(0, file)?;
         }
         self.buffer.push(sample);
         Ok(())
     }
 
-    pub fn into_rows(self) -> Rows {
+    pub fn into_rows(mut self) -> Rows {
+        self.buffer.sort_unstable_by_key(Sample::order);
         let mut sources: Vec<Rows> = self.tiers.into_iter().flatten().map(read_back).collect();
-        sources.push(Box::new(sorted(self.buffer)));
+        sources.push(Box::new(rows_of(self.buffer.into_iter())));
         Box::new(row::merge(sources))
     }
 
@@ -126,9 +127,8 @@ impl Sorter {
     }
 }
 
-fn sorted(mut samples: Vec<Sample>) -> impl Iterator<Item = io::Result<Row>> {
-    samples.sort_unstable_by_key(Sample::order);
-    let mut samples = samples.into_iter().peekable();
+fn rows_of(sorted: impl Iterator<Item = Sample>) -> impl Iterator<Item = io::Result<Row>> {
+    let mut samples = sorted.peekable();
     std::iter::from_fn(move || {
         let first = samples.next()?;
         let mut row = first.row();

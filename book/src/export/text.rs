@@ -1,6 +1,6 @@
 //! A book as a PGN repertoire, and as EPD.
 
-use std::io::Write;
+use std::{fmt, io::Write};
 
 use evobook_game::{
     Wdl,
@@ -12,15 +12,15 @@ use super::{
     ExportError, Exported,
     tree::{Arrival, Tree},
 };
-use crate::{BookMove, BookView};
+use crate::{BookMove, BookView, view::Contents};
 
 /// What is left to write of the repertoire. A stack of these stands in for recursion, because an
 /// imported line can be thousands of moves long.
 enum Step {
-    /// Everything that follows a branch.
-    Continue(u32),
+    /// Everything that follows a branch, which leads to this position.
+    Continue(u32, Chess),
     Move {
-        before: Box<Chess>,
+        before: Chess,
         played: shakmaty::Move,
         remark: String,
     },
@@ -29,7 +29,10 @@ enum Step {
 }
 
 pub fn write_pgn(book: &BookView, out: &mut impl Write) -> Result<Exported, ExportError> {
-    let tree = Tree::of(book)?;
+    let contents = Contents::of(book)?;
+    let book = &book.with_contents(&contents);
+    // A variation is written before the lines that it may transpose into, so the whole tree is needed first.
+    let tree = Tree::of(book, &contents, |_| Ok(()))?;
     write_tag(
         out,
         "Event",
@@ -46,11 +49,13 @@ pub fn write_pgn(book: &BookView, out: &mut impl Write) -> Result<Exported, Expo
         write_tag(out, name, value)?;
     }
     let mut movetext = Movetext::new(out)?;
-    let mut stack = vec![Step::Continue(Tree::ROOT)];
+    let mut stack = vec![Step::Continue(Tree::ROOT, Chess::default())];
     while let Some(step) = stack.pop() {
         match step {
-            Step::Continue(branch) => {
-                stack.extend(steps_after(book, &tree, branch)?.into_iter().rev())
+            Step::Continue(branch, position) => {
+                let first = stack.len();
+                add_steps(&mut stack, book, &tree, branch, &position)?;
+                stack[first..].reverse();
             }
             Step::Move {
                 mut before,
@@ -78,72 +83,87 @@ pub fn write_pgn(book: &BookView, out: &mut impl Write) -> Result<Exported, Expo
 }
 
 pub fn write_epd(book: &BookView, out: &mut impl Write) -> Result<Exported, ExportError> {
-    let tree = Tree::of(book)?;
-    for branch in (0..tree.len()).filter(|&branch| tree.arrival(branch) == Arrival::Enters) {
-        let position = tree.position(branch);
-        let weighed = |found: BookMove| {
-            let played = found
-                .played
-                .legal_in(&position)
-                .filter(|_| found.weight > 0.0)?;
-            Some((SanPlus::from_move(position.clone(), played), found.weight))
-        };
-        let moves: Vec<_> = book
-            .moves(&position)?
-            .into_iter()
-            .filter_map(weighed)
-            .collect();
-        write!(
-            out,
-            "{}",
-            Epd::from_position(&position, EnPassantMode::Legal)
-        )?;
-        if let Some(&(_, heaviest)) = moves.first() {
-            let best: Vec<_> = moves
-                .iter()
-                .filter(|found| found.1 == heaviest)
-                .map(|found| found.0.to_string())
-                .collect();
-            let shares: Vec<_> = moves
-                .iter()
-                .map(|(san, weight)| format!("{san} {}", percent(*weight)))
-                .collect();
-            write!(out, " bm {}; c0 \"{}\";", best.join(" "), shares.join(", "))?;
-        }
-        writeln!(
-            out,
-            " fmvn {}; hmvc {};",
-            position.fullmoves(),
-            position.halfmoves()
-        )?;
-    }
+    let contents = Contents::of(book)?;
+    let book = &book.with_contents(&contents);
+    let tree = Tree::of(book, &contents, |position| {
+        write_record(book, position, out)
+    })?;
     Ok(tree.exported())
 }
 
+fn write_record(
+    book: &BookView,
+    position: &Chess,
+    out: &mut impl Write,
+) -> Result<(), ExportError> {
+    let mut moves = Vec::new();
+    for found in book.moves(position)? {
+        if found.weight > 0.0
+            && let Some(legal) = found.played.legal_in(position)
+        {
+            moves.push((SanPlus::from_move(position.clone(), legal), found.weight));
+        }
+    }
+    write!(
+        out,
+        "{}",
+        Epd::from_position(position, EnPassantMode::Legal)
+    )?;
+    if let Some(&(_, heaviest)) = moves.first() {
+        write!(out, " bm")?;
+        for (san, _) in moves.iter().filter(|(_, weight)| *weight == heaviest) {
+            write!(out, " {san}")?;
+        }
+        let mut before = "; c0 \"";
+        for (san, weight) in &moves {
+            write!(out, "{before}{san} {}", Percent(*weight))?;
+            before = ", ";
+        }
+        write!(out, "\";")?;
+    }
+    let number = position.fullmoves();
+    Ok(writeln!(
+        out,
+        " fmvn {number}; hmvc {};",
+        position.halfmoves()
+    )?)
+}
+
 /// The heaviest move, each other move with its variation, and then the heaviest one's continuation.
-fn steps_after(book: &BookView, tree: &Tree, branch: u32) -> Result<Vec<Step>, ExportError> {
+fn add_steps(
+    steps: &mut Vec<Step>,
+    book: &BookView,
+    tree: &Tree,
+    branch: u32,
+    position: &Chess,
+) -> Result<(), ExportError> {
     let mut children = tree.children(branch);
     let Some(main) = children.next() else {
-        return Ok(Vec::new());
+        return Ok(());
     };
-    let position = tree.position(branch);
-    let moves = book.moves(&position)?;
-    let step = |child: u32| Step::Move {
-        before: Box::new(position.clone()),
-        played: tree.legal_move(child, &position),
-        remark: remark(
-            moves
-                .iter()
-                .find(|found| found.played == tree.played(child)),
-            tree.arrival(child),
-        ),
+    let moves = book.moves(position)?;
+    let move_and_rest = |child: u32| {
+        let played = tree.legal_move(child, position);
+        let known = moves
+            .iter()
+            .find(|found| found.played == tree.played(child));
+        let step = Step::Move {
+            before: position.clone(),
+            played,
+            remark: remark(known, tree.arrival(child)),
+        };
+        let mut next = position.clone();
+        next.play_unchecked(played);
+        (step, Step::Continue(child, next))
     };
-    let mut steps = vec![step(main)];
-    steps.extend(
-        children.flat_map(|child| [Step::Open, step(child), Step::Continue(child), Step::Close]),
-    );
-    steps.push(Step::Continue(main));
-    Ok(steps)
+    let (main_move, main_rest) = move_and_rest(main);
+    steps.push(main_move);
+    for child in children {
+        let (other_move, other_rest) = move_and_rest(child);
+        steps.extend([Step::Open, other_move, other_rest, Step::Close]);
+    }
+    steps.push(main_rest);
+    Ok(())
 }
 
 fn remark(known: Option<&BookMove>, arrival: Arrival) -> String {
@@ -155,7 +175,7 @@ fn remark(known: Option<&BookMove>, arrival: Arrival) -> String {
             draws,
             black,
         } = wdl;
-        parts.push(format!("weight {}", percent(known.weight)));
+        parts.push(format!("weight {}", Percent(known.weight)));
         parts.extend((wdl.games() > 0).then(|| format!("+{white} ={draws} -{black}")));
         parts.extend(known.search.map(|score| format!("search {score}")));
     }
@@ -163,6 +183,13 @@ fn remark(known: Option<&BookMove>, arrival: Arrival) -> String {
     parts.join(", ")
 }
 
-fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
+/// A share, to a tenth of a percent.
+struct Percent(f64);
+
+impl fmt::Display for Percent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Whole numbers print several times faster.
+        let tenths = (1_000.0 * self.0).round() as u32;
+        write!(f, "{}.{}%", tenths / 10, tenths % 10)
+    }
 }

@@ -1,20 +1,31 @@
 //! A book's graph as a tree from the start, in which every position is entered once.
 
-use evobook_book_store::{Space, StoreError};
+use std::collections::VecDeque;
+
+use evobook_book_store::Space;
 use evobook_game::{Move, PositionKey, polyglot};
 use shakmaty::{Chess, Position};
 
-use super::Exported;
-use crate::{BookView, learning::Node};
+use super::{ExportError, Exported};
+use crate::{BookView, view::Contents};
 
-const PROBES_BETWEEN_READS: u32 = 1_000;
+const STEPS_BETWEEN_READS: u32 = 1_000;
 
-pub struct Tree {
+pub struct Tree<'a> {
+    contents: &'a Contents,
     /// The root comes first, and every branch after its parent.
     branches: Vec<Branch>,
-    /// The short key of every position in the book, sorted, and whether the tree has entered it.
-    keys: Vec<u64>,
+    /// For each of the book's positions.
     entered: Vec<bool>,
+    /// In the order of their branches.
+    unfollowed: VecDeque<Entrance>,
+}
+
+/// A branch that enters a position.
+struct Entrance {
+    branch: u32,
+    position: Chess,
+    key: PositionKey,
 }
 
 /// A branch is named by its index. The root is nobody's child or sibling, so its 0 stands for none.
@@ -37,53 +48,53 @@ pub enum Arrival {
     Leaves,
 }
 
-impl Tree {
+impl<'a> Tree<'a> {
     pub const ROOT: u32 = 0;
 
     /// Breadth first, so that a position is entered by its shortest line, and of those by the heaviest.
     ///
     /// A book for one colour holds none of the other's replies. So whatever the book's own moves
-    /// leave unreached is then looked for behind every legal move.
-    pub fn of(book: &BookView) -> Result<Tree, StoreError> {
-        let keys = short_keys(book)?;
+    /// leave unreached is then looked for behind every legal move. `visit` sees each position as it is entered.
+    pub fn of(
+        book: &BookView,
+        contents: &'a Contents,
+        mut visit: impl FnMut(&Chess) -> Result<(), ExportError>,
+    ) -> Result<Tree<'a>, ExportError> {
         let mut tree = Tree {
+            contents,
             branches: Vec::new(),
-            entered: vec![false; keys.len()],
-            keys,
+            entered: vec![false; contents.positions.all().len()],
+            unfollowed: VecDeque::new(),
         };
-        let arrival = tree.arrive(&Chess::default());
-        tree.branches.push(Branch {
-            parent: 0,
-            first_child: 0,
-            next_sibling: 0,
-            played: Move(0),
-            arrival,
-        });
-        let (mut followed, mut probed) = (0, 0);
+        let start = Chess::default();
+        let key = PositionKey::of(&start);
+        let arrival = tree.arrive(&start, key);
+        tree.push(Tree::ROOT, Move(0), arrival, start, key);
+        let mut probed = 0;
         let mut first_unreached = 0;
-        loop {
-            if followed < tree.len() {
-                tree.follow_book_moves(book, followed)?;
-                followed += 1;
+        for step in 0.. {
+            // A failed read is how an export learns that nobody waits for it, and most steps read nothing.
+            if step % STEPS_BETWEEN_READS == 0 {
+                book.store.get(Space::Books, &[])?;
+            }
+            if let Some(entrance) = tree.unfollowed.pop_front() {
+                visit(&entrance.position)?;
+                tree.follow_book_moves(book, &entrance)?;
                 continue;
             }
-            first_unreached += tree.entered[first_unreached..]
-                .iter()
-                .take_while(|&&entered| entered)
-                .count();
-            if probed == tree.len() || first_unreached == tree.keys.len() {
-                return Ok(tree);
+            while tree.entered.get(first_unreached) == Some(&true) {
+                first_unreached += 1;
             }
-            // A failed read is how an export learns that nobody waits for it, and probes read nothing.
-            if probed % PROBES_BETWEEN_READS == 0 {
-                book.store.get(Space::Books, &[])?;
+            if probed == tree.len() || first_unreached == tree.entered.len() {
+                break;
             }
             tree.probe_legal_moves(probed);
             probed += 1;
         }
+        Ok(tree)
     }
 
-    pub fn len(&self) -> u32 {
+    fn len(&self) -> u32 {
         self.branches.len() as u32
     }
 
@@ -105,7 +116,7 @@ impl Tree {
     }
 
     /// Replays the line to a branch, which costs less than keeping millions of boards.
-    pub fn position(&self, branch: u32) -> Chess {
+    fn position(&self, branch: u32) -> Chess {
         let upwards = std::iter::successors(Some(branch), |&branch| {
             Some(self.branches[branch as usize].parent)
         });
@@ -135,45 +146,59 @@ impl Tree {
         }
     }
 
-    fn follow_book_moves(&mut self, book: &BookView, branch: u32) -> Result<(), StoreError> {
-        if self.arrival(branch) == Arrival::Enters {
-            let position = self.position(branch);
-            for played in book
-                .moves(&position)?
-                .iter()
-                .filter(|found| !found.is_only_scored())
-                .filter_map(|found| found.played.legal_in(&position))
-            {
-                let arrival = self.arrive(&after(&position, played));
-                self.add(branch, played.into(), arrival);
+    fn follow_book_moves(
+        &mut self,
+        book: &BookView,
+        entrance: &Entrance,
+    ) -> Result<(), ExportError> {
+        let place = self.contents.positions.place_of(entrance.key.short());
+        if let Some(only) = place.and_then(|place| self.contents.only_move(place)) {
+            self.follow(entrance, only);
+            return Ok(());
+        }
+        for found in book.moves(&entrance.position)? {
+            if !found.is_only_scored() {
+                self.follow(entrance, found.played);
             }
         }
         Ok(())
     }
 
+    fn follow(&mut self, entrance: &Entrance, played: Move) {
+        if let Some(legal) = played.legal_in(&entrance.position) {
+            let (next, key) = entrance.after(legal);
+            let arrival = self.arrive(&next, key);
+            self.add(entrance.branch, played, arrival, next, key);
+        }
+    }
+
     fn probe_legal_moves(&mut self, branch: u32) {
-        if self.arrival(branch) != Arrival::Transposes {
-            let position = self.position(branch);
-            for played in position.legal_moves() {
-                if self.arrive(&after(&position, played)) == Arrival::Enters {
-                    self.add(branch, played.into(), Arrival::Enters);
-                }
+        if self.arrival(branch) == Arrival::Transposes {
+            return;
+        }
+        let position = self.position(branch);
+        let entrance = Entrance {
+            branch,
+            key: PositionKey::of(&position),
+            position,
+        };
+        for legal in entrance.position.legal_moves() {
+            let (next, key) = entrance.after(legal);
+            if self.arrive(&next, key) == Arrival::Enters {
+                self.add(branch, legal.into(), Arrival::Enters, next, key);
             }
         }
     }
 
-    fn arrive(&mut self, position: &Chess) -> Arrival {
-        let own = PositionKey::of(position).short();
-        let polyglot = position
-            .pseudo_legal_ep_square()
-            .map(|_| polyglot::key(position));
+    fn arrive(&mut self, position: &Chess, key: PositionKey) -> Arrival {
+        let has_a_pawn_ready = position.pseudo_legal_ep_square().is_some();
+        let in_polyglot = has_a_pawn_ready.then(|| polyglot::key(position));
         let mut arrival = Arrival::Leaves;
-        for index in [Some(own), polyglot]
-            .iter()
-            .flatten()
-            .filter_map(|key| self.keys.binary_search(key).ok())
-        {
-            if !std::mem::replace(&mut self.entered[index], true) {
+        for short_key in [key.short()].into_iter().chain(in_polyglot) {
+            let Some(place) = self.contents.positions.place_of(short_key) else {
+                continue;
+            };
+            if !std::mem::replace(&mut self.entered[place], true) {
                 arrival = Arrival::Enters;
             } else if arrival == Arrival::Leaves {
                 arrival = Arrival::Transposes;
@@ -182,11 +207,29 @@ impl Tree {
         arrival
     }
 
-    fn add(&mut self, parent: u32, played: Move, arrival: Arrival) {
+    fn add(&mut self, parent: u32, played: Move, arrival: Arrival, next: Chess, key: PositionKey) {
         let child = self.len();
         match self.children(parent).last() {
             Some(sibling) => self.branches[sibling as usize].next_sibling = child,
             None => self.branches[parent as usize].first_child = child,
+        }
+        self.push(parent, played, arrival, next, key);
+    }
+
+    fn push(
+        &mut self,
+        parent: u32,
+        played: Move,
+        arrival: Arrival,
+        position: Chess,
+        key: PositionKey,
+    ) {
+        if arrival == Arrival::Enters {
+            self.unfollowed.push_back(Entrance {
+                branch: self.len(),
+                position,
+                key,
+            });
         }
         self.branches.push(Branch {
             parent,
@@ -198,25 +241,12 @@ impl Tree {
     }
 }
 
-fn after(position: &Chess, played: shakmaty::Move) -> Chess {
-    let mut next = position.clone();
-    next.play_unchecked(played);
-    next
-}
-
-fn short_keys(book: &BookView) -> Result<Vec<u64>, StoreError> {
-    let archive = &book.summary.archive;
-    let learned =
-        Node::all_counted(book.store, book.summary.edition).map(|found| Ok(found?.0.short()));
-    let counted = archive
-        .all_tallies(book.store)
-        .map(|found| Ok(found?.0.short()));
-    let weighted = archive.all_weights(book.store).map(|found| Ok(found?.0));
-    let mut keys = learned
-        .chain(counted)
-        .chain(weighted)
-        .collect::<Result<Vec<u64>, StoreError>>()?;
-    keys.sort_unstable();
-    keys.dedup();
-    Ok(keys)
+impl Entrance {
+    fn after(&self, legal: shakmaty::Move) -> (Chess, PositionKey) {
+        let updated = self.key.after(&self.position, legal);
+        let mut next = self.position.clone();
+        next.play_unchecked(legal);
+        let key = updated.unwrap_or_else(|| PositionKey::of(&next));
+        (next, key)
+    }
 }

@@ -3,10 +3,11 @@
 //! A deep search knows more of its own line than the shallow ones below it, so its line also goes down. Both cost
 //! as much as the lines concerned, whatever the size of the book.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
 use evobook_book_store::{Reader, StoreError};
 use evobook_game::{Move, PositionKey, Score};
+use foldhash::HashMap;
 use shakmaty::{Chess, Position};
 
 use super::{
@@ -124,7 +125,7 @@ impl<'a> Backup<'a> {
 
     /// Carries all the changes up.
     pub fn finish(mut self) -> Result<(), StoreError> {
-        let mut visits: HashMap<PositionKey, u8> = HashMap::new();
+        let mut visits: HashMap<PositionKey, u8> = HashMap::default();
         // The deepest were changed last, and a position waits only once.
         let mut waiting = VecDeque::new();
         for key in self.changed.drain(..).rev() {

@@ -13,6 +13,7 @@
 mod adoption;
 mod analysis;
 mod backup;
+mod census;
 mod expected;
 mod fitted;
 mod game_value;

@@ -14,7 +14,8 @@ use super::{
 };
 use crate::Summary;
 
-/// A deeper search has this many times the effort of the last, up to the greatest multiple of the limit.
+/// A deeper search has this many times the effort of the last, up to the greatest multiple of the limit. One step
+/// beyond a first search is always allowed.
 const DEEPER: f64 = 4.0;
 const GREATEST_FACTOR: f64 = 20_000.0;
 const MOST_CANDIDATES: usize = 8;
@@ -46,7 +47,7 @@ pub(super) struct FirstSearch {
 
 impl FirstSearch {
     pub fn of(rule: &Rule, effort: u32) -> FirstSearch {
-        let factor = (f64::from(rule.search_factor) * f64::from(effort)).min(GREATEST_FACTOR);
+        let factor = f64::from(rule.search_factor.saturating_mul(effort));
         FirstSearch {
             factor: factor as u32,
             worth: gain_of(1.0, factor.max(2.0)) / factor,
@@ -55,7 +56,9 @@ impl FirstSearch {
     }
 
     fn short_games_a_job(&self) -> u32 {
-        (SHORT_GAMES_A_JOB * self.effort).min(MOST_SHORT_GAMES_A_JOB)
+        SHORT_GAMES_A_JOB
+            .saturating_mul(self.effort)
+            .min(MOST_SHORT_GAMES_A_JOB)
     }
 
     /// A fleet that needs more than the usual effort is short of jobs, and not of cores. Then no job is cheaper than
@@ -248,7 +251,8 @@ impl<'a> Needs<'a> {
         let need = Need::Best {
             factor: cost as u32,
         };
-        (cost <= GREATEST_FACTOR).then_some((need, cost))
+        let greatest = GREATEST_FACTOR.max(DEEPER * f64::from(self.first.factor));
+        (cost <= greatest).then_some((need, cost))
     }
 
     /// As a multiple of the limit.
@@ -257,7 +261,10 @@ impl<'a> Needs<'a> {
     }
 
     fn replies_factor(&self) -> u32 {
-        (self.first.factor * u32::from(self.rule.cover)).div_ceil(4)
+        self.first
+            .factor
+            .saturating_mul(self.rule.cover.into())
+            .div_ceil(4)
     }
 
     fn is_current(&self) -> bool {

@@ -23,6 +23,11 @@ impl Node {
         [edition.to_be_bytes().as_slice(), &position.0].concat()
     }
 
+    pub(super) fn position_of(key: &[u8]) -> Result<PositionKey, StoreError> {
+        let position = key.last_chunk().copied().map(PositionKey);
+        position.ok_or_else(|| StoreError::damaged("a position", "short key"))
+    }
+
     /// An empty node where the book knows nothing.
     pub fn load(
         store: &dyn Reader,
@@ -43,10 +48,7 @@ impl Node {
         let pairs = store.iter(Space::Nodes, &edition.to_be_bytes(), &[]);
         pairs.map(|pair| {
             let (key, bytes) = pair?;
-            let Some(&position) = key.last_chunk() else {
-                return Err(StoreError::damaged("a position", "short key"));
-            };
-            Ok((PositionKey(position), Node::decode(&bytes)?))
+            Ok((Node::position_of(&key)?, Node::decode(&bytes)?))
         })
     }
 
@@ -84,7 +86,7 @@ impl Node {
         u128::from_le_bytes(Hash::of(&bytes).0.as_chunks().0[0])
     }
 
-    fn decode(bytes: &[u8]) -> Result<Node, StoreError> {
+    pub(crate) fn decode(bytes: &[u8]) -> Result<Node, StoreError> {
         postcard::from_bytes(bytes)
             .map_err(|error| StoreError::damaged("a position (run `evobook book rebuild`)", error))
     }

@@ -1,13 +1,11 @@
-use std::{
-    borrow::Cow,
-    collections::{HashMap, HashSet, hash_map::Entry},
-};
+use std::{borrow::Cow, collections::hash_map::Entry};
 
 use evobook_book_store::{Reader, StoreError};
 use evobook_game::PositionKey;
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
-use super::Node;
+use super::{Node, census::Census};
 
 /// The writer stands still while a map grows or is trimmed, so there are many small ones.
 const SHARDS: usize = 64;
@@ -15,15 +13,20 @@ const SHARDS: usize = 64;
 const NODES_A_SHARD: usize = 12_000;
 /// They fill up together, but are trimmed in turn unless one is far over.
 const TRIMS_A_GENERATION: usize = 8;
-const MOST_UNKNOWN: usize = 100_000;
+const MOST_PEEKED: usize = 30_000;
 
 /// The nodes of one edition that are in use, and which of them differ from the store.
 pub(super) struct NodeCache {
-    edition: u32,
     shards: [HashMap<PositionKey, Node>; SHARDS],
     changed: HashMap<PositionKey, Before>,
-    /// Positions that a peek has found empty. Every plan passes the same ones, and a read may cross a network.
-    unknown: Mutex<HashSet<PositionKey>>,
+    outside: Mutex<Outside>,
+}
+
+/// What is known of the nodes that are not in use.
+struct Outside {
+    census: Census,
+    /// Every plan passes the same positions, and a read may cross a network.
+    peeked: HashMap<PositionKey, Node>,
 }
 
 /// A changed node as the store still has it.
@@ -36,21 +39,19 @@ pub(super) struct Before {
 impl NodeCache {
     pub fn new(edition: u32) -> NodeCache {
         NodeCache {
-            edition,
-            shards: std::array::from_fn(|_| HashMap::new()),
-            changed: HashMap::new(),
-            unknown: Mutex::default(),
+            shards: std::array::from_fn(|_| HashMap::default()),
+            changed: HashMap::default(),
+            outside: Mutex::new(Outside {
+                census: Census::new(edition),
+                peeked: HashMap::default(),
+            }),
         }
     }
 
     /// An empty node where the book knows nothing.
     pub fn get(&mut self, store: &dyn Reader, key: PositionKey) -> Result<&Node, StoreError> {
-        Ok(load(
-            &mut self.shards[shard(key)],
-            store,
-            self.edition,
-            key,
-        )?)
+        let nodes = &mut self.shards[shard(key)];
+        Ok(self.outside.get_mut().bring_in(nodes, store, key)?)
     }
 
     /// As [`get`](Self::get), but leaves the cache as it is.
@@ -58,18 +59,7 @@ impl NodeCache {
         if let Some(node) = self.shards[shard(key)].get(&key) {
             return Ok(Cow::Borrowed(node));
         }
-        let mut unknown = self.unknown.lock();
-        if unknown.contains(&key) {
-            return Ok(Cow::Owned(Node::default()));
-        }
-        let node = Node::load(store, self.edition, key)?;
-        if node == Node::default() {
-            if unknown.len() == MOST_UNKNOWN {
-                unknown.clear();
-            }
-            unknown.insert(key);
-        }
-        Ok(Cow::Owned(node))
+        self.outside.lock().peek(store, key).map(Cow::Owned)
     }
 
     pub fn get_mut(
@@ -77,9 +67,10 @@ impl NodeCache {
         store: &dyn Reader,
         key: PositionKey,
     ) -> Result<&mut Node, StoreError> {
-        let node = load(&mut self.shards[shard(key)], store, self.edition, key)?;
+        let outside = self.outside.get_mut();
+        let node = outside.bring_in(&mut self.shards[shard(key)], store, key)?;
         if let Entry::Vacant(unchanged) = self.changed.entry(key) {
-            self.unknown.get_mut().remove(&key);
+            outside.census.note_stored(key);
             unchanged.insert(Before {
                 digest: node.digest(key),
                 was_counted: node.is_counted(),
@@ -135,14 +126,36 @@ fn shard(key: PositionKey) -> usize {
     usize::from(key.0[15]) % SHARDS
 }
 
-fn load<'a>(
-    nodes: &'a mut HashMap<PositionKey, Node>,
-    store: &dyn Reader,
-    edition: u32,
-    key: PositionKey,
-) -> Result<&'a mut Node, StoreError> {
-    Ok(match nodes.entry(key) {
-        Entry::Occupied(cached) => cached.into_mut(),
-        Entry::Vacant(free) => free.insert(Node::load(store, edition, key)?),
-    })
+impl Outside {
+    fn peek(&mut self, store: &dyn Reader, key: PositionKey) -> Result<Node, StoreError> {
+        if let Some(node) = self.peeked.get(&key) {
+            return Ok(node.clone());
+        }
+        let Some(node) = self.census.load(store, key)? else {
+            return Ok(Node::default());
+        };
+        if self.peeked.len() == MOST_PEEKED {
+            self.peeked.clear();
+        }
+        self.peeked.insert(key, node.clone());
+        Ok(node)
+    }
+
+    /// A node in use is never among the peeked, where it would grow stale.
+    fn bring_in<'a>(
+        &mut self,
+        nodes: &'a mut HashMap<PositionKey, Node>,
+        store: &dyn Reader,
+        key: PositionKey,
+    ) -> Result<&'a mut Node, StoreError> {
+        let free = match nodes.entry(key) {
+            Entry::Occupied(cached) => return Ok(cached.into_mut()),
+            Entry::Vacant(free) => free,
+        };
+        let node = match self.peeked.remove(&key) {
+            Some(node) => node,
+            None => self.census.load(store, key)?.unwrap_or_default(),
+        };
+        Ok(free.insert(node))
+    }
 }

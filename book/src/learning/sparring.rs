@@ -92,12 +92,12 @@ impl Training {
     fn usual_opponent(&self, book: Option<Book>, rng: &mut Rng) -> Side {
         let stronger = self.limit.for_one_move().times(2 + rng.below(7) as u32);
         let opened = |name, wander_centipawns| Side {
-            opener: Some(Opener {
+            opener: Some(Box::new(Opener {
                 engine: None,
                 limit: stronger,
                 wander_centipawns,
                 moves: None,
-            }),
+            })),
             ..self.side(name, self.limit, None)
         };
         match rng.below(6) {

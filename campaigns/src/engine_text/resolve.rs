@@ -113,12 +113,12 @@ pub async fn resolve<L: Lookup>(
             source: source.clone(),
             ..EngineText::default()
         };
-        side.opener = Some(Opener {
+        side.opener = Some(Box::new(Opener {
             engine: Some(identify(&opener, lookup).await?),
             limit: limit.for_one_move(),
             wander_centipawns: 0,
             moves: Some(text.opener_moves.unwrap_or(OPENER_MOVES)),
-        });
+        }));
     }
     Ok(side)
 }

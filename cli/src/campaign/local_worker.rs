@@ -19,6 +19,7 @@ use super::programs::{self, Recalled};
 use crate::{
     client::{Access, Client, DataFolder},
     flags::FollowFlags,
+    session_priority::SessionPriority,
 };
 
 pub struct LocalWorker {
@@ -31,6 +32,8 @@ pub struct LocalWorker {
     sources: Vec<String>,
     syzygy: Option<PathBuf>,
     flags: FollowFlags,
+    /// A training runs for hours, so it yields to the owner's other programs as a volunteer's worker does.
+    low_priority: Option<SessionPriority>,
     /// With the token that it was given, which changes with the coordinator.
     running: Option<(Worker, Access)>,
 }
@@ -73,6 +76,7 @@ impl LocalWorker {
                 .folder()
                 .syzygy()
                 .filter(|tables| tables.is_dir() && needs.tablebase_men() > 0),
+            low_priority: matches!(plan, Plan::Train(_)).then(SessionPriority::default),
             ..offering
         }
     }
@@ -137,6 +141,7 @@ impl LocalWorker {
             sources,
             syzygy: None,
             flags: flags.clone(),
+            low_priority: None,
             running: None,
         }
     }
@@ -179,7 +184,7 @@ impl LocalWorker {
             allow_unconfined: self.flags.allow_unconfined,
             affinity: self.flags.affinity,
             uci_log: self.flags.uci_log.clone(),
-            low_priority: false,
+            low_priority: self.low_priority.is_some(),
             authors_own: is_alone,
             scale_clocks: !is_alone,
             ..own_worker(client.folder(), client.access(), cores)
@@ -203,6 +208,9 @@ impl LocalWorker {
     pub async fn tend(&mut self, client: &Client) -> Result<()> {
         if client.is_hosted() {
             self.cores.get_or_insert_with(all_cores);
+        }
+        if let Some(priority) = &mut self.low_priority {
+            priority.keep_low();
         }
         if let Some((worker, access)) = &self.running {
             if client.is_remote() || access == client.access() {

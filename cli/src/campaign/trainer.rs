@@ -171,6 +171,7 @@ impl Trainer {
             percent.clone(),
         );
         let thread = thread::spawn(move || {
+            evobook_worker::lower_priority();
             for (key, games) in unread {
                 let warn = |bad| output::note(format!("Campaign {}: skipped a game: {bad}", key.0));
                 cache.insert(key, Positions::read(games, TARGETS, &folder, warn)?);

@@ -5,10 +5,10 @@ mod sites;
 mod upload;
 
 use std::{
-    cell::Cell,
     fs::File,
     io::{self, Read},
     path::{Path, PathBuf},
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -36,7 +36,7 @@ pub struct Sources {
 }
 
 /// Counts the bytes that pass, for the progress bar.
-struct Metered<'a>(Box<dyn Read>, &'a Cell<u64>);
+struct Metered<'a>(Box<dyn Read + Send>, &'a AtomicU64);
 
 impl Sources {
     /// An account's games are its user's, unless the filter names a player.
@@ -163,16 +163,16 @@ fn read(
     file: Option<File>,
     visit: &mut impl FnMut(&KeptGame),
 ) -> Result<()> {
-    let (size, input): (_, Box<dyn Read>) = match file {
+    let (size, input): (_, Box<dyn Read + Send>) = match file {
         Some(file) => (file.metadata()?.len(), Box::new(file)),
         None => (0, Box::new(io::stdin())),
     };
-    let bytes = Cell::new(0);
+    let bytes = AtomicU64::new(0);
     let mut progress = Progress::start();
     intake.read(name, portion, Metered(input, &bytes), |news| match news {
         News::Taken(game) => visit(game),
         News::Progress(items) => {
-            let share = (size > 0).then(|| bytes.get() as f64 / size as f64);
+            let share = (size > 0).then(|| bytes.load(Relaxed) as f64 / size as f64);
             progress.set(share, &format!("{name}: {} read", count(items)));
         }
         News::Remark(Remark::Note(text)) => output::note(text),
@@ -210,8 +210,8 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 
 impl Read for Metered<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0
-            .read(buffer)
-            .inspect(|&read| self.1.update(|bytes| bytes + read as u64))
+        let length = self.0.read(buffer)?;
+        self.1.fetch_add(length as u64, Relaxed);
+        Ok(length)
     }
 }

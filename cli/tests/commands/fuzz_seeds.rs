@@ -11,6 +11,8 @@ fn no_seed_breaks_its_parsers() {
         ("uci", targets::uci),
         ("wire", targets::wire),
         ("stored", targets::stored),
+        ("ledger", targets::ledger),
+        ("migration", targets::migration),
     ];
     for (name, target) in families {
         for seed in std::fs::read_dir(format!(

@@ -32,7 +32,7 @@ pub use reports::{Call, Checked};
 
 use crate::{
     derived::{Derived, Replay},
-    ledger::{Entry, Event},
+    ledger::{Accepted, Entry, Event, Packed},
     scheduler::{Eligibility, Scheduler},
     status::{Publisher, SharedStatus, load_repositories},
     trust::{Logouts, load_tokens},
@@ -202,6 +202,14 @@ impl Leader {
             .apply(self.ledger.last() + 1, &entry, &mut self.batch)?;
         self.ledger.append(entry);
         Ok(())
+    }
+
+    fn record_result(&mut self, accepted: Accepted, packed: Packed) -> Result<(), StoreError> {
+        let number = self
+            .ledger
+            .append_written(|page| packed.write(&accepted, page));
+        let entry = Entry::Result(Box::new(accepted));
+        self.derived.apply(number, &entry, &mut self.batch)
     }
 
     fn record_event(&mut self, event: Event) -> Result<(), StoreError> {

@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::{Layers, Leader};
 use crate::{
-    ledger::{Accepted, Entry, Ticket},
+    ledger::{Accepted, Packed, Ticket},
     scheduler::WorkerId,
 };
 
@@ -33,6 +33,7 @@ pub struct Checked {
     pub ticket: Ticket,
     pub elapsed_millis: u32,
     pub result: Result<TaskResult, TaskFailure>,
+    pub packed: Packed,
 }
 
 #[derive(Debug, Default)]
@@ -64,10 +65,11 @@ impl Leader {
             ticket,
             elapsed_millis,
             result,
+            packed,
         } in reports
         {
             let is_accepted = match result {
-                Ok(result) => self.accept(ticket, result, elapsed_millis)?,
+                Ok(result) => self.accept(ticket, result, packed, elapsed_millis)?,
                 Err(failure) => {
                     failures.push((ticket, failure));
                     false
@@ -150,6 +152,7 @@ impl Leader {
         &mut self,
         ticket: Ticket,
         result: TaskResult,
+        packed: Packed,
         elapsed_millis: u32,
     ) -> Result<bool, StoreError> {
         let unit = ticket.unit;
@@ -213,7 +216,7 @@ impl Leader {
             witness,
             gives_up_audit: overdue,
         };
-        self.record(Entry::Result(Box::new(accepted)))?;
+        self.record_result(accepted, packed)?;
         self.advance(unit.campaign)?;
         Ok(true)
     }

@@ -21,7 +21,7 @@ impl Leader {
         identities.extend(workers.values().map(|worker| &worker.abilities.builtin));
         let mut retired = Vec::new();
         for (&number, audit) in self.derived.audits.iter() {
-            let is_retired = audit.task.engines().iter().any(|(engine, _)| {
+            let is_retired = audit.task.engines().any(|(engine, _)| {
                 matches!(&engine.id, EngineId::Builtin(identity) if !identities.contains(identity))
             });
             if is_retired {

@@ -3,10 +3,11 @@
 use evobook_book::learning::Purpose;
 use evobook_book_store::ledger::Stored;
 use evobook_campaigns::{CampaignId, Unit, UnitKind, Witness};
+use evobook_game::job::TaskResult;
 use evobook_proto::{
     WireError, hash_from_wire, id_from_wire,
     ledger::{self as stored, entry::Kind},
-    required, v1,
+    unpack, v1,
 };
 use prost::Message;
 
@@ -21,18 +22,59 @@ const UNIT_KINDS: [UnitKind; 4] = [
 ];
 const WITNESSES: [Witness; 3] = [Witness::Trusted, Witness::Vetted, Witness::Stranger];
 
+/// The large parts of a result's entry, as the ledger stores them. A report brings both, so the leader need not make them.
+#[derive(Clone, Debug, Default)]
+pub struct Packed {
+    pub ticket: Vec<u8>,
+    pub findings: Vec<u8>,
+}
+
+impl Packed {
+    pub fn of(ticket: Ticket, result: TaskResult) -> Packed {
+        Packed {
+            ticket: stored::Ticket::from(ticket).encode_to_vec(),
+            findings: v1::Findings::from(result).encode_to_vec(),
+        }
+    }
+
+    /// `accepted` has the ticket and the result of which these are the bytes.
+    pub fn write(self, accepted: &Accepted, page: &mut Vec<u8>) {
+        write_kind(self.fill(outline_of(accepted)), page);
+    }
+
+    fn fill(self, outline: stored::Accepted) -> Kind {
+        Kind::Result(stored::Accepted {
+            ticket: self.ticket,
+            result: self.findings,
+            ..outline
+        })
+    }
+}
+
+/// All but the parts that are [`Packed`].
+fn outline_of(accepted: &Accepted) -> stored::Accepted {
+    stored::Accepted {
+        at: accepted.at,
+        elapsed_millis: accepted.elapsed_millis,
+        is_audited: accepted.is_audited,
+        witness: number_of(&WITNESSES, accepted.witness),
+        gives_up_audit: accepted.gives_up_audit,
+        ..stored::Accepted::default()
+    }
+}
+
+fn write_kind(kind: Kind, page: &mut Vec<u8>) {
+    let entry = stored::Entry { kind: Some(kind) };
+    entry.encode_length_delimited(page).expect("a vector grows");
+}
+
 impl Stored for Entry {
     fn write(self, page: &mut Vec<u8>) {
         let kind = match self {
-            Entry::Result(accepted) => Kind::Result(stored::Accepted {
-                at: accepted.at,
-                ticket: Some(accepted.ticket.into()),
-                result: v1::Findings::from(accepted.result).encode_to_vec(),
-                elapsed_millis: accepted.elapsed_millis,
-                is_audited: accepted.is_audited,
-                witness: number_of(&WITNESSES, accepted.witness),
-                gives_up_audit: accepted.gives_up_audit,
-            }),
+            Entry::Result(accepted) => {
+                let outline = outline_of(&accepted);
+                Packed::of(accepted.ticket, accepted.result).fill(outline)
+            }
             Entry::AuditAnswer {
                 audit,
                 answer,
@@ -64,8 +106,7 @@ impl Stored for Entry {
                 json: serde_json::to_string(&event).expect("an event is plain data"),
             }),
         };
-        let entry = stored::Entry { kind: Some(kind) };
-        entry.encode_length_delimited(page).expect("a vector grows");
+        write_kind(kind, page);
     }
 
     fn read(page: &mut &[u8]) -> Result<Entry, String> {
@@ -82,8 +123,8 @@ pub fn read_kind(kind: Kind) -> Result<Entry, Box<dyn std::error::Error>> {
     Ok(match kind {
         Kind::Result(accepted) => Entry::Result(Box::new(Accepted {
             at: accepted.at,
-            ticket: required(accepted.ticket, "a ticket")?,
-            result: v1::Findings::decode(&accepted.result[..])?.try_into()?,
+            ticket: unpack::<stored::Ticket, _>(&accepted.ticket, "a ticket")?,
+            result: unpack::<v1::Findings, _>(&accepted.result, "a result")?,
             elapsed_millis: accepted.elapsed_millis,
             is_audited: accepted.is_audited,
             witness: numbered(&WITNESSES, accepted.witness)?,
@@ -173,7 +214,7 @@ impl From<Ticket> for stored::Ticket {
             campaign: unit.campaign.0,
             kind: Some(number_of(&UNIT_KINDS, unit.kind)),
             index: Some(unit.index),
-            task: Some(task.into()),
+            task: v1::Task::from(task).encode_to_vec(),
             purpose,
             needs_new_processes,
             processor,
@@ -204,7 +245,7 @@ impl TryFrom<stored::Ticket> for Ticket {
                 index: ticket.index(),
             },
             contributor: ticket.contributor,
-            task: required(ticket.task, "a task")?,
+            task: unpack::<v1::Task, _>(&ticket.task, "a task")?,
             purpose: ticket.purpose.map(purpose),
             needs_new_processes: ticket.needs_new_processes,
             processor: ticket.processor,

@@ -6,6 +6,7 @@ mod books;
 pub mod encoding;
 
 pub use books::{BookEvent, Founding};
+pub use encoding::Packed;
 use evobook_api::ContributorChange;
 use evobook_book::{BookId, learning::Purpose};
 use evobook_campaigns::{

@@ -19,8 +19,8 @@ pub fn scrub(json: &mut Value) {
 
 /// Whether it had any.
 pub fn scrub_result(accepted: &mut Accepted) -> Result<bool, StoreError> {
-    let engines = accepted.ticket.task.engines();
-    let has_credentials = engines.iter().any(|(engine, _)| match &engine.id {
+    let task = &accepted.ticket.task;
+    let has_credentials = task.engines().any(|(engine, _)| match &engine.id {
         EngineId::Git { url, .. } => without_credentials(url) != *url,
         _ => false,
     });

@@ -1,6 +1,6 @@
 //! Which work goes to which worker.
 
-use evobook_book::learning::Purpose;
+use evobook_book::{Training, learning::Purpose};
 use evobook_book_store::StoreError;
 use evobook_campaigns::{Campaign, CampaignId, State, Unit, UnitKind, parts::InputError};
 use evobook_game::{Rng, job::Task};
@@ -226,8 +226,14 @@ impl Leasing<'_> {
         let book = campaign
             .fed_book()
             .and_then(|id| self.derived.books.get(&id));
-        if book.is_some() && plan.book().is_some_and(|used| used.grows_from.is_some()) {
-            self.plan_searches(campaign)?;
+        if let Some(asking) = self.scheduler.workers.get_mut(worker) {
+            asking.last_campaign = Some(id);
+        }
+        let grown = plan.book().filter(|used| used.grows_from.is_some());
+        if book.is_some()
+            && let Some(training) = grown.and_then(|used| used.training)
+        {
+            self.plan_searches(campaign, training)?;
         }
         let (work, is_planned) = match self.scheduler.pick(self.clock, worker, campaign, is_idle) {
             None => return Ok(None),
@@ -271,20 +277,27 @@ impl Leasing<'_> {
         Ok(Some(work))
     }
 
-    fn plan_searches(&mut self, campaign: &Campaign) -> Result<(), StoreError> {
+    fn plan_searches(
+        &mut self,
+        campaign: &Campaign,
+        training: &Training,
+    ) -> Result<(), StoreError> {
+        let queue = self.scheduler.queues.get_mut(&campaign.id);
+        if !queue.is_some_and(|queue| queue.searches.wants_plan(self.clock)) {
+            return Ok(());
+        }
+        let cores = self.scheduler.cores_for(campaign.id);
         let Some(queue) = self.scheduler.queues.get_mut(&campaign.id) else {
             return Ok(());
         };
+        let limit = training.limit.for_one_move();
+        let usual_millis =
+            queue.expected_millis_of_a_search(limit.times(training.rule.search_factor));
         let searches = &mut queue.searches;
-        if searches.wants_plan(self.clock) {
-            let workers = self.scheduler.workers.values();
-            let cores: usize = workers.map(|worker| worker.abilities.cores as usize).sum();
-            let demand = searches.demand(cores);
-            let planned = self
-                .supply
-                .searches(campaign, demand, self.rng, &|id| searches.is_new(id))?;
-            searches.plan(planned);
-        }
+        let demand = searches.demand(cores, usual_millis);
+        let is_new = |id| searches.is_new(id);
+        let planned = self.supply.searches(campaign, demand, self.rng, &is_new)?;
+        searches.plan(planned);
         Ok(())
     }
 

@@ -8,11 +8,12 @@ mod requirements;
 mod searches;
 mod supply;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use eligibility::Eligibility;
 use evobook_campaigns::{Campaign, CampaignId, Unit, UnitKind};
 use evobook_proto::{Abilities, MAX_HELD_JOBS, MAX_PAUSE_MILLIS};
+use foldhash::{HashMap, HashSet};
 pub use leasing::{Leased, Leasing};
 pub use queue::{Pick, Queue};
 pub use requirements::Requirements;
@@ -46,6 +47,8 @@ pub struct Worker {
     pub refusals: BTreeMap<CampaignId, String>,
     /// Campaigns whose games it plays, but not the searches of their book.
     pub declines_searches: BTreeSet<CampaignId>,
+    /// The campaign whose turn it was when it last asked for a job.
+    last_campaign: Option<CampaignId>,
     last_call: u64,
     jobs: BTreeMap<Uuid, Unit>,
 }
@@ -141,6 +144,13 @@ impl Scheduler {
             worker.jobs.insert(job, unit);
             *self.holders.entry(unit).or_default() += 1;
         }
+    }
+
+    /// The cores that work for a campaign.
+    fn cores_for(&self, campaign: CampaignId) -> usize {
+        let workers = self.workers.values();
+        let own = workers.filter(|worker| worker.last_campaign == Some(campaign));
+        own.map(|worker| worker.abilities.cores as usize).sum()
     }
 
     /// The next work of a campaign for this worker.

@@ -1,5 +1,5 @@
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet},
     sync::Arc,
 };
 
@@ -10,9 +10,10 @@ use evobook_campaigns::{
     parts::{Inputs, Turn},
 };
 use evobook_game::{
-    Hash,
+    Hash, Limit,
     job::{Probe, Task},
 };
+use foldhash::HashMap;
 
 use super::{Requirements, searches::Searches};
 
@@ -24,6 +25,7 @@ const TEST_PATIENCE_MILLIS: u64 = 15_000;
 const LEAD_GAMES: u64 = 16;
 /// The longest that a campaign whose games are played waits for its searches.
 const SEARCH_PATIENCE_MILLIS: u64 = 10_000;
+const PACE_OF_SEARCHES: usize = 1;
 
 /// The work of one campaign that is yet to be leased or to come back.
 #[derive(Debug)]
@@ -83,13 +85,13 @@ impl Queue {
             served: 0.0,
             broken_for: BTreeSet::new(),
             fails_with: None,
-            slices_out: HashMap::new(),
+            slices_out: HashMap::default(),
             next: 0,
             returned: BTreeSet::new(),
             due: BTreeMap::new(),
             by_due: BTreeSet::new(),
             searches: Searches::default(),
-            searches_out: HashMap::new(),
+            searches_out: HashMap::default(),
             next_search: campaign.done(UnitKind::Search).end(),
             lingers_until: None,
             paces: Default::default(),
@@ -132,7 +134,15 @@ impl Queue {
 
     /// The task's rough forecast, corrected by how long such work has taken.
     pub fn expected_millis(&self, task: &Task) -> f64 {
-        let ((real, forecast), rough) = (self.paces[pace_of(task)], task.rough_millis());
+        self.corrected(pace_of(task), task.rough_millis())
+    }
+
+    pub fn expected_millis_of_a_search(&self, limit: Limit) -> f64 {
+        self.corrected(PACE_OF_SEARCHES, limit.rough_millis())
+    }
+
+    fn corrected(&self, pace: usize, rough: f64) -> f64 {
+        let (real, forecast) = self.paces[pace];
         if forecast > 0.0 {
             rough * (real / forecast).clamp(0.01, 100.0)
         } else {
@@ -254,7 +264,7 @@ impl Queue {
 fn pace_of(task: &Task) -> usize {
     match task {
         Task::Games(_) if task.is_short_games() => 2,
-        Task::Search(_) => 1,
+        Task::Search(_) => PACE_OF_SEARCHES,
         _ => 0,
     }
 }

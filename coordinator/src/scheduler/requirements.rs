@@ -23,7 +23,7 @@ impl Requirements {
     pub fn of_task(task: &Task) -> Requirements {
         let first_game = task.games().first();
         let tablebase_men = first_game.map_or(0, |game| game.adjudication.tablebase_men);
-        Requirements::of(&task.engines(), tablebase_men)
+        Requirements::of(&Vec::from_iter(task.engines()), tablebase_men)
     }
 
     /// What the worker lacks, as the end of "it needs ...".

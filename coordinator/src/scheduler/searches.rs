@@ -1,8 +1,9 @@
 //! The jobs that a growing book asks for, which are searches and short games, and their share of the campaign's time.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 
 use evobook_book::learning::{Demand, Request};
+use foldhash::HashSet;
 
 /// A search is not asked for again until this long after it came back or was lost. An engine may be unable to
 /// meet a need, which would otherwise take all the time.
@@ -16,12 +17,12 @@ const PRICE_OF_EXCESS: u64 = 3;
 const LONGEST_PLAN_MILLIS: u64 = 600;
 const JOBS_A_CORE: usize = 32;
 const MOST_JOBS_A_PLAN: usize = 256;
-/// A fleet that uses up the plans gets jobs of twice the effort, up to so many times over.
-const MOST_DOUBLINGS: u32 = 12;
-/// A young book has few jobs to give. Only a fleet of so many cores gets longer ones for that, and only up to an
-/// effort of one for every few of its cores.
-const LARGE_FLEET: usize = 64;
-const CORES_AN_EFFORT: usize = 4;
+/// A fleet of up to so many cores gets searches of the usual effort.
+const SMALL_FLEET: usize = 16;
+/// Those of a larger one are so long that its other cores finish about this many in a second...
+const SEARCHES_A_SECOND: f64 = 1_000.0;
+/// ...unless a worker that stops would then lose more than this.
+const LONGEST_FIRST_SEARCH_MILLIS: f64 = 60_000.0;
 
 #[derive(Debug, Default)]
 pub struct Searches {
@@ -36,13 +37,10 @@ pub struct Searches {
     /// The milliseconds of the clock that plans have used up.
     plans_used: u64,
     now: u64,
-    doublings: u32,
-    /// Whether the last plan had as many jobs as one may have.
-    was_full: bool,
-    /// Whether such a plan was made since the clock last moved. Its next move shows how long that took.
+    /// What the last plan's effort had beyond the usual 1.
+    added_effort: u32,
+    /// Whether a full plan was made since the clock last moved. Its next move shows how long that took.
     is_being_timed: bool,
-    /// Whether a worker has gone without a planned job since the last plan, because it was too soon for another.
-    has_run_short: bool,
 }
 
 impl Searches {
@@ -65,28 +63,15 @@ impl Searches {
             self.known.remove(&id);
         }
         let is_needed = self.lead <= 0.0 && self.planned.is_empty();
-        let is_too_soon = self.plans_used + MILLIS_A_PLAN > self.now;
-        self.has_run_short |= is_needed && is_too_soon;
-        is_needed && !is_too_soon
+        is_needed && self.plans_used + MILLIS_A_PLAN <= self.now
     }
 
-    /// What the next plan should hold, with so many cores online. The effort follows the fleet, so that the
-    /// coordinator's work stays level.
-    pub fn demand(&mut self, cores: usize) -> Demand {
-        let has_plans_to_spare = self.plans_used + MILLIS_A_PLAN * PLANS_A_BURST <= self.now;
-        let most_doublings = if self.was_full {
-            MOST_DOUBLINGS
-        } else if cores >= LARGE_FLEET {
-            (cores / CORES_AN_EFFORT).ilog2().min(MOST_DOUBLINGS)
-        } else {
-            0
-        };
-        let has_run_short = std::mem::take(&mut self.has_run_short);
-        if has_run_short && self.doublings < most_doublings {
-            self.doublings += 1;
-        } else if has_plans_to_spare || self.doublings > most_doublings {
-            self.doublings = self.doublings.saturating_sub(1);
-        }
+    /// What the next plan should hold for so many cores, where a first search of the usual effort takes `usual_millis`.
+    /// The effort follows the fleet, so that the coordinator's work stays level.
+    pub fn demand(&mut self, cores: usize, usual_millis: f64) -> Demand {
+        let other_cores = cores.saturating_sub(SMALL_FLEET) as f64;
+        let millis = (1_000.0 * other_cores / SEARCHES_A_SECOND).min(LONGEST_FIRST_SEARCH_MILLIS);
+        self.added_effort = ((millis / usual_millis) as u32).saturating_sub(1);
         Demand {
             jobs: (JOBS_A_CORE * cores).min(MOST_JOBS_A_PLAN),
             effort: self.effort(),
@@ -94,12 +79,12 @@ impl Searches {
     }
 
     pub fn effort(&self) -> u32 {
-        1 << self.doublings
+        1 + self.added_effort
     }
 
     /// Whether it is their turn, and the fleet has outgrown the usual effort.
     pub fn are_behind_a_fleet(&self) -> bool {
-        self.doublings > 0 && self.lead <= 0.0
+        self.added_effort > 0 && self.lead <= 0.0
     }
 
     pub fn plan(&mut self, requests: Vec<Request>) {
@@ -108,8 +93,7 @@ impl Searches {
             .max(self.now - MILLIS_A_PLAN * PLANS_A_BURST)
             + MILLIS_A_PLAN;
         self.known.extend(requests.iter().map(|request| request.id));
-        self.was_full = requests.len() == MOST_JOBS_A_PLAN;
-        self.is_being_timed = self.was_full;
+        self.is_being_timed = requests.len() == MOST_JOBS_A_PLAN;
         self.planned = requests.into();
     }
 
@@ -139,36 +123,12 @@ mod tests {
 
     use super::*;
 
-    /// Each core needs a job every 5 ms at the usual effort. Gives the greatest effort in the last second.
-    fn effort_after(searches: &mut Searches, cores: usize, millis: std::ops::Range<u64>) -> u32 {
-        let last_second = millis.end - 1_000;
-        let (mut idle_millis, mut greatest) = (0, 0);
-        for now in millis {
-            idle_millis += cores as i64;
-            while idle_millis > 0 {
-                if searches.wants_plan(now) {
-                    let demand = searches.demand(cores);
-                    searches.plan(vec![request(demand.effort); demand.jobs]);
-                }
-                let Some(request) = searches.next(true) else {
-                    idle_millis = 0;
-                    break;
-                };
-                idle_millis -= 5 * i64::from(request.factor);
-                if now >= last_second {
-                    greatest = greatest.max(request.factor);
-                }
-            }
-        }
-        greatest
-    }
-
-    fn request(factor: u32) -> Request {
+    fn request() -> Request {
         Request {
             id: 0,
             opening: Opening::default(),
             purpose: Purpose::Answer,
-            factor,
+            factor: 1,
             multipv: 1,
             only: Vec::new(),
             replies: Vec::new(),
@@ -180,11 +140,18 @@ mod tests {
     #[test]
     fn the_effort_rises_and_falls_with_the_fleet() {
         let mut searches = Searches::default();
-        assert_eq!(effort_after(&mut searches, 2, 0..20_000), 1);
-        // 2,560 jobs a second keep 500 cores busy at an effort of 39.
-        let large = effort_after(&mut searches, 500, 20_000..60_000);
-        assert!((32..=64).contains(&large), "{large}");
-        assert_eq!(effort_after(&mut searches, 2, 60_000..200_000), 1);
+        // Searches of 5 ms at the usual effort then take 5 ms, 0.5 s, 5 s, a minute and 5 ms again.
+        for (cores, effort) in [
+            (16, 1),
+            (516, 100),
+            (5_016, 1_000),
+            (900_000, 12_000),
+            (2, 1),
+        ] {
+            assert_eq!(searches.demand(cores, 5.0).effort, effort);
+            assert_eq!(searches.are_behind_a_fleet(), effort > 1);
+        }
+        assert_eq!(searches.demand(5_016, 8_000.0).effort, 1);
     }
 
     #[test]
@@ -193,7 +160,7 @@ mod tests {
         let (mut now, mut planning) = (0, 0);
         while now < 100_000 {
             if searches.wants_plan(now) {
-                searches.plan(vec![request(1); MOST_JOBS_A_PLAN]);
+                searches.plan(vec![request(); MOST_JOBS_A_PLAN]);
                 while searches.next(true).is_some() {}
                 now += 300;
                 planning += 300;
@@ -201,19 +168,5 @@ mod tests {
             now += 1;
         }
         assert!((30_000..50_000).contains(&planning), "{planning}");
-    }
-
-    #[test]
-    fn a_book_with_few_jobs_to_give_has_longer_ones_only_for_a_large_fleet() {
-        for (cores, effort) in [(2, 1), (32, 1), (4_096, 1_024)] {
-            let mut searches = Searches::default();
-            for now in 0..10_000 {
-                if searches.wants_plan(now) {
-                    searches.demand(cores);
-                    searches.plan(Vec::new());
-                }
-            }
-            assert_eq!(searches.effort(), effort);
-        }
     }
 }

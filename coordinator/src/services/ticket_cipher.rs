@@ -1,8 +1,8 @@
 use evobook_book_store::{Batch, Space, Store, StoreError};
-use evobook_proto::ledger;
+use evobook_proto::{ledger, unpack, v1};
 use prost::Message;
 use ring::{
-    aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey},
+    aead::{Aad, CHACHA20_POLY1305, LessSafeKey, MAX_TAG_LEN, NONCE_LEN, Nonce, UnboundKey},
     hkdf, hmac,
 };
 
@@ -45,10 +45,13 @@ impl TicketCipher {
         })
     }
 
-    pub fn seal(&self, ticket: &Ticket) -> Vec<u8> {
+    /// The job as its worker gets it.
+    pub fn seal(&self, ticket: Ticket, expected_millis: u32) -> v1::Job {
         // A job's id is random and used once, which is all that a nonce needs.
         let nonce: [u8; NONCE_LEN] = ticket.job.as_bytes().as_chunks().0[0];
-        let mut sealed = ledger::Ticket::from(ticket.clone()).encode_to_vec();
+        let ticket = ledger::Ticket::from(ticket);
+        let mut sealed = Vec::with_capacity(ticket.encoded_len() + MAX_TAG_LEN + NONCE_LEN);
+        ticket.encode(&mut sealed).expect("a vector grows");
         self.tickets
             .seal_in_place_append_tag(
                 Nonce::assume_unique_for_key(nonce),
@@ -57,17 +60,23 @@ impl TicketCipher {
             )
             .expect("a ticket is far below the cipher's size limit");
         sealed.extend(nonce);
-        sealed
+        v1::Job {
+            id: ticket.job,
+            ticket: sealed,
+            task: ticket.task,
+            expected_millis,
+            needs_new_processes: ticket.needs_new_processes,
+        }
     }
 
-    pub fn open(&self, sealed: &[u8]) -> Option<Ticket> {
-        let (body, nonce) = sealed.split_last_chunk()?;
-        let mut body = body.to_vec();
+    /// Gives the ticket, and its bytes as the ledger stores them.
+    pub fn open(&self, mut sealed: Vec<u8>) -> Option<(Ticket, Vec<u8>)> {
+        let (body, nonce) = sealed.split_last_chunk_mut()?;
         let nonce = Nonce::assume_unique_for_key(*nonce);
-        let plain = self
-            .tickets
-            .open_in_place(nonce, Aad::from(CONTEXT), &mut body)
-            .ok()?;
-        ledger::Ticket::decode(&*plain).ok()?.try_into().ok()
+        let opened = self.tickets.open_in_place(nonce, Aad::from(CONTEXT), body);
+        let length = opened.ok()?.len();
+        sealed.truncate(length);
+        let ticket = unpack::<ledger::Ticket, _>(&sealed, "a ticket").ok()?;
+        Some((ticket, sealed))
     }
 }

@@ -1,22 +1,26 @@
 //! The part of a worker's call that needs no state, done in parallel before the leader sees it.
 
 use std::{
+    num::NonZero,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
+    thread,
     time::Duration,
 };
 
 use evobook_api::ApiError;
 use evobook_book_store::{Store, StoreError};
 use evobook_game::job::{FailureKind, TaskFailure};
-use evobook_proto::{Job, Receipt, Report, SyncReply, SyncRequest, source_is_allowed, v1};
+use evobook_proto::{Receipt, Report, SyncRequest, source_is_allowed, v1};
 use tokio::sync::{Notify, Semaphore};
+use tonic::Status;
 
 use super::{Leadership, TicketCipher, cluster::Cluster};
 use crate::{
     leader::{Call, Checked},
+    ledger::Packed,
     scheduler::WorkerId,
     settings::Config,
     trust::Caller,
@@ -33,9 +37,18 @@ pub struct Work {
     cluster: Cluster,
     new_work: Notify,
     room_to_unpack: Semaphore,
+    /// Checking reports and sealing jobs leave one of the runtime's threads free, so that a player's query does not
+    /// queue behind a flood of them.
+    threads: Semaphore,
     store: Arc<dyn Store>,
     is_resident: bool,
     was_full: AtomicBool,
+}
+
+/// What the check of one report came to.
+struct Examined {
+    was_passed_on: bool,
+    rejection: Option<String>,
 }
 
 impl Work {
@@ -45,12 +58,14 @@ impl Work {
         cipher: TicketCipher,
         cluster: Cluster,
     ) -> Work {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
         Work {
             cluster,
             leadership,
             cipher,
             new_work: Notify::new(),
             room_to_unpack: Semaphore::new(MOST_REPORTS_UNPACKED),
+            threads: Semaphore::new(cores.saturating_sub(1).max(1)),
             store: config.store.clone(),
             is_resident: config.is_resident,
             was_full: false.into(),
@@ -61,14 +76,16 @@ impl Work {
         self.new_work.notify_waiters();
     }
 
-    /// Waits until a call may be unpacked. The caller holds what this gives until it has the answer.
-    pub async fn turn_of(&self, call: &v1::SyncRequest) -> impl Send + use<'_> {
+    pub async fn sync(
+        &self,
+        caller: Caller,
+        call: v1::SyncRequest,
+    ) -> Result<v1::SyncReply, Status> {
         let reports = call.reports.len().min(MOST_REPORTS_UNPACKED);
-        self.room_to_unpack.acquire_many(reports as u32).await
-    }
-
-    pub async fn sync(&self, caller: Caller, request: SyncRequest) -> Result<SyncReply, ApiError> {
+        let _turn = self.room_to_unpack.acquire_many(reports as u32).await;
         self.require_room().await?;
+        let thread = self.threads.acquire().await;
+        let findings = Vec::from_iter(call.reports.iter().map(findings_of));
         let SyncRequest {
             worker: run,
             abilities,
@@ -77,24 +94,29 @@ impl Work {
             idle_cores,
             wanted_millis,
             leaving,
-        } = request;
+        } = call.try_into()?;
         let mut other_sources = self.cluster.sources();
         other_sources.retain(|url| !source_is_allowed(&abilities.sources, url));
         let may_wait = reports.is_empty() && holding.is_empty() && idle_cores > 0 && !leaving;
-        let (checked, rejections): (Vec<_>, Vec<_>) = reports
-            .into_iter()
-            .map(|report| self.check_report(&caller, report))
-            .unzip();
-        let was_passed_on: Vec<bool> = checked.iter().map(Option::is_some).collect();
+        let mut checked = Vec::with_capacity(reports.len());
+        let mut examined = Vec::with_capacity(reports.len());
+        for (report, findings) in reports.into_iter().zip(findings) {
+            let (passed_on, rejection) = self.check_report(&caller, report, findings);
+            examined.push(Examined {
+                was_passed_on: passed_on.is_some(),
+                rejection,
+            });
+            checked.extend(passed_on);
+        }
+        drop(thread);
         let worker = WorkerId {
             contributor: caller.name.clone(),
             run,
         };
-        let reports = checked.into_iter().flatten().collect();
         let call = Call {
             worker,
             abilities,
-            reports,
+            reports: checked,
             holding,
             idle_cores,
             wanted_millis,
@@ -110,32 +132,15 @@ impl Work {
             answer = self.leadership.run(move |leader| leader.sync(call)).await?;
         }
 
-        let mut answered = answer.receipts.into_iter();
-        let receipts =
-            was_passed_on
-                .into_iter()
-                .zip(rejections)
-                .map(|(was_passed_on, rejection)| {
-                    let receipt = if was_passed_on { answered.next() } else { None };
-                    rejection
-                        .map(Receipt::Rejected)
-                        .or(receipt)
-                        .unwrap_or(Receipt::Unneeded)
-                });
-        let jobs = answer
-            .jobs
-            .into_iter()
-            .map(|(ticket, expected_millis)| Job {
-                id: ticket.job,
-                ticket: self.cipher.seal(&ticket),
-                needs_new_processes: ticket.needs_new_processes,
-                task: ticket.task,
-                expected_millis,
-            });
-        Ok(SyncReply {
-            receipts: receipts.collect(),
-            jobs: jobs.collect(),
-            cancelled: answer.cancelled,
+        let _thread = self.threads.acquire().await;
+        let mut jobs = Vec::with_capacity(answer.jobs.len());
+        for (ticket, expected_millis) in answer.jobs {
+            jobs.push(self.cipher.seal(ticket, expected_millis));
+        }
+        Ok(v1::SyncReply {
+            receipts: receipts_of(examined, answer.receipts),
+            lease: (!jobs.is_empty()).then_some(v1::Lease { jobs }),
+            cancelled: answer.cancelled.into_iter().map(Vec::from).collect(),
             idle_reason: answer.idle_reason,
             contributor: caller.name,
             contributed_games: answer.contributed_games,
@@ -163,40 +168,64 @@ impl Work {
 
     /// What to pass on, and why the report is rejected. Results that fail their replay go on as a
     /// refusal, so that the worker is not given such work again.
-    fn check_report(&self, caller: &Caller, report: Report) -> (Option<Checked>, Option<String>) {
-        let Some(ticket) = self
-            .cipher
-            .open(&report.ticket)
-            .filter(|ticket| ticket.contributor == caller.name)
-        else {
-            return (
-                None,
-                Some(format!(
-                    "this cluster did not lease the job to {}",
-                    caller.name
-                )),
-            );
+    fn check_report(
+        &self,
+        caller: &Caller,
+        report: Report,
+        findings: Vec<u8>,
+    ) -> (Option<Checked>, Option<String>) {
+        let opened = self.cipher.open(report.ticket);
+        let own = opened.filter(|(ticket, _)| ticket.contributor == caller.name);
+        let Some((ticket, packed_ticket)) = own else {
+            let name = &caller.name;
+            let rejection = format!("this cluster did not lease the job to {name}");
+            return (None, Some(rejection));
         };
-        let rejection = report
-            .result
-            .as_ref()
-            .ok()
-            .and_then(|result| result.verify(&ticket.task).err())
-            .map(|error| error.to_string());
-        let result = match &rejection {
-            Some(cause) => Err(TaskFailure {
+        let mut result = report.result;
+        let mut rejection = None;
+        if let Ok(found) = &result
+            && let Err(cause) = found.verify(&ticket.task)
+        {
+            result = Err(TaskFailure {
                 kind: FailureKind::Declined,
                 reason: format!("its result was rejected: {cause}"),
-            }),
-            None => report.result,
+            });
+            rejection = Some(cause.to_string());
+        }
+        let checked = Checked {
+            ticket,
+            elapsed_millis: report.elapsed_millis,
+            result,
+            packed: Packed {
+                ticket: packed_ticket,
+                findings,
+            },
         };
-        (
-            Some(Checked {
-                ticket,
-                elapsed_millis: report.elapsed_millis,
-                result,
-            }),
-            rejection,
-        )
+        (Some(checked), rejection)
     }
+}
+
+/// Empty for a setback.
+fn findings_of(report: &v1::Report) -> Vec<u8> {
+    match &report.result {
+        Some(v1::report::Result::Findings(packed)) => packed.clone(),
+        _ => Vec::new(),
+    }
+}
+
+/// One for each report. The leader has `answered` only those that were passed on.
+fn receipts_of(examined: Vec<Examined>, answered: Vec<Receipt>) -> Vec<v1::Receipt> {
+    let mut answered = answered.into_iter();
+    let mut receipts = Vec::with_capacity(examined.len());
+    for report in examined {
+        let mut receipt = Receipt::Unneeded;
+        if report.was_passed_on {
+            receipt = answered.next().unwrap_or(receipt);
+        }
+        if let Some(cause) = report.rejection {
+            receipt = Receipt::Rejected(cause);
+        }
+        receipts.push(receipt.into());
+    }
+    receipts
 }

@@ -71,11 +71,7 @@ fn report_broken_engine(world: &mut World, worker: &mut Worker) {
         kind: FailureKind::EngineBroken,
         reason: "no option Hsah".into(),
     });
-    worker.unsent.push(Checked {
-        ticket: worker.held.remove(0),
-        elapsed_millis: 1,
-        result,
-    });
+    worker.unsent.push(report_of(worker.held.remove(0), result));
     worker.sync(world).unwrap();
 }
 
@@ -156,11 +152,7 @@ fn a_declined_search_bars_no_worker_from_the_games() {
                 kind: FailureKind::Declined,
                 reason: "too long".into(),
             });
-            ann.unsent.push(Checked {
-                ticket,
-                elapsed_millis: 1,
-                result,
-            });
+            ann.unsent.push(report_of(ticket, result));
             declined += 1;
         }
         ann.work_honestly(&mut world);

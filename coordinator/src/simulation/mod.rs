@@ -23,7 +23,7 @@ use evobook_campaigns::{
 };
 use evobook_game::{
     Adjudication, Hash, Limit, Opening, Rng, fake_results,
-    job::{Engine, EngineId, Side, TaskResult},
+    job::{Engine, EngineId, Side, TaskFailure, TaskResult},
     slice::Slice,
 };
 use evobook_proto::{Abilities, Receipt};
@@ -32,7 +32,7 @@ use uuid::Uuid;
 use crate::{
     derived::Replay,
     leader::{Call, Checked, Leader},
-    ledger::Ticket,
+    ledger::{Packed, Ticket},
     scheduler::WorkerId,
     status::SharedStatus,
     trust::Caller,
@@ -208,11 +208,7 @@ impl Worker {
             let mut result = fake_results::of(&ticket.task, &Slice::default(), 10).unwrap();
             tamper(&ticket, &mut result);
             result.verify(&ticket.task).unwrap();
-            self.unsent.push(Checked {
-                ticket,
-                elapsed_millis: 100,
-                result: Ok(result),
-            });
+            self.unsent.push(report_of(ticket, Ok(result)));
         }
     }
 
@@ -246,6 +242,19 @@ impl Worker {
             .extend(answer.jobs.into_iter().map(|(ticket, _)| ticket));
         (self.idle_reason, self.receipts) = (answer.idle_reason, answer.receipts);
         Ok(())
+    }
+}
+
+fn report_of(ticket: Ticket, result: Result<TaskResult, TaskFailure>) -> Checked {
+    let packed = match &result {
+        Ok(found) => Packed::of(ticket.clone(), found.clone()),
+        Err(_) => Packed::default(),
+    };
+    Checked {
+        ticket,
+        elapsed_millis: 100,
+        result,
+        packed,
     }
 }
 

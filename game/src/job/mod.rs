@@ -60,7 +60,8 @@ pub struct Side {
     pub limit: Limit,
     /// Asked before any engine. No book move ever repeats a position.
     pub book: Option<Book>,
-    pub opener: Option<Opener>,
+    /// Few sides have one, and it would double the size of every game.
+    pub opener: Option<Box<Opener>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -139,28 +140,25 @@ impl Task {
     }
 
     /// Each engine that the task runs, with its limit.
-    pub fn engines(&self) -> Vec<(&Engine, Limit)> {
-        match self {
-            Task::Games(games) => games
-                .iter()
-                .flat_map(|game| [&game.white, &game.black])
-                .flat_map(Side::engines)
-                .collect(),
-            Task::Search(search) => vec![(&search.engine, search.limit)],
-            Task::Probe(probe) => vec![(&probe.engine, probe.limit)],
-        }
+    pub fn engines(&self) -> impl Iterator<Item = (&Engine, Limit)> {
+        let alone = match self {
+            Task::Games(_) => None,
+            Task::Search(search) => Some((&search.engine, search.limit)),
+            Task::Probe(probe) => Some((&probe.engine, probe.limit)),
+        };
+        let games = self.games().iter();
+        let sides = games.flat_map(|game| [&game.white, &game.black]);
+        sides.flat_map(Side::engines).chain(alone)
     }
 
     pub fn has_an_outside_engine(&self) -> bool {
-        let engines = self.engines();
-        let mut ids = engines.iter().map(|(engine, _)| &engine.id);
+        let mut ids = self.engines().map(|(engine, _)| &engine.id);
         ids.any(|id| !matches!(id, EngineId::Builtin(_)))
     }
 
     /// The cores that it occupies: sides think in turn.
     pub fn threads(&self) -> u32 {
         self.engines()
-            .iter()
             .map(|(engine, _)| engine.threads())
             .max()
             .unwrap_or(1)

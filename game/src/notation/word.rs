@@ -1,11 +1,12 @@
 //! The words of move text, shared by typed lines, PGN and EPD.
 
 use shakmaty::{
-    CastlingSide, Chess, File, Move, Position, Rank, Role, Square, san::San, uci::UciMove,
+    Bitboard, CastlingSide, Chess, File, Move, Position, Rank, Role, Square, attacks, san::San,
+    uci::UciMove,
 };
 
 use super::{MoveError, excerpt, fen};
-use crate::Outcome;
+use crate::{Outcome, chess_move::plain_step};
 
 pub(crate) enum Word {
     Move(Written),
@@ -81,6 +82,45 @@ impl Word {
 impl Written {
     /// The one legal move that fits. `text` is only quoted in an error.
     pub(crate) fn resolve(self, position: &Chess, text: &[u8]) -> Result<Move, MoveError> {
+        match self.plain_step_in(position) {
+            Some(only) => Ok(only),
+            None => self.resolve_among_all(position, text),
+        }
+    }
+
+    /// A shortcut for nearly every move of a game. None where it cannot tell.
+    fn plain_step_in(self, position: &Chess) -> Option<Move> {
+        let Written::Step {
+            role,
+            file,
+            rank,
+            capture,
+            to,
+            promotion: None,
+        } = self
+        else {
+            return None;
+        };
+        let mut origins = match (role, file, rank) {
+            (None, Some(_), Some(_)) => position.us(),
+            (None | Some(Role::Pawn), None, _) => position.our(Role::Pawn) & to.file(),
+            (None | Some(Role::Pawn), _, _) => position.our(Role::Pawn),
+            (Some(role), ..) => {
+                let reach = attacks::attacks(to, role.of(position.turn()), Bitboard::EMPTY);
+                position.our(role) & reach
+            }
+        };
+        origins &= file.map_or(Bitboard::FULL, Bitboard::from);
+        origins &= rank.map_or(Bitboard::FULL, Bitboard::from);
+        let mut fitting = origins
+            .into_iter()
+            .filter_map(|from| plain_step(position, from, to));
+        let found = fitting.next()?;
+        let is_sure = fitting.next().is_none() && (found.is_capture() || !capture);
+        is_sure.then_some(found)
+    }
+
+    fn resolve_among_all(self, position: &Chess, text: &[u8]) -> Result<Move, MoveError> {
         let illegal = || MoveError::Illegal {
             text: excerpt(text),
             fen: fen(position),
@@ -148,7 +188,7 @@ impl Written {
         }
     }
 
-    fn parse(mut word: &[u8]) -> Option<Written> {
+    pub(crate) fn parse(mut word: &[u8]) -> Option<Written> {
         while let [rest @ .., b'+' | b'#' | b'!' | b'?' | b'=' | b'-' | b'/']
         | [rest @ .., b'e', b'.', b'p', b'.']
         | [rest @ .., b'e', b'p'] = word
@@ -227,4 +267,52 @@ fn plain_spelling(word: &[u8]) -> Option<String> {
         }
     }
     Some(plain)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Rng;
+
+    /// Any of a move's details may be left out, and any may be wrong.
+    fn any_spelling(played: Move, rng: &mut Rng) -> Written {
+        fn detail<T: Copy>(right: T, all: &[T], rng: &mut Rng) -> Option<T> {
+            match rng.below(8) {
+                0..4 => None,
+                4 => Some(all[rng.below(all.len() as u64) as usize]),
+                _ => Some(right),
+            }
+        }
+        let from = played.from().unwrap();
+        Written::Step {
+            role: detail(played.role(), &Role::ALL, rng),
+            file: detail(from.file(), &File::ALL, rng),
+            rank: detail(from.rank(), &Rank::ALL, rng),
+            capture: detail(played.is_capture(), &[true], rng).unwrap_or_default(),
+            to: played.to(),
+            promotion: None,
+        }
+    }
+
+    #[test]
+    fn the_shortcut_agrees_with_the_list_of_all_moves_in_random_games() {
+        let mut rng = Rng::new(1);
+        let mut position = Chess::default();
+        let mut shortcuts = 0;
+        for _ in 0..4_000 {
+            let moves = position.legal_moves();
+            for &played in &moves {
+                let written = any_spelling(played, &mut rng);
+                if let Some(found) = written.plain_step_in(&position) {
+                    assert_eq!(written.resolve_among_all(&position, b"").ok(), Some(found));
+                    shortcuts += 1;
+                }
+            }
+            match moves.get(rng.below(moves.len().max(1) as u64) as usize) {
+                Some(&played) if position.fullmoves().get() < 90 => position.play_unchecked(played),
+                _ => position = Chess::default(),
+            }
+        }
+        assert!(shortcuts > 20_000, "{shortcuts}");
+    }
 }

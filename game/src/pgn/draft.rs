@@ -162,6 +162,14 @@ impl Draft {
             self.note_mark(word);
             return None;
         }
+        // Nearly every word is a move without a number or a mark.
+        if text[0].is_ascii_alphabetic()
+            && text[length - 1].is_ascii_digit()
+            && let Some(written) = Written::parse(&text[..length])
+        {
+            self.play(Some(written), &text[..length], line);
+            return None;
+        }
         if !text[0].is_ascii_alphabetic()
             && let Some(end) = self.result_at(text, 0, line)
         {

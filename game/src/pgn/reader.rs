@@ -192,11 +192,10 @@ fn gap_length(text: &[u8]) -> usize {
 }
 
 fn word_length(text: &[u8]) -> usize {
-    let ends_word = |&at: &usize| {
-        matches!(
-            text[at],
-            b'{' | b'}' | b'(' | b')' | b';' | b'[' | b'$' | b'*'
-        ) || gap_length(&text[at..]) > 0
+    let ends_word = |&at: &usize| match text[at] {
+        b'0'..=b'9' | b'a'..=b'z' => false,
+        b'{' | b'}' | b'(' | b')' | b';' | b'[' | b'$' | b'*' => true,
+        _ => gap_length(&text[at..]) > 0,
     };
     (1..text.len()).find(ends_word).unwrap_or(text.len())
 }

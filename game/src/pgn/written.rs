@@ -147,6 +147,10 @@ impl WrittenMoves {
     }
 
     pub(super) fn push(&mut self, code: u32) {
+        const USUAL_PLIES: usize = 128;
+        if self.is_empty() {
+            self.0.reserve(USUAL_PLIES);
+        }
         if self.len() <= MAX_TREE {
             let [low, middle, high, _] = code.to_le_bytes();
             self.0.push([low, middle, high]);

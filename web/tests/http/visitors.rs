@@ -111,6 +111,9 @@ fn site_with_book() -> (Site, Arc<Watch>) {
     };
     let site = Site::on(Arc::new(store), false);
     import_games(&site);
+    // With a Polyglot file, an export reads the store at every position. Its one entry is 1.e4.
+    let entry = 0x463b_9618_1691_fc9c_031c_0001_0000_0000_u128;
+    import(&site, "a.bin", &entry.to_be_bytes());
     watch.await_queries(0);
     (site, watch)
 }
@@ -118,9 +121,7 @@ fn site_with_book() -> (Site, Arc<Watch>) {
 /// Random games that all begin with 1.e4.
 fn import_games(site: &Site) {
     let mut rng = Rng::new(1);
-    let mut form =
-        "--cut\r\nContent-Disposition: form-data; name=\"file\"; filename=\"a.pgn\"\r\n\r\n"
-            .to_owned();
+    let mut games = String::new();
     for _ in 0..30 {
         let mut position = Chess::default();
         let mut line = notation::parse_moves(&position, "e4").unwrap();
@@ -132,15 +133,22 @@ fn import_games(site: &Site) {
             };
             line.push(next);
         }
-        form += &format!("{} 1/2-1/2\n\n", notation::line(&Chess::default(), &line));
+        games += &format!("{} 1/2-1/2\n\n", notation::line(&Chess::default(), &line));
     }
+    import(site, "a.pgn", games.as_bytes());
+}
+
+fn import(site: &Site, name: &str, file: &[u8]) {
+    let head = format!(
+        "--cut\r\nContent-Disposition: form-data; name=\"file\"; filename=\"{name}\"\r\n\r\n"
+    );
     let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
     let token = format!("Bearer {}", site.coordinator.admin_secret());
     agent
         .post(format!("{}/book/import", site.coordinator.url()))
         .header("authorization", token)
         .header("content-type", "multipart/form-data; boundary=cut")
-        .send(form + "\r\n--cut--\r\n")
+        .send([head.as_bytes(), file, b"\r\n--cut--\r\n"].concat())
         .unwrap();
 }
 

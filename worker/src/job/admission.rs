@@ -17,7 +17,7 @@ const MAX_FILES: usize = 4;
 const MAX_OPTION_BYTES: usize = 4_096;
 
 pub(super) fn check(task: &Task, host: &Host) -> Result<(), TaskFailure> {
-    let engines = task.engines();
+    let engines = Vec::from_iter(task.engines());
     engines
         .iter()
         .try_for_each(|(engine, _)| check_engine(engine, host))?;

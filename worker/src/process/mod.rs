@@ -26,6 +26,7 @@ mod mark;
     path = "unwatched.rs"
 )]
 mod opened;
+mod patience;
 mod shortage;
 #[cfg_attr(not(unix), path = "portable.rs")]
 mod unix;
@@ -43,6 +44,7 @@ pub(crate) use confine::confine;
 use evobook_game::job::TaskFailure;
 pub(crate) use log::Log;
 pub(crate) use opened::Opened;
+pub(crate) use patience::be_patient;
 
 use self::{
     lines::{Lines, Transcript},
@@ -131,6 +133,7 @@ impl Process {
     }
 
     fn start(command: &mut Command, daemons: Daemons) -> io::Result<Process> {
+        be_patient(false);
         let memory_kills = MemoryKills::now();
         // A file that was just written stays busy until every child forked meanwhile has started.
         let pipes = (|| Pipes::spawn(command, daemons))

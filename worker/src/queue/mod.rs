@@ -194,7 +194,7 @@ impl Queue {
         let mut bytes = 0;
         let fits = |report: &&Report| {
             let before = bytes;
-            bytes += wire_size_bound(report);
+            bytes += report.most_bytes();
             before < MAX_MESSAGE_BYTES / 2
         };
         let reports = self.finished.iter().map(|job| &job.report);
@@ -243,7 +243,7 @@ impl Queue {
                         .filter(|&threads| threads <= self.cores)
                         .unwrap_or(1),
                     expected_millis: job.expected_millis.max(1).into(),
-                    is_timed: job.task.engines().iter().any(|(_, limit)| limit.is_timed()),
+                    is_timed: job.task.engines().any(|(_, limit)| limit.is_timed()),
                     sets_pace: !matches!(job.task, Task::Probe(_)),
                 };
                 self.waiting.push_back((job, shape));
@@ -337,19 +337,4 @@ impl Queue {
         }
         (idle_cores, (lacking / slowness) as u32)
     }
-}
-
-fn wire_size_bound(report: &Report) -> usize {
-    let body = match &report.result {
-        Ok(TaskResult::Games(games)) => games
-            .iter()
-            .map(|game| {
-                32 + 12 * game.plies.len() + game.transcript.as_ref().map_or(0, String::len)
-            })
-            .sum(),
-        Ok(TaskResult::Search(lines)) => lines.iter().map(|line| 16 + 3 * line.moves.len()).sum(),
-        Ok(TaskResult::Probe(probed)) => probed.name.len(),
-        Err(failure) => failure.reason.len(),
-    };
-    64 + report.ticket.len() + body
 }

@@ -8,13 +8,13 @@ use evobook_game::{
 
 use crate::support::*;
 
-fn wanderer(moves: Option<u16>) -> Option<Opener> {
-    Some(Opener {
+fn wanderer(moves: Option<u16>) -> Option<Box<Opener>> {
+    Some(Box::new(Opener {
         engine: None,
         limit: Limit::Nodes(2_000),
         wander_centipawns: 30,
         moves,
-    })
+    }))
 }
 
 fn polyglot_book(rig: &Rig, moves: &str) -> Option<Book> {
@@ -70,7 +70,7 @@ fn a_game_depends_on_its_task_and_on_nothing_that_ran_before() {
 #[test]
 fn games_differ_by_seed_only_when_they_vary_or_wander() {
     let mut rig = Rig::new();
-    let mut different = |vary, opener: Option<Opener>| {
+    let mut different = |vary, opener: Option<Box<Opener>>| {
         let mut base = Game {
             vary,
             ..game(&builtin(), &builtin(), NODES, 20)
@@ -117,12 +117,12 @@ fn an_opener_lasts_while_the_opponent_is_in_book() {
     let mut rig = Rig::new();
     let mut game = game(&builtin(), &builtin(), Limit::Depth(1), 6);
     game.white.book = polyglot_book(&rig, "a2a3");
-    game.black.opener = Some(Opener {
+    game.black.opener = Some(Box::new(Opener {
         engine: Some(builtin()),
         limit: Limit::Depth(3),
         wander_centipawns: 0,
         moves: None,
-    });
+    }));
     assert_eq!(
         rig.play(&game)
             .unwrap()

@@ -125,12 +125,12 @@ fn a_kept_stockfish_repeats_a_new_one() {
         ..game(&stockfish, &stockfish, Limit::Nodes(1_000), 60)
     };
     let mut wandering = plain.clone();
-    wandering.white.opener = Some(Opener {
+    wandering.white.opener = Some(Box::new(Opener {
         engine: None,
         limit: Limit::Nodes(3_000),
         wander_centipawns: 20,
         moves: Some(60),
-    });
+    }));
     let mut fingerprint = |game: &Game| {
         rig.run(&Task::Games(vec![game.clone()]))
             .unwrap()

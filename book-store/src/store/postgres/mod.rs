@@ -87,3 +87,10 @@ fn check_format(session: &Session) -> Result<u32, StoreError> {
         format => Ok(format),
     }
 }
+
+/// For `fuzz/`: reads a database's URL and a password file, and opens neither a file nor a connection.
+#[doc(hidden)]
+pub fn fuzz(text: &str) {
+    let _ = settings::Settings::of_url(text);
+    let _ = password_file::find(text, ["localhost", "5432", "evobook", "ann"]);
+}

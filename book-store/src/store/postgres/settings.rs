@@ -125,7 +125,7 @@ impl Settings {
         }
     }
 
-    fn of_url(url: &str) -> Result<Settings, StoreError> {
+    pub(super) fn of_url(url: &str) -> Result<Settings, StoreError> {
         let mut rest = url
             .strip_prefix("postgres://")
             .or_else(|| url.strip_prefix("postgresql://"))

@@ -91,7 +91,7 @@ impl Opponents {
                 };
                 Side {
                     name,
-                    opener: Some(opener),
+                    opener: Some(Box::new(opener)),
                     ..bookless.clone()
                 }
             };

@@ -3,7 +3,6 @@
 mod login;
 mod manners;
 mod service;
-mod session_priority;
 
 use std::{
     collections::HashSet,
@@ -21,7 +20,6 @@ use manners::{Manners, Watch};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use service::Service;
-use session_priority::SessionPriority;
 
 use crate::{
     client::{Access, DataFolder},
@@ -30,6 +28,7 @@ use crate::{
     global::Global,
     interrupts::{Interrupt, Interrupts},
     output::{self, Progress},
+    session_priority::SessionPriority,
 };
 
 const TICK: Duration = Duration::from_millis(200);

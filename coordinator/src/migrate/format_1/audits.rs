@@ -49,7 +49,6 @@ fn verdict(
 ) -> Option<AuditVerdict> {
     let is_certain = task
         .engines()
-        .iter()
         .all(|(engine, _)| matches!(engine.id, EngineId::Builtin(_)));
     let is_seconded = |one: &&AuditAnswer| {
         answers

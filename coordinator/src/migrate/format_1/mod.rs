@@ -82,7 +82,7 @@ pub fn was_played_otherwise(task: &Task) -> bool {
         Task::Probe(probe) => probe.chess960,
     };
     let is_program = |engine: &Engine| !matches!(engine.id, EngineId::Builtin(_));
-    is_chess960 && task.engines().iter().any(|(engine, _)| is_program(engine))
+    is_chess960 && task.engines().any(|(engine, _)| is_program(engine))
 }
 
 fn ticket(input: Input) -> Result<Ticket> {
@@ -195,12 +195,12 @@ fn side(input: Input) -> Result<Side> {
         _ => Err(BadEnum),
     };
     let opener = |input: Input| {
-        Ok(Opener {
+        Ok(Box::new(Opener {
             engine: optional(input, engine)?,
             limit: limit(input)?,
             wander_centipawns: take(input)?,
             moves: take(input)?,
-        })
+        }))
     };
     Ok(Side {
         name: take(input)?,

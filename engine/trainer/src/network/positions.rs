@@ -30,7 +30,7 @@ pub struct Records {
 impl Positions {
     /// Reads a PGN file with scores, plain or compressed.
     pub fn read(
-        games: impl Read + 'static,
+        games: impl Read + Send + 'static,
         targets: Targets,
         folder: &Path,
         warn: impl Fn(String),

@@ -22,7 +22,7 @@ use self::{
 use super::{Answer, Failure, Go, Player, Question, Setting, Start, legal_move};
 use crate::{
     error::broken,
-    process::{Process, TICK},
+    process::{Process, TICK, be_patient},
 };
 
 pub(super) struct Uci {
@@ -104,6 +104,7 @@ impl Player for Uci {
         }
         while self.process.next_line().is_some() {}
         let command = self.command(question);
+        be_patient(!question.go.is_timed());
         let mut watch = self.stopwatch(question.go.is_timed());
         self.process.send(&command);
         let (mut progress, mut echo, mut has_overrun) =

@@ -11,7 +11,10 @@ use evobook_game::{Move, PositionKey, Score, Wdl, job::Engine};
 use shakmaty::{Chess, Color, Position};
 
 use self::habits::Choice;
-pub(crate) use self::{contents::Contents, habits::Habits};
+pub(crate) use self::{
+    contents::{Contents, Ground},
+    habits::Habits,
+};
 use crate::{
     Summary,
     archive::{Filter, MoveCounts, Player, Wanted},

@@ -1,8 +1,9 @@
-use std::fmt;
+use std::{fmt, sync::LazyLock};
 
 use serde::{Deserialize, Serialize};
 use shakmaty::{
-    Bitboard, Board, Chess, Color, Piece, Position, Rank, Role, Square, attacks, uci::UciMove,
+    Bitboard, Board, ByColor, ByRole, Chess, Color, Piece, Position, Rank, Role, Square, attacks,
+    uci::UciMove,
 };
 
 /// A move in Polyglot's 16 bits: target square, origin square, promotion. Castling is the king
@@ -103,8 +104,17 @@ pub(crate) fn plain_step(position: &Chess, from: Square, to: Square) -> Option<s
 /// The tables that give a sliding piece's attacks on a full board do not stay in a busy coordinator's cache. The few
 /// entries for an empty board do.
 fn attacks_square(piece: Piece, from: Square, to: Square, occupied: Bitboard) -> bool {
-    attacks::attacks(from, piece, Bitboard::EMPTY).contains(to)
-        && (attacks::between(from, to) & occupied).is_empty()
+    reach_of(piece, from).contains(to) && (attacks::between(from, to) & occupied).is_empty()
+}
+
+/// What a piece attacks on an empty board. One table for all spares a branch that no processor can foresee.
+pub(crate) fn reach_of(piece: Piece, from: Square) -> Bitboard {
+    static REACH: LazyLock<ByColor<ByRole<[Bitboard; 64]>>> = LazyLock::new(|| {
+        let of_a_piece =
+            |piece| Square::ALL.map(|from| attacks::attacks(from, piece, Bitboard::EMPTY));
+        ByColor::new_with(|color| ByRole::new_with(|role| of_a_piece(role.of(color))))
+    });
+    REACH.get(piece.color).get(piece.role)[from as usize]
 }
 
 /// Whether one of `men`, which are of this `color`, attacks the square.

@@ -137,16 +137,20 @@ fn add_steps(
     branch: u32,
     position: &Chess,
 ) -> Result<(), ExportError> {
-    let mut children = tree.children(branch);
-    let Some(main) = children.next() else {
+    let mut children = Vec::from_iter(tree.children(branch));
+    if children.is_empty() {
         return Ok(());
-    };
+    }
     let moves = book.moves(position)?;
+    let place_of = |child: u32| {
+        moves
+            .iter()
+            .position(|found| found.played == tree.played(child))
+    };
+    children.sort_by_key(|&child| place_of(child).unwrap_or(usize::MAX));
     let move_and_rest = |child: u32| {
         let played = tree.legal_move(child, position);
-        let known = moves
-            .iter()
-            .find(|found| found.played == tree.played(child));
+        let known = place_of(child).map(|place| &moves[place]);
         let step = Step::Move {
             before: position.clone(),
             played,
@@ -156,9 +160,9 @@ fn add_steps(
         next.play_unchecked(played);
         (step, Step::Continue(child, next))
     };
-    let (main_move, main_rest) = move_and_rest(main);
+    let (main_move, main_rest) = move_and_rest(children[0]);
     steps.push(main_move);
-    for child in children {
+    for &child in &children[1..] {
         let (other_move, other_rest) = move_and_rest(child);
         steps.extend([Step::Open, other_move, other_rest, Step::Close]);
     }

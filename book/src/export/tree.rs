@@ -1,15 +1,21 @@
 //! A book's graph as a tree from the start, in which every position is entered once.
 
-use std::collections::VecDeque;
+use std::{cmp::Reverse, collections::VecDeque};
 
 use evobook_book_store::Space;
 use evobook_game::{Move, PositionKey, polyglot};
 use shakmaty::{Chess, Position};
 
 use super::{ExportError, Exported};
-use crate::{BookView, view::Contents};
+use crate::{
+    BookView,
+    view::{Contents, Ground},
+};
 
 const STEPS_BETWEEN_READS: u32 = 1_000;
+/// The order of a position's moves only settles which of two equally long lines enters a position. After so many
+/// branches that is not worth weighing imported moves, and the most played goes first.
+const WEIGHED_BRANCHES: u32 = 20_000;
 
 pub struct Tree<'a> {
     contents: &'a Contents,
@@ -26,6 +32,7 @@ struct Entrance {
     branch: u32,
     position: Chess,
     key: PositionKey,
+    ground: Ground,
 }
 
 /// A branch is named by its index. The root is nobody's child or sibling, so its 0 stands for none.
@@ -106,7 +113,6 @@ impl<'a> Tree<'a> {
         self.branches[branch as usize].played
     }
 
-    /// The heaviest first.
     pub fn children(&self, branch: u32) -> impl Iterator<Item = u32> {
         let first = self.branches[branch as usize].first_child;
         std::iter::successors(Some(first), |&child| {
@@ -151,14 +157,21 @@ impl<'a> Tree<'a> {
         book: &BookView,
         entrance: &Entrance,
     ) -> Result<(), ExportError> {
-        let place = self.contents.positions.place_of(entrance.key.short());
-        if let Some(only) = place.and_then(|place| self.contents.only_move(place)) {
-            self.follow(entrance, only);
-            return Ok(());
-        }
-        for found in book.moves(&entrance.position)? {
-            if !found.is_only_scored() {
-                self.follow(entrance, found.played);
+        match entrance.ground {
+            Ground::OneMove(only) => self.follow(entrance, only),
+            Ground::ImportedGames if entrance.branch >= WEIGHED_BRANCHES => {
+                let mut tallies = self.contents.tallies.get(entrance.key);
+                tallies.sort_by_key(|counts| Reverse(counts.wdl.games()));
+                for counts in tallies {
+                    self.follow(entrance, counts.played);
+                }
+            }
+            _ => {
+                for found in book.moves(&entrance.position)? {
+                    if !found.is_only_scored() {
+                        self.follow(entrance, found.played);
+                    }
+                }
             }
         }
         Ok(())
@@ -180,6 +193,7 @@ impl<'a> Tree<'a> {
         let entrance = Entrance {
             branch,
             key: PositionKey::of(&position),
+            ground: Ground::More,
             position,
         };
         for legal in entrance.position.legal_moves() {
@@ -229,6 +243,7 @@ impl<'a> Tree<'a> {
                 branch: self.len(),
                 position,
                 key,
+                ground: self.contents.ground_of(key),
             });
         }
         self.branches.push(Branch {

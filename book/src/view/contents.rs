@@ -9,10 +9,19 @@ use crate::{archive::TallyTable, learning::Node, sorted_keys::SortedKeys};
 pub(crate) struct Contents {
     /// The short key of every position that counts as the book's.
     pub positions: SortedKeys,
-    pub(super) tallies: TallyTable,
+    pub tallies: TallyTable,
     nodes: SortedKeys,
     /// For each of the positions.
-    only_moves: Vec<Option<Move>>,
+    grounds: Vec<Ground>,
+}
+
+/// What a position's moves come from.
+#[derive(Clone, Copy)]
+pub(crate) enum Ground {
+    /// Imported games that all went on with this move. Most positions are such.
+    OneMove(Move),
+    ImportedGames,
+    More,
 }
 
 impl Contents {
@@ -37,23 +46,27 @@ impl Contents {
         positions.sort();
         positions.dedup();
         let nodes = SortedKeys::new(nodes);
-        let mut only_moves = Vec::with_capacity(positions.len());
+        let mut grounds = Vec::with_capacity(positions.len());
         for &key in &positions {
-            let has_only_games = !has_weights && nodes.place_of(key).is_none();
-            only_moves.push(tallies.only_move(key).filter(|_| has_only_games));
+            grounds.push(if has_weights || nodes.place_of(key).is_some() {
+                Ground::More
+            } else {
+                tallies
+                    .only_move(key)
+                    .map_or(Ground::ImportedGames, Ground::OneMove)
+            });
         }
         Ok(Contents {
             positions: SortedKeys::new(positions),
             tallies,
             nodes,
-            only_moves,
+            grounds,
         })
     }
 
-    /// For a place among the positions, where the book has only imported games and they all went on in one way. Most
-    /// positions are such.
-    pub fn only_move(&self, place: usize) -> Option<Move> {
-        self.only_moves[place]
+    pub fn ground_of(&self, key: PositionKey) -> Ground {
+        let place = self.positions.place_of(key.short());
+        place.map_or(Ground::More, |place| self.grounds[place])
     }
 
     pub(super) fn may_have_a_node(&self, key: PositionKey) -> bool {

@@ -1,12 +1,14 @@
 //! The words of move text, shared by typed lines, PGN and EPD.
 
 use shakmaty::{
-    Bitboard, CastlingSide, Chess, File, Move, Position, Rank, Role, Square, attacks, san::San,
-    uci::UciMove,
+    Bitboard, CastlingSide, Chess, File, Move, Position, Rank, Role, Square, san::San, uci::UciMove,
 };
 
 use super::{MoveError, excerpt, fen};
-use crate::{Outcome, chess_move::plain_step};
+use crate::{
+    Outcome,
+    chess_move::{plain_step, reach_of},
+};
 
 pub(crate) enum Word {
     Move(Written),
@@ -105,10 +107,7 @@ impl Written {
             (None, Some(_), Some(_)) => position.us(),
             (None | Some(Role::Pawn), None, _) => position.our(Role::Pawn) & to.file(),
             (None | Some(Role::Pawn), _, _) => position.our(Role::Pawn),
-            (Some(role), ..) => {
-                let reach = attacks::attacks(to, role.of(position.turn()), Bitboard::EMPTY);
-                position.our(role) & reach
-            }
+            (Some(role), ..) => position.our(role) & reach_of(role.of(position.turn()), to),
         };
         origins &= file.map_or(Bitboard::FULL, Bitboard::from);
         origins &= rank.map_or(Bitboard::FULL, Bitboard::from);

@@ -5,6 +5,7 @@ use shakmaty::{CastlingMode, Chess, Move, Position};
 use super::{
     BadGame, Game, MAX_LINE, MAX_NESTING, MAX_PLIES, MAX_TAGS, Tags, result,
     tags::RawTag,
+    vocabulary::Vocabulary,
     written::{self, WrittenMoves},
 };
 use crate::notation::word::{Word, Written, split_number};
@@ -148,6 +149,25 @@ impl Draft {
         }
     }
 
+    /// Reads the plain words with which `text` begins, as [`word`](Self::word) would, and gives the bytes taken.
+    pub(super) fn plain_words(&mut self, text: &[u8], line: u64, known: &mut Vocabulary) -> usize {
+        let mut taken = 0;
+        while self.depth == 0
+            && let Some((plain, length)) = known.look_up(&text[taken..])
+        {
+            if let Some(number) = plain.number {
+                self.begin_movetext(line);
+                self.check_number(number, line);
+            }
+            if plain.written.is_some() {
+                let word = &text[taken + plain.number_length..taken + length];
+                self.play(plain.written, word, line);
+            }
+            taken += length + 1;
+        }
+        taken
+    }
+
     /// Reads the word in the first `length` bytes of `text`. If the game ends there, gives the bytes
     /// taken, which may be more: a result can hold spaces.
     pub(super) fn word(&mut self, text: &[u8], length: usize, line: u64) -> Option<usize> {
@@ -160,14 +180,6 @@ impl Draft {
                 Word::Annotation | Word::Result(_) => {}
             }
             self.note_mark(word);
-            return None;
-        }
-        // Nearly every word is a move without a number or a mark.
-        if text[0].is_ascii_alphabetic()
-            && text[length - 1].is_ascii_digit()
-            && let Some(written) = Written::parse(&text[..length])
-        {
-            self.play(Some(written), &text[..length], line);
             return None;
         }
         if !text[0].is_ascii_alphabetic()

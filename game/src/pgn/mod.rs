@@ -13,6 +13,7 @@ mod draft;
 mod reader;
 mod result;
 mod tags;
+mod vocabulary;
 mod writer;
 mod written;
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::{BadGame, Game, draft::Draft, tags::RawTag};
+use super::{BadGame, Game, draft::Draft, tags::RawTag, vocabulary::Vocabulary};
 use crate::lines::Lines;
 
 /// How far a comment's closing brace is looked for once a tag turns up inside it.
@@ -15,6 +15,7 @@ pub struct Reader<R> {
     /// How much of the current line has been read.
     column: usize,
     comment: Option<OpenComment>,
+    vocabulary: Vocabulary,
     ply_cap: usize,
     keeps_scores: bool,
     ended: bool,
@@ -32,6 +33,7 @@ impl<R: Read> Reader<R> {
             lines: Lines::new(input),
             column: 0,
             comment: None,
+            vocabulary: Vocabulary::new(),
             ply_cap: usize::MAX,
             keeps_scores: false,
             ended: false,
@@ -108,6 +110,11 @@ impl<R: Read> Reader<R> {
             }
             if let gap @ 1.. = gap_length(rest) {
                 self.column += gap;
+                continue;
+            }
+            if let taken @ 1.. = draft.plain_words(rest, number, &mut self.vocabulary) {
+                self.column += taken;
+                opens_line = false;
                 continue;
             }
             let mut length = 1;

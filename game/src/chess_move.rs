@@ -19,6 +19,17 @@ const PROMOTIONS: [Option<Role>; 5] = [
     Some(Role::Queen),
 ];
 
+pub(crate) const ROLES_BY_NUMBER: [Option<Role>; 8] = [
+    None,
+    Some(Role::Pawn),
+    Some(Role::Knight),
+    Some(Role::Bishop),
+    Some(Role::Rook),
+    Some(Role::Queen),
+    Some(Role::King),
+    None,
+];
+
 impl Move {
     /// These moves as far as they are legal, with the position after them.
     pub fn legal_line(start: &Chess, moves: &[Move]) -> (Vec<shakmaty::Move>, Chess) {
@@ -70,10 +81,11 @@ impl Move {
 /// would be a sixth of a coordinator's work and half of an import's.
 pub(crate) fn plain_step(position: &Chess, from: Square, to: Square) -> Option<shakmaty::Move> {
     let (board, mover) = (position.board(), position.turn());
-    let (piece, capture) = (
-        board.piece_at(from).filter(|piece| piece.color == mover)?,
-        board.role_at(to),
-    );
+    if !position.us().contains(from) {
+        return None;
+    }
+    let piece = role_at(board, from)?.of(mover);
+    let capture = role_at(board, to);
     let reaches = if piece.role == Role::Pawn && capture.is_none() {
         let ahead = from.offset(mover.fold_wb(8, -8))?;
         let may_leap =
@@ -99,6 +111,15 @@ pub(crate) fn plain_step(position: &Chess, from: Square, to: Square) -> Option<s
         to,
         promotion: None,
     })
+}
+
+/// As [`Board::role_at`], but without the branches that no processor can foresee.
+fn role_at(board: &Board, square: Square) -> Option<Role> {
+    let mut number = 0;
+    for role in Role::ALL {
+        number += role as usize * usize::from(board.by_role(role).contains(square));
+    }
+    ROLES_BY_NUMBER[number % ROLES_BY_NUMBER.len()]
 }
 
 /// The tables that give a sliding piece's attacks on a full board do not stay in a busy coordinator's cache. The few

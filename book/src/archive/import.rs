@@ -8,7 +8,7 @@ use std::{
 
 use evobook_game::{
     Hash,
-    pgn::{self, BadGame, Game},
+    pgn::{self, BadGame, Game, WrittenMoves},
     polyglot,
 };
 
@@ -26,10 +26,13 @@ const PROGRESS_INTERVAL: u64 = 4096;
 /// With the largest chapter on top, a block still fits.
 const FULL_BLOCK_MOVES: usize = MOST_BLOCK_BYTES / 16;
 const ENTRIES_A_BLOCK: usize = 16 << 10;
-/// They pass from the thread that reads to the one that packs.
-const GAMES_A_HANDFUL: usize = 32;
+/// Games pass from the thread that reads to the one that packs in handfuls of about this size, since each wakes it.
+const BYTES_A_HANDFUL: usize = 1 << 19;
+const BYTES_A_MOVE: usize = 8;
 /// So many games without a result wait for the file's end, which shows whether it is a study.
 const MOST_UNDECIDED: usize = 1_000;
+
+type ReadGame = io::Result<Result<Game, BadGame>>;
 
 /// Reads files as streams, in memory that does not grow with them.
 pub struct Importer {
@@ -243,17 +246,11 @@ impl Reading<'_> {
 
     fn read_games(&mut self, input: &mut Input) -> Result<(), ImportError> {
         let mut reader = pgn::Reader::new(input).first_plies(self.importer.manifest.plies.into());
-        let handfuls = std::iter::from_fn(|| {
-            let handful = Vec::from_iter(reader.by_ref().take(GAMES_A_HANDFUL));
-            (!handful.is_empty()).then_some(handful)
-        });
+        let handfuls = std::iter::from_fn(|| handful_of(&mut reader));
         ahead(handfuls, |handfuls| self.sort_out(handfuls.flatten()))
     }
 
-    fn sort_out(
-        &mut self,
-        games: impl Iterator<Item = io::Result<Result<Game, BadGame>>>,
-    ) -> Result<(), ImportError> {
+    fn sort_out(&mut self, games: impl Iterator<Item = ReadGame>) -> Result<(), ImportError> {
         let (mut undecided, mut has_chapters, mut has_results) = (Vec::new(), false, false);
         for game in games {
             let game = match game.map_err(|error| unreadable(self.name, error))? {
@@ -389,6 +386,23 @@ impl Reading<'_> {
         self.report.skipped += 1;
         (self.notify)(Notice::Skipped(bad));
     }
+}
+
+/// None at the end of the file.
+fn handful_of(reader: &mut impl Iterator<Item = ReadGame>) -> Option<Vec<ReadGame>> {
+    let mut handful = Vec::new();
+    let mut bytes = 0;
+    while bytes < BYTES_A_HANDFUL
+        && let Some(read) = reader.next()
+    {
+        bytes += size_of::<ReadGame>();
+        if let Ok(Ok(game)) = &read {
+            let tree = game.tree.as_ref().map_or(0, WrittenMoves::len);
+            bytes += game.tags.bytes() + BYTES_A_MOVE * (game.written.len() + tree);
+        }
+        handful.push(read);
+    }
+    (!handful.is_empty()).then_some(handful)
 }
 
 fn unreadable(name: &str, reason: impl ToString) -> ImportError {

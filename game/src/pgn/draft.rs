@@ -5,7 +5,7 @@ use shakmaty::{CastlingMode, Chess, Move, Position};
 use super::{
     BadGame, Game, MAX_LINE, MAX_NESTING, MAX_PLIES, MAX_TAGS, Tags, result,
     tags::RawTag,
-    vocabulary::Vocabulary,
+    vocabulary::{PlainWord, Vocabulary},
     written::{self, WrittenMoves},
 };
 use crate::notation::word::{Word, Written, split_number};
@@ -155,15 +155,17 @@ impl Draft {
         while self.depth == 0
             && let Some((plain, length)) = known.look_up(&text[taken..])
         {
-            if let Some(number) = plain.number {
-                self.begin_movetext(line);
-                self.check_number(number, line);
-            }
-            if plain.written.is_some() {
-                let word = &text[taken + plain.number_length..taken + length];
-                self.play(plain.written, word, line);
+            match plain {
+                PlainWord::Number(number) => {
+                    self.begin_movetext(line);
+                    self.check_number(number, line);
+                }
+                PlainWord::Move(written) => {
+                    self.play(Some(written), &text[taken..][..length], line)
+                }
             }
             taken += length + 1;
+            taken += usize::from(text.get(taken) == Some(&b' '));
         }
         taken
     }

@@ -27,7 +27,8 @@ impl Tags {
             .map(|&[start, middle, end]| (&self.text[start..middle], &self.text[middle..end]))
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    /// Of all names and values.
+    pub fn bytes(&self) -> usize {
         self.text.len()
     }
 

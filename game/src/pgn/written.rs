@@ -3,9 +3,9 @@
 use std::io;
 
 use serde::{Deserialize, Serialize};
-use shakmaty::{CastlingSide, Chess, Color, File, Move, Position, Rank, Role, Square};
+use shakmaty::{CastlingSide, Chess, Color, File, Move, Position, Rank, Square};
 
-use crate::notation::word::Written;
+use crate::{chess_move::ROLES_BY_NUMBER, notation::word::Written};
 
 /// The most moves and brackets of a game with its variations.
 pub const MAX_TREE: usize = 300_000;
@@ -188,16 +188,17 @@ pub(super) fn pack(written: Written) -> u32 {
 
 fn unpack(code: u32) -> Option<Written> {
     let field = |shift: u32, mask: u32| ((code >> shift & mask) as usize).wrapping_sub(1);
+    let role = |shift: u32| ROLES_BY_NUMBER[(code >> shift & 7) as usize];
     match code {
         SHORT_CASTLING => Some(Written::Castle(CastlingSide::KingSide)),
         LONG_CASTLING => Some(Written::Castle(CastlingSide::QueenSide)),
         ..SHORT_CASTLING => Some(Written::Step {
-            role: Role::ALL.get(field(6, 7)).copied(),
+            role: role(6),
             file: File::ALL.get(field(9, 15)).copied(),
             rank: Rank::ALL.get(field(13, 15)).copied(),
             capture: code >> 17 & 1 == 1,
             to: Square::new(code & 63),
-            promotion: Role::ALL.get(field(18, 7)).copied(),
+            promotion: role(18),
         }),
         _ => None,
     }

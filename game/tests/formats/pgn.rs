@@ -379,11 +379,11 @@ fn only_moves_of_the_opening_or_a_book_are_marked_as_such() {
     );
 }
 
-/// The reader looks up the words that a space ends, and reads all others letter by letter.
+/// The reader looks up plain words between spaces, and reads those between tabs letter by letter.
 #[test]
 fn words_read_the_same_between_spaces_and_between_tabs() {
     let words = "1. 2. 1... 3 1.e4 2.Nf3 2...Nc6 e4 e5 Nf3 Nc6 Bb5+ a6? Nf6! Bc4?! d4 exd4 O-O 0-0 e8=Q Ke7 -- \
-        $2 1-0 1 - 0 0.5 1/2 * ( ) { } ; e4{ 2.( 00 . 4.. x e.p.";
+        $2 1-0 1 - 0 0.5 0.5-0.5 1.0-0 2.Zz 1/2 * ( ) { } ; e4{ 2.( 00 . 4.. x e.p.";
     let words = Vec::from_iter(words.split(' '));
     let mut rng = evobook_game::Rng::new(1);
     let read = |text: String| {

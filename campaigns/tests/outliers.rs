@@ -140,18 +140,22 @@ fn half_points(draws: f64, rng: &mut Rng) -> usize {
 #[test]
 #[ignore = "simulates thousands of whole tests"]
 fn honest_machines_are_seldom_taken_out_and_a_large_lie_nearly_always() {
-    for share in [0.75, 0.99] {
-        let honest = simulate(2_000, 0.0, Guard::Replay(share));
-        println!(
-            "No liar, and {share} of the games repeat: {:.2}% take somebody out, and {:.1}% pass",
-            honest.honest_taken_out, honest.passes
-        );
-        assert!(honest.honest_taken_out < 1.0 && (3.5..6.5).contains(&honest.passes));
-    }
+    check_honest_machines(0.75);
     assert!(simulate(100, 100.0, Guard::Replay(0.75)).liars_taken_out > 95.0);
     if std::env::var_os("EVOBOOK_ALL_LIES").is_some() {
+        check_honest_machines(0.99);
         print_what_lies_do();
     }
+}
+
+/// This share of their games repeats by depth.
+fn check_honest_machines(share: f64) {
+    let honest = simulate(2_000, 0.0, Guard::Replay(share));
+    println!(
+        "No liar, and {share} of the games repeat: {:.2}% take somebody out, and {:.1}% pass",
+        honest.honest_taken_out, honest.passes
+    );
+    assert!(honest.honest_taken_out < 1.0 && (3.5..6.5).contains(&honest.passes));
 }
 
 fn print_what_lies_do() {

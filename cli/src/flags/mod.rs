@@ -98,7 +98,7 @@ pub struct CampaignFlags {
     /// POST the result here at the end; the operator must allow the address
     #[arg(long, value_name = "URL")]
     pub webhook: Option<String>,
-    /// Give work that cannot be audited to untrusted contributors too
+    /// Give work that cannot be audited to every contributor. Those whom the operator invited play tests on a clock without it
     #[arg(long)]
     pub allow_untrusted: bool,
     /// Write this command to a file for `evobook run`, and do not start it

@@ -118,9 +118,11 @@ impl Eligibility<'_> {
         campaigns: impl Iterator<Item = CampaignId>,
     ) -> Option<String> {
         let reasons = campaigns.take(3).map(|campaign| {
-            let obstacle = self
-                .obstacle(id, campaign)
-                .unwrap_or_else(|| "has all its jobs out".to_owned());
+            let otherwise = match self.derived.campaigns[&campaign].state {
+                State::Preflight => "begins once its engines are built and checked",
+                _ => "has all its jobs out",
+            };
+            let obstacle = self.obstacle(id, campaign).unwrap_or(otherwise.to_owned());
             format!("campaign {campaign} {obstacle}")
         });
         reasons.reduce(|all, next| format!("{all}; {next}"))

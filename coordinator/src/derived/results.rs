@@ -10,6 +10,13 @@ use crate::ledger::{Accepted, AuditVerdict};
 
 impl Derived {
     pub(super) fn accept(&mut self, number: u64, accepted: &Accepted) -> Result<(), StoreError> {
+        if !could_have_been_accepted(accepted) {
+            let place = format!("the ledger at entry {number}");
+            return Err(StoreError::damaged(
+                place,
+                "no coordinator accepts such a result",
+            ));
+        }
         let ticket = &accepted.ticket;
         self.checkpoint.time = accepted.at;
         self.credit(accepted);
@@ -107,4 +114,14 @@ impl Derived {
         }
         Ok(())
     }
+}
+
+/// What campaigns and books take for granted, and a backup that was altered may lack. A stored result is not verified
+/// again, since an earlier release may have judged it by other rules.
+fn could_have_been_accepted(accepted: &Accepted) -> bool {
+    let has_an_empty_line = match &accepted.result {
+        TaskResult::Search(lines) => lines.iter().any(|line| line.moves.is_empty()),
+        _ => false,
+    };
+    !has_an_empty_line && accepted.ticket.unit.index < u64::MAX
 }

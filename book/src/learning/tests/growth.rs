@@ -220,3 +220,36 @@ fn more_effort_gives_the_same_first_searches_a_greater_limit() {
     let (usual, deeper) = (first_at(1), first_at(8));
     assert_eq!((deeper.id, deeper.factor), (usual.id, 8 * usual.factor));
 }
+
+#[test]
+fn a_book_with_a_named_opponent_expects_their_replies_and_not_the_other_opponents() {
+    let mut book = Fixture::new(Rule::default());
+    let rival = Side::new("rival", engine("another"), Limit::Nodes(1_000));
+    book.writer.train(Training {
+        against: vec![rival.clone()],
+        ..training(1_000, Rule::default())
+    });
+    book.answer("", &[("e4", 30)]);
+    let against_the_rival = Game {
+        black: rival,
+        ..game(Opening::default())
+    };
+    for _ in 0..20 {
+        book.play("e4 e5", Outcome::Draw);
+        book.play_short("e4", 0);
+        let record = book.fresh_record("e4 d5", Outcome::Draw);
+        let mut lessons = book.writer.learn();
+        lessons
+            .training_game(1, &against_the_rival, &record)
+            .unwrap();
+    }
+    book.end_generation();
+
+    let summary = book.writer.summary();
+    let key = PositionKey::of(&line("e4").position().unwrap());
+    let node = Node::load(&*book.store, summary.edition, key).unwrap();
+    let evidence = node.games.evidence(summary.era);
+    let met = evidence.filter(|(_, evidence)| evidence.met > 0);
+    let met = Vec::from_iter(met.map(|(played, evidence)| (played.to_string(), evidence.met)));
+    assert_eq!(met, [("d7d5".to_owned(), 20)]);
+}

@@ -31,11 +31,12 @@ pub fn percent(share: f64) -> String {
 }
 
 pub fn duration(seconds: u64) -> String {
+    let minutes = seconds.saturating_add(30) / 60;
     match seconds {
         0..120 => format!("{seconds} s"),
-        120..3_600 => format!("{} min", seconds / 60),
-        3_600..172_800 => format!("{} h {} min", seconds / 3_600, seconds % 3_600 / 60),
-        _ => format!("{} days", seconds / 86_400),
+        _ if minutes < 60 => format!("{minutes} min"),
+        120..172_800 => format!("{} h {} min", minutes / 60, minutes % 60),
+        _ => format!("{} days", seconds.saturating_add(43_200) / 86_400),
     }
 }
 
@@ -50,8 +51,15 @@ mod tests {
             ["0", "999", "1,000", "12,034,005"]
         );
         assert_eq!(
-            [119, 121, 3_720, 259_200].map(duration),
-            ["119 s", "2 min", "1 h 2 min", "3 days"]
+            [119, 121, 179, 3_599, 3_720, 259_000].map(duration),
+            [
+                "119 s",
+                "2 min",
+                "3 min",
+                "1 h 0 min",
+                "1 h 2 min",
+                "3 days"
+            ]
         );
         assert_eq!(
             (hundredths(-0.001), counted(2, "search")),

@@ -23,6 +23,9 @@ pub struct Abilities {
     pub cpu: String,
     /// Its release.
     pub version: String,
+    /// A coordinator's own cores, which play no campaign. They check engines and results, and do the searches that a
+    /// person waits for.
+    pub is_on_call: bool,
 }
 
 impl Abilities {
@@ -96,6 +99,7 @@ impl From<Abilities> for v1::Abilities {
             cpu_features,
             cpu,
             version,
+            is_on_call,
         } = abilities;
         let programs = programs.into_iter().map(|(name, hash)| v1::Program {
             name,
@@ -112,6 +116,7 @@ impl From<Abilities> for v1::Abilities {
             cpu_features,
             cpu,
             version,
+            is_on_call,
         }
     }
 }
@@ -153,6 +158,7 @@ impl TryFrom<v1::Abilities> for Abilities {
                 .collect::<Result<_, _>>()?,
             cpu: one_line(wire.cpu, "a processor's name", MAX_NAME_BYTES)?,
             version: one_line(wire.version, "a version", MAX_NAME_BYTES)?,
+            is_on_call: wire.is_on_call,
         })
     }
 }

@@ -61,6 +61,7 @@ fn request() -> SyncRequest {
             cpu_features: vec!["avx2".into()],
             cpu: "A processor".into(),
             version: "0.2.0".into(),
+            is_on_call: true,
         },
         reports: results
             .map(|result| Report {

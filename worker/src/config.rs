@@ -25,6 +25,8 @@ pub struct Config {
     pub cache_dir: PathBuf,
     pub syzygy: Option<PathBuf>,
     pub low_priority: bool,
+    /// See [`Abilities::is_on_call`](evobook_proto::Abilities::is_on_call).
+    pub is_on_call: bool,
     /// Each core keeps to one processor, with its engines of one thread.
     pub affinity: bool,
     /// Every line to and from a UCI program is appended to this file.
@@ -62,6 +64,7 @@ impl Config {
             cache_dir: cache_dir.into(),
             syzygy: None,
             low_priority: true,
+            is_on_call: false,
             affinity: false,
             uci_log: None,
             allow_unconfined: false,

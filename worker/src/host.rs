@@ -62,6 +62,7 @@ impl Host {
             cpu_features: Vec::from_iter(cpu::features_here().into_iter().map(String::from)),
             cpu: machine::processor_name(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
+            is_on_call: config.is_on_call,
         };
         let abilities = Abilities::try_from(v1::Abilities::from(abilities))
             .map_err(|error| WorkerError::Settings(error.to_string()))?;

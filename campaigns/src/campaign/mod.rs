@@ -422,6 +422,11 @@ impl Campaign {
         Some((self.shares.keys().nth(place)?.clone(), deviation))
     }
 
+    /// Those whose results it has counted.
+    pub fn contributors(&self) -> impl Iterator<Item = &str> {
+        self.shares.keys().map(String::as_str)
+    }
+
     pub fn has_results_of(&self, contributor: &str) -> bool {
         let mut waiting = self.early.values();
         self.shares.contains_key(contributor)

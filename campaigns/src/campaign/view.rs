@@ -376,8 +376,8 @@ impl CampaignView {
         ];
         let mut table = Table::new("By contributor", &columns, rows);
         if all.is_some() {
-            table.note = "Audited counts the games that another machine has replayed alike. On a clock, only a \
-                trusted worker does that. A residual, which is how far a score lies from the others', is shown \
+            table.note = "Audited counts the games that another machine has replayed alike. On a clock, the \
+                coordinator or a trusted worker does that. A residual, which is how far a score lies from the others', is shown \
                 once both have 20 pairs."
                 .to_owned();
         }

@@ -16,7 +16,7 @@ use serde_json::json;
 
 use super::work::OfferFlags;
 use crate::{
-    campaign::{own_worker, stop_worker},
+    campaign::{all_cores, own_worker, stop_worker},
     client::{Access, DataFolder, Host, STORE_PATIENCE, WayIn},
     exit::Exit,
     flags,
@@ -30,9 +30,10 @@ pub struct Serve {
     /// The address to listen on; port 0 takes a free one
     #[arg(long, env = "EVOBOOK_LISTEN", default_value = "127.0.0.1:7070", value_name = "ADDR", value_parser = address)]
     listen: SocketAddr,
-    /// Also play on this many of the machine's cores, as a trusted worker
-    #[arg(long, default_value_t = 0, value_name = "N", value_parser = flags::cores())]
-    cores: u32,
+    /// Also play campaigns on this many of the machine's cores, as a trusted worker; 0 uses none at all
+    /// [default: up to 4, only for audits, preflights, reviews and positions that people ask about]
+    #[arg(long, value_name = "N", value_parser = flags::cores())]
+    cores: Option<u32>,
     /// Give any worker that asks an untrusted token of its own
     #[arg(long)]
     open_registration: bool,
@@ -129,12 +130,12 @@ impl Serve {
         config.find_commit = crate::campaign::find_commit;
         config.find_lag = evobook_worker::lag_at;
         let host = Host::start(&folder, config).await?;
-        let config = self.offers.applied_to(own_worker(
-            &folder,
-            &Access::local(host.address()),
-            self.cores,
-        ));
-        let mut worker = (self.cores > 0)
+        let access = Access::local(host.address());
+        let config = self.offers.applied_to(match self.cores {
+            Some(cores) => own_worker(&folder, &access, cores),
+            None => cores_on_call(&folder, &access),
+        });
+        let mut worker = (config.cores > 0)
             .then(|| Worker::start(config.clone()))
             .transpose()?;
         let url = &host.address().pages;
@@ -160,6 +161,18 @@ impl Serve {
         }
         host.stop().await;
         failure.map_or(Ok(Exit::Done), Err)
+    }
+}
+
+/// Without them no game on a clock would be replayed, and a player's review would wait for a volunteer. They leave
+/// a core to the coordinator, and yield to it.
+fn cores_on_call(folder: &DataFolder, access: &Access) -> evobook_worker::Config {
+    const MOST_CORES: u32 = 4;
+    let cores = (all_cores() - 1).clamp(1, MOST_CORES);
+    evobook_worker::Config {
+        is_on_call: true,
+        low_priority: true,
+        ..own_worker(folder, access, cores)
     }
 }
 

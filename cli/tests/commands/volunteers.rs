@@ -90,6 +90,36 @@ fn the_list_of_workers_says_why_one_is_idle() {
 }
 
 #[test]
+fn a_plain_coordinator_replays_games_on_a_clock_and_plays_none() {
+    let (operator, volunteer) = (User::new(), User::new());
+    let server = operator.serve("");
+    let token = operator.token("vera");
+    let _worker = volunteer.spawn(&format!("work {} --token {token} --cores 1", server.url));
+    let played = operator.json(
+        "match builtin builtin --tc 1+0.01 --max-moves 12 --games 8 --no-clock-scaling --random-plies 2",
+    );
+    let [only] = list(&played["by_contributor"]) else {
+        panic!("{played}")
+    };
+    assert_eq!(only["name"], "vera");
+    let unrepeated = only["unrepeated"].as_u64().unwrap_or(0);
+    assert!(only["audited"].as_u64().unwrap() + unrepeated > 0, "{only}");
+    only_worker(&operator, |worker| worker["contributor"] == "vera");
+}
+
+#[test]
+fn a_plain_coordinator_searches_the_position_that_a_player_asks_about() {
+    let player = User::new();
+    let _server = player.serve("");
+    let answer = player.json("book query 1.e4 --try h5 --nodes 500");
+    let asked = list(&answer["moves"]).iter().find(|row| row["san"] == "h5");
+    assert!(
+        asked.is_some_and(|row| row["search"]["cp"].is_i64()),
+        "{answer}"
+    );
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 #[ignore = "needs a kernel that groups sessions"]
 fn a_worker_lowers_its_sessions_priority_until_it_ends_even_by_a_kill() {

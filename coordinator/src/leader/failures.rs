@@ -33,6 +33,11 @@ impl Leader {
             return Ok(());
         }
         self.scheduler.refuse(worker, id, reason.clone());
+        // A coordinator's machine need not be fit to build engines, so its failure says nothing of the engine.
+        let found = self.scheduler.workers().get(worker);
+        if found.is_some_and(|found| found.abilities.is_on_call) {
+            return Ok(());
+        }
         let Some(campaign) = self.derived.campaigns.get(&id) else {
             return Ok(());
         };

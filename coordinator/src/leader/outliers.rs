@@ -1,7 +1,7 @@
 //! Games on a clock cannot be replayed whole, so before a result stands, each contributor's are compared with the others'.
 
 use evobook_book_store::StoreError;
-use evobook_campaigns::{CampaignId, stats::Deviation};
+use evobook_campaigns::{CampaignId, kinds::Kind, stats::Deviation};
 
 use super::Leader;
 use crate::ledger::Event;
@@ -28,6 +28,7 @@ impl Leader {
         let Some((contributor, deviation)) =
             campaign.outlier(|name| eligibility.is_trusted_for(name, campaign))
         else {
+            self.say_if_nothing_was_replayed(id)?;
             return Ok(false);
         };
         let cause = match deviation {
@@ -37,6 +38,33 @@ impl Leader {
         let text = format!("The games of {contributor} were taken out, since {cause}.");
         self.take_out(id, contributor, text)?;
         Ok(true)
+    }
+
+    /// Whoever merges on a verdict should know that volunteers' games had only one of their two guards.
+    fn say_if_nothing_was_replayed(&mut self, id: CampaignId) -> Result<(), StoreError> {
+        let campaign = &self.derived.campaigns[&id];
+        let eligibility = self.eligibility();
+        let is_all_trusted = campaign
+            .contributors()
+            .all(|name| eligibility.is_trusted_for(name, campaign));
+        if !campaign.spec.plan.needs().could_repeat_by_depth()
+            || !campaign.replays.is_empty()
+            || is_all_trusted
+        {
+            return Ok(());
+        }
+        let cause = if !campaign.repeats_by_depth() {
+            "an engine does not repeat its moves at the same depth"
+        } else if !eligibility.has_a_trusted_worker(id) {
+            "neither the coordinator nor a trusted worker can run the engines"
+        } else {
+            return Ok(());
+        };
+        let text = format!("Volunteers' games were not replayed, since {cause}.");
+        if campaign.notices.contains(&text) {
+            return Ok(());
+        }
+        self.record_event(Event::Notice { id, text })
     }
 
     /// The games leave at the recount that is then due.

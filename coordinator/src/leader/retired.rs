@@ -13,7 +13,8 @@ impl Leader {
     /// Gives up those that no worker online can replay. They would wait for ever, and hold back every prune.
     pub(super) fn give_up_retired_audits(&mut self) -> Result<(), StoreError> {
         let workers = self.scheduler.workers();
-        if workers.is_empty() || self.clock < self.next_retirement {
+        let is_anybody_online = self.scheduler.lent_workers().next().is_some();
+        if !is_anybody_online || self.clock < self.next_retirement {
             return Ok(());
         }
         self.next_retirement = self.clock + INTERVAL_MILLIS;

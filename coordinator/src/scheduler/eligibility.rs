@@ -46,6 +46,9 @@ impl Eligibility<'_> {
         if let Some(reason) = worker.refusals.get(&campaign.id) {
             return Some(format!("was turned down: {reason}"));
         }
+        if worker.abilities.is_on_call && !is_for_cores_on_call(campaign) {
+            return Some("is for the cores that people lend".to_owned());
+        }
         if campaign.has_enough_from(&worker.abilities.cpu) {
             return Some("has enough results from this kind of processor".to_owned());
         }
@@ -187,9 +190,14 @@ impl Eligibility<'_> {
         waiting.is_some_and(|audit| self.trusted_workers().any(|id| self.can_replay(id, audit)))
     }
 
+    /// Whether a trusted worker is online that can run an open campaign's engines.
     pub fn has_a_trusted_worker(&self, campaign: CampaignId) -> bool {
-        let mut trusted = self.trusted_workers();
-        trusted.any(|id| self.obstacle(id, campaign).is_none())
+        let requirements = &self.scheduler.queues[&campaign].requirements;
+        self.trusted_workers().any(|id| {
+            let worker = &self.scheduler.workers()[id];
+            !worker.refusals.contains_key(&campaign)
+                && requirements.lacking(&worker.abilities).is_none()
+        })
     }
 
     fn trusted_workers(&self) -> impl Iterator<Item = &WorkerId> {
@@ -288,14 +296,19 @@ impl Eligibility<'_> {
         }
         let mut reason =
             "no worker is online: add --cores N, or start one with `evobook work URL`".to_owned();
-        for worker in self.scheduler.workers().keys() {
-            reason = format!(
-                "no worker online can take it: it {}",
-                self.obstacle(worker, id)?
-            );
+        for (worker_id, worker) in self.scheduler.workers() {
+            let obstacle = self.obstacle(worker_id, id)?;
+            if !worker.abilities.is_on_call {
+                reason = format!("no worker online can take it: it {obstacle}");
+            }
         }
         Some(reason)
     }
+}
+
+/// They take the preflight, so that no volunteer can turn the replays off by a false finding.
+fn is_for_cores_on_call(campaign: &Campaign) -> bool {
+    campaign.state == State::Preflight || campaign.spec.plan.traits().searches_for.is_some()
 }
 
 /// Whether its games only compare engines. False results in a book or in training data would spread.

@@ -69,6 +69,12 @@ impl Scheduler {
         &self.workers
     }
 
+    /// The workers that people have lent, which are all but the coordinator's own cores on call.
+    pub fn lent_workers(&self) -> impl Iterator<Item = (&WorkerId, &Worker)> {
+        let all = self.workers.iter();
+        all.filter(|(_, worker)| !worker.abilities.is_on_call)
+    }
+
     pub fn workers_of<'a>(&'a self, contributor: &'a str) -> impl Iterator<Item = &'a Worker> {
         let first = WorkerId {
             contributor: contributor.to_owned(),

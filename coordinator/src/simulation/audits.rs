@@ -346,6 +346,12 @@ fn invited_volunteers_play_on_the_clock_and_an_outliers_games_are_played_again()
     assert!(liar.accepted_games > 40 && world.has_ended(id));
     assert_eq!(Vec::from_iter(view.purged), ["liar"]);
     assert!(view.notices[0].starts_with("The games of liar were taken out, since their score"));
+    assert_eq!(
+        view.notices[1..],
+        [
+            "Volunteers' games were not replayed, since neither the coordinator nor a trusted worker can run the engines."
+        ]
+    );
     assert!(
         view.by_contributor
             .iter()

@@ -223,8 +223,9 @@ fn without_a_trusted_machine_a_liar_loses_its_games_but_not_its_standing() {
 /// A third of the honest jobs do not repeat, as with an engine whose clock often cuts a search short.
 #[test]
 fn invented_games_on_a_clock_are_found_by_their_depths_though_their_score_is_usual() {
-    for liar in ["ann", "nobody"] {
+    for (liar, is_on_call) in [("ann", false), ("nobody", false), ("ann", true)] {
         let mut cluster = Cluster::new(4, 2_400, Limit::Clock("1+0.01".parse().unwrap()));
+        cluster.workers[3].abilities.is_on_call = is_on_call;
         let mut rng = Rng::new(4);
         cluster.play(|name, ticket, result| {
             *result = fake_results::of(&ticket.task, &Slice::default(), 40).unwrap();
@@ -238,6 +239,8 @@ fn invented_games_on_a_clock_are_found_by_their_depths_though_their_score_is_usu
         let view = cluster.view();
         assert_eq!(view.games, 2_400);
         assert!(view.by_contributor.iter().all(|share| share.audited > 0));
+        let has_played = view.by_contributor.iter().any(|share| share.name == "team");
+        assert_eq!(has_played, !is_on_call);
         if liar == "ann" {
             assert_eq!(Vec::from_iter(view.purged), ["ann"]);
             assert!(

@@ -140,7 +140,7 @@ impl Publisher {
     ) -> (ClusterView, BTreeMap<String, (u64, u64)>) {
         let mut online: BTreeMap<String, (u64, u64)> = BTreeMap::new();
         let mut programs = BTreeSet::new();
-        for (id, worker) in state.scheduler.workers() {
+        for (id, worker) in state.scheduler.lent_workers() {
             let (workers, cores) = online.entry(id.contributor.clone()).or_default();
             (*workers, *cores) = (*workers + 1, *cores + u64::from(worker.abilities.cores));
             programs.extend(
@@ -162,7 +162,7 @@ impl Publisher {
             .map(|(id, queue)| (&state.derived.campaigns[id], queue));
         let running = queues.filter(|(campaign, _)| campaign.state != State::Paused);
         let cluster = ClusterView {
-            workers: state.scheduler.workers().len() as u64,
+            workers: online.values().map(|(workers, _)| workers).sum(),
             cores: online.values().map(|(_, cores)| cores).sum(),
             games: state.derived.checkpoint.games,
             jobs_leased: state.scheduler.units_out() as u64,

@@ -6,7 +6,7 @@ use crate::scheduler::Eligibility;
 
 pub(super) fn list(state: Eligibility) -> WorkerList {
     let mut workers = Vec::new();
-    for (id, worker) in state.scheduler.workers() {
+    for (id, worker) in state.scheduler.lent_workers() {
         let abilities = &worker.abilities;
         let jobs = worker.jobs_held();
         workers.push(WorkerView {

@@ -49,15 +49,10 @@ pub fn link(name: &str) -> Markup {
 
 pub fn standing(found: &ContributorView) -> Markup {
     let (class, name, meaning) = match found.standing {
-        Trust::Untrusted if found.audits_passed == 0 => (
-            "",
-            "not yet audited",
-            "Nobody has replayed one of these jobs yet",
-        ),
         Trust::Untrusted => (
             "",
-            "audited",
-            "Others replay a sample of this contributor's jobs",
+            "untrusted",
+            "The usual standing: others replay a sample of this contributor's jobs",
         ),
         Trust::Trusted => ("good", "trusted", "An admin vouches for this contributor"),
         Trust::Quarantined => (

@@ -20,6 +20,8 @@ const USUAL_LIMIT: Limit = Limit::Nodes(100_000);
 pub enum Command {
     /// Check that two builds search alike, and compare their speed on every kind of machine online
     #[command(after_help = with_engine_help("evobook speed my-branch\n  evobook speed ./dev ./base --depth 12"))]
+    // Searches on a clock do not repeat. The plan's check says so to whoever tries.
+    #[command(mut_arg("tc", |arg| arg.hide(true)), mut_arg("movetime", |arg| arg.hide(true)))]
     Speed(Speed),
 }
 

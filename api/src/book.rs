@@ -238,7 +238,7 @@ impl PositionQuery {
         }
         let start = match self.fen.trim() {
             "" | "startpos" => Chess::default(),
-            fen => notation::parse_fen(fen).map_err(ApiError::invalid)?,
+            fen => evobook_game::epd::parse_position(fen).map_err(ApiError::invalid)?,
         };
         let moves = notation::parse_moves(&start, &self.moves).map_err(ApiError::invalid)?;
         let mut position = start.clone();

@@ -29,8 +29,9 @@ impl SortedKeys {
         let bucket = bucket_of(key, self.buckets.len() - 1);
         let first = self.buckets[bucket];
         let near = &self.keys[first..self.buckets[bucket + 1]];
-        let place = near.iter().position(|&known| known == key)?;
-        Some(first + place)
+        // By halves, since the keys of an imported Polyglot file need not be spread evenly.
+        let place = near.partition_point(|&known| known < key);
+        (near.get(place) == Some(&key)).then_some(first + place)
     }
 }
 

@@ -67,6 +67,17 @@ pub fn records(input: impl Read) -> impl Iterator<Item = Result<Record, EpdError
     std::iter::from_fn(move || next().transpose())
 }
 
+/// Reads the one position that somebody has typed or pasted, as a FEN or as a line of EPD.
+pub fn parse_position(text: &str) -> Result<Chess, String> {
+    if let Ok(position) = parse_fen(text) {
+        return Ok(position);
+    }
+    if text.trim().contains('\n') {
+        return Err("this is more than one line: give one position".into());
+    }
+    parse_line(text.trim()).map(|record| record.position)
+}
+
 fn parse_line(text: &str) -> Result<Record, String> {
     let (mut fields, mut rest) = (Vec::new(), text);
     while fields.len() < 6 {

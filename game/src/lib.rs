@@ -9,6 +9,7 @@
 //! This crate is a part of the `evobook` program, not a library for other programs.
 
 mod adjudication;
+pub mod chess960;
 mod chess_move;
 pub mod epd;
 pub mod fake_results;

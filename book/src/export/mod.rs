@@ -19,7 +19,7 @@ use crate::BookView;
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     Polyglot,
-    /// One game, with every other move as a variation.
+    /// One game for each starting position, with every other move as a variation.
     Pgn,
     Epd,
 }
@@ -37,6 +37,15 @@ pub enum ExportError {
     Write(#[from] io::Error),
     #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+impl Exported {
+    /// How the note begins that ends a file which is not whole.
+    pub const OMISSION: &str = "positions that no line reaches, left out: ";
+
+    fn omission(&self) -> Option<String> {
+        (self.unreachable > 0).then(|| format!("{}{}", Self::OMISSION, self.unreachable))
+    }
 }
 
 impl Format {

@@ -1,9 +1,13 @@
 //! A book as a PGN repertoire, and as EPD.
 
-use std::{fmt, io::Write};
+use std::{
+    fmt,
+    io::{self, Write},
+    mem,
+};
 
 use evobook_game::{
-    Wdl,
+    Wdl, notation,
     pgn::{Movetext, write_tag},
 };
 use shakmaty::{Chess, EnPassantMode, Position, fen::Epd, san::SanPlus};
@@ -33,11 +37,27 @@ pub fn write_pgn(book: &BookView, out: &mut impl Write) -> Result<Exported, Expo
     let book = &book.with_contents(&contents);
     // A variation is written before the lines that it may transpose into, so the whole tree is needed first.
     let tree = Tree::of(book, &contents, |_| Ok(()))?;
-    write_tag(
-        out,
-        "Event",
-        &format!("Evobook repertoire: {}", book.summary.name),
-    )?;
+    let mut roots = Vec::from_iter(tree.roots());
+    if roots.len() > 1 {
+        roots.retain(|&(root, _)| tree.children(root).next().is_some());
+    }
+    let exported = tree.exported();
+    for (place, &(root, start)) in roots.iter().enumerate() {
+        write_tags(out, &book.summary.name, (root > 0).then_some(start))?;
+        let mut movetext = Movetext::new(&mut *out)?;
+        write_moves(&mut movetext, book, &tree, root, start)?;
+        if place + 1 == roots.len()
+            && let Some(note) = exported.omission()
+        {
+            movetext.comment(&note)?;
+        }
+        movetext.finish("*")?;
+    }
+    Ok(exported)
+}
+
+fn write_tags(out: &mut impl Write, book: &str, chess960: Option<&Chess>) -> io::Result<()> {
+    write_tag(out, "Event", &format!("Evobook repertoire: {book}"))?;
     for (name, value) in [
         ("Site", "?"),
         ("Date", "????.??.??"),
@@ -48,13 +68,27 @@ pub fn write_pgn(book: &BookView, out: &mut impl Write) -> Result<Exported, Expo
     ] {
         write_tag(out, name, value)?;
     }
-    let mut movetext = Movetext::new(out)?;
-    let mut stack = vec![Step::Continue(Tree::ROOT, Chess::default())];
+    if let Some(start) = chess960 {
+        write_tag(out, "Variant", "Chess960")?;
+        write_tag(out, "SetUp", "1")?;
+        write_tag(out, "FEN", &notation::fen(start))?;
+    }
+    Ok(())
+}
+
+fn write_moves<W: Write>(
+    movetext: &mut Movetext<W>,
+    book: &BookView,
+    tree: &Tree,
+    root: u32,
+    start: &Chess,
+) -> Result<(), ExportError> {
+    let mut stack = vec![Step::Continue(root, start.clone())];
     while let Some(step) = stack.pop() {
         match step {
             Step::Continue(branch, position) => {
                 let first = stack.len();
-                add_steps(&mut stack, book, &tree, branch, &position)?;
+                add_steps(&mut stack, book, tree, branch, &position)?;
                 stack[first..].reverse();
             }
             Step::Move {
@@ -71,24 +105,31 @@ pub fn write_pgn(book: &BookView, out: &mut impl Write) -> Result<Exported, Expo
             Step::Close => movetext.close_variation()?,
         }
     }
-    let exported = tree.exported();
-    if exported.unreachable > 0 {
-        movetext.comment(&format!(
-            "positions that no line reaches, left out: {}",
-            exported.unreachable
-        ))?;
-    }
-    movetext.finish("*")?;
-    Ok(exported)
+    Ok(())
 }
 
 pub fn write_epd(book: &BookView, out: &mut impl Write) -> Result<Exported, ExportError> {
     let contents = Contents::of(book)?;
     let book = &book.with_contents(&contents);
+    // EPD has no comment lines, so a note must join the last record, whose line therefore stays open.
+    let mut is_line_open = false;
     let tree = Tree::of(book, &contents, |position| {
+        if mem::replace(&mut is_line_open, true) {
+            writeln!(out)?;
+        }
         write_record(book, position, out)
     })?;
-    Ok(tree.exported())
+    let exported = tree.exported();
+    if let Some(note) = exported.omission() {
+        if !mem::replace(&mut is_line_open, true) {
+            write_record(book, &Chess::default(), out)?;
+        }
+        write!(out, " c1 \"{note}\";")?;
+    }
+    if is_line_open {
+        writeln!(out)?;
+    }
+    Ok(exported)
 }
 
 fn write_record(
@@ -122,7 +163,7 @@ fn write_record(
         write!(out, "\";")?;
     }
     let number = position.fullmoves();
-    Ok(writeln!(
+    Ok(write!(
         out,
         " fmvn {number}; hmvc {};",
         position.halfmoves()

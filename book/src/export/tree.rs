@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::VecDeque};
 
 use evobook_book_store::Space;
-use evobook_game::{Move, PositionKey, polyglot};
+use evobook_game::{Move, PositionKey, chess960, polyglot};
 use shakmaty::{Chess, Position};
 
 use super::{ExportError, Exported};
@@ -19,7 +19,9 @@ const WEIGHED_BRANCHES: u32 = 20_000;
 
 pub struct Tree<'a> {
     contents: &'a Contents,
-    /// The root comes first, and every branch after its parent.
+    /// The positions of the roots: the usual start, and those of Chess960 that the book has.
+    starts: Vec<Chess>,
+    /// The roots come first, and every other branch after its parent.
     branches: Vec<Branch>,
     /// For each of the book's positions.
     entered: Vec<bool>,
@@ -35,7 +37,7 @@ struct Entrance {
     ground: Ground,
 }
 
-/// A branch is named by its index. The root is nobody's child or sibling, so its 0 stands for none.
+/// A branch is named by its index. A root is nobody's child or sibling, so 0 stands for none.
 #[derive(Clone, Copy)]
 struct Branch {
     parent: u32,
@@ -56,8 +58,6 @@ pub enum Arrival {
 }
 
 impl<'a> Tree<'a> {
-    pub const ROOT: u32 = 0;
-
     /// Breadth first, so that a position is entered by its shortest line, and of those by the heaviest.
     ///
     /// A book for one colour holds none of the other's replies. So whatever the book's own moves
@@ -69,14 +69,16 @@ impl<'a> Tree<'a> {
     ) -> Result<Tree<'a>, ExportError> {
         let mut tree = Tree {
             contents,
+            starts: starts_of(contents),
             branches: Vec::new(),
             entered: vec![false; contents.positions.all().len()],
             unfollowed: VecDeque::new(),
         };
-        let start = Chess::default();
-        let key = PositionKey::of(&start);
-        let arrival = tree.arrive(&start, key);
-        tree.push(Tree::ROOT, Move(0), arrival, start, key);
+        for start in tree.starts.clone() {
+            let key = PositionKey::of(&start);
+            let arrival = tree.arrive(&start, key);
+            tree.push(0, Move(0), arrival, start, key);
+        }
         let mut probed = 0;
         let mut first_unreached = 0;
         for step in 0.. {
@@ -101,6 +103,11 @@ impl<'a> Tree<'a> {
         Ok(tree)
     }
 
+    /// Each with its position.
+    pub fn roots(&self) -> impl Iterator<Item = (u32, &Chess)> {
+        (0..).zip(&self.starts)
+    }
+
     fn len(&self) -> u32 {
         self.branches.len() as u32
     }
@@ -123,11 +130,13 @@ impl<'a> Tree<'a> {
 
     /// Replays the line to a branch, which costs less than keeping millions of boards.
     fn position(&self, branch: u32) -> Chess {
-        let upwards = std::iter::successors(Some(branch), |&branch| {
-            Some(self.branches[branch as usize].parent)
-        });
-        let line: Vec<u32> = upwards.take_while(|&branch| branch != Tree::ROOT).collect();
-        let mut position = Chess::default();
+        let mut line = Vec::new();
+        let mut top = branch;
+        while top as usize >= self.starts.len() {
+            line.push(top);
+            top = self.branches[top as usize].parent;
+        }
+        let mut position = self.starts[top as usize].clone();
         for &branch in line.iter().rev() {
             position.play_unchecked(self.legal_move(branch, &position));
         }
@@ -254,6 +263,18 @@ impl<'a> Tree<'a> {
             arrival,
         });
     }
+}
+
+fn starts_of(contents: &Contents) -> Vec<Chess> {
+    let usual = PositionKey::of(&Chess::default());
+    let mut starts = vec![Chess::default()];
+    for start in chess960::starts() {
+        let key = PositionKey::of(&start);
+        if key != usual && contents.positions.place_of(key.short()).is_some() {
+            starts.push(start);
+        }
+    }
+    starts
 }
 
 impl Entrance {

@@ -160,6 +160,35 @@ fn a_polyglot_export_plays_like_the_book_for_either_colour_and_from_any_start() 
 }
 
 #[test]
+fn a_chess960_book_is_whole_and_a_set_up_position_is_said_to_be_left_out() {
+    let game = |variant: &str, fen: &str, moves: &str| {
+        format!("[Variant \"{variant}\"]\n[FEN \"{fen}\"]\n\n{moves} 1-0\n\n")
+    };
+    let first = "bbqnnrkr/pppppppp/8/8/8/8/PPPPPPPP/BBQNNRKR w KQkq - 0 1";
+    let second = "nrbkqbnr/pppppppp/8/8/8/8/PPPPPPPP/NRBKQBNR w KQkq - 0 1";
+    let games = game("Chess960", first, "1. c4 c5 2. b3") + &game("Chess960", second, "1. e4 e5");
+    let mut book = Imported::of(games.as_bytes());
+    let (lines, exported) = book.export(Format::Epd);
+    assert_eq!((exported.positions, exported.unreachable), (5, 0));
+    assert_eq!(epd::read(&lines[..]).unwrap().len(), 5);
+    let (file, _) = book.export(Format::Pgn);
+    let read = pgn::Reader::new(&file[..]).map(|game| game.unwrap().unwrap());
+    let read = Vec::from_iter(read.map(|game| (notation::fen(&game.start), game.moves.len())));
+    assert_eq!(read, [(first.to_owned(), 3), (second.to_owned(), 2)]);
+
+    let ending = game("Standard", "4k3/8/8/8/8/8/4P3/4K3 w - - 0 1", "1. Kd2 Kd7");
+    book.import(ending.as_bytes());
+    for (book, records) in [(book, 5), (Imported::of(ending.as_bytes()), 1)] {
+        let lines = String::from_utf8(book.export(Format::Epd).0).unwrap();
+        assert!(lines.ends_with("left out: 2\";\n"), "{lines}");
+        assert_eq!(epd::read(lines.as_bytes()).unwrap().len(), records);
+        for line in lines.lines() {
+            epd::parse_position(line).unwrap();
+        }
+    }
+}
+
+#[test]
 fn learned_candidates_come_before_imported_moves() {
     let book = Imported::of(b"d4 d5 1-0");
     let (summary, store) = (book.summary(), Arc::new(book.store));

@@ -219,13 +219,8 @@ fn chess960_start(rng: &mut Rng) -> String {
         (1..8)
             .rev()
             .for_each(|last| rank.swap(last, rng.below(last as u64 + 1) as usize));
-        let royals: String = rank
-            .iter()
-            .filter(|&&piece| piece == 'r' || piece == 'k')
-            .collect();
-        let bishop_files: usize = (0..8).filter(|&file| rank[file] == 'b').sum();
-        if royals == "rkr" && bishop_files % 2 == 1 {
-            let black: String = rank.iter().collect();
+        let black: String = rank.iter().collect();
+        if evobook_game::chess960::is_a_first_rank(&black) {
             return format!(
                 "{black}/pppppppp/8/8/8/8/PPPPPPPP/{} w KQkq - 0 1",
                 black.to_uppercase()

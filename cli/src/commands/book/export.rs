@@ -1,9 +1,14 @@
-use std::path::PathBuf;
+use std::{
+    fs,
+    io::{self, Seek, SeekFrom},
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use evobook_api::{BookFormat, BookStats, Download, RepertoireQuery, request};
-use evobook_campaigns::{State, kinds::review::Review};
+use evobook_book::export::Exported;
+use evobook_campaigns::{State, kinds::review::Review, numbers::counted};
 use evobook_game::{Limit, job::Engine};
 
 use crate::{
@@ -100,6 +105,12 @@ impl Export {
         let saved = client
             .save(&[download], &file, files::Readers::Anyone)
             .await?;
+        if let Some(positions) = omitted_positions(&file) {
+            output::warn(format!(
+                "the file leaves out {}, since no line from a starting position leads there. A .bin file holds all",
+                counted(positions, "position")
+            ));
+        }
         let said = format!(
             "Wrote {} ({}).",
             file.display(),
@@ -107,6 +118,19 @@ impl Export {
         );
         output::show(json, &saved, |_| said)
     }
+}
+
+/// As the note at the file's end gives them.
+fn omitted_positions(path: &Path) -> Option<u64> {
+    const MOST_NOTE_BYTES: u64 = 200;
+    let size = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
+    let mut file = fs::File::open(path).ok()?;
+    file.seek(SeekFrom::Start(size.saturating_sub(MOST_NOTE_BYTES)))
+        .ok()?;
+    // PGN breaks a comment's line at any space.
+    let end = io::read_to_string(file).ok()?.replace('\n', " ");
+    let (_, rest) = end.split_once(Exported::OMISSION)?;
+    rest.split(['}', '"']).next()?.parse().ok()
 }
 
 /// Reviews the moves that no search has judged, on this machine's cores, since a cluster may have no worker online.

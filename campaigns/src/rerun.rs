@@ -5,7 +5,7 @@ use std::mem;
 use evobook_game::{Limit, job::EngineId};
 
 use crate::{
-    Spec,
+    CampaignId, Spec,
     kinds::{Kind, Plan, matches::Match},
     parts::{Conditions, Settings},
 };
@@ -91,6 +91,7 @@ impl Changes {
 
 /// `builtin` is today's built-in engine. It takes the place of an earlier release's, which workers no longer have.
 pub fn rerun(
+    id: CampaignId,
     earlier: &Spec,
     changes: Changes,
     builtin: &EngineId,
@@ -98,6 +99,7 @@ pub fn rerun(
 ) -> Result<Spec, RerunError> {
     let mut spec = earlier.clone();
     spec.seed = seed;
+    spec.rerun_of = Some(id);
     // That may have been somebody else's word, given while its book was public.
     spec.allow_untrusted &= !spec.private;
     if let (Some(origin), Some(preset)) = (&mut spec.origin, &changes.preset) {
@@ -140,7 +142,8 @@ mod tests {
     }
 
     fn again(players: [Side; 2], changes: Changes) -> Result<Spec, RerunError> {
-        rerun(&Spec::new(test_of(players), 1), changes, &builtin("new"), 2)
+        let earlier = Spec::new(test_of(players), 1);
+        rerun(CampaignId(1), &earlier, changes, &builtin("new"), 2)
     }
 
     #[test]

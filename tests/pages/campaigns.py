@@ -21,6 +21,7 @@ from pages.driver import (
     press,
     run_script,
     texts,
+    value_of,
     wait,
 )
 
@@ -132,6 +133,50 @@ class Campaigns(PageTest):
         expect(".campaigns", "stage 1 of 2")
         click("staged")
         expect(".actions", "Only local or an admin may pause or stop it")
+
+    def test_a_rerun_at_once_is_a_new_test_that_links_to_its_original(self) -> None:
+        self.log_in_as("ria")
+        self.visit("/campaigns/new")
+        fill(dev="builtin,nodes=20", base="builtin", other_limit="nodes=10", name="я" * 200)
+        click("Start the test")
+        expect("h1", "я" * 200)
+        original = browser().current_url
+        click("Stop")
+        click("Stop for good")
+        expect(".heading", "stopped by ria")
+        click("Run again")
+        click("As it was")
+        expect(".heading", "a rerun of")
+        self.served.run("campaign", "stop", browser().current_url.rpartition("/")[2])
+        click("#" + original.rpartition("/")[2])
+        wait(lambda: browser().current_url == original, "the original")
+
+    def test_a_refused_form_comes_back_on_its_campaigns_page(self) -> None:
+        self.log_in_as("rex")
+        self.visit("/campaigns/new")
+        fill(dev="builtin,nodes=20", base="builtin", other_limit="nodes=10", name="refusals")
+        click("Start the test")
+        expect("h1", "refusals")
+        self.addCleanup(self.served.run, "campaign", "stop", browser().current_url.rpartition("/")[2])
+        click("Priority")
+        fill(priority="99999")
+        click("Set the priority")
+        expect(".confirm[open] [role=alert]", "highest priority")
+        self.assertEqual(value_of("[name=priority]"), "99999")
+        form = find("form[action$=pause]")
+        run_script("arguments[0].action = arguments[0].action.replace('pause', 'approve')", form)
+        form.submit()
+        expect("[role=alert]", "waits for no approval")
+        expect("h1", "refusals")
+
+    def test_the_search_and_the_filters_keep_each_other(self) -> None:
+        self.served.run("match", "builtin", "builtin", "--nodes", "1", "--games", "2", "--name", "needle")
+        self.visit("/campaigns?author=local")
+        find("[name=q]").send_keys("needle", Keys.ENTER)
+        wait(lambda: "q=needle" in browser().current_url, "the search")
+        find("[name=engine]").send_keys("none", Keys.ENTER)
+        expect("main", "No campaign matches")
+        self.assertEqual([value_of("[name=q]"), value_of("[name=author]")], ["needle", "local"])
 
     def test_every_game_on_the_clock_can_be_found(self) -> None:
         sides = ["builtin,name=Strong,nodes=1000", "builtin,name=Weak,nodes=1"]

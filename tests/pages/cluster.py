@@ -53,13 +53,17 @@ class EveryPage(PageTest):
         ]
         for command in commands:
             served.run(*command)
-        cls.paths = [f"/campaigns/{id}" for id in range(3, 8)]
+        served.run("book", "import", served.folder / "games.pgn", "--book", "main")
+        served.run("book", "prepare", "--book", "ann", "--color", "black", "--nodes", "100")
+        served.run("speed", "builtin", "builtin", "--nodes", "500", "--games", "4")
+        cls.paths = [f"/campaigns/{id}" for id in range(3, 10)]
         cls.paths += ["/", "/book", "/book?book=ann&moves=e4", "/book/sources?book=ann", "/book?ply=x"]
         cls.paths += ["/book/drill?color=white", "/campaigns", "/campaigns/new", "/campaigns/4/games"]
         cls.paths += ["/engines", "/contributors", "/contributor?name=local", "/workers", "/login"]
 
     def every_page(self) -> list[str]:
-        self.log_in_as(self._testMethodName)
+        self.visit("/login")
+        log_in(self.served.run("token", "create", self._testMethodName, "--role", "admin")["token"])
         games = []
         for path in ["/book", "/book?book=ann"]:
             self.visit(path)
@@ -81,6 +85,14 @@ class EveryPage(PageTest):
             with self.subTest(path):
                 self.visit(path)
                 self.assertEqual((overflow(), run_script(cut_off)), (0, []))
+        self.visit("/book")
+        least_gap = """const texts = [...document.querySelector(".moves thead tr").children].map((cell) => {
+                const range = document.createRange();
+                range.selectNodeContents(cell);
+                return range.getBoundingClientRect();
+            }).filter((text) => text.width > 0);
+            return Math.min(...texts.slice(1).map((text, index) => text.left - texts[index].right))"""
+        self.assertGreaterEqual(run_script(least_gap), 8)
         for size in [PHONE_ON_ITS_SIDE, SCREEN]:
             resize(size)
             self.visit("/book")

@@ -147,6 +147,10 @@ def log_in(token: str) -> None:
     expect(".account", "Log out")
 
 
+def value_of(selector: str) -> str:
+    return str(find(selector).get_property("value"))
+
+
 def fill(**fields: str) -> None:
     for name, text in fields.items():
         find(f"[name={name}]").clear()

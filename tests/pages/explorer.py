@@ -135,6 +135,29 @@ class Explorer(PageTest):
         press(Keys.LEFT)
         expect("h1", "Starting position")
 
+    def test_a_form_keeps_the_variations_and_the_rest_of_the_line(self) -> None:
+        self.visit("/book?moves=e4+e5+Nf3&ply=1")
+        click_squares("c7", "c5", "b1", "c3")
+        press(Keys.LEFT)
+        expect("h1", "Sicilian Defense")
+        find(".filter summary").click()
+        click("Filter")
+        wait(lambda: "speed=" in browser().current_url, "the form's answer")
+        expect(".line .variation", "1...c5 2.Nc3")
+        press(Keys.RIGHT)
+        expect(".line [aria-current]", "Nc3")
+        paste("1. d4 d5")
+        expect("h1", "Queen's Pawn Game")
+        expect(".line .variation", "1.e4 e5")
+
+    def test_a_line_of_epd_is_pasted_and_a_game_opens_at_its_position(self) -> None:
+        self.visit("/book")
+        paste('rnbqkbnr/pppp1ppp/8/4p3/4P3/8/PPPP1PPP/RNBQKBNR w KQkq - bm Nf3; c0 "Nf3 100.0%"; fmvn 2;')
+        wait(lambda: texts(".moves tbody th") == ["Nf3"], "the position")
+        find(".games a").click()
+        wait(lambda: "/games/" in browser().current_url, "the game")
+        expect(".line [aria-current]", "Nf3")
+
     def test_escape_closes_a_menu_and_the_tab_keeps_the_book(self) -> None:
         self.visit("/book?book=flank&moves=c4")
         find(".menu summary").send_keys(Keys.ENTER)
@@ -176,6 +199,42 @@ class SlowExplorer(PageTest):
         self.assertEqual(find(".line [aria-current]").text, "O-O")
         expect("main", "r1bq1rk1/1pp1bppp/p1np1n2/4p3/B3P3/2PP1N2/PP3PPP/RNBQ1RK1 w - -")
         self.assert_not_reloaded()
+
+    def test_a_click_just_after_a_move_acts_on_the_new_position(self) -> None:
+        self.slow_down(1)
+        click_at_once = "document.querySelector(arguments[0]).click()"
+        for control, effect in [
+            (".moves tbody tr:last-child a", "moves=e4"),
+            ("[data-of-position] .line a", "moves=e4"),
+            (".games a", "moves=e4"),
+            (".moves thead a", "sort=move"),
+            (".filter button", "speed="),
+        ]:
+            with self.subTest(control):
+                self.visit("/book")
+                click_squares("e2", "e4")
+                run_script(click_at_once, control)
+                self.expect_in_the_address(effect)
+                expect("h1", "King's Pawn Game")
+                self.assertEqual(texts(".line[data-own] button"), ["e4"])
+        self.visit("/book?moves=e4")
+        find(".games a").click()
+        self.expect_in_the_address("/games/")
+        expect(".line [aria-current]", "e5")
+        press(Keys.RIGHT)
+        click("Open in the book")
+        self.expect_in_the_address("moves=e4+e5+Nf3")
+
+    def expect_in_the_address(self, part: str) -> None:
+        wait(lambda: part in browser().current_url, part)
+
+    def test_a_phone_shows_one_whole_row_of_a_long_line(self) -> None:
+        resize(PHONE)
+        self.visit("/book?moves=" + "+".join(word for word in LONG_LINE.split() if "." not in word))
+        is_shown = """const [list, move] = [...arguments].map((part) => part.getBoundingClientRect());
+            const isInside = move.left >= list.left && move.right <= list.right + 1;
+            return isInside && arguments[0].scrollHeight <= list.height + 1"""
+        self.assertTrue(run_script(is_shown, find(".line"), find(".line [aria-current]")))
 
     def test_the_board_goes_on_while_the_server_is_away(self) -> None:
         link = self.slow_down(0)

@@ -1,6 +1,7 @@
 """A player's own games: uploads, reviews, filters and drills."""
 
 from selenium.webdriver import Keys
+from selenium.webdriver.common.by import By
 from served import program, serve
 
 from pages.driver import (
@@ -14,9 +15,11 @@ from pages.driver import (
     expect,
     find,
     find_all,
+    log_in,
     overflow,
     resize,
     texts,
+    value_of,
     wait,
 )
 
@@ -24,7 +27,7 @@ from pages.driver import (
 class Player(PageTest):
     @classmethod
     def setUpClass(cls) -> None:
-        cls.served = cls.enterClassContext(serve(program(), "--cores", "1"))
+        cls.served = cls.enterClassContext(serve(program()))
         games = [("Ann", MARKUP, "1. e4 e5 2. Nf3 Nc6 3. Nxe5 Nxe5 0-1"), ("Bob", "Ann", "1. d4 d5 1-0")]
         pgn = "".join(f'[White "{white}"]\n[Black "{black}"]\n\n{moves}\n\n' for white, black, moves in games)
         cls.served.run(
@@ -60,6 +63,21 @@ class Player(PageTest):
         click("Remove")
         click("Remove for good")
         expect("main", "Nothing has been imported")
+
+    def test_a_refused_name_comes_back_beside_its_message(self) -> None:
+        self.visit("/login")
+        log_in(self.served.run("token", "create", "root", "--role", "admin")["token"])
+        for button, typed in [("Rename", "no spaces!"), ("Start the review", "Nobody")]:
+            self.visit("/book/sources?book=ann")
+            field = browser().find_element(By.XPATH, f"//form[.//button[.='{button}']]//input[@name='name']")
+            field.clear()
+            field.send_keys(typed)
+            click(button)
+            wait(lambda: find("label:has([aria-invalid]) + [role=alert]").text, "the message")
+            self.assertEqual(value_of("[aria-invalid]"), typed)
+        self.visit("/book/drill?book=ann&color=white&from=e5")
+        expect("#repertoire [role=alert]", "e5")
+        self.assertEqual(value_of("[name=from]"), "e5")
 
     def test_a_filter_stays_with_the_moves_and_leads_to_a_game(self) -> None:
         self.visit("/book?book=ann")
@@ -115,3 +133,12 @@ class Requests(PageTest):
         click("Ask the cluster")
         wait(lambda: find_all(".arrows path:not(.unplayed)"), "the answer")
         expect(".explorer", "Main line")
+
+    def test_a_paused_request_says_so(self) -> None:
+        self.__class__.served = self.enterContext(serve(program(), "--cores", "0", "--allow-requests"))
+        self.served.run("book", "import", self.served.write("games.pgn", "1. e4 e5 1-0"))
+        self.visit("/book")
+        click("Ask the cluster")
+        expect(".explorer [role=status]", "this position")
+        self.served.run("campaign", "pause", "1")
+        expect(".explorer [role=status]", "is paused")

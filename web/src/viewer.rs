@@ -30,6 +30,8 @@ pub struct Viewer {
     pub origin: String,
     /// Where to come back to after a login, or for an update. Absent for a form's answer.
     pub here: Option<String>,
+    /// The page of this site on which they sent a form or followed a link.
+    pub came_from: Option<String>,
     /// What a form must carry when a cookie vouches for it. No other site can know it.
     form_key: Option<String>,
     /// Names the drill progress of one who is not logged in.
@@ -59,7 +61,17 @@ impl Viewer {
             .or(request.uri.authority().map(|found| found.as_str()))
             .filter(is_plain);
         let has_tls = services.config.tls.is_some() || text("x-forwarded-proto") == Some("https");
+        let origin = format!(
+            "{}://{}",
+            if has_tls { "https" } else { "http" },
+            host.unwrap_or("HOST")
+        );
+        let came_from = text("referer").filter(|referer| {
+            let path = referer.strip_prefix(&origin);
+            path.is_some_and(|path| path.starts_with('/'))
+        });
         Viewer {
+            came_from: came_from.map(str::to_owned),
             scope: services.scope(&visitor),
             learner_cookie: cookies(&request.headers, LEARNER_COOKIE)
                 .next()
@@ -68,11 +80,7 @@ impl Viewer {
                 .map(|name| cookies(&request.headers, name).next().map(str::to_owned)),
             visitor,
             login,
-            origin: format!(
-                "{}://{}",
-                if has_tls { "https" } else { "http" },
-                host.unwrap_or("HOST")
-            ),
+            origin,
             here: request
                 .uri
                 .path_and_query()

@@ -553,3 +553,22 @@ fn pasted_text_becomes_an_address() {
         );
     }
 }
+
+#[test]
+fn the_explorer_takes_the_spellings_that_lichess_takes() {
+    let site = Site::start(false);
+    assert_eq!(site.get("/master").json(), site.get("/masters").json());
+    assert_eq!(site.get("/lichess?variant=chess").status, 200);
+    assert!(site.get("/lichess?history=1").json()["history"].is_array());
+    assert!(site.get("/lichess?history=0").json()["history"].is_null());
+}
+
+#[test]
+fn a_failure_leads_back_only_to_this_site() {
+    let site = Site::start(false);
+    let own = format!("{}/book", site.coordinator.url().trim_end_matches('/'));
+    for (referer, is_offered) in [(own.as_str(), true), ("https://other.test/book", false)] {
+        let reply = site.send("GET", "/campaigns/7", &[("referer", referer)], &[]);
+        assert_eq!(reply.text.contains(referer), is_offered);
+    }
+}

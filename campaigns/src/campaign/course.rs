@@ -70,6 +70,7 @@ impl Campaign {
     pub fn spec_of_next_stage(&self, plan: Plan) -> Spec {
         Spec {
             seed: self.spec.seed.wrapping_add(1),
+            rerun_of: None,
             plan,
             ..self.spec.clone()
         }
@@ -84,6 +85,7 @@ impl Campaign {
             notes: String::new(),
             seed,
             webhook: None,
+            rerun_of: None,
             plan: child.plan,
             ..self.spec.clone()
         }

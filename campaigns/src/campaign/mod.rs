@@ -107,6 +107,9 @@ pub struct End {
     pub at: u64,
     pub state: State,
     pub failure: Option<String>,
+    /// Absent where the cluster has stopped it by itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped_by: Option<String>,
     run: u64,
     totals: Totals,
     results: Results,
@@ -492,6 +495,7 @@ impl Campaign {
             at,
             state,
             failure,
+            stopped_by: None,
             run: self.run,
             totals: self.totals,
             results: self.results(inputs),

@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Origin;
 use crate::{
+    CampaignId,
     kinds::{Kind, Plan},
     parts::{Invalid, check_book_name, check_text, within},
 };
@@ -33,6 +34,9 @@ pub struct Spec {
     /// it for each campaign that it starts. One that is stored without it must come to the same verdict in a recount.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_strict: bool,
+    /// The campaign that it runs again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rerun_of: Option<CampaignId>,
     pub plan: Plan,
 }
 
@@ -51,13 +55,15 @@ impl Spec {
             private: false,
             origin: None,
             is_strict: true,
+            rerun_of: None,
             plan,
         }
     }
 
     pub fn validate(&self) -> Result<(), Invalid> {
         check_text("the name", &self.name)?;
-        within("the length of the notes", self.notes.len(), 0..=4_000)?;
+        let characters = self.notes.chars().count();
+        within("the length of the notes", characters, 0..=4_000)?;
         within("the share", self.share, 1..=10_000)?;
         let bytes = serde_json::to_vec(self).map_or(0, |json| json.len());
         within("the campaign's size in bytes", bytes, 0..=MOST_BYTES)?;

@@ -40,6 +40,9 @@ pub struct CampaignView {
     pub state: State,
     /// Why it failed.
     pub failure: Option<String>,
+    /// Who has stopped it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped_by: Option<String>,
     /// Unix seconds.
     pub started_at: u64,
     pub ended_at: Option<u64>,
@@ -132,6 +135,7 @@ impl Campaign {
             author: self.author.clone(),
             state: self.state,
             failure: self.end.as_ref().and_then(|end| end.failure.clone()),
+            stopped_by: self.end.as_ref().and_then(|end| end.stopped_by.clone()),
             started_at: self.started_at,
             ended_at: self.end.as_ref().map(|end| end.at),
             games: self.totals.games,

@@ -60,5 +60,6 @@ pub fn check_text(what: &str, text: &str) -> Result<(), Invalid> {
     if text.contains(char::is_control) {
         return Err(format!("{what} holds a control character"));
     }
-    within(&format!("the length of {what}"), text.len(), 0..=200)
+    let characters = text.chars().count();
+    within(&format!("the length of {what}"), characters, 0..=200)
 }

@@ -57,6 +57,10 @@ impl Default for Sprt {
 }
 
 impl Sprt {
+    pub fn has_the_bounds_of(&self, other: &Sprt) -> bool {
+        self.elo0 == other.elo0 && self.elo1 == other.elo1
+    }
+
     pub fn validate(&self) -> Result<(), SprtError> {
         let limit = match self.model {
             // Not far past this, no distribution satisfies the first step of the fit.

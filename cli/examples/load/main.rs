@@ -219,6 +219,7 @@ fn endless_evolution(seed: u64) -> Spec {
         private: false,
         origin: None,
         is_strict: true,
+        rerun_of: None,
         plan,
     }
 }

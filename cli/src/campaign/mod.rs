@@ -104,9 +104,7 @@ impl<'a> Launch<'a> {
              or name an engine that workers offer"
         );
         let outputs = outputs(&flags.follow, self.out, self.json)?;
-        let rerun_of = self.earlier.map(|earlier| earlier.id);
-        let (resume_file, unfinished) =
-            ResumeFile::take(client, &spec, flags.seed, rerun_of).await?;
+        let (resume_file, unfinished) = ResumeFile::take(client, &spec, flags.seed).await?;
         let view = match unfinished {
             Some(view) => pick_up(client, view).await?,
             None => start(client, spec).await?,
@@ -165,6 +163,7 @@ impl<'a> Launch<'a> {
                 ..origin
             }),
             is_strict: true,
+            rerun_of: usual.rerun_of,
             plan,
         }
     }

@@ -36,14 +36,13 @@ impl ResumeFile {
         client: &mut Client,
         spec: &Spec,
         typed_seed: Option<u64>,
-        rerun_of: Option<CampaignId>,
     ) -> Result<(ResumeFile, Option<CampaignView>)> {
         let folder = client.folder().clone();
         let first_url = client.access().urls.iter().min().cloned();
         let asked = Asked {
             server: first_url.filter(|_| client.is_remote()),
             typed_seed,
-            rerun_of,
+            rerun_of: spec.rerun_of,
         };
         let marks = marks_of(&folder, &asked);
         let mut campaigns = Vec::new();

@@ -32,7 +32,13 @@ impl Rerun {
         }
         let changes = self.changes(&earlier.spec.plan, client).await?;
         let mut engines = Engines::new(client).await?;
-        earlier.spec = rerun(&earlier.spec, changes, &engines.builtin(), new_seed())?;
+        earlier.spec = rerun(
+            earlier.id,
+            &earlier.spec,
+            changes,
+            &engines.builtin(),
+            new_seed(),
+        )?;
         let plan = earlier.spec.plan.clone();
         for (engine, _) in plan.needs().engines() {
             engines.lend_program(&engine.id);

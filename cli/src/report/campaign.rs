@@ -41,12 +41,22 @@ pub fn headline(view: &CampaignView) -> String {
     } else {
         view.summary().to_string()
     };
-    let headline = format!(
+    let mut headline = format!(
         "Campaign {}, {}: {done}{}",
         view.id,
         view.state,
         took.unwrap_or_default()
     );
+    if let Some(name) = view
+        .stopped_by
+        .as_ref()
+        .filter(|&name| *name != view.author)
+    {
+        headline += &format!(", when {name} stopped it");
+    }
+    if let Some(id) = view.spec.rerun_of {
+        headline += &format!(", as a rerun of campaign {id}");
+    }
     style(one_line(&headline)).bold().to_string()
 }
 

@@ -96,6 +96,28 @@ fn the_pages_rerun_moves_every_engine_to_todays() {
 }
 
 #[test]
+fn a_rerun_names_its_original_and_says_when_its_bounds_differ() {
+    let user = User::new();
+    let test = "test builtin,hash=2 builtin,hash=1 --nodes 20 --games 2 --max-moves 2 --sprt=-3,1";
+    user.run(test).expect(3);
+    let notice = json!("Its bounds are [0, 5], where campaign 1 had [-3, 1].");
+    for (flags, is_told) in [("", false), ("--sprt 0,5", true)] {
+        let again = user.run(&format!("campaign rerun 1 {flags} --json"));
+        let again = again.expect(3).json();
+        assert_eq!(again["spec"]["rerun_of"], "1");
+        assert_eq!(
+            list(&again["notices"]).contains(&notice),
+            is_told,
+            "{again}"
+        );
+    }
+    assert!(
+        user.text("campaign show 2")
+            .contains("as a rerun of campaign 1")
+    );
+}
+
+#[test]
 fn a_rerun_refuses_the_flags_that_it_has_no_use_for() {
     let user = User::new();
     user.text("match builtin builtin --nodes 20 --games 2");

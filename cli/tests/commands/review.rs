@@ -231,7 +231,11 @@ fn preparation_leads_with_the_trap_that_a_rival_still_falls_into_by_a_sound_way(
         status == 200 && page.contains("Your move, as White"),
         "{page}"
     );
-    let (status, page) = server.post_as(&token, "/book/review", "book=rex&against=white");
+    let (status, page) = server.post_as(
+        &token,
+        "/book/sources",
+        "change=review&book=rex&against=white",
+    );
     assert_eq!(status, 303, "{page}");
     assert_eq!(user.json("campaign show 2")["kind"], "prepare");
 }

@@ -33,11 +33,12 @@ impl Leader {
             .map(|book| self.era_notice(book))
             .transpose()?
             .flatten();
+        let bounds = self.bounds_notice(author, &spec);
         self.hide_own_problems(author, &spec)?;
         let id = self.begin(author.name.clone(), spec, None, inputs.clone(), linked)?;
         // Its book may have become private by what it reads.
         self.stop_the_shut_out()?;
-        if let Some(text) = era {
+        for text in era.into_iter().chain(bounds) {
             self.record_event(Event::Notice { id, text })?;
         }
         while let Some(text) = self.derived.campaigns[&id].new_notice(&inputs) {
@@ -119,7 +120,9 @@ impl Leader {
                     "campaign {id} has ended: it is {state}"
                 )));
             }
-            (CampaignChange::Stop, _) => self.end(id, State::Stopped, None)?,
+            (CampaignChange::Stop, _) => {
+                self.end_by(Some(caller), id, State::Stopped, None)?;
+            }
             (CampaignChange::Approve, _) => {
                 self.record_event(Event::Approved {
                     id,
@@ -247,14 +250,25 @@ impl Leader {
         state: State,
         failure: Option<String>,
     ) -> Result<(), StoreError> {
+        self.end_by(None, id, state, failure)
+    }
+
+    fn end_by(
+        &mut self,
+        caller: Option<&Caller>,
+        id: CampaignId,
+        state: State,
+        failure: Option<String>,
+    ) -> Result<(), StoreError> {
         let Some(queue) = self.scheduler.queues.remove(&id) else {
             return Ok(());
         };
         while let Some(text) = self.derived.campaigns[&id].new_notice(&queue.inputs) {
             self.record_event(Event::Notice { id, text })?;
         }
-        let end =
+        let mut end =
             self.derived.campaigns[&id].ending(self.unix_seconds(), state, failure, &queue.inputs);
+        end.stopped_by = caller.map(|caller| caller.name.clone());
         self.after_commit.has_ended_campaign = true;
         tracing::info!(campaign = id.0, %state, "campaign ended");
         self.announce(id, Step::Ended);
@@ -312,6 +326,21 @@ impl Leader {
             queue.served = least;
         }
         self.after_commit.has_work = true;
+    }
+
+    /// A preset has bounds of its own, and whoever reruns a test with one may not think of that.
+    fn bounds_notice(&self, author: &Caller, spec: &Spec) -> Option<String> {
+        let earlier = self.derived.campaigns.get(&spec.rerun_of?)?;
+        let audience = self.derived.audiences.of_campaign(earlier);
+        let before = earlier.spec.plan.traits().sprt?;
+        let now = spec.plan.traits().sprt?;
+        if !audience.includes(&author.name) || now.has_the_bounds_of(&before) {
+            return None;
+        }
+        Some(format!(
+            "Its bounds are [{}, {}], where campaign {} had [{}, {}].",
+            now.elo0, now.elo1, earlier.id, before.elo0, before.elo1
+        ))
     }
 
     fn era_notice(

@@ -11,12 +11,21 @@ let current = null;
 /** Where the user went, until its page is here. @type {{address: string, state: unknown} | null} */
 let wanted = null;
 
+/** What the user asked of the page that is on its way. @type {(() => void) | null} */
+let deferred = null;
+
 const main = () => document.querySelector("main");
 /** @param {number} millis */
 const sleep = (millis) => new Promise((resolve) => setTimeout(resolve, millis));
 
 /** Whether the page is behind its address. */
 export const isWaiting = () => wanted !== null;
+
+/** Acts now or, if a page is on its way, once that is here. Going elsewhere meanwhile cancels it. @param {() => void} act */
+export function afterArrival(act) {
+  if (isWaiting()) deferred = act;
+  else act();
+}
 
 /**
  * Goes to another state of this page.
@@ -28,6 +37,7 @@ export function go(address, entry, state) {
   const pause = isWaiting() ? PAUSE_MILLIS : 0;
   main()?.setAttribute("aria-busy", "true");
   wanted = { address, state };
+  deferred = null;
   try {
     history[address === location.href ? "replaceState" : entry](state, "", address);
   } catch {
@@ -106,6 +116,9 @@ function show(page) {
   }
   if (isNew) document.querySelector(".explorer .scroller")?.scrollTo(0, 0);
   document.dispatchEvent(new Event("patched"));
+  const act = deferred;
+  deferred = null;
+  act?.();
 }
 
 /** @param {ChildNode} old @param {ChildNode} fresh */

@@ -1,7 +1,7 @@
 // Every page works without this. It adds moves on the board, keys, copying, and updates in place.
 
-import { announce, keepFresh, revealScriptedControls } from "./live.js";
-import { settle, step, visit } from "./study.js";
+import { afterArrival, announce, isWaiting, keepFresh, revealScriptedControls } from "./live.js";
+import { follow, isAhead, keepVariations, settle, step, visit } from "./study.js";
 
 const POPUPS = ":is(.menu, .confirm)[open]";
 
@@ -20,18 +20,28 @@ addEventListener("popstate", () => document.querySelector(".study") && visit(loc
 
 document.addEventListener("click", (event) => {
   if (!(event.target instanceof Element)) return;
-  const [link, menu] = [event.target.closest(".study a[href]"), event.target.closest("details[open]")];
+  const link = event.target.closest(".study a[href]");
+  const menu = event.target.closest("details[open]");
   for (const open of document.querySelectorAll(POPUPS)) {
     if (open !== menu || link) open.removeAttribute("open");
   }
   const button = event.target.closest("[data-copy]");
-  if (button) copy(button);
-  if (link instanceof HTMLAnchorElement && link.pathname === location.pathname && !isModified(event)) {
-    event.preventDefault();
-    const key = link.getAttribute("aria-keyshortcuts");
-    if (key) step(key);
-    else visit(link.href);
+  if (button) afterArrival(() => copy(button));
+  if (link instanceof HTMLAnchorElement && !isModified(event)) takeClick(link, event);
+});
+
+// A form names the position, so while the board is ahead of the page it is sent only once the page has caught up.
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  if (!(form instanceof HTMLFormElement)) return;
+  if (!isWaiting()) {
+    keepVariations();
+    return;
   }
+  event.preventDefault();
+  afterArrival(() => {
+    if (form.isConnected) form.requestSubmit(form.contains(submitter) ? submitter : null);
+  });
 });
 
 document.addEventListener("keydown", (event) => {
@@ -68,6 +78,28 @@ if (fileField instanceof HTMLInputElement) {
     fileField.files = event.dataTransfer.files;
     fileField.scrollIntoView({ block: "center" });
   });
+}
+
+/**
+ * A click acts on the position on the board, which may be ahead of the one that the link was written for.
+ * @param {HTMLAnchorElement} link
+ * @param {MouseEvent} event
+ */
+function takeClick(link, event) {
+  const key = link.getAttribute("aria-keyshortcuts");
+  if (isAhead() && link.closest("[data-of-position]")) {
+    // It is a move or a game of another position, and means nothing here.
+    event.preventDefault();
+  } else if (key) {
+    event.preventDefault();
+    step(key);
+  } else if (link.pathname === location.pathname) {
+    event.preventDefault();
+    follow(link.href);
+  } else if (isWaiting()) {
+    event.preventDefault();
+    afterArrival(() => link.click());
+  }
 }
 
 /** @param {MouseEvent | KeyboardEvent} event */

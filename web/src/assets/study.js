@@ -8,8 +8,17 @@ import { ends, grow, plant, wordsTo, write } from "./tree.js";
 /** @import { Move } from "./rules.js" */
 /** @import { Step } from "./tree.js" */
 
-let [rootFen, root] = [START, plant(START)];
-let [address, line, ply, isFlipped] = [new URL(location.href), [root], 0, false];
+/** The key in the tab's storage under which the variations wait while a form is sent. */
+const KEPT = "variations";
+
+let rootFen = START;
+let root = plant(START);
+let address = new URL(location.href);
+let line = [root];
+let ply = 0;
+let isFlipped = false;
+/** The position that the rest of the page is about. @type {Step | undefined} */
+let answered;
 /** What is on the board. @type {{step?: Step, isFlipped?: boolean}} */
 let drawn = {};
 /** Where Forward goes from the end of a line: the book's main line, from the first position on. @type {string[]} */
@@ -19,6 +28,8 @@ let owed = 0;
 
 const study = () => /** @type {HTMLElement | null} */ (document.querySelector(".study"));
 const isDrill = () => Boolean(document.querySelector(".drill"));
+/** Only the explorer has them. */
+const hasVariations = () => study()?.dataset.next !== undefined;
 /** @param {string | null | undefined} text */
 const split = (text) => (text ? text.split(" ") : []);
 const played = () => line.slice(1).map(({ word }) => word);
@@ -27,6 +38,8 @@ const played = () => line.slice(1).map(({ word }) => word);
 export function settle() {
   const data = study()?.dataset;
   if (!data?.address || !read(new URL(data.address, location.href))) return;
+  answered = line[ply];
+  takeKeptVariations();
   expected = [...played().slice(0, ply), ...split(data.next)];
   draw();
   const presses = owed;
@@ -34,11 +47,56 @@ export function settle() {
   for (let press = 0; press < presses; press++) step("ArrowRight");
 }
 
+/** Whether the board shows another position than the rest of the page. */
+export const isAhead = () => isWaiting() && line[ply] !== answered;
+
+/**
+ * Follows a link of the page. While another page is on its way, it takes from the link only what that changes, such as the
+ * order of the table, so that no move is taken back.
+ * @param {string} href
+ */
+export function follow(href) {
+  const writtenFor = study()?.dataset.address;
+  if (!isWaiting() || isDrill() || !writtenFor) return visit(href);
+  const before = new URL(writtenFor, location.href).searchParams;
+  const after = new URL(href).searchParams;
+  const to = new URL(address);
+  for (const name of new Set([...before.keys(), ...after.keys()])) {
+    const value = after.get(name);
+    if (value === before.get(name)) continue;
+    if (value === null) to.searchParams.delete(name);
+    else to.searchParams.set(name, value);
+  }
+  visit(to.href);
+}
+
+/** A form's answer is a new page with a new entry in the history, which knows nothing of the variations. */
+export function keepVariations() {
+  if (!hasVariations()) return;
+  sessionStorage.setItem(KEPT, JSON.stringify({ fen: rootFen, lines: ends(root).map(wordsTo) }));
+}
+
+function takeKeptVariations() {
+  const kept = sessionStorage.getItem(KEPT);
+  sessionStorage.removeItem(KEPT);
+  if (!kept || !hasVariations()) return;
+  /** @type {{fen: string, lines: string[][]}} */
+  const { fen, lines } = JSON.parse(kept);
+  if (fen !== rootFen) return;
+  const words = played();
+  // A line that was there before keeps its place among the others. One that was pasted goes first.
+  if (lines.some((known) => words.every((word, index) => word === known[index]))) root.children = [];
+  for (const known of lines) grow(root, known);
+  line = grow(root, words) ?? [root];
+  answered = line[ply];
+  history.replaceState(ends(root).map(wordsTo), "");
+}
+
 /** @param {string} to @param {"pushState" | "replaceState"} [entry] */
 export function visit(to, entry = "pushState") {
   owed = 0;
   const isKnown = !isDrill() && read(new URL(to));
-  go(to, entry, study()?.dataset.moves ? null : ends(root).map(wordsTo));
+  go(to, entry, hasVariations() ? ends(root).map(wordsTo) : null);
   if (isKnown) draw();
 }
 
@@ -51,7 +109,7 @@ export function step(key) {
 }
 
 /** Whether the answer that is on its way may bring moves for Forward. */
-const mayGoOn = () => isWaiting() && study()?.dataset.next !== undefined;
+const mayGoOn = () => isWaiting() && hasVariations();
 
 /** Whether the script understands it. The server understands more. @param {URL} url */
 function read(url) {
@@ -110,6 +168,7 @@ async function choose(move) {
 
 function draw() {
   const now = line[ply];
+  study()?.toggleAttribute("data-ahead", isAhead());
   if (now !== drawn.step || isFlipped !== drawn.isFlipped) {
     const slides = now.parent === drawn.step || isDrill();
     board.draw(now.position, { isFlipped, last: now.move, slides, choose: document.querySelector(".legal") ? choose : undefined });

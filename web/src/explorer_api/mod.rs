@@ -30,6 +30,7 @@ pub fn routes() -> Router<Arc<Services>> {
         .route("/player", get(player).options(preflight))
         .route("/masters/pgn/{game}", get(pgn).options(preflight))
         // The older spelling, which clients such as berserk use.
+        .route("/master", json(Database::Masters).options(preflight))
         .route("/master/pgn/{game}", get(pgn).options(preflight))
 }
 

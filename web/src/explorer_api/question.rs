@@ -38,11 +38,12 @@ impl Question {
     }
 
     pub fn wants_history(&self) -> bool {
-        self.history.eq_ignore_ascii_case("true")
+        let mut spellings = ["true", "1", "on", "yes"].into_iter();
+        spellings.any(|yes| self.history.eq_ignore_ascii_case(yes))
     }
 
     pub fn filter(&self, of_a_player: bool) -> Result<Filter, ApiError> {
-        if !["", "standard", "chess960", "fromPosition"]
+        if !["", "chess", "standard", "chess960", "fromPosition"]
             .iter()
             .any(|known| known.eq_ignore_ascii_case(&self.variant))
         {

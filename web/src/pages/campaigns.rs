@@ -144,24 +144,21 @@ fn page(viewer: &Viewer, filter: &Filter) -> Html<String> {
         div.heading { h1 { "Campaigns" } a.button.primary href="/campaigns/new" { "New test" } }
         section.card {
             @if !kinds.is_empty() {
-                header {
-                    nav.chips aria-label="Kinds" {
-                        @for kind in [""].into_iter().chain(kinds) {
-                            a href=(link(kind, "")) aria-current=[(kind == filter.kind).then_some("true")] {
-                                (if kind.is_empty() { "all" } else { kind })
+                form.stack role="search" action="/campaigns" {
+                    input type="hidden" name="kind" value=(filter.kind);
+                    div.heading {
+                        nav.chips aria-label="Kinds" {
+                            @for kind in [""].into_iter().chain(kinds) {
+                                a href=(link(kind, "")) aria-current=[(kind == filter.kind).then_some("true")] {
+                                    (if kind.is_empty() { "all" } else { kind })
+                                }
                             }
                         }
-                    }
-                    form role="search" action="/campaigns" {
-                        input type="hidden" name="kind" value=(filter.kind);
                         input type="search" name="q" value=(filter.q) aria-label="Search" placeholder="Name, #7, engine, status";
                     }
-                }
-                details open[fields.iter().any(|(_, value)| !value.is_empty())] {
-                    summary { "By engine, branch, commit or author" }
-                    form.fields action="/campaigns" {
-                        input type="hidden" name="kind" value=(filter.kind);
-                        div.columns { @for (name, value) in fields { label { (name[..1].to_uppercase()) (name[1..]) input name=(name) value=(value); } } }
+                    details.fields open[fields.iter().any(|(_, value)| !value.is_empty())] {
+                        summary { "By engine, branch, commit or author" }
+                        div.columns.few { @for (name, value) in fields { label { (name[..1].to_uppercase()) (name[1..]) input name=(name) value=(value); } } }
                         button { "Filter" }
                     }
                 }

@@ -80,7 +80,7 @@ fn work(work: &[WorkSoFar]) -> Markup {
     let time = |at: u64| at.saturating_sub(first.at) as f64 / seconds;
     let mut chart = Chart::new(
         Axis::over([0.0, time(now.at)]),
-        Axis::over([0.0, now.games.max(now.searches) as f64]),
+        Axis::counting([0.0, now.games.max(now.searches) as f64]),
     );
     chart.line(
         "s1",

@@ -20,7 +20,7 @@ use axum::{
     Extension, Router,
     extract::DefaultBodyLimit,
     http::StatusCode,
-    response::Html,
+    response::{Html, IntoResponse, Response},
     routing::{get, post},
 };
 use evobook_api::ApiError;
@@ -58,25 +58,17 @@ pub fn routes() -> Router<Arc<Services>> {
         .route("/book/grow", post(explorer::grow::ask))
         .route("/book/repertoire", get(explorer::repertoire::take))
         .route("/book/drill", get(drill::show).post(drill::answer))
-        .route("/book/sources", get(sources::show).post(sources::change))
+        .route("/book/sources", get(sources::show).post(sources::receive))
         .route(
             "/book/import",
             post(sources::upload::receive)
                 .layer(DefaultBodyLimit::max(sources::upload::MOST_BYTES)),
         )
-        .route("/book/review", post(sources::review))
         .route("/campaigns", get(campaigns::show))
         .route("/campaigns/new", get(new_test::show).post(new_test::start))
         .route("/campaigns/{id}", get(campaign::show))
         .route("/campaigns/{id}/games", get(campaign::games::show))
-        .route("/campaigns/{id}/{change}", post(campaign::actions::change))
-        .route(
-            "/campaigns/{id}/priority",
-            post(campaign::actions::prioritize),
-        )
-        .route("/campaigns/{id}/rerun", post(campaign::actions::rerun))
-        .route("/campaigns/{id}/extend", post(campaign::actions::extend))
-        .route("/campaigns/{id}/purge", post(campaign::actions::purge))
+        .route("/campaigns/{id}/{action}", post(campaign::actions::take))
         .route("/engines", get(engines::list))
         .route("/engines/{name}", get(engines::show))
         .route("/engines/{name}/test", post(new_test::branch::start))
@@ -87,6 +79,21 @@ pub fn routes() -> Router<Arc<Services>> {
         .route("/login", get(login::show).post(login::log_in))
         .route("/logout", post(login::log_out))
         .layer(Extension(new_test::Latest::default()))
+}
+
+/// Answers a form that has failed with its own page again, which `draw` makes. One who is not logged in is asked to,
+/// and the form is kept for after that.
+async fn refuse(
+    services: &Arc<Services>,
+    error: ApiError,
+    draw: impl FnOnce(&Services, ApiError) -> Answer + Send + 'static,
+) -> Result<Response, ApiError> {
+    if let ApiError::Unauthenticated(_) = error {
+        return Err(error);
+    }
+    let status = error.http_status();
+    let page = services.read(move |services| draw(services, error)).await?;
+    Ok((status, page).into_response())
 }
 
 pub fn failure(viewer: &Viewer, status: StatusCode, message: &str) -> Html<String> {
@@ -103,6 +110,7 @@ pub fn failure(viewer: &Viewer, status: StatusCode, message: &str) -> Html<Strin
                 a.button.primary href=(address("/login", &[("next", here)])) { "Log in" }
                 " "
             }
+            @if let Some(earlier) = &viewer.came_from { a.button href=(earlier) { "Go back" } }
             a.button href="/" { "Go to the cluster" }
         }
     };

@@ -56,7 +56,7 @@ pub fn legal(position: &Chess, choice: impl Fn(Move) -> Choice) -> Markup {
     html! {
         details.legal {
             summary { "Every legal move" }
-            nav.chips aria-label="Legal moves" {
+            nav.chips aria-label="Legal moves" data-of-position {
                 @for (san, played) in moves {
                     @match choice(played) {
                         Choice::Link(href) => a href=(href) rel="nofollow" { (san) },

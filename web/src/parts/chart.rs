@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use maud::{Markup, PreEscaped, html};
 
-use super::{text::short, widgets::length};
+use super::widgets::length;
 
 /// The classes that give each series its colour.
 pub const SERIES: [&str; 8] = ["s1", "s2", "s3", "s4", "s5", "s6", "s7", "s8"];
@@ -29,30 +29,35 @@ pub struct Chart {
 impl Axis {
     /// From the least value to the greatest, with round ticks.
     pub fn over(values: impl IntoIterator<Item = f64>) -> Axis {
-        let finite = values.into_iter().filter(|value| value.is_finite());
-        let bounds = finite
-            .map(|value| (value, value))
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        let (min, max) = match bounds.unwrap_or_default() {
-            (min, max) if max - min < 1e-9 => (min - 1.0, max + 1.0),
-            bounds => bounds,
-        };
-        let rough = (max - min) / 5.0;
-        let power = 10f64.powf(rough.log10().floor());
-        let step = power
-            * [1.0, 2.0, 5.0]
-                .into_iter()
-                .find(|step| step * power >= rough)
-                .unwrap_or(10.0);
-        let ticks = (0..=5).map(|index| ((min / step).ceil() + f64::from(index)) * step);
-        let ticks = ticks
-            .filter(|&tick| tick <= max + step / 1e6)
-            .map(|tick| (tick, short(tick)));
-        Axis {
-            min,
-            max,
-            ticks: ticks.collect(),
+        Axis::with_least_step(values, 0.0)
+    }
+
+    /// The same for a count, whose ticks are whole numbers.
+    pub fn counting(values: impl IntoIterator<Item = f64>) -> Axis {
+        let mut axis = Axis::with_least_step(values, 1.0);
+        axis.ticks.retain(|&(tick, _)| tick >= 0.0);
+        axis
+    }
+
+    fn with_least_step(values: impl IntoIterator<Item = f64>, least_step: f64) -> Axis {
+        const MOST_STEPS: u32 = 5;
+        let finite = Vec::from_iter(values.into_iter().filter(|value| value.is_finite()));
+        let mut min = finite.iter().copied().reduce(f64::min).unwrap_or(0.0);
+        let mut max = finite.iter().copied().reduce(f64::max).unwrap_or(0.0);
+        if max - min < 1e-9 {
+            min -= 1.0;
+            max += 1.0;
         }
+        let step = round_up((max - min) / f64::from(MOST_STEPS)).max(least_step);
+        let first = (min / step).ceil();
+        let mut ticks = Vec::new();
+        for index in 0..=MOST_STEPS {
+            let tick = (first + f64::from(index)) * step;
+            if tick <= max + step / 1e6 {
+                ticks.push((tick, tick_label(tick, step)));
+            }
+        }
+        Axis { min, max, ticks }
     }
 
     /// With room beyond both ends.
@@ -169,6 +174,27 @@ impl Chart {
     }
 }
 
+/// To 1, 2 or 5 times a power of ten.
+fn round_up(number: f64) -> f64 {
+    let power = 10f64.powf(number.log10().floor());
+    let mut round = [1.0, 2.0, 5.0].into_iter().map(|digit| digit * power);
+    round.find(|&round| round >= number).unwrap_or(10.0 * power)
+}
+
+/// `0.25`, `12.5k` or `3M`, with the decimals that tell it from the ticks a step away.
+fn tick_label(tick: f64, step: f64) -> String {
+    let (scale, unit) = match tick.abs() {
+        1e9.. => (1e9, "G"),
+        1e6.. => (1e6, "M"),
+        1e3.. => (1e3, "k"),
+        _ => (1.0, ""),
+    };
+    let precision = 10f64.powf((scale / step).log10().ceil().max(0.0));
+    let rounded = (tick / scale * precision).round() / precision;
+    // Adding zero turns -0 into 0.
+    format!("{}{unit}", rounded + 0.0)
+}
+
 /// At most `most` of the points, evenly picked, with the last one among them.
 pub fn thinned<T>(points: &[T], most: usize) -> impl Iterator<Item = &T> {
     points
@@ -201,6 +227,36 @@ mod tests {
             labels(&[7.0, f64::NAN, f64::INFINITY]),
             ["6", "6.5", "7", "7.5", "8"]
         );
+    }
+
+    #[test]
+    fn no_two_ticks_read_alike() {
+        assert_eq!(
+            labels(&[0.0, 0.0009]),
+            ["0", "0.0002", "0.0004", "0.0006", "0.0008"]
+        );
+        assert_eq!(
+            labels(&[1e6, 1_000_300.0]),
+            ["1M", "1.0001M", "1.0002M", "1.0003M"]
+        );
+        assert_eq!(
+            labels(&[-2_500.0, -400.0]),
+            ["-2.5k", "-2k", "-1.5k", "-1k", "-500"]
+        );
+    }
+
+    #[test]
+    fn a_count_has_no_fractions() {
+        for (counts, expected) in [
+            ([0.0, 2.0], vec!["0", "1", "2"]),
+            ([0.0, 0.0], vec!["0", "1"]),
+        ] {
+            let ticks = Axis::counting(counts).ticks;
+            assert_eq!(
+                Vec::from_iter(ticks.iter().map(|(_, label)| label)),
+                expected
+            );
+        }
     }
 
     #[test]

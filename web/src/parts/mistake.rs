@@ -3,7 +3,7 @@
 use evobook_api::ApiError;
 use maud::{Markup, html};
 
-use crate::parts::{text::sentence, widgets::problem};
+use super::{text::sentence, widgets::problem};
 
 /// An error that concerns one field begins with the field's title and a colon.
 #[derive(Default)]

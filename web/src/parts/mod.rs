@@ -6,6 +6,7 @@ pub mod evaluation;
 pub mod filter_fields;
 pub mod layout;
 pub mod line;
+pub mod mistake;
 pub mod sections;
 pub mod text;
 pub mod widgets;

@@ -170,7 +170,13 @@ fn chart(shown: &section::Chart) -> Markup {
             .chain(values)
             .chain(shown.levels.iter().map(|level| level.0)),
     );
-    let mut chart = Chart::new(Axis::over([0.0, games]), heights);
+    let is_a_count = points().all(|(across, _)| across.fract() == 0.0);
+    let across = if is_a_count {
+        Axis::counting([0.0, games])
+    } else {
+        Axis::over([0.0, games])
+    };
+    let mut chart = Chart::new(across, heights);
     chart.band("band", &shown.band);
     let lines = || {
         shown

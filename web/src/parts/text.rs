@@ -26,17 +26,6 @@ const CONTROLS: [(&str, &str); 6] = [
     ),
 ];
 
-/// `0.25`, `12.5k`, `3M`
-pub fn short(number: f64) -> String {
-    let (scaled, unit) = match number.abs() {
-        1e9.. => (number / 1e9, "G"),
-        1e6.. => (number / 1e6, "M"),
-        1e3.. => (number / 1e3, "k"),
-        _ => (number, ""),
-    };
-    format!("{}{unit}", (scaled * 1e3).round() / 1e3 + 0.0)
-}
-
 pub fn ago(unix_seconds: u64) -> Markup {
     let then = jiff::Timestamp::from_second(unix_seconds as i64).unwrap_or_default();
     html! {
@@ -89,14 +78,6 @@ pub fn address(path: &str, parameters: &[(&str, &str)]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn numbers_read_well() {
-        assert_eq!(
-            [-0.0, 0.1 + 0.2, -2_500.0, 3e6].map(short),
-            ["0", "0.3", "-2.5k", "3M"]
-        );
-    }
 
     #[test]
     fn text_stays_text() {

@@ -1,6 +1,7 @@
 //! One campaign, live.
 
 pub mod actions;
+mod buttons;
 mod details;
 pub mod games;
 
@@ -8,14 +9,15 @@ use axum::{
     Extension,
     extract::{self, Path, Query},
 };
-use evobook_api::Profile;
 use evobook_campaigns::{
-    CampaignView, State,
+    CampaignId, CampaignView, State,
     kinds::Kind,
     numbers::{NONE, count, duration},
 };
+use evobook_coordinator::services::Services;
 use maud::{Markup, html};
 
+use self::{actions::Refusal, buttons::Buttons};
 use super::{Answer, Paging, campaigns};
 use crate::{
     Shared,
@@ -35,37 +37,49 @@ pub async fn show(
     Path(id): Path<String>,
     Query(paging): Query<Paging>,
 ) -> Answer {
-    let campaign = viewer.scope.campaigns.get(campaign_id(&id)?)?;
-    let draw = services.read(move |services| {
-        let profile = campaign
-            .view
-            .engine()
-            .map(|name| services.profile(&name))
-            .transpose()?
-            .flatten();
-        page(&viewer, &campaign.view, profile.as_ref(), paging)
-    });
-    draw.await
+    let id = campaign_id(&id)?;
+    let draw = move |services: &Services| page(services, &viewer, id, paging.page, None);
+    services.read(draw).await
 }
 
-fn page(viewer: &Viewer, view: &CampaignView, profile: Option<&Profile>, paging: Paging) -> Answer {
-    let (results, path) = (view.sections(), format!("/campaigns/{}", view.id));
+fn page(
+    services: &Services,
+    viewer: &Viewer,
+    id: CampaignId,
+    page: Option<usize>,
+    refusal: Option<&Refusal>,
+) -> Answer {
+    let view = &viewer.scope.campaigns.get(id)?.view;
+    let profile = match view.engine() {
+        Some(name) => services.profile(&name)?,
+        None => None,
+    };
+    let buttons = Buttons {
+        viewer,
+        view,
+        profile: profile.as_ref(),
+        refusal,
+    };
+    let results = view.sections();
+    let path = format!("/campaigns/{id}");
     let content = html! {
         div.heading {
             div {
                 h1 { (view.name) " " (campaigns::badge(view)) }
                 p.muted {
                     "#" (view.id) " · " (view.kind()) " by " (view.author) " · started " (ago(view.started_at))
+                    @if let Some(name) = &view.stopped_by { " · stopped by " (name) }
+                    @if let Some(id) = view.spec.rerun_of { " · a rerun of " a href={ "/campaigns/" (id) } { "#" (id) } }
                     @if let Some(engine) = view.engine() { " · " a href={ "/engines/" (engine) } { (engine) } }
                     @if let Some(id) = view.previous { " · " a href={ "/campaigns/" (id) } { "previous stage" } }
                     @if let Some(id) = view.next { " · " a href={ "/campaigns/" (id) } { "next stage" } }
                 }
             }
-            (actions::buttons(viewer, view, profile))
+            (buttons.draw())
         }
-        div { (notices(view)) }
+        div { (buttons.lone_refusal()) (notices(view)) }
         dl.tiles { (sections::tiles(&results)) (pace(view)) }
-        div.stack { (sections::cards(&results, paging.page, &|page| address(&path, &[("page", page)]))) }
+        div.stack { (sections::cards(&results, page, &|page| address(&path, &[("page", page)]))) }
         div.stack { (details::sections(viewer, view)?) }
     };
     Ok(Page {

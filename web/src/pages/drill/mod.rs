@@ -8,8 +8,7 @@ use axum::{
     http::header,
     response::{AppendHeaders, IntoResponse, Redirect, Response},
 };
-use evobook_api::{ApiError, RepertoireQuery};
-use evobook_book::archive::FilterText;
+use evobook_api::ApiError;
 use evobook_campaigns::numbers::count;
 use evobook_coordinator::{
     services::{Learner, Services},
@@ -21,27 +20,32 @@ use serde::Deserialize;
 use session::{Need, Session};
 use shakmaty::{Chess, Move, Position, san::SanPlus};
 
-use super::{Answer, explorer::Place};
+use super::{
+    Answer,
+    explorer::{
+        Place,
+        repertoire::{self, Choices},
+    },
+};
 use crate::{
     Shared,
     parts::{
         board::{self, Arrow, Board, Choice},
         layout::Page,
-        text::address,
-        widgets::tile,
+        widgets::{problem, tile},
     },
     viewer::Viewer,
 };
 
+/// The repertoire, and where in it the drill stands.
+struct Address {
+    choices: Choices,
+    moment: Moment,
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Address {
-    book: String,
-    #[serde(flatten)]
-    filter: FilterText,
-    lines: Option<usize>,
-    from: String,
-    play: String,
+pub struct Moment {
     /// Those on the board.
     moves: String,
     /// The wrong move that was just tried. The right one is then shown, and playing it earns nothing.
@@ -58,20 +62,13 @@ pub struct Answered {
 pub async fn show(
     State(services): Shared,
     Extension(viewer): Extension<Viewer>,
-    Query(at): Query<Address>,
+    Query(choices): Query<Choices>,
+    Query(moment): Query<Moment>,
 ) -> Result<Response, ApiError> {
-    let respond = move |services: &Services| {
-        let (book, session) = at.session(services, &viewer, &viewer.learner(services).0)?;
-        let step = session.step_after(&at.line()?);
-        Ok(
-            match step.filter(|&step| with_reply(&session, step) == step) {
-                Some(step) => page(&viewer, &at, &book, &session, step).into_response(),
-                None => {
-                    Redirect::to(&at.link(&session, with_reply(&session, step.unwrap_or(0)), ""))
-                        .into_response()
-                }
-            },
-        )
+    let at = Address { choices, moment };
+    let respond = move |services: &Services| match respond_to(services, &viewer, &at, None) {
+        Err(ApiError::Invalid(mistake)) => Ok(repertoire::refusal(&viewer, &at.choices, &mistake)),
+        answer => answer,
     };
     services.read(respond).await
 }
@@ -79,39 +76,67 @@ pub async fn show(
 pub async fn answer(
     State(services): Shared,
     Extension(viewer): Extension<Viewer>,
-    Query(at): Query<Address>,
+    Query(choices): Query<Choices>,
+    Query(moment): Query<Moment>,
     Form(form): Form<Answered>,
 ) -> Result<Response, ApiError> {
-    viewer.check_key(&form.key)?;
-    let respond = move |services: &Services| {
-        let (learner, cookie) = viewer.learner(services);
-        let (_, session) = at.session(services, &viewer, &learner)?;
-        let step = session.step_after(&at.line()?);
-        let Some((step, right)) = step.and_then(|step| Some((step, session.question(step)?)))
-        else {
-            return Ok(Redirect::to(&at.link(&session, 0, "")).into_response());
-        };
-        let steps = &session.repertoire.steps;
-        let played = notation::parse_moves(&steps[step].position, &form.answer)
-            .map_err(ApiError::invalid)?;
-        let is_right = played == steps[right].played.as_slice();
-        if let Some(card) = session.card_key(right).filter(|_| at.tried.is_empty()) {
-            services
-                .drills
-                .answer(&learner, card, is_right, session.now)?;
-        }
-        let next = if is_right {
-            at.link(&session, with_reply(&session, right), "")
-        } else {
-            at.link(&session, step, &form.answer)
-        };
-        Ok((
-            AppendHeaders(cookie.map(|cookie| (header::SET_COOKIE, cookie))),
-            Redirect::to(&next),
-        )
-            .into_response())
+    let at = Address { choices, moment };
+    let respond = move |services: &Services| match judge(services, &viewer, &at, &form) {
+        Err(error) => respond_to(services, &viewer, &at, Some(error)),
+        answer => answer,
     };
     services.read(respond).await
+}
+
+/// The page of this position, or a lead to the next one in which the learner is to move.
+fn respond_to(
+    services: &Services,
+    viewer: &Viewer,
+    at: &Address,
+    refusal: Option<ApiError>,
+) -> Result<Response, ApiError> {
+    let (book, session) = at.session(services, viewer, &viewer.learner(services).0)?;
+    let step = session.step_after(&at.line()?);
+    if let Some(step) = step.filter(|&step| with_reply(&session, step) == step) {
+        let status = refusal.as_ref().map(ApiError::http_status);
+        let page = page(viewer, at, &book, &session, step, refusal);
+        return Ok((status.unwrap_or_default(), page).into_response());
+    }
+    let next = with_reply(&session, step.unwrap_or(0));
+    Ok(Redirect::to(&at.link(&session, next, "")).into_response())
+}
+
+fn judge(
+    services: &Services,
+    viewer: &Viewer,
+    at: &Address,
+    form: &Answered,
+) -> Result<Response, ApiError> {
+    viewer.check_key(&form.key)?;
+    let (learner, cookie) = viewer.learner(services);
+    let (_, session) = at.session(services, viewer, &learner)?;
+    let step = session.step_after(&at.line()?);
+    let right = step.and_then(|step| session.question(step));
+    let (Some(step), Some(right)) = (step, right) else {
+        return Ok(Redirect::to(&at.link(&session, 0, "")).into_response());
+    };
+    let steps = &session.repertoire.steps;
+    let played =
+        notation::parse_moves(&steps[step].position, &form.answer).map_err(ApiError::invalid)?;
+    let is_right = played == steps[right].played.as_slice();
+    if let Some(card) = session.card_key(right)
+        && at.moment.tried.is_empty()
+    {
+        let drills = &services.drills;
+        drills.answer(&learner, card, is_right, session.now)?;
+    }
+    let next = if is_right {
+        at.link(&session, with_reply(&session, right), "")
+    } else {
+        at.link(&session, step, &form.answer)
+    };
+    let headers = AppendHeaders(cookie.map(|cookie| (header::SET_COOKIE, cookie)));
+    Ok((headers, Redirect::to(&next)).into_response())
 }
 
 impl Address {
@@ -122,42 +147,27 @@ impl Address {
         viewer: &Viewer,
         learner: &Learner,
     ) -> Result<(String, Session), ApiError> {
-        let (book, repertoire) = viewer.scope.repertoire(&RepertoireQuery {
-            lines: self.lines,
-            from: self.from.clone(),
-            play: self.play.clone(),
-            ..RepertoireQuery::of(self.book.clone(), self.filter.clone())
-        })?;
-        Ok((
-            book,
-            Session {
-                repertoire,
-                cards: services.drills.cards(learner)?,
-                now: (unix_millis() / 1_000) as i64,
-            },
-        ))
+        let (book, repertoire) = viewer.scope.repertoire(&self.choices.query())?;
+        let session = Session {
+            repertoire,
+            cards: services.drills.cards(learner)?,
+            now: (unix_millis() / 1_000) as i64,
+        };
+        Ok((book, session))
     }
 
     fn line(&self) -> Result<Vec<Move>, ApiError> {
-        notation::parse_moves(&Chess::default(), &self.moves).map_err(ApiError::invalid)
+        notation::parse_moves(&Chess::default(), &self.moment.moves).map_err(ApiError::invalid)
     }
 
     fn link(&self, session: &Session, step: usize, tried: &str) -> String {
-        let lines = self
-            .lines
-            .map(|lines| lines.to_string())
-            .unwrap_or_default();
         let moves = notation::line(&Chess::default(), &session.repertoire.line(step));
-        let mut pairs = vec![("book", self.book.as_str())];
-        pairs.extend(self.filter.pairs());
-        pairs.extend([
-            ("lines", lines.as_str()),
-            ("from", &self.from),
-            ("play", &self.play),
+        let more = [
+            ("book", self.choices.book.as_str()),
             ("moves", &moves),
             ("tried", tried),
-        ]);
-        address("/book/drill", &pairs)
+        ];
+        self.choices.address("/book/drill", &more)
     }
 }
 
@@ -167,7 +177,14 @@ fn with_reply(session: &Session, step: usize) -> usize {
         .unwrap_or(step)
 }
 
-fn page(viewer: &Viewer, at: &Address, book: &str, session: &Session, step: usize) -> Answer {
+fn page(
+    viewer: &Viewer,
+    at: &Address,
+    book: &str,
+    session: &Session,
+    step: usize,
+    refusal: Option<ApiError>,
+) -> Answer {
     let (repertoire, line) = (&session.repertoire, session.repertoire.line(step));
     let (position, is_flipped) = (
         &repertoire.steps[step].position,
@@ -176,7 +193,7 @@ fn page(viewer: &Viewer, at: &Address, book: &str, session: &Session, step: usiz
     let asked = session
         .question(step)
         .and_then(|right| Some((repertoire.steps[right].played?, session.need(right)?)));
-    let tried = notation::parse_moves(position, &at.tried)
+    let tried = notation::parse_moves(position, &at.moment.tried)
         .ok()
         .and_then(|moves| moves.first().copied());
     let shown = asked.filter(|_| tried.is_some()).map(|(played, _)| Arrow {
@@ -214,6 +231,7 @@ fn page(viewer: &Viewer, at: &Address, book: &str, session: &Session, step: usiz
                         @match need { Need::New => " This one is new.", Need::Wrong => " You missed this one last time.", _ => {} }
                     },
                 }
+                div { @if let Some(error) = &refusal { (problem(&format!("that move was not kept: {error}"))) } }
                 div.actions {
                     a.button.primary[asked.is_none()] href=(at.link(session, 0, "")) { "Next line" }
                     a.button href=(in_book.link()) { "Open in the book" }
@@ -222,7 +240,7 @@ fn page(viewer: &Viewer, at: &Address, book: &str, session: &Session, step: usiz
                 dl.tiles { (tile("To repeat", with_need(&[Need::Wrong, Need::Due]))) (tile("New", with_need(&[Need::New]))) (tile("Learned", with_need(&[Need::Learned]))) }
                 p.muted { @if viewer.caller().is_some() { "Your progress is kept with your login." } @else { "Your progress is kept for this browser." } }
                 @if asked.is_some() {
-                    form method="post" action=(at.link(session, step, &at.tried)) { (viewer.key_field()) (board::legal(position, |_| Choice::Answer)) }
+                    form method="post" action=(at.link(session, step, &at.moment.tried)) { (viewer.key_field()) (board::legal(position, |_| Choice::Answer)) }
                 }
             }
         }

@@ -97,15 +97,18 @@ impl Lineage {
     fn chart(&self) -> Markup {
         let points: Vec<(usize, u32)> = self.generations.iter().copied().enumerate().collect();
         let last = points.len() - 1;
-        let ticks = thinned(&points, 6)
-            .map(|&(index, generation)| (index as f64, count(generation.into())));
+        let mut ticks = Vec::new();
+        for &(index, generation) in thinned(&points, 6) {
+            ticks.push((index as f64, count(generation.into())));
+        }
+        ticks.dedup_by(|(_, one), (_, other)| one == other);
         let shares =
             [0, 25, 50, 75, 100].map(|percent| (f64::from(percent) / 100.0, format!("{percent}%")));
         let mut chart = Chart::new(
             Axis {
                 min: 0.0,
                 max: last as f64,
-                ticks: ticks.collect(),
+                ticks,
             },
             Axis {
                 min: 0.0,
@@ -232,8 +235,8 @@ fn size(book: &BookStats, growth: &[Growth], progress: &BookProgress) -> Markup 
         .iter()
         .map(|point| (point.games as f64, 0.0, point.positions as f64));
     let area: Vec<_> = [(0.0, 0.0, 0.0)].into_iter().chain(sizes).collect();
-    let heights = Axis::over(area.iter().map(|point| point.2 * 1.05));
-    let mut chart = Chart::new(Axis::over(area.iter().map(|point| point.0)), heights);
+    let heights = Axis::counting(area.iter().map(|point| point.2 * 1.05));
+    let mut chart = Chart::new(Axis::counting(area.iter().map(|point| point.0)), heights);
     chart.band("band", &area);
     chart.line(
         "",

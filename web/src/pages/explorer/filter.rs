@@ -7,14 +7,8 @@ use super::Place;
 use crate::parts::{filter_fields, widgets::problem};
 
 pub fn form(place: &Place, book: &BookStats, view: &PositionView, refusal: Option<&str>) -> Markup {
-    let (query, given) = (
-        place.query(),
-        place
-            .filter
-            .pairs()
-            .into_iter()
-            .filter(|(_, value)| !value.is_empty()),
-    );
+    let pairs = place.filter.pairs().into_iter();
+    let given = pairs.filter(|(_, value)| !value.is_empty());
     let with_color = |color: &str| {
         let mut other = place.clone();
         (other.filter.color, other.is_flipped) = (color.into(), color == "black");
@@ -22,15 +16,17 @@ pub fn form(place: &Place, book: &BookStats, view: &PositionView, refusal: Optio
     };
     let mut cleared = place.clone();
     cleared.filter = Default::default();
+    let unfiltered = cleared.link();
+    let (_, kept) = unfiltered.split_once('?').unwrap_or_default();
     html! {
         details.filter open[refusal.is_some()] {
             summary { "Filter the games" @for (name, value) in given { " · " (name.replace('_', " ")) " " (value) } }
             form.fields action="/book" {
-                @for (name, value) in [("book", &*query.book), ("fen", &query.fen), ("moves", &query.moves), ("flip", if place.is_flipped { "1" } else { "" })].into_iter().chain(place.columns.pairs()) {
-                    input type="hidden" name=(name) value=(value) disabled[value.is_empty()];
+                div hidden {
+                    @for (name, value) in form_urlencoded::parse(kept.as_bytes()) { input type="hidden" name=(name) value=(value); }
                 }
                 (filter_fields::draw(&place.filter, book.player.as_deref().unwrap_or("Anybody")))
-                div.actions { button { "Filter" } a.button href=(cleared.link()) { "All games" } }
+                div.actions { button { "Filter" } a.button href=(unfiltered) { "All games" } }
             }
         }
         @if let Some(player) = book.player.as_ref().filter(|_| place.filter.player.is_empty()) {

@@ -1,25 +1,43 @@
 //! The button that asks the cluster to search a position. The answer comes with the page's next update.
 
-use axum::{Extension, Form, extract::State, response::Redirect};
+use axum::{
+    Extension, Form,
+    extract::State,
+    response::{IntoResponse, Redirect, Response},
+};
 use evobook_api::{ApiError, PositionView, SearchQuery};
+use evobook_campaigns::State as CampaignState;
 use evobook_coordinator::services::Services;
 use maud::{Markup, html};
 use shakmaty::Position;
 
-use super::{super::Keyed, Address, Place};
-use crate::{Shared, parts::text::sentence, viewer::Viewer};
+use super::{Address, Place, Refusal};
+use crate::{
+    Shared,
+    pages::{Keyed, refuse},
+    parts::text::sentence,
+    viewer::Viewer,
+};
 
 pub async fn ask(
     State(services): Shared,
     Extension(viewer): Extension<Viewer>,
     address: Address,
     Form(form): Form<Keyed>,
-) -> Result<Redirect, ApiError> {
-    viewer.check_key(&form.key)?;
+) -> Result<Response, ApiError> {
     let place = address.read()?;
-    let query = SearchQuery::usual(place.query());
-    services.grow(&viewer.visitor, query).await?;
-    Ok(Redirect::to(&place.link()))
+    let ask = async {
+        viewer.check_key(&form.key)?;
+        let query = SearchQuery::usual(place.query());
+        services.grow(&viewer.visitor, query).await
+    };
+    let Err(error) = ask.await else {
+        return Ok(Redirect::to(&place.link()).into_response());
+    };
+    let draw = move |services: &Services, error| {
+        super::page(services, &viewer, &place, Some(Refusal::Request(error)))
+    };
+    refuse(&services, error, draw).await
 }
 
 pub(super) fn offer(
@@ -36,7 +54,15 @@ pub(super) fn offer(
     html! {
         @if let Some(asked) = viewer.scope.growing(&view.book, &position) {
             p.muted role="status" {
-                a href={ "/campaigns/" (asked.view.id) } { "The cluster is searching this position." }
+                a href={ "/campaigns/" (asked.view.id) } {
+                    @if asked.view.state == CampaignState::Paused {
+                        "The search of this position is paused."
+                    } @else if asked.view.waiting.is_some() {
+                        "The search of this position has not begun."
+                    } @else {
+                        "The cluster is searching this position."
+                    }
+                }
                 @if let Some(reason) = &asked.view.waiting { " " (sentence(reason)) }
             }
         } @else if is_lacking && services.may_grow(&viewer.visitor) {

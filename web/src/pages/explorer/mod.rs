@@ -45,8 +45,12 @@ pub struct Pasted {
     text: String,
 }
 
-/// Text that could not be read, and why.
-struct Mistake<'a>(&'a str, ApiError);
+enum Refusal<'a> {
+    /// This text could not be read as a position.
+    Pasted(&'a str, ApiError),
+    /// A search was asked for.
+    Request(ApiError),
+}
 
 pub async fn show(
     State(services): Shared,
@@ -63,7 +67,7 @@ pub async fn show(
                 services,
                 &viewer,
                 &address.beginning(),
-                Mistake(address.typed(), error),
+                Refusal::Pasted(address.typed(), error),
             ),
         }
     };
@@ -100,19 +104,23 @@ pub async fn paste(
         let before = address.read().unwrap_or_else(|_| address.beginning());
         match before.pasted(&text) {
             Ok(place) => Redirect::to(&place.link()).into_response(),
-            Err(error) => refusal(services, &viewer, &before, Mistake(&text, error)),
+            Err(error) => refusal(services, &viewer, &before, Refusal::Pasted(&text, error)),
         }
     };
     services.read(answer).await
 }
 
-fn refusal(services: &Services, viewer: &Viewer, place: &Place, mistake: Mistake) -> Response {
-    page(services, viewer, place, Some(mistake))
+fn refusal(services: &Services, viewer: &Viewer, place: &Place, refused: Refusal) -> Response {
+    page(services, viewer, place, Some(refused))
         .map(|page| (StatusCode::BAD_REQUEST, page))
         .into_response()
 }
 
-fn page(services: &Services, viewer: &Viewer, place: &Place, mistake: Option<Mistake>) -> Answer {
+fn page(services: &Services, viewer: &Viewer, place: &Place, refused: Option<Refusal>) -> Answer {
+    let mistake = match &refused {
+        Some(Refusal::Pasted(text, error)) => Some((text, error)),
+        _ => None,
+    };
     let position = place.position();
     let query = PositionQuery {
         top_games: SAMPLE_GAMES,
@@ -163,14 +171,17 @@ fn page(services: &Services, viewer: &Viewer, place: &Place, mistake: Option<Mis
                 (line::moves(&place.start, &place.moves, Some(place.ply), |ply| place.link_at(ply)))
                 div { @if book.imported_games > 0 || !place.filter.is_empty() { (filter::form(place, &book, &view, refusal.as_deref())) } }
                 div { @if refusal.is_some() {} @else if rows.is_empty() { (nothing_known(viewer, place, &position, &book)) } @else { (moves::table(place, &position, &view, &rows)) } }
-                div { (grow::offer(services, viewer, place, &view)) }
                 div {
+                    (grow::offer(services, viewer, place, &view))
+                    @if let Some(Refusal::Request(error)) = &refused { (problem(&error.to_string())) }
+                }
+                div data-of-position {
                     @if !main_line.is_empty() {
                         h2.minor { "Main line" }
                         (line::moves(&position, &main_line, None, |ply| place.link_after(&position, &main_line[..ply])))
                     }
                 }
-                div { (samples(viewer, place, &view, &rows)?) }
+                div data-of-position { (samples(viewer, place, &view, &rows)?) }
                 (moves::legal(place, &position))
             }
         }
@@ -180,13 +191,13 @@ fn page(services: &Services, viewer: &Viewer, place: &Place, mistake: Option<Mis
                 h2 { "Position" }
                 (copyable(&view.fen))
                 label {
-                    "Paste a FEN, moves or a PGN"
+                    "Paste a FEN, an EPD line, moves or a PGN"
                     textarea name="text" rows="2" required spellcheck="false" autofocus[mistake.is_some()]
                         aria-invalid=[mistake.as_ref().map(|_| "true")] {
-                        @if let Some(Mistake(text, _)) = &mistake { (text) }
+                        @if let Some((text, _)) = mistake { (text) }
                     }
                 }
-                div { @if let Some(Mistake(_, error)) = &mistake { (problem(&error.to_string())) } }
+                div { @if let Some((_, error)) = mistake { (problem(&error.to_string())) } }
                 button { "Show it" }
             }
             (takeaway::downloads(viewer, &book))
@@ -196,7 +207,7 @@ fn page(services: &Services, viewer: &Viewer, place: &Place, mistake: Option<Mis
     Ok(Page {
         title,
         section: "/book",
-        is_live: mistake.is_none(),
+        is_live: refused.is_none(),
     }
     .around(viewer, content))
 }
@@ -261,7 +272,7 @@ fn samples(
     Ok(html! {
         @if !view.top_games.is_empty() {
             h2.minor { "Top games" }
-            ul.games { @for game in &view.top_games { (game::imported::entry(game, place.ply + 1, place.is_flipped)) } }
+            ul.games { @for game in &view.top_games { (game::imported::entry(viewer, game, position, place.is_flipped)) } }
         }
         @if !games.is_empty() {
             h2.minor { "Sample games" }

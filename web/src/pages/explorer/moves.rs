@@ -139,7 +139,7 @@ pub fn table(place: &Place, position: &Chess, view: &PositionView, rows: &[Row])
                     @if has_ratings { (heading("number", "Rating", Sort::Rating, "The average in people's games")) }
                 }
             }
-            tbody {
+            tbody data-of-position {
                 @for Row { view, played, class } in columns.sort.apply(rows) {
                     tr data-move=(board::key(*played)) {
                         th scope="row" { a href=(place.link_after(position, &[*played])) rel="nofollow" { i.swatch.(class) {} (view.san) } }

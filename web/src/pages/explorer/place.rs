@@ -6,7 +6,7 @@ use axum::{
 };
 use evobook_api::{ApiError, PositionQuery};
 use evobook_book::archive::FilterText;
-use evobook_game::{notation, pgn};
+use evobook_game::{epd, notation, pgn};
 use serde::Deserialize;
 use shakmaty::{Chess, Move, Position};
 
@@ -113,14 +113,12 @@ impl Place {
         }
     }
 
-    /// Reads a FEN, a list of moves from the start, or one game of PGN.
+    /// Reads a FEN, a line of EPD, a list of moves from the start, or one game of PGN.
     pub fn pasted(&self, text: &str) -> Result<Place, ApiError> {
         let first_word = text.split_whitespace().next().unwrap_or_default();
         if first_word.contains('/') && !first_word.contains(['[', '{', ';']) {
-            return self.with(
-                notation::parse_fen(text).map_err(ApiError::invalid)?,
-                Vec::new(),
-            );
+            let position = epd::parse_position(text).map_err(ApiError::invalid)?;
+            return self.with(position, Vec::new());
         }
         if !text.contains(['[', '{', '(', ';']) {
             let moves =

@@ -24,7 +24,7 @@ use crate::{
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Choices {
-    book: String,
+    pub book: String,
     /// Its colour is the repertoire's.
     #[serde(flatten)]
     filter: FilterText,
@@ -64,43 +64,55 @@ pub async fn take(
     Extension(viewer): Extension<Viewer>,
     Query(choices): Query<Choices>,
 ) -> Result<Response, ApiError> {
-    let respond = move |_: &Services| {
-        let query = RepertoireQuery {
-            lines: choices.lines,
-            from: choices.from.clone(),
-            play: choices.play.clone(),
-            ..RepertoireQuery::of(choices.book.clone(), choices.filter.clone())
-        };
-        match viewer.scope.repertoire(&query) {
-            Ok((book, _)) => Ok(lead_on(&viewer, &book, &choices)),
-            Err(ApiError::Invalid(mistake)) => Ok(refusal(&viewer, &choices, &mistake)),
-            Err(error) => Err(error),
-        }
+    let respond = move |_: &Services| match viewer.scope.repertoire(&choices.query()) {
+        Ok((book, _)) => Ok(lead_on(&viewer, &book, &choices)),
+        Err(ApiError::Invalid(mistake)) => Ok(refusal(&viewer, &choices, &mistake)),
+        Err(error) => Err(error),
     };
     services.read(respond).await
 }
 
 impl Choices {
+    pub fn query(&self) -> RepertoireQuery {
+        RepertoireQuery {
+            lines: self.lines,
+            from: self.from.clone(),
+            play: self.play.clone(),
+            ..RepertoireQuery::of(self.book.clone(), self.filter.clone())
+        }
+    }
+
+    /// An address with all the choices but the book, and then `more`.
+    pub fn address(&self, path: &str, more: &[(&str, &str)]) -> String {
+        let lines = self.lines_as_text();
+        let mut pairs = Vec::from(self.filter.pairs());
+        pairs.extend([
+            ("lines", lines.as_str()),
+            ("from", &self.from),
+            ("play", &self.play),
+        ]);
+        pairs.extend(more);
+        address(path, &pairs)
+    }
+
+    fn lines_as_text(&self) -> String {
+        self.lines
+            .map(|lines| lines.to_string())
+            .unwrap_or_default()
+    }
+
     fn is_for_black(&self) -> bool {
         self.filter.color == "black"
     }
 }
 
 fn lead_on(viewer: &Viewer, book: &str, choices: &Choices) -> Response {
-    let lines = choices.lines.map(|lines| lines.to_string());
-    let lines = lines.unwrap_or_default();
-    let mut pairs = Vec::from(choices.filter.pairs());
-    pairs.extend([
-        ("lines", lines.as_str()),
-        ("from", &choices.from),
-        ("play", &choices.play),
-    ]);
     let next = if choices.then == "download" {
-        address(&format!("/api/v1/books/{book}/repertoire"), &pairs)
+        choices.address(&format!("/api/v1/books/{book}/repertoire"), &[])
     } else {
-        pairs.push(("book", book));
-        address("/book/drill", &pairs)
+        choices.address("/book/drill", &[("book", book)])
     };
+    let lines = choices.lines_as_text();
     let to_keep = [
         ("book", book),
         ("color", &choices.filter.color),
@@ -113,7 +125,7 @@ fn lead_on(viewer: &Viewer, book: &str, choices: &Choices) -> Response {
     (headers, Redirect::to(&next)).into_response()
 }
 
-fn refusal(viewer: &Viewer, choices: &Choices, mistake: &str) -> Response {
+pub fn refusal(viewer: &Viewer, choices: &Choices, mistake: &str) -> Response {
     let content = html! {
         h1 { "No repertoire yet" }
         (form(choices, Some(mistake)))

@@ -18,6 +18,7 @@ pub fn downloads(viewer: &Viewer, book: &BookStats) -> Markup {
                         a.button href={ "/api/v1/books/" (book.name) "/export?format=" (format) } download { (name) }
                     }
                 }
+                p.muted { "PGN and EPD hold the positions that a line from a starting position leads to. If the book has others, the file's last line says how many." }
             }
             p.muted { "Any client of the lichess opening explorer can read it at:" }
             (copyable(&text::address(&format!("{}/masters", viewer.origin), &[("book", &book.name)])))

@@ -2,7 +2,9 @@
 
 use evobook_api::ImportedGame;
 use evobook_book::archive::GameId;
+use evobook_game::PositionKey;
 use maud::{Markup, html};
+use shakmaty::{Chess, Position};
 
 use super::{Answer, Moment, Replay, outcome};
 use crate::{
@@ -38,8 +40,9 @@ pub fn page(viewer: &Viewer, id: GameId, moment: &Moment) -> Answer {
     .around(viewer, replay.study(None, card)))
 }
 
-/// A game in a list. It opens at `ply`.
-pub fn entry(game: &ImportedGame, ply: usize, is_flipped: bool) -> Markup {
+/// A game in a list. It opens just after its move in `position`, by whatever order of moves it came there.
+pub fn entry(viewer: &Viewer, game: &ImportedGame, position: &Chess, is_flipped: bool) -> Markup {
+    let ply = plies_before(viewer, &game.id, position).map_or(0, |plies| plies + 1);
     let ply = ply.to_string();
     let moment = [("ply", &*ply), ("flip", if is_flipped { "1" } else { "" })];
     html! {
@@ -51,6 +54,19 @@ pub fn entry(game: &ImportedGame, ply: usize, is_flipped: bool) -> Markup {
             }
         }
     }
+}
+
+fn plies_before(viewer: &Viewer, id: &str, position: &Chess) -> Option<usize> {
+    let (_, game) = viewer.scope.books.imported_game(id.parse().ok()?).ok()?;
+    let wanted = PositionKey::of(position);
+    let mut reached = game.start();
+    for (plies, played) in game.main_line(usize::MAX).into_iter().enumerate() {
+        if PositionKey::of(&reached) == wanted {
+            return Some(plies);
+        }
+        reached.play_unchecked(played);
+    }
+    None
 }
 
 fn player(name: &str, rating: Option<u16>) -> Markup {

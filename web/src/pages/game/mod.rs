@@ -169,7 +169,7 @@ fn scores(view: &GameView, start: &Chess, current: usize) -> Markup {
     }
     let points = || scored.iter().map(|&(.., point)| point);
     let mut chart = Chart::new(
-        Axis::over(points().map(|point| point.0)),
+        Axis::counting(points().map(|point| point.0)),
         Axis::around(points().map(|point| point.1).chain([-1.0, 1.0])),
     );
     let sides = [(Color::White, "s1"), (Color::Black, "s2")];

@@ -47,16 +47,16 @@ pub async fn start(
     Form(draft): Form<Draft>,
 ) -> Result<Response, ApiError> {
     let author = viewer.visitor.with_role(Role::Submitter)?;
-    viewer.check_key(&draft.key)?;
     let profile = services
         .read(move |services| services.profile(&name))
         .await?;
     let profile = profile.ok_or_else(|| ApiError::NotFound("there is no such engine".into()))?;
-    let started = match draft.spec(&services, &viewer.scope, &profile).await {
-        Ok(spec) => latest.start(&viewer, author, spec).await,
-        Err(error) => Err(error),
+    let start = async {
+        viewer.check_key(&draft.key)?;
+        let spec = draft.spec(&services, &viewer.scope, &profile).await?;
+        latest.start(&viewer, author, spec).await
     };
-    Ok(match started {
+    Ok(match start.await {
         Ok(redirect) => redirect.into_response(),
         Err(error) => {
             let status = error.http_status();

@@ -47,6 +47,13 @@ impl Latest {
             );
             let mut latest = self.0.lock().await;
             latest.retain(|started| started.at.elapsed() < SAME_PRESS);
+            // Whoever has seen a campaign end and sends its form again wants another.
+            let is_over = |id| {
+                campaigns
+                    .get(id)
+                    .is_ok_and(|found| found.view.state.has_ended())
+            };
+            latest.retain(|started| !is_over(started.id));
             if let Some(started) = latest.iter().find(|started| started.form == form) {
                 return Ok(started.id);
             }

@@ -4,27 +4,25 @@ pub mod branch;
 mod draft;
 mod latest;
 mod lookup;
-mod mistake;
 
 use axum::{
     Extension, Form,
     extract::{Query, State},
     response::{Html, IntoResponse, Response},
 };
-pub use draft::new_seed;
 use draft::{BOUNDS, Draft, LIMITS, OTHER, Preset, opening_sets};
+pub use draft::{bounds, new_seed};
 use evobook_api::{ApiError, Profile, Role};
 use evobook_campaigns::engine_text::offered_names;
 use evobook_coordinator::services::Services;
 pub use latest::Latest;
 use maud::{Markup, html};
-use mistake::Mistake;
 use serde::Deserialize;
 
 use super::Answer;
 use crate::{
     Shared,
-    parts::{layout::Page, text::address},
+    parts::{layout::Page, mistake::Mistake, text::address},
     viewer::Viewer,
 };
 
@@ -76,12 +74,12 @@ pub async fn start(
     Form(draft): Form<Draft>,
 ) -> Result<Response, ApiError> {
     let author = viewer.visitor.with_role(Role::Submitter)?;
-    viewer.check_key(&draft.key)?;
-    let started = match draft.spec(&services, &viewer.scope).await {
-        Ok(spec) => latest.start(&viewer, author, spec).await,
-        Err(error) => Err(error),
+    let start = async {
+        viewer.check_key(&draft.key)?;
+        let spec = draft.spec(&services, &viewer.scope).await?;
+        latest.start(&viewer, author, spec).await
     };
-    Ok(match started {
+    Ok(match start.await {
         Ok(redirect) => redirect.into_response(),
         Err(error) => (
             error.http_status(),

@@ -96,7 +96,7 @@ pub async fn receive(
             .books
             .stats(&draft.book)
             .map_or(String::new(), |book| book.name);
-        super::page(&viewer, &book, &draft, news)
+        super::page(&viewer, &book, &draft, news, None)
     };
     Ok((status, blocking(page).await?).into_response())
 }

@@ -19,7 +19,7 @@ JUDGE_NODES = 300_000
 REVIEWED_PLIES = 24
 A_PAWN = 100
 # A smaller loss makes a finding false, and a greater advantage than this is as good as any other.
-LEAST_TRUE_LOSS = 30
+MIN_TRUE_LOSS = 30
 DECISIVE = 1_000
 TIMES_TRAPPED = 5
 
@@ -100,7 +100,7 @@ def judge_review(report: Any, repeated: list[Choice], judge: Judge) -> None:
     found = [(chess.Board(mistake["fen"]).epd(), mistake["played"]) for mistake in report["mistakes"]]
     true = [choice for choice in repeated if judge.loss(choice) >= A_PAWN]
     print(f"It finds {len(set(true) & set(found))} of {len(true)} mistakes among {len(repeated)} repeated moves")
-    print(f"{sum(judge.loss(choice) < LEAST_TRUE_LOSS for choice in found[:30])} of its top 30 are false")
+    print(f"{sum(judge.loss(choice) < MIN_TRUE_LOSS for choice in found[:30])} of its top 30 are false")
 
 
 def judge_repertoire(data: Path, color: chess.Color, judge: Judge) -> None:

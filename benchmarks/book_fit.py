@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from program import fitted
 
 SEARCH_SCALE = fitted("SEARCH_SCALE")
-LEAST_POPULARITY = fitted("LEAST_POPULARITY")
+MIN_POPULARITY = fitted("MIN_POPULARITY")
 HALF = 6
 
 Trial = dict[str, Any]
@@ -62,7 +62,7 @@ def main() -> None:
     def search(factor: int) -> Column:
         return against_the_others(trials, lambda trial: 1 / (1 + math.exp(-trial["searches"][str(factor)] / SEARCH_SCALE)))
 
-    popularity = against_the_others(trials, lambda trial: math.log(trial["popularity"] + LEAST_POPULARITY))
+    popularity = against_the_others(trials, lambda trial: math.log(trial["popularity"] + MIN_POPULARITY))
     short = games(lambda trial: trial["cut"]["8"][:HALF])
     first_half = games(lambda trial: trial["cut"]["40"][:HALF])
     other_half = games(lambda trial: trial["cut"]["40"][HALF:])

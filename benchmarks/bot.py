@@ -24,7 +24,7 @@ OPPONENT_BOOK = "/usr/share/games/gnuchess/book.bin"
 NODES = 1_000
 # How long the opponent follows master games.
 BOOK_PLIES = 4
-MOST_PLIES = 300
+MAX_PLIES = 300
 NAME = "Bot"
 
 
@@ -34,7 +34,7 @@ def play(
     board, rng, color = chess.Board(), random.Random(number), number % 2 == 0
     with chess.polyglot.open_reader(OPPONENT_BOOK) as book:
         while not (board.is_game_over() or board.is_repetition() or board.is_fifty_moves()):
-            if board.ply() == MOST_PLIES:
+            if board.ply() == MAX_PLIES:
                 break
             if board.turn != color and board.ply() < BOOK_PLIES and book.get(board):
                 board.push(book.weighted_choice(board, random=rng).move)

@@ -7,7 +7,7 @@ use shakmaty::{Chess, Position};
 use crate::{ApiError, ImportedGame};
 
 pub const DEFAULT_BOOK: &str = "main";
-const MOST_QUERY_BYTES: usize = 16 << 10;
+const MAX_QUERY_BYTES: usize = 16 << 10;
 
 /// A position as a user gives it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -231,9 +231,9 @@ impl PositionView {
 impl PositionQuery {
     /// The start, the moves from it, and the position that they reach.
     pub fn parse(&self) -> Result<(Chess, Vec<shakmaty::Move>, Chess), ApiError> {
-        if self.fen.len() + self.moves.len() > MOST_QUERY_BYTES {
+        if self.fen.len() + self.moves.len() > MAX_QUERY_BYTES {
             return Err(ApiError::Invalid(format!(
-                "a position and its moves take at most {MOST_QUERY_BYTES} bytes"
+                "a position and its moves take at most {MAX_QUERY_BYTES} bytes"
             )));
         }
         let start = match self.fen.trim() {

@@ -20,7 +20,7 @@ pub const MAGIC: &[u8; 16] = b"evobook backup\n\0";
 
 const SPACES_OF_FORMAT_1: [Space; 4] = [Space::Ledger, Space::Blobs, Space::Runs, Space::Tokens];
 const END: u8 = u8::MAX;
-const MOST_FIELD_BYTES: u32 = 64 << 10;
+const MAX_FIELD_BYTES: u32 = 64 << 10;
 const RECORDS_A_WRITE: usize = 256;
 
 #[derive(Debug, thiserror::Error)]
@@ -163,7 +163,7 @@ fn read_array<const N: usize>(input: &mut impl Read) -> io::Result<[u8; N]> {
 }
 
 fn read_field(input: &mut impl Read, length: u32) -> io::Result<Vec<u8>> {
-    if length > MOST_FIELD_BYTES {
+    if length > MAX_FIELD_BYTES {
         return Err(malformed("an oversized record"));
     }
     let mut field = vec![0; length as usize];

@@ -1,4 +1,4 @@
-//! Counts a table of what people play: `people OUT MOST_BYTES GAMES_A_NAME GAMES.pgn[.zst] OPENINGS.tsv...`.
+//! Counts a table of what people play: `people OUT MAX_BYTES GAMES_A_NAME GAMES.pgn[.zst] OPENINGS.tsv...`.
 //!
 //! The lists of named openings are in the `esca` crate's `data/openings`. A name shows that a line is met, so it
 //! counts as some games. `assets/masters.bin` has 490,000 and 8, and `assets/amateurs.bin` 150,000 and 1.
@@ -15,7 +15,7 @@ const PLIES: usize = 32;
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [out, most_bytes, games_a_name, games, lists @ ..] = &arguments[..] else {
-        return Err("give OUT MOST_BYTES GAMES_A_NAME GAMES.pgn OPENINGS.tsv...".into());
+        return Err("give OUT MAX_BYTES GAMES_A_NAME GAMES.pgn OPENINGS.tsv...".into());
     };
     let most_bytes: usize = most_bytes.parse()?;
     let games_a_name: u32 = games_a_name.parse()?;

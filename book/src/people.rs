@@ -51,13 +51,13 @@ pub fn moves_in(position: &shakmaty::Chess) -> Vec<(Move, f64)> {
 
 /// The legal moves that at least one game in 50 makes here, among masters or among amateurs.
 pub fn usual_moves_in(position: &shakmaty::Chess) -> Vec<Move> {
-    const LEAST_SHARE: f64 = 0.02;
+    const MIN_SHARE: f64 = 0.02;
     let key = PositionKey::of(position);
     let mut usual = Vec::new();
     for table in [&MASTERS, &AMATEURS] {
         let all: f64 = table.look_up(key).map(|(_, games)| games).sum();
         for (played, games) in table.look_up(key) {
-            let is_usual = games >= LEAST_SHARE * all && played.legal_in(position).is_some();
+            let is_usual = games >= MIN_SHARE * all && played.legal_in(position).is_some();
             if is_usual && !usual.contains(&played) {
                 usual.push(played);
             }

@@ -6,12 +6,12 @@ use evobook_game::Move;
 
 /// In each position, a game counts half once a sixth of their games there are more recent, or at least six.
 const HALF_LIFE_SHARE: f64 = 1.0 / 6.0;
-const LEAST_HALF_LIFE: f64 = 6.0;
+const MIN_HALF_LIFE: f64 = 6.0;
 
 /// The chance of each move, from those that they have made in one position, the latest first. Some is left for a move
 /// that they have never made.
 pub fn chances(made: &[Move]) -> BTreeMap<Move, f64> {
-    let half_life = (made.len() as f64 * HALF_LIFE_SHARE).max(LEAST_HALF_LIFE);
+    let half_life = (made.len() as f64 * HALF_LIFE_SHARE).max(MIN_HALF_LIFE);
     let weights = Vec::from_iter((0..made.len()).map(|age| libm::exp2(-(age as f64) / half_life)));
     let total = weights.iter().sum::<f64>() + 1.0;
     let mut chances = BTreeMap::new();

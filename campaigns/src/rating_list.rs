@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The fit takes time by the cube of this.
-const MOST_COMMITS: usize = 200;
+const MAX_COMMITS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RatingList {
@@ -167,7 +167,7 @@ impl Games<'_> {
     fn rate(self, limit: String) -> Option<RatingList> {
         let mut order: Vec<usize> = (0..self.commits.len()).collect();
         order.sort_by_key(|&index| self.commits[index].time);
-        let order = self.best_linked(order.split_off(order.len().saturating_sub(MOST_COMMITS)));
+        let order = self.best_linked(order.split_off(order.len().saturating_sub(MAX_COMMITS)));
         let mut commits: Vec<_> = order
             .iter()
             .map(|&index| self.commits[index].clone())

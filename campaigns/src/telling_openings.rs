@@ -16,10 +16,10 @@ use crate::{
     parts::{Conditions, OpeningSet, check_playable},
 };
 
-pub const MOST_NOMINEES: usize = 200_000;
+pub const MAX_NOMINEES: usize = 200_000;
 /// The walk through the book ends after this many positions for each one wanted, or the least.
 const WALK_FACTOR: usize = 20;
-const LEAST_WALK: usize = 20_000;
+const MIN_WALK: usize = 20_000;
 /// Shallower positions lead into one another, so their games are too alike.
 const WANTED_PLIES: usize = 6;
 /// What each missing ply costs a position, in expected score away from even.
@@ -35,7 +35,7 @@ type FenAndMoves = (Option<String>, Vec<Move>);
 
 /// Up to `count` distinct positions, the most even first: where either side can win, the stronger one does.
 pub fn nominees(book: &BookView, count: usize) -> Result<Vec<Opening>, StoreError> {
-    let most = (count * WALK_FACTOR).clamp(LEAST_WALK, 2 * MOST_NOMINEES);
+    let most = (count * WALK_FACTOR).clamp(MIN_WALK, 2 * MAX_NOMINEES);
     let mut seen = HashSet::from([PositionKey::of(&Chess::default())]);
     let mut frontier = VecDeque::from([(Opening::default(), Chess::default())]);
     let mut nominees = Vec::new();

@@ -11,16 +11,16 @@ use evobook_game::packing::unpacked;
 use crate::output::files;
 
 /// Of settings, parameters and certificates.
-const MOST_TEXT_BYTES: u64 = 4 << 20;
+const MAX_TEXT_BYTES: u64 = 4 << 20;
 
 /// For settings and certificates.
 pub fn read_small(path: &Path) -> Result<Vec<u8>> {
-    read(path, MOST_TEXT_BYTES)
+    read(path, MAX_TEXT_BYTES)
 }
 
 /// UTF-8, or UTF-16 with a byte order mark.
 pub fn read_text(path: &Path) -> Result<String> {
-    let content = read_unpacked(path, MOST_TEXT_BYTES)?;
+    let content = read_unpacked(path, MAX_TEXT_BYTES)?;
     Ok(encoding_rs::UTF_8.decode(&content).0.into_owned())
 }
 

@@ -29,7 +29,7 @@ fn kinds_named_in(code: &str) -> Vec<String> {
             format!("kinds::{folder}"),
             format!("{folder}::"),
             format!("Plan::{plan}"),
-            format!("Results::{plan}"),
+            format!("KindResults::{plan}"),
             format!("KindTally::{plan}"),
             format!("\"{}\"", plan.to_lowercase()),
         ];

@@ -10,7 +10,7 @@ use evobook_game::polyglot::{self, Book};
 
 use crate::eval::network::Network;
 use crate::search::{PARAMS, Params, TranspositionTable};
-use crate::strength::{LEAST_ELO, MOST_ELO};
+use crate::strength::{MAX_ELO, MIN_ELO};
 use crate::tablebase::Tablebase;
 
 /// Why an option was not set. The option keeps its value.
@@ -135,8 +135,8 @@ const OPTIONS: [(&str, Kind); 17] = [
         "UCI_Elo",
         Kind::Spin {
             default: 1_500,
-            min: LEAST_ELO,
-            max: MOST_ELO,
+            min: MIN_ELO,
+            max: MAX_ELO,
             set: |all, n| all.elo = n,
         },
     ),

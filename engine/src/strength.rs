@@ -40,8 +40,8 @@ const STEPS: [(u32, Handicap); 4] = [
         },
     ),
 ];
-pub const LEAST_ELO: u32 = STEPS[0].0;
-pub const MOST_ELO: u32 = STEPS[STEPS.len() - 1].0;
+pub const MIN_ELO: u32 = STEPS[0].0;
+pub const MAX_ELO: u32 = STEPS[STEPS.len() - 1].0;
 
 impl Handicap {
     pub fn for_elo(elo: u32) -> Handicap {
@@ -65,7 +65,7 @@ mod tests {
 
     #[test]
     fn a_higher_rating_searches_no_less_and_errs_no_more() {
-        for elo in LEAST_ELO..MOST_ELO {
+        for elo in MIN_ELO..MAX_ELO {
             let (weak, strong) = (Handicap::for_elo(elo), Handicap::for_elo(elo + 1));
             assert!(
                 weak.nodes <= strong.nodes && weak.noise >= strong.noise,

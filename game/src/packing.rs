@@ -16,7 +16,7 @@ use zip::ZipArchive;
 use crate::notation::excerpt;
 
 /// Real games shrink about tenfold, and a zip bomb a thousandfold.
-const MOST_GROWTH: u64 = 500;
+const MAX_GROWTH: u64 = 500;
 /// So much may come out of a file however small it is.
 const FREE_BYTES: u64 = 16 << 20;
 const OTHER_PACKINGS: [&[u8]; 4] = [b"BZh", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!"];
@@ -173,9 +173,9 @@ impl<R: Read> Read for Bounded<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.content.read(buffer)?;
         self.given += length as u64;
-        if self.given > FREE_BYTES.max(self.packed.load(Relaxed).saturating_mul(MOST_GROWTH)) {
+        if self.given > FREE_BYTES.max(self.packed.load(Relaxed).saturating_mul(MAX_GROWTH)) {
             return Err(invalid(format!(
-                "it unpacks to over {MOST_GROWTH} times its size, which is the limit: if that is right, unpack it first"
+                "it unpacks to over {MAX_GROWTH} times its size, which is the limit: if that is right, unpack it first"
             )));
         }
         Ok(length)

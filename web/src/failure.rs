@@ -16,9 +16,9 @@ use super::{
     viewer::Viewer,
 };
 
-const MOST_MESSAGE_BYTES: usize = 64 << 10;
+const MAX_MESSAGE_BYTES: usize = 64 << 10;
 /// More than the longest notes, each letter escaped.
-const MOST_KEPT_FORM_BYTES: usize = 64 << 10;
+const MAX_KEPT_FORM_BYTES: usize = 64 << 10;
 
 /// Rewrites each plain-text error, ours or an extractor's, in the form that its route speaks.
 pub async fn explain(request: Request, next: Next) -> Response {
@@ -38,7 +38,7 @@ pub async fn explain(request: Request, next: Next) -> Response {
         return response;
     }
     let (mut head, body) = response.into_parts();
-    let body = to_bytes(body, MOST_MESSAGE_BYTES).await.unwrap_or_default();
+    let body = to_bytes(body, MAX_MESSAGE_BYTES).await.unwrap_or_default();
     let message = match &*String::from_utf8_lossy(&body) {
         "" => head
             .status
@@ -69,7 +69,7 @@ async fn keep_form(request: Request, viewer: Option<&Viewer>) -> (Request, Optio
         .headers()
         .get(header::CONTENT_LENGTH)
         .and_then(|text| text.to_str().ok()?.parse().ok());
-    let is_small = length.is_some_and(|bytes: usize| bytes <= MOST_KEPT_FORM_BYTES);
+    let is_small = length.is_some_and(|bytes: usize| bytes <= MAX_KEPT_FORM_BYTES);
     if !is_form
         || !is_small
         || request.uri().path() == "/logout"
@@ -83,7 +83,7 @@ async fn keep_form(request: Request, viewer: Option<&Viewer>) -> (Request, Optio
         .path_and_query()
         .map(ToString::to_string)
         .unwrap_or_default();
-    match to_bytes(body, MOST_KEPT_FORM_BYTES).await {
+    match to_bytes(body, MAX_KEPT_FORM_BYTES).await {
         Ok(bytes) => {
             let fields = String::from_utf8_lossy(&bytes).into_owned();
             (

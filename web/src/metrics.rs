@@ -2,7 +2,7 @@
 
 use axum::{Extension, extract::State, http::header, response::IntoResponse};
 use evobook_api::{ApiError, BookStats, Trust};
-use evobook_campaigns::State as Stage;
+use evobook_campaigns::CampaignState;
 use evobook_coordinator::services::{Scope, Services};
 
 use super::{Shared, viewer::Viewer};
@@ -85,12 +85,12 @@ fn measure(services: &Services, scope: &Scope) -> Result<String, ApiError> {
         text += &family(name, help, [(String::new(), value)]);
     }
     let stages = [
-        Stage::Preflight,
-        Stage::Running,
-        Stage::Paused,
-        Stage::Finished,
-        Stage::Stopped,
-        Stage::Failed,
+        CampaignState::Preflight,
+        CampaignState::Running,
+        CampaignState::Paused,
+        CampaignState::Finished,
+        CampaignState::Stopped,
+        CampaignState::Failed,
     ];
     let by_stage = stages.map(|stage| {
         let count = campaigns

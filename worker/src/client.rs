@@ -16,7 +16,7 @@ use tokio::time::{sleep, sleep_until, timeout};
 use tonic::{Code, Status};
 use uuid::Uuid;
 
-use crate::{Config, State, WorkerError, state::Shared};
+use crate::{Activity, Config, WorkerError, state::Shared};
 
 /// A coordinator may hold a call for a few seconds while it waits for work or for its disk.
 const CALL_TIMEOUT: Duration = Duration::from_secs(15);
@@ -188,7 +188,7 @@ impl Client {
                 _ => {}
             }
         }
-        status.state = State::Idle;
+        status.state = Activity::Idle;
         status.idle_reason = reply.idle_reason;
         status.other_sources = reply.other_sources;
         status.contributor = reply.contributor;
@@ -204,7 +204,7 @@ impl Client {
         });
         let pause = pauses.next().unwrap_or_default();
         let mut status = self.shared.status.lock();
-        (status.state, status.idle_reason) = (State::Connecting, reason);
+        (status.state, status.idle_reason) = (Activity::Connecting, reason);
         // Behind a load balancer, the old connection would keep leading to the same standby.
         if let Ok(client) = dial(&self.coordinators[0].0, &self.shared.host.config) {
             self.coordinators[0].1 = client;

@@ -35,7 +35,7 @@ pub use git::{
 pub use job::{Check, Health, Standalone};
 pub use machine::lower_priority;
 pub use programs::{Inputs, Invocation, Program, place_of, program_id};
-pub use state::{State, Status};
+pub use state::{Activity, Status};
 pub use worker::Worker;
 
 /// For `fuzz/`: reads each line in every way that an engine's output is read.

@@ -9,7 +9,7 @@ use crate::{host::Host, queue::Queue};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Status {
-    pub state: State,
+    pub state: Activity,
     pub cores: u32,
     pub busy_cores: u32,
     /// Games of this run that the coordinator accepted.
@@ -27,7 +27,7 @@ pub struct Status {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum State {
+pub enum Activity {
     /// No coordinator has answered yet, or the last call failed.
     #[default]
     Connecting,

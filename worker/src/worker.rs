@@ -10,7 +10,7 @@ use crate::{
     cores,
     host::Host,
     queue::Queue,
-    state::{Shared, State, Status},
+    state::{Activity, Shared, Status},
 };
 
 /// A running worker, on threads of its own. Dropping it aborts it.
@@ -92,11 +92,11 @@ impl Worker {
         status.busy_cores = queue.busy_cores();
         status.search_time = self.shared.host.search_time();
         status.state = match status.state {
-            _ if self.outcome.borrow().is_some() => State::Stopped,
-            _ if queue.is_closed() => State::Finishing,
-            State::Connecting => State::Connecting,
-            _ if status.busy_cores > 0 || queue.has_waiting() => State::Working,
-            _ => State::Idle,
+            _ if self.outcome.borrow().is_some() => Activity::Stopped,
+            _ if queue.is_closed() => Activity::Finishing,
+            Activity::Connecting => Activity::Connecting,
+            _ if status.busy_cores > 0 || queue.has_waiting() => Activity::Working,
+            _ => Activity::Idle,
         };
         status
     }

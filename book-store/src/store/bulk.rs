@@ -9,7 +9,7 @@ use super::{Batch, Pair, Reader, ReadsThrough, Space, Store, StoreError};
 
 const PAIRS_A_WRITE: usize = 64;
 /// More than this waits in a temporary file.
-const MOST_BYTES_IN_MEMORY: usize = 16 << 20;
+const MAX_BYTES_IN_MEMORY: usize = 16 << 20;
 /// Room for a key and a value.
 const PAIR_BYTES: usize = 64 << 10;
 
@@ -23,7 +23,7 @@ impl dyn Store + '_ {
         space: Space,
         pairs: impl Iterator<Item = Result<Pair, E>>,
     ) -> Result<(), E> {
-        let mut spool = BufWriter::new(tempfile::spooled_tempfile(MOST_BYTES_IN_MEMORY));
+        let mut spool = BufWriter::new(tempfile::spooled_tempfile(MAX_BYTES_IN_MEMORY));
         let (mut count, mut bytes) = (0, 0);
         for pair in pairs {
             let encoded = postcard::to_stdvec(&pair?).expect("they are plain data");

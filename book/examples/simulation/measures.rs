@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Of rarer lines, only a fair sample is followed.
-const LEAST_REACH: f64 = 2e-4;
+const MIN_REACH: f64 = 2e-4;
 
 type Figure = (&'static str, fn(&Measures) -> f64);
 
@@ -98,7 +98,7 @@ impl Opponent {
             Ok::<_, StoreError>(moves)
         };
         let replies = |position: &Chess| self.replies(world, position);
-        let answers = coverage::walk(&Chess::default(), &Color::ALL, LEAST_REACH, replies, answer)?;
+        let answers = coverage::walk(&Chess::default(), &Color::ALL, MIN_REACH, replies, answer)?;
         Ok((points / games, answers))
     }
 

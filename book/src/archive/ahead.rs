@@ -11,7 +11,7 @@ const ITEMS_AHEAD: usize = 2;
 /// The consumer of a list stops now and then to sort, and the threads go on meanwhile.
 const LISTED_ITEMS_AHEAD: usize = 24;
 /// More would only wait for the consumer.
-const MOST_THREADS: usize = 3;
+const MAX_THREADS: usize = 3;
 
 /// Makes `items` on a second thread, while `consume` takes them in their order.
 pub(super) fn ahead<T: Send, R>(
@@ -32,7 +32,7 @@ pub(super) fn side_by_side<T: Send, R>(
     consume: impl FnOnce(&mut dyn Iterator<Item = T>) -> R,
 ) -> R {
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
-    let threads = cores.min(MOST_THREADS).min(numbers.len());
+    let threads = cores.min(MAX_THREADS).min(numbers.len());
     thread::scope(|scope| {
         let mut receivers = Vec::new();
         for turn in 0..threads {

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::{KeptGame, name::name_key};
 
 /// Fewer could be any handful of games, and those against fewer opponents a match.
-const LEAST_GAMES: u64 = 5;
-const LEAST_OPPONENTS: usize = 3;
+const MIN_GAMES: u64 = 5;
+const MIN_OPPONENTS: usize = 3;
 
 #[derive(Default)]
 pub(super) struct CommonPlayer {
@@ -35,14 +35,14 @@ impl CommonPlayer {
         }
         self.games += 1;
         self.in_every_game.retain(|(key, _)| players.contains(key));
-        if self.names.len() <= LEAST_OPPONENTS {
+        if self.names.len() <= MIN_OPPONENTS {
             self.names.extend(players);
         }
     }
 
     pub fn name(&self) -> Option<&str> {
         let (_, name) = self.in_every_game.first()?;
-        let is_enough = self.games >= LEAST_GAMES && self.names.len() > LEAST_OPPONENTS;
+        let is_enough = self.games >= MIN_GAMES && self.names.len() > MIN_OPPONENTS;
         is_enough.then_some(name)
     }
 }

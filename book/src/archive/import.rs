@@ -18,19 +18,19 @@ use super::{
     common_player::CommonPlayer,
     input::Input,
     nature::Nature,
-    record::{Block, MOST_BLOCK_BYTES, RECORDS_A_BLOCK},
+    record::{Block, MAX_BLOCK_BYTES, RECORDS_A_BLOCK},
     row::Kind,
 };
 
 const PROGRESS_INTERVAL: u64 = 4096;
 /// With the largest chapter on top, a block still fits.
-const FULL_BLOCK_MOVES: usize = MOST_BLOCK_BYTES / 16;
+const FULL_BLOCK_MOVES: usize = MAX_BLOCK_BYTES / 16;
 const ENTRIES_A_BLOCK: usize = 16 << 10;
 /// Games pass from the thread that reads to the one that packs in handfuls of about this size, since each wakes it.
 const BYTES_A_HANDFUL: usize = 1 << 19;
 const BYTES_A_MOVE: usize = 8;
 /// So many games without a result wait for the file's end, which shows whether it is a study.
-const MOST_UNDECIDED: usize = 1_000;
+const MAX_UNDECIDED: usize = 1_000;
 
 type ReadGame = io::Result<Result<Game, BadGame>>;
 
@@ -269,7 +269,7 @@ impl Reading<'_> {
                     has_chapters = true;
                     self.take_chapter(game)?;
                 }
-                Nature::Line if !has_results && undecided.len() < MOST_UNDECIDED => {
+                Nature::Line if !has_results && undecided.len() < MAX_UNDECIDED => {
                     undecided.push(game)
                 }
                 Nature::Line | Nature::Interrupted => self.skip_unfinished(&game),

@@ -17,8 +17,8 @@ use super::{
 
 /// A game's place in its block fits a byte.
 pub(super) const RECORDS_A_BLOCK: usize = 256;
-pub(super) const MOST_BLOCK_BYTES: usize = 2 << 20;
-const MOST_TAG_BYTES: usize = 200;
+pub(super) const MAX_BLOCK_BYTES: usize = 2 << 20;
+const MAX_TAG_BYTES: usize = 200;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Block {
@@ -65,7 +65,7 @@ impl Block {
     pub fn decode(bytes: &[u8]) -> Result<Block, StoreError> {
         let damaged = |cause: &dyn std::fmt::Display| StoreError::damaged("imported games", cause);
         let content =
-            zstd::bulk::decompress(bytes, MOST_BLOCK_BYTES).map_err(|error| damaged(&error))?;
+            zstd::bulk::decompress(bytes, MAX_BLOCK_BYTES).map_err(|error| damaged(&error))?;
         let block: Block = postcard::from_bytes(&content).map_err(|error| damaged(&error))?;
         if block.games.len() > RECORDS_A_BLOCK {
             Err(damaged(&"a block is too long"))
@@ -85,7 +85,7 @@ impl KeptGame {
                 .map(str::trim)
                 .find(known);
             value.map_or(String::new(), |value| {
-                value[..value.floor_char_boundary(MOST_TAG_BYTES)].to_owned()
+                value[..value.floor_char_boundary(MAX_TAG_BYTES)].to_owned()
             })
         };
         let rating = |tag| {

@@ -5,7 +5,7 @@ use evobook_game::pgn;
 use super::nature::is_broadcast;
 
 /// No tournament gives more minutes than this for a period, so a larger number is in seconds.
-const MOST_MINUTES: f64 = 150.0;
+const MAX_MINUTES: f64 = 150.0;
 
 /// One period of a time control, in seconds.
 struct Period {
@@ -27,7 +27,7 @@ pub(super) fn seconds_for_40_moves(text: &str) -> Option<f64> {
 
 /// The tag in PGN's own seconds. Tournaments write `90+30` for 90 minutes, which their clocks or their tags give away.
 pub(super) fn in_seconds(text: String, game: &pgn::Game) -> String {
-    let Some(period) = in_numbers(&text).filter(|period| period.base <= MOST_MINUTES) else {
+    let Some(period) = in_numbers(&text).filter(|period| period.base <= MAX_MINUTES) else {
         return text;
     };
     let is_in_minutes = match game.first_clock.map(f64::from) {

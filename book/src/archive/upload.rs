@@ -20,8 +20,8 @@ use super::{
 /// A query reads one page of every run of a kind, so above this many the smallest are merged.
 const MAX_RUNS: usize = 8;
 /// A source that is extended again and again is indexed anew once it has so many parts more than it needs.
-const MOST_SMALL_PARTS: u64 = 16;
-const MOST_BLOCKS: u32 = 1 << 24;
+const MAX_SMALL_PARTS: u64 = 16;
+const MAX_BLOCKS: u32 = 1 << 24;
 
 /// Stages some of an import's numbered blocks, in any order. Writing one twice is harmless.
 ///
@@ -91,7 +91,7 @@ impl Archive {
         if brings_nothing || self.has_same_import(&manifest, by) {
             return Ok((self.clone(), None, Counted::default()));
         }
-        if self.uses(id) || manifest.plies == 0 || manifest.blocks >= MOST_BLOCKS {
+        if self.uses(id) || manifest.plies == 0 || manifest.blocks >= MAX_BLOCKS {
             return Err(UploadError::Malformed);
         }
         for number in 0..manifest.blocks {
@@ -154,7 +154,7 @@ impl Archive {
         if first > 0 && archive.sources[index].manifest.blocks == first {
             return Ok((self.clone(), None, added));
         }
-        if first > 0 && parts.len() as u64 > MOST_SMALL_PARTS + counted.games / 1_000 {
+        if first > 0 && parts.len() as u64 > MAX_SMALL_PARTS + counted.games / 1_000 {
             archive.recount(store, HashSet::from([source]), id.branch(1))?;
         }
         Ok((archive, Some(source), added))

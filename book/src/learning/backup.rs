@@ -16,7 +16,7 @@ use super::{
 };
 
 /// Moves can lead in a circle, where a change would go round for ever.
-const MOST_VISITS: u8 = 8;
+const MAX_VISITS: u8 = 8;
 
 /// A search with this many times less effort says nothing against a deeper one above it, short of a refutation.
 const FAR_SHALLOWER: u32 = 64;
@@ -135,7 +135,7 @@ impl<'a> Backup<'a> {
         }
         while let Some(key) = waiting.pop_front() {
             let visited = visits.entry(key).or_default();
-            if *visited == MOST_VISITS {
+            if *visited == MAX_VISITS {
                 continue;
             }
             *visited += 1;

@@ -27,7 +27,7 @@ pub const POPULARITY_WORTH: f64 = 0.01;
 /// Popularity has half of that worth in a position with this many games. A few games, or a name, say little of a move.
 pub const HALF_POPULARITY_GAMES: f64 = 20.0;
 /// The share of masters' games that is granted to a searched move which nobody plays.
-pub const LEAST_POPULARITY: f64 = 0.02;
+pub const MIN_POPULARITY: f64 = 0.02;
 /// What a move is worth for having e times as many answers prepared after it. That adds most of an answer to a game,
 /// and an answer gains 3 to 4 Elo.
 pub const PREPARATION_WORTH: f64 = 0.005;
@@ -76,8 +76,8 @@ pub const LONG_MEMORY: f32 = 20_000.0;
 /// Where the book has searched, the temperature is this part of its variety.
 pub const SEARCHED_TEMPERATURE: f64 = 0.3;
 /// Smaller weights, as shares of the greatest, become 0.
-pub const LEAST_SEARCHED: f64 = 0.1;
-pub const LEAST_UNSEARCHED: f64 = 0.005;
+pub const MIN_SEARCHED: f64 = 0.1;
+pub const MIN_UNSEARCHED: f64 = 0.005;
 /// At the usual variety, a position keeps n runners-up in play if this share of all games, times n squared, reaches
 /// it. That is two at the start, and one after 1. e4 or 1. d4.
 pub const SHARE_FOR_A_RUNNER_UP: f64 = 0.24;
@@ -101,7 +101,7 @@ pub const SECOND_CANDIDATE: f64 = 0.003;
 /// A move's Expected may be this far off for reasons that no game measures, so no choice is ever closed for good.
 pub const OPEN_MARGIN: f64 = 0.01;
 /// A smaller difference between two searches is their usual noise.
-pub const LEAST_DISAGREEMENT: f64 = 0.015;
+pub const MIN_DISAGREEMENT: f64 = 0.015;
 /// The chance that a score which contradicts a deeper one above it is itself the wrong one.
 pub const WRONG_BELOW: f64 = 0.25;
 /// The share of games in which people play both sides. They give answers outside the book's own repertoire.

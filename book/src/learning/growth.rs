@@ -9,7 +9,7 @@ use shakmaty::{Chess, Color, Position};
 
 use super::{
     Node, Practice, Purpose, Request, Weighed,
-    fitted::{BOTH_SIDES, GUESSED_REACH, LEAST_DISAGREEMENT},
+    fitted::{BOTH_SIDES, GUESSED_REACH, MIN_DISAGREEMENT},
     needs::{FirstSearch, Need, Needs},
     node_cache::NodeCache,
     opponent::Replies,
@@ -18,7 +18,7 @@ use super::{
 use crate::Summary;
 
 const WALKERS_A_JOB: usize = 2;
-const LEAST_WALKERS: usize = 128;
+const MIN_WALKERS: usize = 128;
 
 pub(super) struct Walk<'a> {
     pub store: &'a dyn Reader,
@@ -51,7 +51,7 @@ impl Walk<'_> {
     pub fn plan(mut self) -> Result<Vec<Request>, StoreError> {
         let root = self.from.position();
         let root = root.map_err(|error| StoreError::damaged("the line to grow", error))?;
-        let walkers = (WALKERS_A_JOB * self.count).max(LEAST_WALKERS) as f64;
+        let walkers = (WALKERS_A_JOB * self.count).max(MIN_WALKERS) as f64;
         let mut trail = Trail::default();
         for (side, share) in [
             (Some(Color::White), (1.0 - BOTH_SIDES) / 2.0),
@@ -189,7 +189,7 @@ impl Walk<'_> {
             } else {
                 found.weight
             };
-            let disagreement = Needs::disagreement(scored) - LEAST_DISAGREEMENT;
+            let disagreement = Needs::disagreement(scored) - MIN_DISAGREEMENT;
             if share > 0.0 && disagreement > 0.0 {
                 let depth = trail.line.len();
                 self.check_line(trail, position, found.played, reach * share, disagreement)?;

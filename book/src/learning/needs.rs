@@ -18,9 +18,9 @@ use crate::Summary;
 /// beyond a first search is always allowed.
 const DEEPER: f64 = 4.0;
 const GREATEST_FACTOR: f64 = 20_000.0;
-const MOST_CANDIDATES: usize = 8;
+const MAX_CANDIDATES: usize = 8;
 /// More would tell little, since a move has an error that no number of short games removes.
-const MOST_SHORT_GAMES_A_JOB: u32 = 16;
+const MAX_SHORT_GAMES_A_JOB: u32 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Need {
@@ -58,7 +58,7 @@ impl FirstSearch {
     fn short_games_a_job(&self) -> u32 {
         SHORT_GAMES_A_JOB
             .saturating_mul(self.effort)
-            .min(MOST_SHORT_GAMES_A_JOB)
+            .min(MAX_SHORT_GAMES_A_JOB)
     }
 
     /// A fleet that needs more than the usual effort is short of jobs, and not of cores. Then no job is cheaper than
@@ -127,7 +127,7 @@ impl<'a> Needs<'a> {
         let sound = Vec::from_iter(weighed.iter().filter(|found| found.is_sound()));
         let searched = self.searched_moves();
         // Once a search of the other moves has found an unsound one, the rest are worse.
-        if searched < MOST_CANDIDATES && weighed.len() <= sound.len() + popular.len() {
+        if searched < MAX_CANDIDATES && weighed.len() <= sound.len() + popular.len() {
             let gain = SECOND_CANDIDATE / searched.max(1).pow(2) as f64;
             offer(Need::Another, gain / f64::from(first));
         }

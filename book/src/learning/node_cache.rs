@@ -13,7 +13,7 @@ const SHARDS: usize = 64;
 const NODES_A_SHARD: usize = 12_000;
 /// They fill up together, but are trimmed in turn unless one is far over.
 const TRIMS_A_GENERATION: usize = 8;
-const MOST_PEEKED: usize = 30_000;
+const MAX_PEEKED: usize = 30_000;
 
 /// The nodes of one edition that are in use, and which of them differ from the store.
 pub(super) struct NodeCache {
@@ -134,7 +134,7 @@ impl Outside {
         let Some(node) = self.census.load(store, key)? else {
             return Ok(Node::default());
         };
-        if self.peeked.len() == MOST_PEEKED {
+        if self.peeked.len() == MAX_PEEKED {
             self.peeked.clear();
         }
         self.peeked.insert(key, node.clone());

@@ -76,7 +76,7 @@ pub(super) fn add_rows(
 ) {
     const SCALE: f64 = 4_000.0;
     const SPREAD: u16 = (1.28 * SCALE) as u16;
-    const LEAST_SHARE: f64 = 1e-4;
+    const MIN_SHARE: f64 = 1e-4;
     let games = node.games.own_games(summary.era);
     let visits = u16::try_from(games).unwrap_or(u16::MAX);
     let row = |candidate, share: f64| {
@@ -100,7 +100,7 @@ pub(super) fn add_rows(
     );
     rows.extend(
         shares
-            .filter(|&(_, share)| share > LEAST_SHARE)
+            .filter(|&(_, share)| share > MIN_SHARE)
             .map(|(found, share)| row(found.played, share)),
     );
     if rows.len() == before {

@@ -7,8 +7,8 @@ use evobook_game::{
 use serde::{Deserialize, Serialize};
 
 /// A search is often wrong by less. Scaling the built-in engine's scores scales their noise too.
-const LEAST_MISTAKE: i32 = 50;
-const LEAST_SCALED_MISTAKE: i32 = 70;
+const MIN_MISTAKE: i32 = 50;
+const MIN_SCALED_MISTAKE: i32 = 70;
 /// Beyond this a game is decided. A slower win is no mistake, and a mate would outweigh every repeated one.
 const DECISIVE: i32 = 600;
 /// The built-in engine's losses in amateurs' openings are about 0.6 of Stockfish's.
@@ -35,9 +35,9 @@ impl Scale {
     /// Whether a move that has this [loss](Self::loss) counts as a mistake.
     pub fn is_a_mistake(self, loss: i32) -> bool {
         let least = if self == Scale::default() {
-            LEAST_MISTAKE
+            MIN_MISTAKE
         } else {
-            LEAST_SCALED_MISTAKE
+            MIN_SCALED_MISTAKE
         };
         loss >= least
     }

@@ -6,7 +6,7 @@
 use super::{
     Rule,
     fitted::{
-        CLEAR_LEAD, LEAST_SEARCHED, LEAST_UNSEARCHED, ODDS_OF_A_RUNNER_UP, SEARCHED_TEMPERATURE,
+        CLEAR_LEAD, MIN_SEARCHED, MIN_UNSEARCHED, ODDS_OF_A_RUNNER_UP, SEARCHED_TEMPERATURE,
         SHARE_FOR_A_RUNNER_UP,
     },
 };
@@ -24,7 +24,7 @@ impl Spread {
         let breadth = rule.variety / Rule::default().variety;
         Spread {
             temperature: rule.variety * SEARCHED_TEMPERATURE,
-            least_odds: LEAST_SEARCHED,
+            least_odds: MIN_SEARCHED,
             runners_up: libm::sqrt(breadth * share / SHARE_FOR_A_RUNNER_UP) as usize,
         }
     }
@@ -32,7 +32,7 @@ impl Spread {
     pub fn of_unsearched(rule: &Rule) -> Spread {
         Spread {
             temperature: rule.variety,
-            least_odds: LEAST_UNSEARCHED,
+            least_odds: MIN_UNSEARCHED,
             runners_up: 0,
         }
     }

@@ -7,8 +7,8 @@ use super::{
     Expected, Node, Practice, Reason, Rule,
     expected::{self, Estimate, Known},
     fitted::{
-        DEVOTEES_SHARE, HALF_POPULARITY_GAMES, LEAST_POPULARITY, POPULARITY_WORTH,
-        PREPARATION_WORTH, WHOLE_GAMES, share_of,
+        DEVOTEES_SHARE, HALF_POPULARITY_GAMES, MIN_POPULARITY, POPULARITY_WORTH, PREPARATION_WORTH,
+        WHOLE_GAMES, share_of,
     },
     games::{Evidence, Sample},
     practice::add,
@@ -120,7 +120,7 @@ fn priors_by_search(node: &Node, practice: &Practice) -> Vec<(Move, f64)> {
         };
         let share = popular.iter().find(|(known, _)| *known == scored.played);
         let share = share.map_or(0.0, |&(_, share)| share);
-        let rarity = libm::log((greatest + LEAST_POPULARITY) / (share + LEAST_POPULARITY));
+        let rarity = libm::log((greatest + MIN_POPULARITY) / (share + MIN_POPULARITY));
         let preparation = libm::log1p(scored.prepared.into());
         let beyond_search = PREPARATION_WORTH * preparation - popularity_worth * rarity;
         priors.push((scored.played, share_of(finding.score) + beyond_search));

@@ -15,7 +15,7 @@ use shakmaty::{Chess, Position};
 use super::Repertoire;
 
 /// As many as a lichess study takes.
-const MOST_CHAPTERS: usize = 64;
+const MAX_CHAPTERS: usize = 64;
 /// An opening with more lines is split by its variations.
 const LINES_A_CHAPTER: usize = 12;
 const OTHER_LINES: &str = "Other lines";
@@ -117,9 +117,9 @@ impl Repertoire {
             line_ends,
         }));
         chapters.sort_by(|one, other| reach(&other.line_ends).total_cmp(&reach(&one.line_ends)));
-        if chapters.len() > MOST_CHAPTERS {
+        if chapters.len() > MAX_CHAPTERS {
             let line_ends = chapters
-                .drain(MOST_CHAPTERS - 1..)
+                .drain(MAX_CHAPTERS - 1..)
                 .flat_map(|rare| rare.line_ends)
                 .collect();
             chapters.push(Chapter {

@@ -14,8 +14,8 @@ use evobook_book_store::StoreError;
 use evobook_game::PositionKey;
 use shakmaty::{Chess, Color, Move, Position};
 
-pub const MOST_LINES: usize = 2_000;
-const MOST_PLIES: usize = 60;
+pub const MAX_LINES: usize = 2_000;
+const MAX_PLIES: usize = 60;
 /// Once there are enough lines, each goes on until it is met this much less often than the last one begun.
 const DEPTH_SHARE: f64 = 0.2;
 
@@ -192,7 +192,7 @@ impl Repertoire {
 
 impl Growth<'_> {
     fn open_replies(&mut self, index: usize) -> Result<(), StoreError> {
-        let is_deep = self.repertoire.way_up(index).count() > MOST_PLIES;
+        let is_deep = self.repertoire.way_up(index).count() > MAX_PLIES;
         let step = &mut self.repertoire.steps[index];
         step.transposes = !self.seen.insert(PositionKey::of(&step.position));
         if !step.transposes && !is_deep {

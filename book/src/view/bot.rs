@@ -20,9 +20,9 @@ const HALF_GAMES: f64 = 4.0;
 /// This part of the weight that losses take goes to the best few sound moves that had none. A bot that is outmatched
 /// loses with everything, and must not end up in the worst openings for that.
 const SPARE_SHARE: f64 = 1.0 / 3.0;
-const MOST_SPARES: usize = 2;
+const MAX_SPARES: usize = 2;
 /// A losing move is given up once it has less than this share of the greatest weight.
-const LEAST_ODDS: f64 = 0.1;
+const MIN_ODDS: f64 = 0.1;
 
 impl BookView<'_> {
     /// The moves that a bot has lost with here, and plays no more.
@@ -146,7 +146,7 @@ fn tilt(moves: &mut [BookMove], games: &[(Move, Wdl)], mover: Color) {
     let is_spare = |found: &&mut BookMove| {
         matches!(found.reason, Some(Reason::Outweighed(_))) && found.correction.is_none()
     };
-    let spares = Vec::from_iter(moves.iter_mut().filter(is_spare).take(MOST_SPARES));
+    let spares = Vec::from_iter(moves.iter_mut().filter(is_spare).take(MAX_SPARES));
     let share = SPARE_SHARE * taken / spares.len().max(1) as f64;
     for found in spares {
         found.weight = share * factor_of(found.played, games, mover);
@@ -154,7 +154,7 @@ fn tilt(moves: &mut [BookMove], games: &[(Move, Wdl)], mover: Color) {
     }
     let greatest = moves.iter().map(|found| found.weight).fold(0.0, f64::max);
     for found in moves {
-        if found.reason == Some(Reason::LosingForBot) && found.weight < LEAST_ODDS * greatest {
+        if found.reason == Some(Reason::LosingForBot) && found.weight < MIN_ODDS * greatest {
             found.weight = 0.0;
         }
     }

@@ -10,9 +10,9 @@ use crate::{
 };
 
 /// A move that was played once is no habit.
-const LEAST_GAMES: u64 = 2;
+const MIN_GAMES: u64 = 2;
 /// With fewer games, the built-in table's move may be there only because it has a name.
-const LEAST_MASTER_GAMES: f64 = 5.0;
+const MIN_MASTER_GAMES: f64 = 5.0;
 
 pub(crate) struct Habits<'a> {
     pub key: PositionKey,
@@ -93,7 +93,7 @@ impl Habits<'_> {
         let mut habits = Vec::new();
         for counts in self.games {
             let games = counts.wdl.games();
-            if games >= LEAST_GAMES {
+            if games >= MIN_GAMES {
                 let score = counts.wdl.points(counts.mover) / games as f64;
                 habits.push((counts.played, games as f64 + score / 100.0));
             }
@@ -114,7 +114,7 @@ impl Habits<'_> {
     }
 
     fn masters_move(&self) -> Option<Move> {
-        let known = people::masters(self.key).filter(|&(_, games)| games >= LEAST_MASTER_GAMES);
+        let known = people::masters(self.key).filter(|&(_, games)| games >= MIN_MASTER_GAMES);
         let (played, _) = known.max_by(|one, other| one.1.total_cmp(&other.1))?;
         Some(played)
     }

@@ -27,11 +27,11 @@ pub use replays::{FIRST_REPLAYS_BY_DEPTH, Replays, Run, SHARE_REPLAYED_BY_DEPTH}
 use serde::{Deserialize, Serialize};
 use shakmaty::Position;
 pub use spec::Spec;
-pub use view::{CampaignView, Contribution, Fault, State};
+pub use view::{CampaignState, CampaignView, Contribution, Fault};
 
 use crate::{
     CampaignId, GameRef, Unit, UnitKind,
-    kinds::{Kind, KindTally, Results, SoFar},
+    kinds::{Kind, KindResults, KindTally, SoFar},
     parts::{Child, Counted, FaultCounts, InputError, Inputs, Job, Status, Turn},
     stats::{Deviation, Part, Pentanomial, Verdict, outlier},
 };
@@ -46,7 +46,7 @@ pub struct Campaign {
     pub author: String,
     pub spec: Spec,
     pub books: BookLinks,
-    pub state: State,
+    pub state: CampaignState,
     /// The stages before and after it, where one campaign has handed over to another.
     pub previous: Option<CampaignId>,
     pub next: Option<CampaignId>,
@@ -105,14 +105,14 @@ pub struct Campaign {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct End {
     pub at: u64,
-    pub state: State,
+    pub state: CampaignState,
     pub failure: Option<String>,
     /// Absent where the cluster has stopped it by itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stopped_by: Option<String>,
     run: u64,
     totals: Totals,
-    results: Results,
+    results: KindResults,
 }
 
 /// A result, as the ledger holds it.
@@ -164,7 +164,7 @@ impl Campaign {
             id,
             author,
             books: BookLinks::default(),
-            state: State::Preflight,
+            state: CampaignState::Preflight,
             previous: None,
             next: None,
             notices: Vec::new(),
@@ -227,7 +227,7 @@ impl Campaign {
         Ok(self.spec.plan.task(&self.tally, job))
     }
 
-    pub fn results(&self, inputs: &Inputs) -> Results {
+    pub fn results(&self, inputs: &Inputs) -> KindResults {
         self.spec.plan.results(&self.tally, self.so_far(inputs))
     }
 
@@ -378,7 +378,7 @@ impl Campaign {
                 {
                     self.probed.insert(index, probed.clone());
                 }
-                if self.state == State::Preflight {
+                if self.state == CampaignState::Preflight {
                     self.resume();
                 }
             }
@@ -483,14 +483,20 @@ impl Campaign {
         };
         let probes = self.spec.plan.needs().probes(false).len() as u64;
         self.state = if (0..probes).all(is_passed) {
-            State::Running
+            CampaignState::Running
         } else {
-            State::Preflight
+            CampaignState::Preflight
         };
     }
 
     /// The record of ending now.
-    pub fn ending(&self, at: u64, state: State, failure: Option<String>, inputs: &Inputs) -> End {
+    pub fn ending(
+        &self,
+        at: u64,
+        state: CampaignState,
+        failure: Option<String>,
+        inputs: &Inputs,
+    ) -> End {
         End {
             at,
             state,

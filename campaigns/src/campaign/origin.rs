@@ -119,7 +119,7 @@ impl Origin {
             within(
                 "the length of a commit's message",
                 commit.message.len(),
-                0..=Commit::MOST_MESSAGE_BYTES,
+                0..=Commit::MAX_MESSAGE_BYTES,
             )?;
             [&commit.id, &commit.branch]
                 .into_iter()

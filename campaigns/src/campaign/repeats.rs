@@ -4,7 +4,7 @@ use evobook_game::{GameRecord, PositionKey, Rng, job::Game};
 use serde::{Deserialize, Serialize};
 
 /// Each checkpoint stores them, so a long campaign remembers only a sample of its games.
-const MOST_REMEMBERED: usize = 2_048;
+const MAX_REMEMBERED: usize = 2_048;
 /// An ended one keeps fewer, in case it is extended.
 const REMEMBERED_AFTER_THE_END: usize = 128;
 
@@ -42,7 +42,7 @@ impl SeenGames {
         if rng.below(1 << self.halvings) == 0 {
             self.sample.insert(end, key);
         }
-        if self.sample.len() > MOST_REMEMBERED {
+        if self.sample.len() > MAX_REMEMBERED {
             self.halve(&mut rng);
         }
         earlier
@@ -72,7 +72,7 @@ mod tests {
     fn twins(keys: impl Iterator<Item = u64>) -> u64 {
         let mut seen = SeenGames::default();
         let twins = keys.map(|key| seen.add(key)).sum();
-        assert!(seen.sample.len() <= MOST_REMEMBERED);
+        assert!(seen.sample.len() <= MAX_REMEMBERED);
         twins
     }
 

@@ -7,7 +7,7 @@ use crate::{
     parts::{Invalid, check_book_name, check_text, within},
 };
 
-const MOST_BYTES: usize = 256 << 10;
+const MAX_BYTES: usize = 256 << 10;
 
 /// A campaign as its author asks for it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,7 +66,7 @@ impl Spec {
         within("the length of the notes", characters, 0..=4_000)?;
         within("the share", self.share, 1..=10_000)?;
         let bytes = serde_json::to_vec(self).map_or(0, |json| json.len());
-        within("the campaign's size in bytes", bytes, 0..=MOST_BYTES)?;
+        within("the campaign's size in bytes", bytes, 0..=MAX_BYTES)?;
         self.plan
             .book()
             .map(|book| check_book_name(book.name))

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Campaign, Origin, Spec};
 use crate::{
     CampaignId, GameRef,
-    kinds::{Kind, Results},
+    kinds::{Kind, KindResults},
     numbers::{count, hundredths, percent},
     parts::Inputs,
     section::{Cell, Section, Table, Tone},
@@ -22,7 +22,7 @@ const SHOWN_CONTRIBUTORS: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum State {
+pub enum CampaignState {
     /// Its engines are being checked.
     Preflight,
     Running,
@@ -37,7 +37,7 @@ pub struct CampaignView {
     pub id: CampaignId,
     pub name: String,
     pub author: String,
-    pub state: State,
+    pub state: CampaignState,
     /// Why it failed.
     pub failure: Option<String>,
     /// Who has stopped it.
@@ -67,9 +67,9 @@ pub struct CampaignView {
     /// What its author should know. The list only grows.
     pub notices: Vec<String>,
     #[serde(flatten)]
-    pub results: Results,
+    pub results: KindResults,
     /// The results as they stood at its end, when a recount has changed them since.
-    pub original: Option<Box<Results>>,
+    pub original: Option<Box<KindResults>>,
     /// The stages of a chained test.
     pub previous: Option<CampaignId>,
     pub next: Option<CampaignId>,
@@ -168,7 +168,7 @@ impl Campaign {
     }
 
     fn progress(&self, inputs: &Inputs) -> Option<f64> {
-        if self.state == State::Finished {
+        if self.state == CampaignState::Finished {
             return Some(1.0);
         }
         let plan = &self.spec.plan;
@@ -389,13 +389,16 @@ impl CampaignView {
     }
 }
 
-impl State {
+impl CampaignState {
     pub fn has_ended(self) -> bool {
-        matches!(self, State::Finished | State::Stopped | State::Failed)
+        matches!(
+            self,
+            CampaignState::Finished | CampaignState::Stopped | CampaignState::Failed
+        )
     }
 }
 
-impl fmt::Display for State {
+impl fmt::Display for CampaignState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
     }

@@ -2,7 +2,7 @@
 //! [`with_kinds`](crate::with_kinds).
 //!
 //! Every method of a [`Kind`] must be pure, since a recount calls it again: random choices come from `job.rng`.
-//! Plans, tallies and results are stored as JSON, so a field that is added later needs a default. `Results` must be a
+//! Plans, tallies and results are stored as JSON, so a field that is added later needs a default. Its results must be a
 //! struct, whose fields join those of `CampaignView` and so must avoid their names, such as `id`, `games` and `state`.
 
 pub mod analyse;
@@ -218,7 +218,7 @@ macro_rules! define {
 
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[serde(tag = "kind", rename_all = "snake_case")]
-        pub enum Results { $($($(#[$tagging])* $Kind(<$folder::$Kind as Kind>::Results),)*)* }
+        pub enum KindResults { $($($(#[$tagging])* $Kind(<$folder::$Kind as Kind>::Results),)*)* }
 
         /// Calls on the plan's own kind. `Same` stands for its variant of a tally or of results.
         macro_rules! dispatch {
@@ -238,9 +238,9 @@ macro_rules! define {
                 match self { $($(Plan::$Kind(plan) => KindTally::$Kind(plan.start()),)*)* }
             }
 
-            fn results_of_kind(&self, tally: &KindTally, so_far: SoFar) -> Results {
+            fn results_of_kind(&self, tally: &KindTally, so_far: SoFar) -> KindResults {
                 match (self, tally) {
-                    $($((Plan::$Kind(plan), KindTally::$Kind(tally)) => Results::$Kind(plan.results(tally, so_far)),)*)*
+                    $($((Plan::$Kind(plan), KindTally::$Kind(tally)) => KindResults::$Kind(plan.results(tally, so_far)),)*)*
                     _ => unreachable!("a tally is made from its plan"),
                 }
             }
@@ -258,7 +258,7 @@ with_kinds!(define);
 
 impl Kind for Plan {
     type Tally = KindTally;
-    type Results = Results;
+    type Results = KindResults;
 
     fn name(&self) -> &'static str {
         dispatch!(self, |plan| plan.name())
@@ -303,17 +303,17 @@ impl Kind for Plan {
             .count(tally, counted))
     }
 
-    fn results(&self, tally: &KindTally, so_far: SoFar) -> Results {
+    fn results(&self, tally: &KindTally, so_far: SoFar) -> KindResults {
         self.results_of_kind(tally, so_far)
     }
 
-    fn summary(&self, results: &Results) -> Cell {
-        dispatch!((self, results), |plan, Results::Same(results)| plan
+    fn summary(&self, results: &KindResults) -> Cell {
+        dispatch!((self, results), |plan, KindResults::Same(results)| plan
             .summary(results))
     }
 
-    fn show(&self, results: &Results) -> Vec<Section> {
-        dispatch!((self, results), |plan, Results::Same(results)| plan
+    fn show(&self, results: &KindResults) -> Vec<Section> {
+        dispatch!((self, results), |plan, KindResults::Same(results)| plan
             .show(results))
     }
 
@@ -359,23 +359,23 @@ impl Kind for Plan {
             .notices(tally, so_far))
     }
 
-    fn verdict(&self, results: &Results) -> Option<Verdict> {
-        dispatch!((self, results), |plan, Results::Same(results)| plan
+    fn verdict(&self, results: &KindResults) -> Option<Verdict> {
+        dispatch!((self, results), |plan, KindResults::Same(results)| plan
             .verdict(results))
     }
 
-    fn caveats(&self, results: &Results) -> Vec<String> {
-        dispatch!((self, results), |plan, Results::Same(results)| plan
+    fn caveats(&self, results: &KindResults) -> Vec<String> {
+        dispatch!((self, results), |plan, KindResults::Same(results)| plan
             .caveats(results))
     }
 
-    fn abridge(&self, results: &mut Results) {
-        dispatch!((self, results), |plan, Results::Same(results)| plan
+    fn abridge(&self, results: &mut KindResults) {
+        dispatch!((self, results), |plan, KindResults::Same(results)| plan
             .abridge(results))
     }
 
-    fn pairings(&self, results: &Results) -> Vec<Pairing> {
-        dispatch!((self, results), |plan, Results::Same(results)| plan
+    fn pairings(&self, results: &KindResults) -> Vec<Pairing> {
+        dispatch!((self, results), |plan, KindResults::Same(results)| plan
             .pairings(results))
     }
 }

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 /// A history holds between half this many points and this many.
-const MOST_POINTS: usize = 200;
+const MAX_POINTS: usize = 200;
 
 /// Evenly spaced points of a series of unknown length.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ impl<T> History<T> {
         if self.offered.is_multiple_of(self.step) {
             self.points.push(point());
         }
-        if self.points.len() == MOST_POINTS {
+        if self.points.len() == MAX_POINTS {
             self.points = std::mem::take(&mut self.points)
                 .into_iter()
                 .skip(1)

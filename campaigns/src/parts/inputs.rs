@@ -11,8 +11,8 @@ const BUILT_IN_BYTES: usize = 16;
 pub const BUILT_IN_COUNT: u64 = (BUILT_IN_OPENINGS.len() / BUILT_IN_BYTES) as u64;
 /// Random first moves that make each of the 960 starts many openings.
 const CHESS960_PLIES: u8 = 2;
-const MOST_JSON_BYTES: u64 = 64 << 20;
-pub const MOST_PROBLEMS: usize = 10_000;
+const MAX_JSON_BYTES: u64 = 64 << 20;
+pub const MAX_PROBLEMS: usize = 10_000;
 
 /// The content of the blobs that a coordinator itself needs to make a campaign's jobs.
 #[derive(Debug, Default)]
@@ -50,8 +50,8 @@ impl Inputs {
         if needs.opening_set().is_some() && !self.has_set() {
             return Err("the opening set is empty".into());
         }
-        if needs.problems.is_some() && !(1..=MOST_PROBLEMS).contains(&self.problems.len()) {
-            return Err(format!("an analysis takes 1 to {MOST_PROBLEMS} positions"));
+        if needs.problems.is_some() && !(1..=MAX_PROBLEMS).contains(&self.problems.len()) {
+            return Err(format!("an analysis takes 1 to {MAX_PROBLEMS} positions"));
         }
         for (number, opening) in (1..).zip(&self.openings) {
             check_playable(opening).map_err(|cause| format!("opening {number}: {cause}"))?;
@@ -162,9 +162,9 @@ impl Inputs {
 }
 
 pub fn check_playable(opening: &Opening) -> Result<(), String> {
-    const MOST_MOVES: usize = 400;
-    if opening.moves.len() > MOST_MOVES {
-        return Err(format!("it is longer than {MOST_MOVES} plies"));
+    const MAX_MOVES: usize = 400;
+    if opening.moves.len() > MAX_MOVES {
+        return Err(format!("it is longer than {MAX_MOVES} plies"));
     }
     match Referee::new(opening, Adjudication::default())
         .map_err(|error| error.to_string())?
@@ -183,10 +183,10 @@ fn read<T: DeserializeOwned>(store: &dyn Reader, blob: Option<Hash>) -> Result<V
     let Some(file) = StoredFile::open(store, hash)? else {
         return Err(StoreError::damaged(&what, "it is missing").into());
     };
-    if file.bytes > MOST_JSON_BYTES {
+    if file.bytes > MAX_JSON_BYTES {
         return Err(InputError::Invalid(format!(
             "{what} is larger than {} MiB",
-            MOST_JSON_BYTES >> 20
+            MAX_JSON_BYTES >> 20
         )));
     }
     let bytes = file.read(store, 0, file.bytes as usize)?;

@@ -19,7 +19,7 @@ pub use editable::Editable;
 pub use faults::FaultCounts;
 pub use history::History;
 pub use input_error::InputError;
-pub use inputs::{BUILT_IN_COUNT, Inputs, MOST_PROBLEMS, check_playable};
+pub use inputs::{BUILT_IN_COUNT, Inputs, MAX_PROBLEMS, check_playable};
 pub use job::{Counted, Job, Turn, pair, reversed, training_game};
 pub use limits::{
     GAMES, Invalid, check_book_name, check_engine_name, check_identifier, check_limit, check_text,

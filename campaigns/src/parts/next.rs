@@ -11,7 +11,7 @@ use crate::{
     stats::{Pentanomial, Verdict},
 };
 
-const MOST_FIGURES: usize = 16;
+const MAX_FIGURES: usize = 16;
 
 /// The answer of [`Kind::next`](crate::kinds::Kind::next). `P` is the plan of any kind.
 #[derive(Debug, PartialEq)]
@@ -84,7 +84,7 @@ impl OfferedFile {
             within("the effort of a file", amount, 0..=u32::MAX.into())?;
         }
         let figures = self.figures.len();
-        within("the number of figures", figures, 0..=MOST_FIGURES)?;
+        within("the number of figures", figures, 0..=MAX_FIGURES)?;
         for name in self.figures.keys() {
             check_text("a figure's name", name)?;
         }

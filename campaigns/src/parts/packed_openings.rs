@@ -15,7 +15,7 @@ use super::InputError;
 
 const MAGIC: &[u8] = b"evobook openings\0";
 const TRAILER_BYTES: u64 = 5;
-const MOST_OPENING_BYTES: u32 = 8 << 10;
+const MAX_OPENING_BYTES: u32 = 8 << 10;
 
 pub struct OpeningPacker<W, T> {
     out: W,
@@ -89,7 +89,7 @@ impl PackedOpenings {
         let place = self.file.bytes - TRAILER_BYTES - 4 * (self.count + 1 - index);
         let offsets = self.file.read(store, place, 8)?;
         let [start, end] = [0, 1].map(|index| u32::from_le_bytes(offsets.as_chunks().0[index]));
-        let length = end.saturating_sub(start).min(MOST_OPENING_BYTES);
+        let length = end.saturating_sub(start).min(MAX_OPENING_BYTES);
         let bytes = self.file.read(store, start.into(), length as usize)?;
         let (fen, moves) = postcard::from_bytes(&bytes)
             .map_err(|error| InputError::Invalid(format!("opening {}: {error}", index + 1)))?;

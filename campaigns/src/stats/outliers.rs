@@ -9,7 +9,7 @@ use super::{Pentanomial, repeats::log_choose};
 const CHANCE_FOR_ONE: f64 = 0.001;
 const CHANCE_FOR_ANY: f64 = 0.004;
 /// The mean of fewer pairs is not yet normal.
-const LEAST_PAIRS: u64 = 20;
+const MIN_PAIRS: u64 = 20;
 /// Fewer losses on time, as a share of a contributor's games, hardly move a score.
 const HARMLESS_TIME_LOSSES: f64 = 0.01;
 
@@ -32,7 +32,7 @@ pub enum Deviation {
 /// How many standard deviations the score of `own` lies above that of the rest of `all`. None with too few pairs.
 pub fn residual(own: Pentanomial, all: Pentanomial) -> Option<f64> {
     let others = all.without(own);
-    if own.pairs().min(others.pairs()) < LEAST_PAIRS {
+    if own.pairs().min(others.pairs()) < MIN_PAIRS {
         return None;
     }
     let (_, common_variance) = all.score_and_variance();

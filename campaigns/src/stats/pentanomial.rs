@@ -66,7 +66,7 @@ impl Pentanomial {
             nelo95: has_spread.then(|| NELO_SCALE * Z95 * t_variance.sqrt()),
             los: libm::erfc((0.5 - mean) / error / SQRT_2) / 2.0,
             measurable: has_spread
-                && self.pairs() as f64 / repetition >= LEAST_PAIRS
+                && self.pairs() as f64 / repetition >= MIN_PAIRS
                 && (mean - 0.5).abs() + Z95 * error < 0.499,
         }
     }
@@ -96,7 +96,7 @@ impl AddAssign for Pentanomial {
 }
 
 /// Fewer pairs say next to nothing of their own spread.
-const LEAST_PAIRS: f64 = 5.0;
+const MIN_PAIRS: f64 = 5.0;
 
 /// The score of a game in each cell.
 pub(super) const SCORES: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];

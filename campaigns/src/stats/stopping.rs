@@ -11,7 +11,7 @@ use super::{Model, Sprt, Verdict, expected_score, pentanomial::NELO_SCALE};
 /// A walk in steps passes a wall by this many standard deviations of a step, on average.
 const OVERSHOOT: f64 = 0.583;
 /// Hardly one test in a million lasts until its walls are closer, and the sums would lose their digits.
-const LEAST_WIDTH: f64 = 0.5;
+const MIN_WIDTH: f64 = 0.5;
 /// An image that is this much further away than the end adds nothing.
 const HORIZON: f64 = 9.0;
 
@@ -44,7 +44,7 @@ impl Walk {
             Verdict::Fail => (-position, -position, wall(upper)),
             Verdict::Undecided => (position, wall(upper), wall(lower)),
         };
-        let stretch = (LEAST_WIDTH / (ahead + behind)).max(1.0);
+        let stretch = (MIN_WIDTH / (ahead + behind)).max(1.0);
         Walk {
             verdict,
             end: stretch * end,

@@ -22,14 +22,14 @@ use self::study::Study;
 pub use self::tree::Line;
 use crate::{
     numbers::count,
-    parts::{Invalid, MOST_PROBLEMS, PlayedMove, Problem, within},
+    parts::{Invalid, MAX_PROBLEMS, PlayedMove, Problem, within},
 };
 
-const MOST_GAMES: usize = 200_000;
+const MAX_GAMES: usize = 200_000;
 const EXAMPLES: usize = 5;
 const EXITS: usize = 10;
 /// Moves that were played once are searched too, for as long as there are fewer than this in all.
-const LEAST_MOVES: usize = 1_000;
+const MIN_MOVES: usize = 1_000;
 /// A move with so many games is always searched deeply.
 const FREQUENT_GAMES: u64 = 8;
 
@@ -100,7 +100,7 @@ pub enum SurveyError {
     NoPlayer,
     #[error("cannot tell whose repertoire this study is: give --color white or black")]
     NoColor,
-    #[error("a review takes at most {} games: choose some with --since", count(MOST_GAMES as u64))]
+    #[error("a review takes at most {} games: choose some with --since", count(MAX_GAMES as u64))]
     TooManyGames,
     #[error("there is nothing to review: no game from the standard start passes, and no study")]
     Nothing,
@@ -158,7 +158,7 @@ impl Extent {
 
     fn check(&self) -> Result<(), Invalid> {
         within("the number of plies", self.plies, 1..=100)?;
-        let moves = 1..=MOST_PROBLEMS;
+        let moves = 1..=MAX_PROBLEMS;
         within(
             "the number of moves to search",
             self.moves.unwrap_or(1),
@@ -181,7 +181,7 @@ impl Surveyed {
     /// For the moves of a repertoire that no search has judged. None if there are none.
     pub fn of_a_repertoire(repertoire: &Repertoire) -> Option<Surveyed> {
         let mut problems = Vec::new();
-        for step in repertoire.unsearched().take(MOST_PROBLEMS) {
+        for step in repertoire.unsearched().take(MAX_PROBLEMS) {
             let mut line = Vec::from_iter(repertoire.line(step).into_iter().map(Move::from));
             let played = line.pop()?;
             problems.push(problem(
@@ -262,7 +262,7 @@ impl Surveyor {
 
     /// From then on it is no use to read more games.
     pub fn has_too_many(&self) -> bool {
-        self.games.len() + self.unassigned.len() > MOST_GAMES
+        self.games.len() + self.unassigned.len() > MAX_GAMES
     }
 
     /// Games go before a study.
@@ -289,7 +289,7 @@ impl Surveyor {
                 SurveyError::Nothing
             });
         }
-        problems.truncate(extent.moves.unwrap_or(MOST_PROBLEMS));
+        problems.truncate(extent.moves.unwrap_or(MAX_PROBLEMS));
         Ok(Surveyed::new(survey, &problems))
     }
 
@@ -334,7 +334,7 @@ impl Surveyor {
             Vec::from_iter(made.chunk_by(|one, other| (one.0, one.1) == (other.0, other.1)));
         alike.sort_by_key(|same| (Reverse(same.len()), same[0].3, same[0].2));
         let repeated = alike.partition_point(|same| same.len() > 1);
-        let usual = repeated.clamp(LEAST_MOVES, MOST_PROBLEMS);
+        let usual = repeated.clamp(MIN_MOVES, MAX_PROBLEMS);
         let problems = alike
             .iter()
             .take(self.extent.moves.unwrap_or(usual))

@@ -10,7 +10,7 @@ use super::{OwnGame, problem};
 use crate::parts::{PlayedMove, Problem};
 
 /// A line that the rival follows more seldom is not worth learning.
-const LEAST_CHANCE: f64 = 0.005;
+const MIN_CHANCE: f64 = 0.005;
 
 /// `games` are the rival's, the latest first, and `habits` the moves that they have repeated. Gives the habits that
 /// are likely enough, each with its chance and after the moves of ours that lead to it, the likeliest first.
@@ -32,7 +32,7 @@ pub(super) fn problems(games: &[OwnGame], habits: Vec<Problem>) -> Vec<Problem> 
                     .unwrap_or(&0.0);
             }
         }
-        if made.chance >= LEAST_CHANCE {
+        if made.chance >= MIN_CHANCE {
             likely.push((made.chance, habit));
         }
     }

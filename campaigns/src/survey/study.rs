@@ -15,7 +15,7 @@ use crate::parts::{PlayedMove, Problem};
 
 const HOLES: usize = 15;
 /// Each position keeps the line to it, so memory would grow with the square of a longer one.
-const MOST_PLIES: usize = 200;
+const MAX_PLIES: usize = 200;
 
 #[derive(Default)]
 pub(super) struct Study {
@@ -106,7 +106,7 @@ impl Tree {
             let Some((&played, way)) = branch
                 .line
                 .split_last()
-                .filter(|(_, way)| way.len() < MOST_PLIES)
+                .filter(|(_, way)| way.len() < MAX_PLIES)
             else {
                 return;
             };

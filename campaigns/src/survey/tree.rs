@@ -8,7 +8,7 @@ use shakmaty::{Chess, Color, Position};
 
 use super::OwnGame;
 
-const LEAST_GAMES: usize = 4;
+const MIN_GAMES: usize = 4;
 /// A line is followed for as long as it has this share of its colour's games.
 const USUAL_SHARE: f64 = 0.06;
 const USUAL_LINES: usize = 6;
@@ -128,7 +128,7 @@ fn branch_out(games: &[&OwnGame], mut first: usize, plies: usize, branches: &mut
             .zip(&same[same.len() - 1].moves)
             .take_while(|(one, other)| one == other)
             .count();
-        if same.len() >= LEAST_GAMES && shared > plies {
+        if same.len() >= MIN_GAMES && shared > plies {
             branches.push(Branch {
                 games: first..first + same.len(),
                 plies: shared,

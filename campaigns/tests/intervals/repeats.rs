@@ -4,7 +4,7 @@ use evobook_book_store::MemoryStore;
 use evobook_campaigns::{
     Campaign, CampaignId, Received, Spec, Unit, UnitKind, Witness,
     kinds::{
-        Kind, Plan, Results,
+        Kind, KindResults, Plan,
         matches::{self, Duel, Match},
         prove::{Prove, Trial},
     },
@@ -39,7 +39,7 @@ fn run(
     elo: f64,
     luck: u64,
     mut line: impl FnMut(u64) -> u16,
-) -> Results {
+) -> KindResults {
     let spec = Spec {
         is_strict,
         ..Spec::new(plan.clone(), 1)
@@ -93,10 +93,10 @@ fn run(
     campaign.results(&inputs)
 }
 
-fn duel_of(results: Results) -> (Duel, Option<Verdict>) {
+fn duel_of(results: KindResults) -> (Duel, Option<Verdict>) {
     match results {
-        Results::Match(matches::MatchOrTest::Match(results)) => (results.duel.unwrap(), None),
-        Results::Match(matches::MatchOrTest::Test(test)) => (test.duel, Some(test.verdict)),
+        KindResults::Match(matches::MatchOrTest::Match(results)) => (results.duel.unwrap(), None),
+        KindResults::Match(matches::MatchOrTest::Test(test)) => (test.duel, Some(test.verdict)),
         other => panic!("{other:?}"),
     }
 }
@@ -158,7 +158,7 @@ fn a_book_that_plays_some_games_again_and_again() {
                 5 + index as u16
             }
         };
-        let Results::Prove(results) = run(&plan, true, 0.0, luck, line) else {
+        let KindResults::Prove(results) = run(&plan, true, 0.0, luck, line) else {
             panic!()
         };
         ours.add(0.0, results.results[0].elo, results.results[0].elo95);

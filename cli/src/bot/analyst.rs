@@ -12,7 +12,7 @@ use super::{Settings, Setup, engine::Engine};
 const PATIENCE: Duration = Duration::from_secs(60);
 /// A bot that plays by nodes gets this many times as many for a search, if the time allows.
 const NODES_FACTOR: u64 = 20;
-const LEAST_NODES: u64 = 20_000;
+const MIN_NODES: u64 = 20_000;
 /// These would double the bot's memory or cores, weaken the search, or write to the first engine's log.
 const NOT_COPIED: [&str; 8] = [
     "hash",
@@ -60,7 +60,7 @@ impl Analyst {
         let nodes = setup.nodes.map(|nodes| nodes.saturating_mul(NODES_FACTOR));
         let mut analyst = Analyst {
             engine: Engine::start(&settings.engine)?,
-            nodes: nodes.map(|nodes| nodes.max(LEAST_NODES)),
+            nodes: nodes.map(|nodes| nodes.max(MIN_NODES)),
             castling: start.castles().mode(),
         };
         analyst.ask("uci", "uciok").await?;

@@ -33,7 +33,7 @@ use crate::{
 };
 
 /// Of many new losses, only the latest are searched.
-const MOST_UNSTUDIED: usize = 32;
+const MAX_UNSTUDIED: usize = 32;
 
 pub struct GamesFolder {
     /// Where the folder may be. It is the first of these that exists.
@@ -179,7 +179,7 @@ impl Turn<'_> {
         {
             unstudied.retain(|known| *known != loss);
             unstudied.push(loss);
-            unstudied.drain(..unstudied.len().saturating_sub(MOST_UNSTUDIED));
+            unstudied.drain(..unstudied.len().saturating_sub(MAX_UNSTUDIED));
         }
         self.memory.records = records;
         self.save()

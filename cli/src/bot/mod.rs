@@ -32,7 +32,7 @@ use crate::{
 const START_PATIENCE: Duration = Duration::from_secs(3);
 const END_PATIENCE: Duration = Duration::from_secs(7);
 /// Further positions to search are dropped, since the book will run out there again.
-const MOST_WAITING: usize = 16;
+const MAX_WAITING: usize = 16;
 
 pub struct Settings {
     pub engine: EngineText,
@@ -84,7 +84,7 @@ pub async fn run(global: &Global, settings: &Settings) -> Result<()> {
         games_begun: watch::Sender::new(1),
         games_prepared: watch::Sender::new(0),
     };
-    let (to_search, mut holes) = mpsc::channel(MOST_WAITING);
+    let (to_search, mut holes) = mpsc::channel(MAX_WAITING);
     let relay = async {
         let mut news = shared.coordinator.subscribe();
         let _ = tokio::time::timeout(

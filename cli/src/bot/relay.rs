@@ -18,11 +18,11 @@ use crate::output;
 /// The book gets this part of the time on the clock, or of a move's time.
 const CLOCK_PARTS: u64 = 100;
 const MOVETIME_PARTS: u64 = 5;
-const MOST_WAIT: Duration = Duration::from_millis(500);
+const MAX_WAIT: Duration = Duration::from_millis(500);
 /// After so many positions without a move, a game will not transpose back.
-const MOST_MISSES: u32 = 3;
+const MAX_MISSES: u32 = 3;
 /// Later positions are not worth a place in the book.
-const MOST_LEARNED_MOVES: u32 = 20;
+const MAX_LEARNED_MOVES: u32 = 20;
 /// A new game waits so long for the lessons of the last. python-chess gives an engine ten seconds to be ready.
 const LESSONS_PATIENCE: Duration = Duration::from_secs(8);
 /// The values of `UCI_Variant` under which the book's moves make sense.
@@ -208,7 +208,7 @@ impl<'a> Relay<'a> {
         let is_analysis = limits
             .iter()
             .any(|word| ["infinite", "searchmoves", "mate", "perft"].contains(word));
-        if is_analysis || self.is_variant || self.misses >= MOST_MISSES && !self.book_has_bot {
+        if is_analysis || self.is_variant || self.misses >= MAX_MISSES && !self.book_has_bot {
             return None;
         }
         if let Some(nodes) = number_after(limits, "nodes") {
@@ -222,7 +222,7 @@ impl<'a> Relay<'a> {
             return None;
         };
         let asked = caller.call(request::BotMoves(self.settings.query(&position)));
-        let Ok(Ok(choices)) = timeout(allowed.unwrap_or(MOST_WAIT), asked).await else {
+        let Ok(Ok(choices)) = timeout(allowed.unwrap_or(MAX_WAIT), asked).await else {
             // No more time is spent on it until the link has had an answer.
             self.shared.coordinator.send_replace(Coordinator::Away);
             return None;
@@ -253,7 +253,7 @@ impl<'a> Relay<'a> {
     }
 
     fn note_miss(&mut self, position: Chess) {
-        let is_early = position.fullmoves().get() <= MOST_LEARNED_MOVES;
+        let is_early = position.fullmoves().get() <= MAX_LEARNED_MOVES;
         if self.settings.learn && self.misses == 0 && is_early {
             let _ = self.to_search.try_send(position);
         }
@@ -272,5 +272,5 @@ fn share_of_the_clock(limits: &[&str], position: &Chess) -> Option<Duration> {
     let of_the_clock = clock.map(|millis| millis / CLOCK_PARTS);
     let of_the_move = number_after(limits, "movetime").map(|millis| millis / MOVETIME_PARTS);
     let millis = of_the_clock.into_iter().chain(of_the_move).min()?;
-    Some(Duration::from_millis(millis).min(MOST_WAIT))
+    Some(Duration::from_millis(millis).min(MAX_WAIT))
 }

@@ -22,10 +22,10 @@ const DROP: i32 = 50;
 /// To give back a lead beyond this loses no game.
 const AMPLE_LEAD: i32 = 100;
 /// An engine sees a mistake late, so a better move is sought this many moves further back.
-const MOST_STEPS_BACK: usize = 8;
+const MAX_STEPS_BACK: usize = 8;
 /// A game that ends sooner without a mistake was abandoned.
-const LEAST_OWN_MOVES: usize = 5;
-const MOST_CHOICES: usize = 3;
+const MIN_OWN_MOVES: usize = 5;
+const MAX_CHOICES: usize = 3;
 /// Moves within this many centipawns of the best share a position.
 const NEAR_TIE: i32 = 15;
 
@@ -73,7 +73,7 @@ impl Study<'_> {
             return Ok(());
         };
         let mut best: Option<Detour> = None;
-        for &ply in own_plies[..=turn.at].iter().rev().take(MOST_STEPS_BACK) {
+        for &ply in own_plies[..=turn.at].iter().rev().take(MAX_STEPS_BACK) {
             let line = before(game, ply);
             let mut excluded = self.barred_in(&line.end()).await?;
             if excluded.contains(&moves[ply]) {
@@ -111,7 +111,7 @@ impl Study<'_> {
         };
         let mut excluded = self.barred_in(position).await?;
         let mut choices: Vec<Found> = Vec::new();
-        while choices.len() < MOST_CHOICES
+        while choices.len() < MAX_CHOICES
             && let Some(found) = analyst.best_but(line, &excluded, HOLE_MILLIS).await?
         {
             if let Some(&best) = choices.first()
@@ -217,7 +217,7 @@ fn turning_point(scores: &[i32]) -> Option<Turn> {
             });
         }
     }
-    if own_moves < LEAST_OWN_MOVES {
+    if own_moves < MIN_OWN_MOVES {
         return None;
     }
     Some(Turn {

@@ -7,8 +7,8 @@ use std::{
 use anyhow::Result;
 use evobook_api::{BookProgress, CampaignChange, PositionQuery, request};
 use evobook_campaigns::{
-    CampaignView, State,
-    kinds::{Kind, Plan, Results},
+    CampaignState, CampaignView,
+    kinds::{Kind, KindResults, Plan},
     stats::Verdict,
 };
 use evobook_game::notation;
@@ -76,20 +76,22 @@ pub async fn follow(
 
 impl Followed {
     fn is_open_bisection(&self) -> bool {
-        matches!((&self.view.spec.plan, &self.view.results), (Plan::Regression(plan), Results::Regression(results)) if plan.bisects && !results.decided)
+        matches!((&self.view.spec.plan, &self.view.results), (Plan::Regression(plan), KindResults::Regression(results)) if plan.bisects && !results.decided)
     }
 
     pub fn exit(&self) -> Exit {
         match (self.view.state, self.view.verdict()) {
-            (State::Failed, _) => Exit::Error,
+            (CampaignState::Failed, _) => Exit::Error,
             (_, Some(verdict)) => match verdict {
                 Verdict::Pass => Exit::Done,
                 Verdict::Fail => Exit::Failed,
                 Verdict::Undecided => Exit::Undecided,
             },
-            (State::Finished, _) if self.is_open_bisection() => Exit::Undecided,
-            (State::Finished | State::Stopped, _) => Exit::Done,
-            (State::Preflight | State::Running | State::Paused, _) => Exit::Error,
+            (CampaignState::Finished, _) if self.is_open_bisection() => Exit::Undecided,
+            (CampaignState::Finished | CampaignState::Stopped, _) => Exit::Done,
+            (CampaignState::Preflight | CampaignState::Running | CampaignState::Paused, _) => {
+                Exit::Error
+            }
         }
     }
 }
@@ -168,7 +170,7 @@ impl Follower<'_> {
                 Some(_) => {}
                 None => served_at = Instant::now(),
             }
-            if self.view.state == State::Paused {
+            if self.view.state == CampaignState::Paused {
                 self.tell_once(format!(
                     "It is paused: `evobook campaign resume {}` carries on.",
                     self.view.id
@@ -256,7 +258,7 @@ impl Follower<'_> {
                 .call(request::ChangeCampaign(id, CampaignChange::Stop))
                 .await?;
         } else {
-            if self.view.state != State::Paused {
+            if self.view.state != CampaignState::Paused {
                 self.view = self
                     .client
                     .call(request::ChangeCampaign(id, CampaignChange::Pause))

@@ -13,7 +13,7 @@ use evobook_game::{
     Hash,
     job::{Engine, EngineId},
 };
-use evobook_worker::{Config, Program, Standalone, State, Worker};
+use evobook_worker::{Activity, Config, Program, Standalone, Worker};
 
 use super::programs::{self, Recalled};
 use crate::{
@@ -214,7 +214,7 @@ impl LocalWorker {
         }
         if let Some((worker, access)) = &self.running {
             if client.is_remote() || access == client.access() {
-                if worker.status().state == State::Stopped {
+                if worker.status().state == Activity::Stopped {
                     worker.wait().await?;
                 }
                 return Ok(());

@@ -19,7 +19,7 @@ pub use commits::find_commit;
 pub use engines::{Engines, find_program};
 use evobook_api::{CampaignChange, CampaignFilter, request};
 use evobook_campaigns::{
-    CampaignView, Origin, Spec, State,
+    CampaignState, CampaignView, Origin, Spec,
     kinds::{Kind, Plan},
     numbers::counted,
 };
@@ -205,10 +205,10 @@ pub async fn conclude(
     json: bool,
 ) -> Result<Exit> {
     let view = &followed.view;
-    if let (State::Failed, Some(failure)) = (view.state, &view.failure) {
+    if let (CampaignState::Failed, Some(failure)) = (view.state, &view.failure) {
         output::error(format!("campaign {} failed: {failure}", view.id));
     }
-    if view.state == State::Failed && view.games == 0 && !json {
+    if view.state == CampaignState::Failed && view.games == 0 && !json {
         return Ok(Exit::Error);
     }
     if !outputs.iter().any(|file| file.path == "-") {
@@ -217,7 +217,7 @@ pub async fn conclude(
     let stages: Vec<_> = view.previous.into_iter().chain([view.id]).collect();
     for file in outputs
         .iter()
-        .filter(|_| view.games > 0 || view.state == State::Finished)
+        .filter(|_| view.games > 0 || view.state == CampaignState::Finished)
     {
         warn_if_pruned(client, view.id).await?;
         file.save(client, &stages).await.map_err(|error| {
@@ -297,7 +297,7 @@ async fn pick_up(client: &mut Client, view: CampaignView) -> Result<CampaignView
         "Picking up unfinished campaign {}, which has the same plan and {games}.",
         view.id
     ));
-    if view.state == State::Paused {
+    if view.state == CampaignState::Paused {
         return client
             .call(request::ChangeCampaign(view.id, CampaignChange::Resume))
             .await;
@@ -310,7 +310,10 @@ async fn mention_rivals(client: &mut Client, ours: &CampaignView) -> Result<()> 
     let is_rival = |view: &&CampaignView| {
         view.id != ours.id
             && !ours.children.contains(&view.id)
-            && matches!(view.state, State::Running | State::Preflight)
+            && matches!(
+                view.state,
+                CampaignState::Running | CampaignState::Preflight
+            )
     };
     for CampaignView { id, name, .. } in campaigns.iter().filter(is_rival) {
         output::note(format!(

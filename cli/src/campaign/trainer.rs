@@ -15,7 +15,7 @@ use evobook_api::{Download, request};
 use evobook_campaigns::{
     CampaignId, CampaignView,
     kinds::{
-        Plan, Results,
+        KindResults, Plan,
         train::{Candidate, Phase, Rounds, Train},
     },
     parts::Effort,
@@ -58,7 +58,8 @@ impl Trainer {
         view: &mut CampaignView,
         cores: u32,
     ) -> Result<Option<(Option<f64>, String)>> {
-        let (Plan::Train(plan), Results::Train(rounds)) = (&view.spec.plan, &view.results) else {
+        let (Plan::Train(plan), KindResults::Train(rounds)) = (&view.spec.plan, &view.results)
+        else {
             return Ok(None);
         };
         self.tell_outcomes(rounds);

@@ -11,7 +11,7 @@ use evobook_api::{Request, request};
 use super::{Client, Place, Unreachable};
 use crate::{interrupts::Interrupts, output};
 
-const MOST_ATTEMPTS: usize = 5;
+const MAX_ATTEMPTS: usize = 5;
 const LOCK_INTERVAL: Duration = Duration::from_millis(10);
 
 impl Client {
@@ -33,7 +33,7 @@ impl Client {
             self.hold_coordinator().await?;
             let (cause, may_repeat) = tokio::select! {
                 answer = self.call_once(request.clone()) => match answer {
-                    Err(error) if error.is::<Unreachable>() => (error, attempts < MOST_ATTEMPTS),
+                    Err(error) if error.is::<Unreachable>() => (error, attempts < MAX_ATTEMPTS),
                     answer => return answer,
                 },
                 _ = interrupts.next() => (anyhow!("interrupted"), false),

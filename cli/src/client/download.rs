@@ -34,7 +34,7 @@ pub struct Saved {
     pub kept: Option<PathBuf>,
 }
 
-const MOST_RESTARTS: usize = 5;
+const MAX_RESTARTS: usize = 5;
 
 impl Client {
     /// A book as it stands. Of a player's book, only that player's moves.
@@ -173,7 +173,7 @@ impl Client {
         loop {
             let mut file = create()?;
             match self.encode(downloads, path, &mut file).await {
-                Err(error) if error.is::<CutShort>() && restarts < MOST_RESTARTS => restarts += 1,
+                Err(error) if error.is::<CutShort>() && restarts < MAX_RESTARTS => restarts += 1,
                 size => return Ok((file, size?)),
             }
         }

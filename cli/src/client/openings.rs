@@ -17,7 +17,7 @@ use crate::output::{
 };
 
 /// A set whose JSON would be larger is packed.
-const MOST_JSON_BYTES: usize = 8 << 20;
+const MAX_JSON_BYTES: usize = 8 << 20;
 
 /// A set in the making, in bounded memory.
 pub struct SetWriter {
@@ -64,7 +64,7 @@ pub async fn upload_openings(client: &mut Client, path: &Path) -> Result<NamedFi
         facts.len(),
         facts.modified().ok()
     );
-    let memo = (facts.len() > MOST_JSON_BYTES as u64)
+    let memo = (facts.len() > MAX_JSON_BYTES as u64)
         .then(|| format!("openings/{}", Hash::of(stamp.as_bytes())));
     if let Some(known) = memo
         .as_ref()
@@ -110,7 +110,7 @@ impl SetWriter {
         (self.count, self.chess960) = (self.count + 1, self.chess960 || opening.chess960);
         self.bytes += 50 + opening.fen.as_ref().map_or(0, String::len) + 6 * opening.moves.len();
         self.held.push(opening);
-        if self.bytes > MOST_JSON_BYTES {
+        if self.bytes > MAX_JSON_BYTES {
             let packer = match &mut self.packer {
                 Some(packer) => packer,
                 unused => unused.insert(OpeningPacker::new(

@@ -6,7 +6,9 @@ use std::{
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use evobook_api::{CampaignChange, CampaignFilter, CampaignList, Download, request};
-use evobook_campaigns::{CampaignId, CampaignView, State, engine_text::parse_count, kinds::Kind};
+use evobook_campaigns::{
+    CampaignId, CampaignState, CampaignView, engine_text::parse_count, kinds::Kind,
+};
 
 use super::rerun::Rerun;
 use crate::{
@@ -330,7 +332,7 @@ impl Follow {
     async fn run(self, client: &mut Client, json: bool, resumes: bool) -> Result<Exit> {
         let outputs = campaign::outputs(&self.flags, None, json)?;
         let mut view = self.which.view(client).await?;
-        if resumes && view.state == State::Paused {
+        if resumes && view.state == CampaignState::Paused {
             view = client
                 .call(request::ChangeCampaign(view.id, CampaignChange::Resume))
                 .await?;

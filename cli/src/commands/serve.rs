@@ -167,8 +167,8 @@ impl Serve {
 /// Without them no game on a clock would be replayed, and a player's review would wait for a volunteer. They leave
 /// a core to the coordinator, and yield to it.
 fn cores_on_call(folder: &DataFolder, access: &Access) -> evobook_worker::Config {
-    const MOST_CORES: u32 = 4;
-    let cores = (all_cores() - 1).clamp(1, MOST_CORES);
+    const MAX_CORES: u32 = 4;
+    let cores = (all_cores() - 1).clamp(1, MAX_CORES);
     evobook_worker::Config {
         is_on_call: true,
         low_priority: true,

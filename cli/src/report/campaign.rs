@@ -4,7 +4,7 @@ use anyhow::Result;
 use console::style;
 use evobook_api::{BookList, BookProgress, CampaignList, PositionQuery, request};
 use evobook_campaigns::{
-    CampaignView, State,
+    CampaignState, CampaignView,
     kinds::Kind,
     numbers::{count, counted, duration},
     section::Section,
@@ -91,7 +91,7 @@ pub async fn in_full(client: &mut Client, view: &CampaignView) -> Result<String>
 pub fn progress(view: &CampaignView, book: Option<&BookProgress>) -> String {
     if view.awaits_approval {
         return "Waiting for an author's approval".into();
-    } else if view.state == State::Preflight {
+    } else if view.state == CampaignState::Preflight {
         return if view.engine().is_some() {
             "Building and checking the engines"
         } else {
@@ -113,7 +113,7 @@ pub fn progress(view: &CampaignView, book: Option<&BookProgress>) -> String {
                 format!("{rate:.0}/s")
             }
         }),
-        (view.state == State::Paused).then(|| "paused".into()),
+        (view.state == CampaignState::Paused).then(|| "paused".into()),
         book.and_then(|book| book.changes.first())
             .map(ToString::to_string),
     ];

@@ -15,8 +15,8 @@ use crate::output::{self, Progress};
 const PATIENCE: Duration = Duration::from_secs(60);
 /// What lichess asks for, unless an answer names its own time.
 const USUAL_PAUSE_SECONDS: u64 = 60;
-const MOST_PAUSE_SECONDS: u64 = 300;
-const MOST_PAUSES: usize = 3;
+const MAX_PAUSE_SECONDS: u64 = 300;
+const MAX_PAUSES: usize = 3;
 const PRODUCT: &str = concat!("evobook/", env!("CARGO_PKG_VERSION"));
 pub const WAYS_OUT: &str =
     "try again later or with --contact, or download the games from the site and import that file";
@@ -64,7 +64,7 @@ pub fn download(
                     .and_then(|value| value.to_str().ok()?.parse().ok());
                 let seconds = named.unwrap_or(USUAL_PAUSE_SECONDS);
                 ensure!(
-                    pauses < MOST_PAUSES && seconds <= MOST_PAUSE_SECONDS,
+                    pauses < MAX_PAUSES && seconds <= MAX_PAUSE_SECONDS,
                     "the site has too many requests: try again later"
                 );
                 output::note(format!(

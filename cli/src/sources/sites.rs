@@ -21,8 +21,8 @@ use crate::output::Progress;
 
 const PGN: &str = "application/x-chess-pgn";
 const JSON: &str = "application/json";
-const MOST_PGN_BYTES: u64 = 4 << 30;
-const MOST_LIST_BYTES: u64 = 1 << 20;
+const MAX_PGN_BYTES: u64 = 4 << 30;
+const MAX_LIST_BYTES: u64 = 1 << 20;
 
 #[derive(Args)]
 #[command(next_help_heading = "Sites")]
@@ -138,7 +138,7 @@ impl Account {
             "{}/api/games/user/{}?ongoing=true&evals=false&clocks=false{since_part}",
             self.base, self.user
         );
-        if !download(&url, &self.user_agent, PGN, MOST_PGN_BYTES, file)? {
+        if !download(&url, &self.user_agent, PGN, MAX_PGN_BYTES, file)? {
             bail!(self.why_not_found()?);
         }
         file.rewind()?;
@@ -176,7 +176,7 @@ impl Account {
             Vec::new(),
         );
         let url = format!("{games}/archives");
-        if !download(&url, &self.user_agent, JSON, MOST_LIST_BYTES, &mut list)? {
+        if !download(&url, &self.user_agent, JSON, MAX_LIST_BYTES, &mut list)? {
             bail!(self.why_not_found()?);
         }
         let List { archives } =
@@ -206,7 +206,7 @@ impl Account {
                     &format!("{games}/{name}/pgn"),
                     &self.user_agent,
                     PGN,
-                    MOST_PGN_BYTES.saturating_sub(before),
+                    MAX_PGN_BYTES.saturating_sub(before),
                     file
                 )?,
                 "the site lists {name}, but does not have it"
@@ -229,7 +229,7 @@ impl Account {
             &url,
             &self.user_agent,
             JSON,
-            MOST_LIST_BYTES,
+            MAX_LIST_BYTES,
             &mut io::sink(),
         )? {
             Ok(format!(

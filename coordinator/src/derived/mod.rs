@@ -26,7 +26,7 @@ use evobook_book::{
     stored_editions,
 };
 use evobook_book_store::{Batch, Reader, Space, Store, StoreError, ledger};
-use evobook_campaigns::{Campaign, CampaignId, State};
+use evobook_campaigns::{Campaign, CampaignId, CampaignState};
 pub use privacy::Audiences;
 pub use replay::Replay;
 use serde::{Deserialize, Serialize};
@@ -267,7 +267,7 @@ impl Derived {
                 }
             }
             Event::Notice { id, text } => self.campaign(id)?.notices.push(text.clone()),
-            Event::Paused(id) => self.campaign(id)?.state = State::Paused,
+            Event::Paused(id) => self.campaign(id)?.state = CampaignState::Paused,
             Event::Resumed(id) => self.campaign(id)?.resume(),
             Event::Held(id) => self.campaign(id)?.awaits_approval = true,
             Event::Approved { id, by } => {

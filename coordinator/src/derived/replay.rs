@@ -11,7 +11,7 @@ use super::{Derived, first_free_edition, stored_map::delete_under};
 use crate::ledger::Entry;
 
 /// A book of fewer positions is replayed in memory when the result is only to be a baseline.
-const MOST_POSITIONS_IN_MEMORY: u64 = 500_000;
+const MAX_POSITIONS_IN_MEMORY: u64 = 500_000;
 
 /// The derived state made anew, from the baseline or the first entry, beside the live one. It can run on any thread.
 ///
@@ -62,7 +62,7 @@ impl Replay {
             .values()
             .map(|book| book.summary().learned_positions)
             .sum::<u64>()
-            <= MOST_POSITIONS_IN_MEMORY
+            <= MAX_POSITIONS_IN_MEMORY
         {
             replay.derived.store = Arc::new(MemoryStore::default());
         }

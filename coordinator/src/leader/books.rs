@@ -3,7 +3,7 @@
 use evobook_api::{ApiError, DEFAULT_BOOK, Role};
 use evobook_book::{BookId, archive::ArchiveChange, bot::Lesson, learning::Overlap};
 use evobook_book_store::StoreError;
-use evobook_campaigns::{Campaign, CampaignId, State};
+use evobook_campaigns::{Campaign, CampaignId, CampaignState};
 
 use super::Leader;
 use crate::{
@@ -160,7 +160,7 @@ impl Leader {
     fn stop_because(&mut self, id: CampaignId, reason: &str) -> Result<(), StoreError> {
         let text = reason.to_owned();
         self.record_event(Event::Notice { id, text })?;
-        self.end(id, State::Stopped, None)
+        self.end(id, CampaignState::Stopped, None)
     }
 
     fn open_campaigns(&self, is_wanted: impl Fn(&Campaign) -> bool) -> Vec<CampaignId> {

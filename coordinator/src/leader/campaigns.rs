@@ -5,7 +5,7 @@ use std::sync::Arc;
 use evobook_api::{ApiError, CampaignChange, Role};
 use evobook_book_store::StoreError;
 use evobook_campaigns::{
-    Campaign, CampaignId, Spec, State,
+    Campaign, CampaignId, CampaignState, Spec,
     kinds::Kind,
     parts::{BookUse, InputError, Inputs},
 };
@@ -13,9 +13,9 @@ use evobook_campaigns::{
 use super::{Leader, Step, links::Linked};
 use crate::{ledger::Event, scheduler::Queue, trust::Caller};
 
-const MOST_OPEN_CAMPAIGNS: usize = 1_000;
+const MAX_OPEN_CAMPAIGNS: usize = 1_000;
 /// Of one submitter.
-const MOST_HELD: usize = 20;
+const MAX_HELD: usize = 20;
 
 impl Leader {
     /// The spec is valid, and `inputs` is its own.
@@ -64,10 +64,10 @@ impl Leader {
             && open
                 .filter(|open| open.awaits_approval && open.author == author.name)
                 .count()
-                >= MOST_HELD
+                >= MAX_HELD
         {
             return Err(ApiError::Limited(format!(
-                "{MOST_HELD} of your campaigns wait for approval: stop one first"
+                "{MAX_HELD} of your campaigns wait for approval: stop one first"
             )));
         }
         if is_held && spec.plan.book_name().is_some() {
@@ -121,7 +121,7 @@ impl Leader {
                 )));
             }
             (CampaignChange::Stop, _) => {
-                self.end_by(Some(caller), id, State::Stopped, None)?;
+                self.end_by(Some(caller), id, CampaignState::Stopped, None)?;
             }
             (CampaignChange::Approve, _) => {
                 self.record_event(Event::Approved {
@@ -173,11 +173,11 @@ impl Leader {
     }
 
     pub(super) fn require_room_for_a_campaign(&self) -> Result<(), ApiError> {
-        if self.scheduler.queues.len() < MOST_OPEN_CAMPAIGNS {
+        if self.scheduler.queues.len() < MAX_OPEN_CAMPAIGNS {
             return Ok(());
         }
         Err(ApiError::Limited(format!(
-            "{MOST_OPEN_CAMPAIGNS} campaigns are open: stop some first"
+            "{MAX_OPEN_CAMPAIGNS} campaigns are open: stop some first"
         )))
     }
 
@@ -232,7 +232,7 @@ impl Leader {
                 .derived
                 .campaigns
                 .get_mut(&id)
-                .filter(|campaign| campaign.state == State::Running)
+                .filter(|campaign| campaign.state == CampaignState::Running)
             {
                 campaign.ran_millis += millis;
                 if let Some(text) = campaign.new_notice(&self.scheduler.queues[&id].inputs) {
@@ -247,7 +247,7 @@ impl Leader {
     pub(super) fn end(
         &mut self,
         id: CampaignId,
-        state: State,
+        state: CampaignState,
         failure: Option<String>,
     ) -> Result<(), StoreError> {
         self.end_by(None, id, state, failure)
@@ -257,7 +257,7 @@ impl Leader {
         &mut self,
         caller: Option<&Caller>,
         id: CampaignId,
-        state: State,
+        state: CampaignState,
         failure: Option<String>,
     ) -> Result<(), StoreError> {
         let Some(queue) = self.scheduler.queues.remove(&id) else {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use evobook_api::{ApiError, Role};
 use evobook_book_store::{StoreError, StoredFile};
 use evobook_campaigns::{
-    CampaignId, State,
+    CampaignId, CampaignState,
     kinds::{Kind, Plan},
     parts::{ChildPlan, InputError, Inputs, Next, OfferedFile},
 };
@@ -62,7 +62,7 @@ impl Leader {
         let mut compared = Vec::new();
         for (id, queue) in &self.scheduler.queues {
             let campaign = &self.derived.campaigns[id];
-            if campaign.state != State::Running {
+            if campaign.state != CampaignState::Running {
                 continue;
             }
             if campaign.is_complete(queue.job_count) {
@@ -72,7 +72,7 @@ impl Leader {
             }
         }
         for id in compared {
-            self.end(id, State::Finished, None)?;
+            self.end(id, CampaignState::Finished, None)?;
         }
         for id in idle {
             self.advance(id)?;
@@ -90,7 +90,7 @@ impl Leader {
         if next == Next::Go || queue.lingers(self.clock, campaign) {
             return Ok(());
         }
-        let is_held_back = campaign.awaits_approval || campaign.state != State::Running;
+        let is_held_back = campaign.awaits_approval || campaign.state != CampaignState::Running;
         if is_held_back && matches!(next, Next::Start(_)) {
             return Ok(());
         }
@@ -109,9 +109,9 @@ impl Leader {
             return Ok(());
         };
         let child = &self.derived.campaigns[&child];
-        if child.state == State::Failed {
+        if child.state == CampaignState::Failed {
             let failure = format!("its campaign {} failed", child.id);
-            return self.end(id, State::Failed, Some(failure));
+            return self.end(id, CampaignState::Failed, Some(failure));
         }
         if child.state.has_ended() {
             let outcome = child.outcome();
@@ -128,7 +128,7 @@ impl Leader {
     ) -> Result<(), StoreError> {
         match next {
             Next::Go | Next::AwaitFile => Ok(()),
-            Next::End => self.end(id, State::Finished, None),
+            Next::End => self.end(id, CampaignState::Finished, None),
             Next::HandOver(plan) => self.hand_over(id, plan),
             Next::Start(child) => self.start_child(id, child, file),
         }
@@ -140,7 +140,7 @@ impl Leader {
         let author = campaign.author.clone();
         let spec = campaign.spec_of_next_stage(plan);
         let linked = Linked::like(campaign);
-        self.end(id, State::Finished, None)?;
+        self.end(id, CampaignState::Finished, None)?;
         self.begin(author, spec, Some(id), inputs, linked)?;
         Ok(())
     }
@@ -154,7 +154,7 @@ impl Leader {
         let inputs = self.inputs_after(id, &child.plan)?;
         let parent = &self.derived.campaigns[&id];
         let author = parent.author.clone();
-        let is_paused = parent.state == State::Paused;
+        let is_paused = parent.state == CampaignState::Paused;
         let spec = parent.spec_of_child(child);
         let child = self.begin(author, spec, None, inputs, Linked::like(parent))?;
         if is_paused {

@@ -1,7 +1,7 @@
 //! Work that a worker has turned down, and when that ends a campaign.
 
 use evobook_book_store::StoreError;
-use evobook_campaigns::{State, Witness};
+use evobook_campaigns::{CampaignState, Witness};
 use evobook_game::job::{FailureKind, TaskFailure};
 
 use super::Leader;
@@ -43,7 +43,7 @@ impl Leader {
         };
         let (witness, is_preflight) = (
             self.eligibility().witness(name, campaign),
-            campaign.state == State::Preflight,
+            campaign.state == CampaignState::Preflight,
         );
         let Some(queue) = self.scheduler.queues.get_mut(&id) else {
             return Ok(());
@@ -53,7 +53,7 @@ impl Leader {
         }
         let is_agreed = queue.broken_for.len() >= 2;
         if is_agreed && is_preflight {
-            return self.end(id, State::Failed, Some(reason));
+            return self.end(id, CampaignState::Failed, Some(reason));
         }
         let is_authors_word = *name == campaign.author && (is_broken || is_preflight);
         if is_agreed
@@ -73,10 +73,11 @@ impl Leader {
             .iter()
             .filter_map(|(&id, queue)| Some((id, queue.fails_with.clone()?)));
         let is_stranded = |id| {
-            self.derived.campaigns[&id].state != State::Paused && self.eligibility().is_stranded(id)
+            self.derived.campaigns[&id].state != CampaignState::Paused
+                && self.eligibility().is_stranded(id)
         };
         for (id, reason) in Vec::from_iter(doomed.filter(|&(id, _)| is_stranded(id))) {
-            self.end(id, State::Failed, Some(reason))?;
+            self.end(id, CampaignState::Failed, Some(reason))?;
         }
         Ok(())
     }

@@ -18,7 +18,7 @@ const TICK: Duration = Duration::from_millis(50);
 const COMMIT_SPACING: Duration = Duration::from_millis(20);
 /// A group takes no more calls after this, so that its first is not kept waiting for a flood.
 const LONGEST_GROUP: Duration = Duration::from_millis(40);
-const MOST_CALLS_WAITING: usize = 20_000;
+const MAX_CALLS_WAITING: usize = 20_000;
 
 /// Does a call's work, and returns what sends its answer.
 type Call = Box<dyn FnOnce(&mut Leader) -> Result<Box<dyn FnOnce() + Send>, StoreError> + Send>;
@@ -36,7 +36,7 @@ impl LeaderHandle {
         mut leader: Leader,
         announce: impl Fn(AfterCommit) + Send + 'static,
     ) -> std::io::Result<LeaderHandle> {
-        let (calls, inbox) = mpsc::sync_channel(MOST_CALLS_WAITING);
+        let (calls, inbox) = mpsc::sync_channel(MAX_CALLS_WAITING);
         let (fail, failure) = watch::channel(None);
         std::thread::Builder::new()
             .name("leader".into())

@@ -3,7 +3,7 @@
 use evobook_book::learning::{BookWriter, Demand, Request};
 use evobook_book_store::StoreError;
 use evobook_campaigns::{
-    Campaign, State,
+    Campaign, CampaignState,
     parts::{InputError, Inputs},
 };
 use evobook_game::{Rng, job::Task};
@@ -35,7 +35,7 @@ impl Leader {
         for (id, fault) in faults {
             match fault {
                 InputError::Invalid(_) | InputError::Store(StoreError::Damaged(_)) => {
-                    self.end(id, State::Failed, Some(fault.to_string()))?;
+                    self.end(id, CampaignState::Failed, Some(fault.to_string()))?;
                 }
                 InputError::Store(error) => return Err(error),
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use evobook_api::ApiError;
 use evobook_book_store::StoreError;
 use evobook_campaigns::{
-    Campaign, CampaignId, State,
+    Campaign, CampaignId, CampaignState,
     kinds::{Kind, Plan},
     numbers::counted,
     parts::{InputError, Inputs},
@@ -25,7 +25,10 @@ impl Leader {
         inputs: Arc<Inputs>,
     ) -> Result<(), ApiError> {
         let campaign = self.campaign_to_change(caller, id)?;
-        if !matches!(campaign.state, State::Finished | State::Stopped) {
+        if !matches!(
+            campaign.state,
+            CampaignState::Finished | CampaignState::Stopped
+        ) {
             return Err(ApiError::Invalid(format!(
                 "only a finished or stopped campaign can be extended, and campaign {id} is {}",
                 campaign.state
@@ -81,7 +84,7 @@ impl Leader {
             let campaign = &self.derived.campaigns[&id];
             let plan = campaign.spec.plan.clone();
             // A book may have another engine by now, and its next `evolve` makes up for the loss.
-            if campaign.state != State::Finished
+            if campaign.state != CampaignState::Finished
                 || plan.learns()
                 || self.has_a_retired_engine(campaign)
             {

@@ -13,8 +13,8 @@ use crate::{
     scheduler::WorkerId,
 };
 
-const MOST_WORKERS_UNTRUSTED: usize = 1_000;
-const MOST_WORKERS_SELF_REGISTERED: usize = 16;
+const MAX_WORKERS_UNTRUSTED: usize = 1_000;
+const MAX_WORKERS_SELF_REGISTERED: usize = 16;
 
 #[derive(Clone)]
 pub struct Call {
@@ -133,9 +133,9 @@ impl Leader {
             }
             Trust::Trusted => return Ok(()),
             Trust::Untrusted if self.derived.contributors[name].is_self_registered => {
-                MOST_WORKERS_SELF_REGISTERED
+                MAX_WORKERS_SELF_REGISTERED
             }
-            Trust::Untrusted => MOST_WORKERS_UNTRUSTED,
+            Trust::Untrusted => MAX_WORKERS_UNTRUSTED,
         };
         if !self.scheduler.workers().contains_key(worker)
             && self.scheduler.workers_of(name).count() >= most_workers

@@ -2,7 +2,7 @@
 
 use evobook_api::Trust;
 use evobook_campaigns::{
-    Campaign, CampaignId, State, Unit, UnitKind, Witness, kinds::Kind, parts::Next,
+    Campaign, CampaignId, CampaignState, Unit, UnitKind, Witness, kinds::Kind, parts::Next,
 };
 
 use super::{Requirements, Scheduler, WorkerId};
@@ -28,7 +28,7 @@ impl Eligibility<'_> {
                     .to_owned(),
             );
         }
-        if campaign.state == State::Paused {
+        if campaign.state == CampaignState::Paused {
             return Some("is paused".to_owned());
         }
         if campaign.purged.contains(&id.contributor) {
@@ -79,12 +79,12 @@ impl Eligibility<'_> {
     /// It takes several replays to tell a liar from a false auditor or a random engine. Meanwhile no more of its results
     /// pile up, unless nobody online could do those replays.
     fn awaits_replays(&self, contributor: &str, campaign: &Campaign) -> bool {
-        const MOST_LOOKED_AT: usize = 32;
+        const MAX_LOOKED_AT: usize = 32;
         let Some(record) = self.derived.contributors.get(contributor) else {
             return false;
         };
         let is_in_doubt = campaign.replays.is_in_doubt(contributor);
-        let oldest = record.pending.iter().take(MOST_LOOKED_AT);
+        let oldest = record.pending.iter().take(MAX_LOOKED_AT);
         let mut audits = oldest.filter_map(|number| self.derived.audits.get(number));
         audits.any(|audit| {
             let mut workers = self.scheduler.workers().keys();
@@ -102,14 +102,14 @@ impl Eligibility<'_> {
 
     /// For any reader, so without private campaigns and the logs of failed builds.
     pub fn public_idle_reason(&self, id: &WorkerId) -> String {
-        const MOST_CHARS: usize = 300;
+        const MAX_CHARS: usize = 300;
         let is_public = |campaign: &CampaignId| {
             let campaign = &self.derived.campaigns[campaign];
             self.derived.audiences.of_campaign(campaign).is_everybody()
         };
         let public = self.scheduler.queues.keys().copied().filter(is_public);
         match self.obstacles(id, public) {
-            Some(reason) => format!("{:.MOST_CHARS$}", reason.lines().next().unwrap_or_default()),
+            Some(reason) => format!("{:.MAX_CHARS$}", reason.lines().next().unwrap_or_default()),
             None => "no public campaign is running".to_owned(),
         }
     }
@@ -122,7 +122,7 @@ impl Eligibility<'_> {
     ) -> Option<String> {
         let reasons = campaigns.take(3).map(|campaign| {
             let otherwise = match self.derived.campaigns[&campaign].state {
-                State::Preflight => "begins once its engines are built and checked",
+                CampaignState::Preflight => "begins once its engines are built and checked",
                 _ => "has all its jobs out",
             };
             let obstacle = self.obstacle(id, campaign).unwrap_or(otherwise.to_owned());
@@ -258,7 +258,7 @@ impl Eligibility<'_> {
 
     /// A trusted worker probes where there is one. A few may do so at once, so that none can sit on it.
     pub(super) fn probe_for(&self, worker: &WorkerId, campaign: &Campaign) -> Option<u64> {
-        const MOST_AT_ONCE: u32 = 3;
+        const MAX_AT_ONCE: u32 = 3;
         let probes = self.scheduler.queues[&campaign.id].probes.len() as u64;
         let index = campaign
             .probes_for(
@@ -272,7 +272,7 @@ impl Eligibility<'_> {
                     kind: UnitKind::Probe,
                     index,
                 };
-                self.scheduler.holders(unit) < MOST_AT_ONCE
+                self.scheduler.holders(unit) < MAX_AT_ONCE
                     && !self.scheduler.workers()[worker].holds(unit)
             })?;
         let is_trusted = |id: &WorkerId| self.is_trusted_for(&id.contributor, campaign);
@@ -308,7 +308,7 @@ impl Eligibility<'_> {
 
 /// They take the preflight, so that no volunteer can turn the replays off by a false finding.
 fn is_for_cores_on_call(campaign: &Campaign) -> bool {
-    campaign.state == State::Preflight || campaign.spec.plan.traits().searches_for.is_some()
+    campaign.state == CampaignState::Preflight || campaign.spec.plan.traits().searches_for.is_some()
 }
 
 /// Whether its games only compare engines. False results in a book or in training data would spread.

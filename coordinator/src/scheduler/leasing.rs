@@ -2,7 +2,7 @@
 
 use evobook_book::{Training, learning::Purpose};
 use evobook_book_store::StoreError;
-use evobook_campaigns::{Campaign, CampaignId, State, Unit, UnitKind, parts::InputError};
+use evobook_campaigns::{Campaign, CampaignId, CampaignState, Unit, UnitKind, parts::InputError};
 use evobook_game::{Rng, job::Task};
 use uuid::Uuid;
 
@@ -10,10 +10,10 @@ use super::{Eligibility, Pick, Scheduler, Supply, WorkerId};
 use crate::{derived::Derived, ledger::Ticket, trust::Audit};
 
 /// Keeps a reply far below the size limit of a message.
-const MOST_LEASE_BYTES: usize = 1 << 20;
-const MOST_JOBS_A_LEASE: usize = 512;
+const MAX_LEASE_BYTES: usize = 1 << 20;
+const MAX_JOBS_A_LEASE: usize = 512;
 /// The most work that a worker may ask for, for each of its cores.
-const MOST_MILLIS_A_CORE: u32 = 30_000;
+const MAX_MILLIS_A_CORE: u32 = 30_000;
 /// How many waiting audits are looked through for those that a worker may do.
 const AUDIT_SEARCH: usize = 128;
 /// Allowed for the network and the worker's pace of reporting.
@@ -47,11 +47,11 @@ impl Leasing<'_> {
     pub fn fill(&mut self, id: &WorkerId, idle_cores: u32, wanted_millis: u32) -> Leased {
         let worker = &self.scheduler.workers()[id];
         let cores = worker.abilities.cores.max(1);
-        let room = self.scheduler.room_of(worker).min(MOST_JOBS_A_LEASE);
+        let room = self.scheduler.room_of(worker).min(MAX_JOBS_A_LEASE);
         let slack = SLACK_MILLIS + f64::from(self.scheduler.pause_millis());
         let (mut idle_cores, wanted) = (
             idle_cores.min(cores),
-            f64::from(wanted_millis.min(cores * MOST_MILLIS_A_CORE)),
+            f64::from(wanted_millis.min(cores * MAX_MILLIS_A_CORE)),
         );
         let mut campaigns: Vec<CampaignId> = self
             .scheduler
@@ -63,7 +63,7 @@ impl Leasing<'_> {
         let mut audits = self.audits_for(id);
         let mut faults = Vec::new();
         let (mut jobs, mut filled, mut bytes) = (Vec::new(), 0.0, 0);
-        while jobs.len() < room && bytes < MOST_LEASE_BYTES && (idle_cores > 0 || filled < wanted) {
+        while jobs.len() < room && bytes < MAX_LEASE_BYTES && (idle_cores > 0 || filled < wanted) {
             // Urgent audits go first. The others take a random half of the places at most, so they stall nothing and
             // show no pattern.
             let is_an_audits_turn = self.rng.below(2) == 0;
@@ -220,7 +220,7 @@ impl Leasing<'_> {
                 task,
                 purpose: None,
             }));
-        } else if campaign.state == State::Preflight {
+        } else if campaign.state == CampaignState::Preflight {
             return Ok(None);
         }
         let book = campaign

@@ -31,7 +31,7 @@ const CALLS_IN_USUAL_GAP: f64 = 256.0;
 const CALLS_A_SECOND: usize = 1_000;
 /// Past this many jobs out, each worker gets only an equal part of as many. So at most twice as many are ever out,
 /// and no worker can keep them from the others.
-const MOST_JOBS_OUT: usize = 100_000;
+const MAX_JOBS_OUT: usize = 100_000;
 
 /// A worker's own id, under the contributor whose token it uses.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -103,8 +103,8 @@ impl Scheduler {
     /// How many more jobs this worker may hold.
     pub fn room_of(&self, worker: &Worker) -> usize {
         let mut most = MAX_HELD_JOBS;
-        if self.units_out() >= MOST_JOBS_OUT {
-            most = most.min(MOST_JOBS_OUT.div_ceil(self.workers.len()));
+        if self.units_out() >= MAX_JOBS_OUT {
+            most = most.min(MAX_JOBS_OUT.div_ceil(self.workers.len()));
         }
         most.saturating_sub(worker.jobs.len())
     }

@@ -16,7 +16,7 @@ const PLANS_A_BURST: u64 = 20;
 const PRICE_OF_EXCESS: u64 = 3;
 const LONGEST_PLAN_MILLIS: u64 = 600;
 const JOBS_A_CORE: usize = 32;
-const MOST_JOBS_A_PLAN: usize = 256;
+const MAX_JOBS_A_PLAN: usize = 256;
 /// A fleet of up to so many cores gets searches of the usual effort.
 const SMALL_FLEET: usize = 16;
 /// Those of a larger one are so long that its other cores finish about this many in a second...
@@ -73,7 +73,7 @@ impl Searches {
         let millis = (1_000.0 * other_cores / SEARCHES_A_SECOND).min(LONGEST_FIRST_SEARCH_MILLIS);
         self.added_effort = ((millis / usual_millis) as u32).saturating_sub(1);
         Demand {
-            jobs: (JOBS_A_CORE * cores).min(MOST_JOBS_A_PLAN),
+            jobs: (JOBS_A_CORE * cores).min(MAX_JOBS_A_PLAN),
             effort: self.effort(),
         }
     }
@@ -93,7 +93,7 @@ impl Searches {
             .max(self.now - MILLIS_A_PLAN * PLANS_A_BURST)
             + MILLIS_A_PLAN;
         self.known.extend(requests.iter().map(|request| request.id));
-        self.is_being_timed = requests.len() == MOST_JOBS_A_PLAN;
+        self.is_being_timed = requests.len() == MAX_JOBS_A_PLAN;
         self.planned = requests.into();
     }
 
@@ -160,7 +160,7 @@ mod tests {
         let (mut now, mut planning) = (0, 0);
         while now < 100_000 {
             if searches.wants_plan(now) {
-                searches.plan(vec![request(); MOST_JOBS_A_PLAN]);
+                searches.plan(vec![request(); MAX_JOBS_A_PLAN]);
                 while searches.next(true).is_some() {}
                 now += 300;
                 planning += 300;

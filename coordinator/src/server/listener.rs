@@ -40,7 +40,7 @@ use crate::{
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const KEEPALIVE: Duration = Duration::from_secs(60);
-const MOST_STREAMS: u32 = 32;
+const MAX_STREAMS: u32 = 32;
 /// A whole body may take long: it can be a 64 MiB file on a slow line.
 const PATIENCE: Patience = Patience {
     first_request: KEEPALIVE,
@@ -176,7 +176,7 @@ async fn serve(
         .http2()
         .timer(TokioTimer::new())
         .keep_alive_interval(KEEPALIVE)
-        .max_concurrent_streams(MOST_STREAMS);
+        .max_concurrent_streams(MAX_STREAMS);
     // hyper's own timers start only once the first bytes have told HTTP/1 from HTTP/2.
     let mute = silence.run_until_cancelled(tokio::time::sleep(patience.first_request));
     tokio::select! {

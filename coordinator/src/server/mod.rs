@@ -22,7 +22,7 @@ use crate::settings::Config;
 
 /// Enough for a whole fleet to reconnect at once.
 const BACKLOG: u32 = 8_192;
-const MOST_CONNECTIONS: u64 = 60_000;
+const MAX_CONNECTIONS: u64 = 60_000;
 
 pub struct Coordinator {
     failover: JoinHandle<()>,
@@ -136,11 +136,11 @@ impl Coordinator {
 
 /// Each connection is an open file, so the system may allow fewer.
 fn most_connections() -> usize {
-    match rlimit::increase_nofile_limit(2 * MOST_CONNECTIONS) {
-        Ok(files) => files.min(MOST_CONNECTIONS) as usize,
+    match rlimit::increase_nofile_limit(2 * MAX_CONNECTIONS) {
+        Ok(files) => files.min(MAX_CONNECTIONS) as usize,
         Err(error) => {
             tracing::warn!("cannot raise the limit on open files: {error}");
-            MOST_CONNECTIONS as usize
+            MAX_CONNECTIONS as usize
         }
     }
 }

@@ -29,7 +29,7 @@ use crate::{
 };
 
 /// With its suffix, a name has at most 64.
-const MOST_STEM_BYTES: usize = 57;
+const MAX_STEM_BYTES: usize = 57;
 /// An address's further requests wait, so that slow queries cannot take every thread.
 const REQUESTS_AT_ONCE: usize = 4;
 /// Each download holds a thread, and reads a whole book or campaign.
@@ -306,7 +306,7 @@ impl Access {
             .filter(is_kept)
             .take(40)
             .collect();
-        stem.truncate(stem.floor_char_boundary(MOST_STEM_BYTES));
+        stem.truncate(stem.floor_char_boundary(MAX_STEM_BYTES));
         // The suffix keeps a stranger from taking, or passing for, a name that the operator gives.
         let name = format!(
             "{}-{}",

@@ -7,7 +7,7 @@ use evobook_game::PositionKey;
 use super::{Services, blocking, books::Books, maintenance::Maintenance};
 use crate::trust::Caller;
 
-const MOST_CHOICES: usize = 8;
+const MAX_CHOICES: usize = 8;
 
 impl Books {
     pub(super) fn bot_moves(&self, query: &PositionQuery) -> Result<BotChoices, ApiError> {
@@ -34,9 +34,9 @@ impl Books {
         let chosen = sent.choices.iter().map(|&(played, _)| played);
         let mut named = chosen.chain(sent.lost);
         let is_legal = named.all(|played| played.legal_in(&position).is_some());
-        if !is_legal || !(1..=MOST_CHOICES).contains(&sent.choices.len()) {
+        if !is_legal || !(1..=MAX_CHOICES).contains(&sent.choices.len()) {
             return Err(ApiError::Invalid(format!(
-                "a lesson needs 1 to {MOST_CHOICES} moves, all of them legal"
+                "a lesson needs 1 to {MAX_CHOICES} moves, all of them legal"
             )));
         }
         let mut lost = None;

@@ -15,8 +15,8 @@ use super::{
     drill_room::{Occupant, Room},
 };
 
-const MOST_CARDS_A_LEARNER: usize = 20_000;
-const MOST_CARDS_OF_VISITORS: usize = 200_000;
+const MAX_CARDS_A_LEARNER: usize = 20_000;
+const MAX_CARDS_OF_VISITORS: usize = 200_000;
 /// The first byte of a key tells what names the learner, and the next are a hash of that name.
 const COOKIE: u8 = 0;
 const ACCOUNT: u8 = 1;
@@ -115,9 +115,9 @@ impl Drills {
         let before = match cards.get(&asked) {
             Some(card) if is_right && !card.is_due(now) => return Ok(()),
             Some(card) => card.clone(),
-            None if cards.len() >= MOST_CARDS_A_LEARNER => {
+            None if cards.len() >= MAX_CARDS_A_LEARNER => {
                 return Err(ApiError::Limited(format!(
-                    "progress is kept for {MOST_CARDS_A_LEARNER} moves, and you have drilled them"
+                    "progress is kept for {MAX_CARDS_A_LEARNER} moves, and you have drilled them"
                 )));
             }
             None => Card::default(),
@@ -136,7 +136,7 @@ impl Drills {
         let mut room = self.room.lock();
         let room = match &mut *room {
             Some(room) => room,
-            unread => unread.insert(self.read_room(MOST_CARDS_OF_VISITORS)?),
+            unread => unread.insert(self.read_room(MAX_CARDS_OF_VISITORS)?),
         };
         let is_new = self.store.get(Space::Drills, &key)?.is_none();
         if is_new && learner.address.is_some() && room.is_full() {

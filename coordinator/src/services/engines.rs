@@ -18,7 +18,7 @@ use evobook_proto::source_is_allowed;
 use super::{Scope, Services};
 use crate::trust::Caller;
 
-const MOST_PRESETS: usize = 32;
+const MAX_PRESETS: usize = 32;
 
 impl Services {
     pub fn profiles(&self) -> Result<Vec<Profile>, ApiError> {
@@ -201,7 +201,7 @@ fn check(profile: &Profile) -> Result<(), String> {
     within(
         "the number of presets",
         profile.presets.len(),
-        0..=MOST_PRESETS,
+        0..=MAX_PRESETS,
     )?;
     profile.presets.iter().try_for_each(|preset| {
         check_text("a preset's name", &preset.name)?;

@@ -20,7 +20,7 @@ use crate::{
 /// Each move gets so many times the book's limit, and each of the best three more, which sharp lines need. A slow
 /// limit gets less: at most 0.3 s, and 1 s for the best.
 const FACTORS: [u32; 2] = [300, 1_000];
-const MOST_OPEN_FOR_STRANGERS: usize = 4;
+const MAX_OPEN_FOR_STRANGERS: usize = 4;
 
 impl Scope {
     /// The open campaign that was asked for in this position.
@@ -90,7 +90,7 @@ impl Services {
         let mut place = None;
         let author = match visitor.with_role(Role::Author) {
             Ok(author) => author,
-            Err(_) if open_of(STRANGER) >= MOST_OPEN_FOR_STRANGERS => return Err(busy()),
+            Err(_) if open_of(STRANGER) >= MAX_OPEN_FOR_STRANGERS => return Err(busy()),
             Err(_) => {
                 place = self.access.allow_request(visitor)?;
                 Caller {

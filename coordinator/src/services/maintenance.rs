@@ -29,7 +29,7 @@ use crate::{
 pub(super) const QUERY_PATIENCE: Duration = Duration::from_millis(500);
 /// A replay that has caught up in this time is close enough for the leader to finish.
 const CAUGHT_UP: Duration = Duration::from_millis(20);
-const MOST_LAPS: usize = 8;
+const MAX_LAPS: usize = 8;
 
 #[derive(Clone)]
 pub struct Maintenance {
@@ -158,7 +158,7 @@ impl Maintenance {
 
     /// Each lap applies what came in during the last, so that little is left for the leader's thread.
     async fn catch_up(&self, mut replay: Replay) -> Result<Replay, ApiError> {
-        for _ in 0..MOST_LAPS {
+        for _ in 0..MAX_LAPS {
             self.leadership
                 .run(|leader| Ok(leader.checkpoint()?))
                 .await?;

@@ -18,7 +18,7 @@ use shakmaty::{Chess, Move, Position, san::SanPlus};
 use super::books::{BookSnapshot, Books, san};
 
 const MAIN_LINE_PLIES: usize = 16;
-const MOST_TOP_GAMES: usize = 50;
+const MAX_TOP_GAMES: usize = 50;
 
 pub struct Explored {
     pub position: Chess,
@@ -128,7 +128,7 @@ impl BookSnapshot {
 
     fn with_top_games(self, query: &PositionQuery, filter: &Filter) -> Result<Explored, ApiError> {
         let wanted = Wanted {
-            top_games: query.top_games.min(MOST_TOP_GAMES),
+            top_games: query.top_games.min(MAX_TOP_GAMES),
             ..Wanted::default()
         };
         let mut explored = self.explore(query, filter, wanted)?;

@@ -1,7 +1,7 @@
 //! A repertoire from a book.
 
 use evobook_api::{ApiError, RepertoireQuery};
-use evobook_book::repertoire::{Choices, MOST_LINES, Repertoire};
+use evobook_book::repertoire::{Choices, MAX_LINES, Repertoire};
 use evobook_campaigns::{
     parts::within,
     survey::{Survey, Surveyed},
@@ -46,17 +46,17 @@ impl Scope {
         query: &RepertoireQuery,
         tries_single_games: bool,
     ) -> Result<(String, Repertoire), ApiError> {
-        const MOST_BYTES: usize = 16 << 10;
+        const MAX_BYTES: usize = 16 << 10;
         let color =
             query.color.to_lowercase().parse().map_err(|_| {
                 ApiError::invalid("a repertoire is for a colour: write white or black")
             })?;
         let lines = query.lines.unwrap_or(RepertoireQuery::USUAL_LINES);
-        within("the number of lines", lines, 1..=MOST_LINES).map_err(ApiError::Invalid)?;
+        within("the number of lines", lines, 1..=MAX_LINES).map_err(ApiError::Invalid)?;
         within(
             "the length of the given moves",
             query.from.len() + query.play.len(),
-            0..=MOST_BYTES,
+            0..=MAX_BYTES,
         )
         .map_err(ApiError::Invalid)?;
         let read = |text: &str| {

@@ -21,8 +21,8 @@ use crate::{
 /// After 1, 3, 9 and 27 seconds.
 const RETRIES: ExponentialBuilder = ExponentialBuilder::new().with_factor(3.0).with_max_times(4);
 /// These keep a summary under Discord's limit of 2,000 characters.
-const MOST_QUOTED_CHARS: usize = 150;
-const MOST_CAVEATS: usize = 8;
+const MAX_QUOTED_CHARS: usize = 150;
+const MAX_CAVEATS: usize = 8;
 const TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
@@ -188,11 +188,11 @@ fn result(view: &CampaignView) -> String {
 fn caveats(view: &CampaignView) -> String {
     let mut text = String::new();
     let caveats = view.caveats();
-    for caveat in caveats.iter().take(MOST_CAVEATS) {
+    for caveat in caveats.iter().take(MAX_CAVEATS) {
         text += &format!(" · {}", quoted(caveat));
     }
-    if caveats.len() > MOST_CAVEATS {
-        text += &format!(" · and {} more on its page", caveats.len() - MOST_CAVEATS);
+    if caveats.len() > MAX_CAVEATS {
+        text += &format!(" · and {} more on its page", caveats.len() - MAX_CAVEATS);
     }
     text
 }
@@ -200,7 +200,7 @@ fn caveats(view: &CampaignView) -> String {
 /// Users' text as a code span, in which neither service reads markup. A zero-width space after `@`
 /// keeps it from being a mention wherever else the summary is shown.
 fn quoted(text: &str) -> String {
-    let short: String = text.chars().take(MOST_QUOTED_CHARS).collect();
+    let short: String = text.chars().take(MAX_QUOTED_CHARS).collect();
     format!(
         "`{}`",
         short

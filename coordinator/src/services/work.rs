@@ -29,7 +29,7 @@ use crate::{
 /// How long the call of a worker with nothing to do waits for a campaign to start.
 const IDLE_WAIT: Duration = Duration::from_secs(1);
 /// So many reports may be unpacked at once. Other calls wait as they came, which takes a fraction of the memory.
-const MOST_REPORTS_UNPACKED: usize = 8_192;
+const MAX_REPORTS_UNPACKED: usize = 8_192;
 
 pub struct Work {
     leadership: Leadership,
@@ -64,7 +64,7 @@ impl Work {
             leadership,
             cipher,
             new_work: Notify::new(),
-            room_to_unpack: Semaphore::new(MOST_REPORTS_UNPACKED),
+            room_to_unpack: Semaphore::new(MAX_REPORTS_UNPACKED),
             threads: Semaphore::new(cores.saturating_sub(1).max(1)),
             store: config.store.clone(),
             is_resident: config.is_resident,
@@ -81,7 +81,7 @@ impl Work {
         caller: Caller,
         call: v1::SyncRequest,
     ) -> Result<v1::SyncReply, Status> {
-        let reports = call.reports.len().min(MOST_REPORTS_UNPACKED);
+        let reports = call.reports.len().min(MAX_REPORTS_UNPACKED);
         let _turn = self.room_to_unpack.acquire_many(reports as u32).await;
         self.require_room().await?;
         let thread = self.threads.acquire().await;

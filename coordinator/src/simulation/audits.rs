@@ -1,7 +1,7 @@
 use evobook_api::Trust;
 use evobook_campaigns::{
     UnitKind,
-    kinds::{Results, matches::MatchOrTest::Test},
+    kinds::{KindResults, matches::MatchOrTest::Test},
     stats::Model,
 };
 use evobook_game::{Ending, Outcome, Referee, Score, job::Task};
@@ -254,7 +254,7 @@ fn a_finished_test_shows_its_original_and_its_recounted_verdict() {
     let (foreseen, honest) = (share("saboteur"), share("ann"));
     world.change("saboteur", ContributorChange::Exclude);
     let view = world.view(id);
-    let (Results::Match(Test(recounted)), Some(Results::Match(Test(original)))) =
+    let (KindResults::Match(Test(recounted)), Some(KindResults::Match(Test(original)))) =
         (view.results, view.original.map(|boxed| *boxed))
     else {
         panic!()
@@ -288,7 +288,7 @@ fn a_tuning_run_is_tainted_by_an_exclusion() {
     })));
     world.finish(id, &mut [&mut ann]);
     let is_tainted =
-        |world: &World| matches!(world.view(id).results, Results::Tune(tune) if tune.tainted);
+        |world: &World| matches!(world.view(id).results, KindResults::Tune(tune) if tune.tainted);
     assert!(!is_tainted(&world));
     world.change("ann", ContributorChange::Exclude);
     assert!(is_tainted(&world));

@@ -1,6 +1,6 @@
 use evobook_book::Summary;
 use evobook_book_store::{Batch, Space};
-use evobook_campaigns::State;
+use evobook_campaigns::CampaignState;
 use evobook_game::job::{FailureKind, TaskFailure};
 
 use super::*;
@@ -82,7 +82,7 @@ fn a_broken_engine_ends_a_campaign_only_on_the_word_of_two() {
     for (name, is_self_registered) in [("stranger", true), ("sock", true), ("ann", false)] {
         let mut worker = world.join(name, is_self_registered);
         report_broken_engine(&mut world, &mut worker);
-        assert_eq!(world.view(id).state, State::Preflight);
+        assert_eq!(world.view(id).state, CampaignState::Preflight);
         assert!(
             worker.idle_reason.contains("no option Hsah"),
             "{}",
@@ -93,7 +93,7 @@ fn a_broken_engine_ends_a_campaign_only_on_the_word_of_two() {
     report_broken_engine(&mut world, &mut second);
     assert_eq!(
         (world.view(id).state, world.view(id).failure.as_deref()),
-        (State::Failed, Some("no option Hsah"))
+        (CampaignState::Failed, Some("no option Hsah"))
     );
 }
 
@@ -131,13 +131,13 @@ fn a_trusted_workers_word_ends_a_broken_campaign_once_nobody_else_can_try() {
     stranger.sync(&mut world).unwrap();
     let id = world.start(probed_match());
     report_broken_engine(&mut world, &mut ann);
-    assert_eq!(world.view(id).state, State::Preflight);
+    assert_eq!(world.view(id).state, CampaignState::Preflight);
     // The stranger falls silent.
     (0..50).for_each(|_| world.step());
     assert_eq!(world.view(id).failure.as_deref(), Some("no option Hsah"));
     let alone = world.start(probed_match());
     report_broken_engine(&mut world, &mut ann);
-    assert_eq!(world.view(alone).state, State::Failed);
+    assert_eq!(world.view(alone).state, CampaignState::Failed);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::{
 
 use evobook_book_store::{Batch, Reader, ReadsThrough, Space, StoreError};
 use evobook_campaigns::{
-    State,
+    CampaignState,
     parts::{OpeningPacker, OpeningSet},
 };
 use evobook_game::Move;
@@ -73,7 +73,7 @@ fn an_illegal_opening_fails_its_own_campaign_alone() {
     world.finish(good, &mut [&mut worker]);
     assert_eq!(world.view(good).games, 40);
     let failed = world.view(bad);
-    assert_eq!((failed.state, failed.games), (State::Failed, 0));
+    assert_eq!((failed.state, failed.games), (CampaignState::Failed, 0));
     assert!(failed.failure.unwrap().starts_with("opening 1: "));
 }
 
@@ -95,5 +95,5 @@ fn a_campaign_outlasts_a_store_that_fails_to_give_an_opening() {
     world.restart();
     world.finish(id, &mut [&mut worker]);
     let view = world.view(id);
-    assert_eq!((view.state, view.games), (State::Finished, 40));
+    assert_eq!((view.state, view.games), (CampaignState::Finished, 40));
 }

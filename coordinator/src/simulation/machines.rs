@@ -1,6 +1,6 @@
 //! A campaign that needs results from every kind of machine.
 
-use evobook_campaigns::kinds::{Results, speed::Speed};
+use evobook_campaigns::kinds::{KindResults, speed::Speed};
 
 use super::*;
 
@@ -30,7 +30,7 @@ fn speed_waits_for_each_kind_of_machine_and_leaves_strangers_out() {
         world.step();
     }
     assert!(world.has_ended(id));
-    let Results::Speed(results) = world.view(id).results else {
+    let KindResults::Speed(results) = world.view(id).results else {
         panic!()
     };
     let rounded = |ratio: f64| (ratio * 1_000.0).round();

@@ -7,7 +7,7 @@ use std::{
 
 use evobook_book_store::{Batch, Reader, ReadsThrough, Space, Store, StoreError};
 use evobook_campaigns::{
-    State, Unit, UnitKind,
+    CampaignState, Unit, UnitKind,
     kinds::Kind,
     parts::{Effort, Next, OfferedFile},
 };
@@ -159,7 +159,7 @@ impl Ordeal {
             let is_right =
                 games.is_none_or(|games| counted == games || has_liar && counted < games);
             assert!(
-                state == State::Finished && is_right,
+                state == CampaignState::Finished && is_right,
                 "seed {seed}: campaign {id} is {state} with {counted} games"
             );
         }

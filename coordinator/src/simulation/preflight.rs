@@ -1,4 +1,4 @@
-use evobook_campaigns::State;
+use evobook_campaigns::CampaignState;
 
 use super::*;
 
@@ -51,7 +51,7 @@ fn a_confirmed_random_engine_is_named_and_an_exclusion_clears_it() {
         ann.idle_reason
     );
     world.change("bob", ContributorChange::Exclude);
-    assert_eq!(world.view(id).state, State::Preflight);
+    assert_eq!(world.view(id).state, CampaignState::Preflight);
     world.finish(id, &mut [&mut ann]);
 }
 

@@ -7,7 +7,7 @@ use std::{
 
 use evobook_api::{ClusterView, Program, Trust};
 use evobook_book_store::StoreError;
-use evobook_campaigns::{CampaignId, State};
+use evobook_campaigns::{CampaignId, CampaignState};
 
 use super::{CampaignStatus, SharedStatus, pauses::Pauses, workers};
 use crate::{
@@ -62,7 +62,7 @@ impl Publisher {
             scheduler
                 .queues
                 .keys()
-                .filter(|id| derived.campaigns[id].state != State::Paused),
+                .filter(|id| derived.campaigns[id].state != CampaignState::Paused),
         );
         changed.extend(affected(derived, &status.read().audiences));
         derived.audits.take_unpublished();
@@ -114,7 +114,7 @@ impl Publisher {
         };
         let mut view = campaign.view(&queue.inputs);
         let meter = self.campaigns.entry(id).or_default();
-        if campaign.state != State::Paused {
+        if campaign.state != CampaignState::Paused {
             view.games_per_second = meter.observe(now, view.games);
         }
         // At the pace so far. A test's progress is its LLR's, so this follows the LLR's drift.
@@ -124,7 +124,7 @@ impl Publisher {
         view.seconds_left =
             progress.map(|progress| campaign.ran_millis as f64 / 1e3 * (1.0 - progress) / progress);
         if meter.span() >= PATIENCE_MILLIS
-            && campaign.state != State::Paused
+            && campaign.state != CampaignState::Paused
             && !queue.is_being_worked_on()
         {
             view.waiting = state.waiting_reason(id);
@@ -160,7 +160,7 @@ impl Publisher {
             .queues
             .iter()
             .map(|(id, queue)| (&state.derived.campaigns[id], queue));
-        let running = queues.filter(|(campaign, _)| campaign.state != State::Paused);
+        let running = queues.filter(|(campaign, _)| campaign.state != CampaignState::Paused);
         let cluster = ClusterView {
             workers: online.values().map(|(workers, _)| workers).sum(),
             cores: online.values().map(|(_, cores)| cores).sum(),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::ledger::{AuditAnswer, AuditVerdict};
 
 /// So many answers without a majority mean that the task does not repeat.
-const MOST_ANSWERS: usize = 4;
+const MAX_ANSWERS: usize = 4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Audit {
@@ -60,7 +60,7 @@ impl Audit {
             });
         }
         let Some(truth) = self.truth(judges.first().copied()) else {
-            return (self.answers.len() >= MOST_ANSWERS).then(|| AuditVerdict::given_up(number));
+            return (self.answers.len() >= MAX_ANSWERS).then(|| AuditVerdict::given_up(number));
         };
         let mut verdict = AuditVerdict {
             audit: number,

@@ -8,12 +8,12 @@ use super::credit::Credit;
 
 /// Every result is audited until this many in a row have passed.
 const PROBATION: u64 = 10;
-const LEAST_AUDIT_RATE: f64 = 0.02;
+const MIN_AUDIT_RATE: f64 = 0.02;
 /// With this many audits waiting, more are drawn at the least rate only, so that a cluster with
 /// nobody to do them is not buried.
 const BACKLOG: usize = 32;
 /// Past this many, the oldest is given up.
-const MOST_PENDING: usize = 2_000;
+const MAX_PENDING: usize = 2_000;
 const KEPT_CHANGES: usize = 20;
 
 /// The holder of a token's name, with its credit and standing.
@@ -64,7 +64,7 @@ impl Contributor {
         self.pending
             .first()
             .copied()
-            .filter(|_| self.pending.len() > MOST_PENDING)
+            .filter(|_| self.pending.len() > MAX_PENDING)
     }
 
     pub fn has_a_backlog(&self) -> bool {
@@ -74,10 +74,10 @@ impl Contributor {
     /// `is_in_doubt` says that one of its recent results in the same campaign did not repeat.
     pub fn audit_rate(&self, is_in_doubt: bool) -> f64 {
         match self.streak {
-            _ if self.has_a_backlog() => LEAST_AUDIT_RATE,
+            _ if self.has_a_backlog() => MIN_AUDIT_RATE,
             _ if is_in_doubt => 1.0,
             0..PROBATION => 1.0,
-            streak => (1.0 / streak as f64).max(LEAST_AUDIT_RATE),
+            streak => (1.0 / streak as f64).max(MIN_AUDIT_RATE),
         }
     }
 

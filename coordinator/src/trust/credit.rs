@@ -7,8 +7,8 @@ use evobook_book::BookId;
 use evobook_game::{Move, Opening, notation};
 use serde::{Deserialize, Serialize};
 
-const MOST_MOMENTS: usize = 64;
-const LEAST_GAP_SECONDS: u64 = 10;
+const MAX_MOMENTS: usize = 64;
+const MIN_GAP_SECONDS: u64 = 10;
 const KEPT_LINES: usize = 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -30,15 +30,15 @@ struct Find {
 impl Credit {
     pub fn note_work(&mut self, now: WorkSoFar) {
         if let (Some(first), Some(last)) = (self.moments.first(), self.moments.last()) {
-            let gap = now.at.saturating_sub(first.at) / MOST_MOMENTS as u64;
-            if now.at < last.at + gap.max(LEAST_GAP_SECONDS) {
+            let gap = now.at.saturating_sub(first.at) / MAX_MOMENTS as u64;
+            if now.at < last.at + gap.max(MIN_GAP_SECONDS) {
                 return;
             }
         }
-        if self.moments.len() == MOST_MOMENTS {
+        if self.moments.len() == MAX_MOMENTS {
             // The one whose neighbours are nearest leaves the smallest hole.
             let hole = |&index: &usize| self.moments[index + 1].at - self.moments[index - 1].at;
-            let index = (1..MOST_MOMENTS - 1).min_by_key(hole).unwrap_or(1);
+            let index = (1..MAX_MOMENTS - 1).min_by_key(hole).unwrap_or(1);
             self.moments.remove(index);
         }
         self.moments.push(now);
@@ -89,7 +89,7 @@ mod tests {
         }
         assert_eq!(
             (credit.moments.len(), credit.moments[0].at),
-            (MOST_MOMENTS, 0)
+            (MAX_MOMENTS, 0)
         );
         assert!(
             credit

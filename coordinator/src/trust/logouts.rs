@@ -8,7 +8,7 @@ use evobook_game::Hash;
 /// Followed by a token's hash. A standby reads its status again whenever `Meta` changes.
 const KEY_PREFIX: &[u8] = b"logouts\0";
 /// Past this many, a token's older logins all end, so that logging out cannot fill the disk.
-const MOST_A_TOKEN: usize = 100;
+const MAX_A_TOKEN: usize = 100;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Login {
@@ -43,7 +43,7 @@ impl Logouts {
     pub fn has_ended(&self, login: Login) -> bool {
         let id = (login.expiry, login.nonce);
         self.0.get(&login.token).is_some_and(|ended| {
-            ended.contains(&id) || (ended.len() == MOST_A_TOKEN && Some(&id) < ended.first())
+            ended.contains(&id) || (ended.len() == MAX_A_TOKEN && Some(&id) < ended.first())
         })
     }
 
@@ -64,7 +64,7 @@ impl Logouts {
     fn end(&mut self, login: Login) -> &BTreeSet<(u64, u64)> {
         let ended = self.0.entry(login.token).or_default();
         ended.insert((login.expiry, login.nonce));
-        if ended.len() > MOST_A_TOKEN {
+        if ended.len() > MAX_A_TOKEN {
             ended.pop_first();
         }
         ended
@@ -85,7 +85,7 @@ mod tests {
         };
         for expiry in 0..300 {
             assert!(!logouts.has_ended(login(expiry)));
-            assert!(logouts.end(login(expiry)).len() <= MOST_A_TOKEN);
+            assert!(logouts.end(login(expiry)).len() <= MAX_A_TOKEN);
         }
         assert!((0..300).all(|expiry| logouts.has_ended(login(expiry))));
     }

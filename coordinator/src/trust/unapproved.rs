@@ -11,9 +11,9 @@ use evobook_game::Hash;
 use serde::{Deserialize, Serialize};
 
 /// Room for two large networks and an opening set.
-const MOST_BYTES: u64 = 512 << 20;
+const MAX_BYTES: u64 = 512 << 20;
 /// However small a file is, it counts as this much, which keeps the record short.
-const LEAST_BYTES: u64 = 256 << 10;
+const MIN_BYTES: u64 = 256 << 10;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Unapproved {
@@ -42,12 +42,12 @@ impl Unapproved {
 
     /// Fails unless there is room for this, and for what is still `to_come`.
     pub fn add(&mut self, hash: Hash, bytes: u64, to_come: u64) -> Result<(), ApiError> {
-        self.bytes.insert(hash, bytes.max(LEAST_BYTES));
-        if self.bytes.values().sum::<u64>() + to_come > MOST_BYTES {
+        self.bytes.insert(hash, bytes.max(MIN_BYTES));
+        if self.bytes.values().sum::<u64>() + to_come > MAX_BYTES {
             return Err(ApiError::Limited(format!(
                 "a submitter may have {} MiB of files that no author has approved: stop a campaign \
                  that waits and try again, or ask an author to `evobook file upload` this file",
-                MOST_BYTES >> 20
+                MAX_BYTES >> 20
             )));
         }
         Ok(())

@@ -12,7 +12,7 @@ use shakmaty::Position;
 
 /// Games are adjudicated by larger scores, which therefore prove nothing.
 const LARGEST_SCORE: i32 = 380;
-const LEAST_POSITIONS: f64 = 1_000.0;
+const MIN_POSITIONS: f64 = 1_000.0;
 
 /// Wins, draws and losses, by score and men.
 type Counts = BTreeMap<(i32, u32), [f64; 3]>;
@@ -32,7 +32,7 @@ impl Command {
         }
         let positions: f64 = counts.values().flatten().sum();
         ensure!(
-            positions >= LEAST_POSITIONS,
+            positions >= MIN_POSITIONS,
             "these are {positions} scored positions: play more games"
         );
         let model = fit(&counts);

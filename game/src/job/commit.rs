@@ -13,7 +13,7 @@ pub struct Commit {
 }
 
 impl Commit {
-    pub const MOST_MESSAGE_BYTES: usize = 600;
+    pub const MAX_MESSAGE_BYTES: usize = 600;
 
     pub fn subject(&self) -> &str {
         self.message.lines().next().unwrap_or_default()

@@ -9,8 +9,8 @@ use crate::notation::{check_git_url, nearest};
 const COMPILERS: [&str; 9] = [
     "gcc", "g++", "clang", "clang++", "cc", "c++", "cargo", "go", "zig",
 ];
-const MOST_COMPILERS: usize = 8;
-const MOST_BYTES: usize = 200;
+const MAX_COMPILERS: usize = 8;
+const MAX_BYTES: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -43,9 +43,9 @@ impl Recipe {
         Recipe::check_dir(&self.dir)?;
         Recipe::check_target(&self.target)?;
         check_git_url(&self.fork_of).map_err(|error| error.to_string())?;
-        if self.compilers.len() > MOST_COMPILERS || self.cpu.len() > cpu::FEATURES.len() {
+        if self.compilers.len() > MAX_COMPILERS || self.cpu.len() > cpu::FEATURES.len() {
             return Err(format!(
-                "name at most {MOST_COMPILERS} compilers, and each CPU feature once"
+                "name at most {MAX_COMPILERS} compilers, and each CPU feature once"
             ));
         }
         self.compilers
@@ -57,7 +57,7 @@ impl Recipe {
     pub fn check_dir(dir: &str) -> Result<(), String> {
         let leaves = dir.starts_with('/') || dir.split('/').any(|part| part == "..");
         if leaves
-            || dir.len() > MOST_BYTES
+            || dir.len() > MAX_BYTES
             || dir.contains(['\\', ':'])
             || dir.contains(char::is_control)
         {
@@ -70,7 +70,7 @@ impl Recipe {
 
     pub fn check_target(target: &str) -> Result<(), String> {
         let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter);
-        if target.starts_with('-') || target.len() > MOST_BYTES || !target.chars().all(is_plain) {
+        if target.starts_with('-') || target.len() > MAX_BYTES || !target.chars().all(is_plain) {
             return Err(format!(
                 "target is {target:.60?}: name one target, with no arguments"
             ));

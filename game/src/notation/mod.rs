@@ -123,7 +123,7 @@ pub(crate) fn excerpt(bytes: &[u8]) -> String {
 
 /// Advice for a name that is not among the known ones.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    const MOST_LISTED: usize = 40;
+    const MAX_LISTED: usize = 40;
     let known: Vec<_> = known.into_iter().collect();
     let likeness = |other: &str| strsim::jaro(&name.to_lowercase(), &other.to_lowercase());
     match known
@@ -133,7 +133,7 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Stri
         Some(closest) if likeness(closest) > 0.7 => format!("did you mean {closest}?"),
         Some(_) => format!(
             "choose from {}",
-            known[..known.len().min(MOST_LISTED)].join(", ")
+            known[..known.len().min(MAX_LISTED)].join(", ")
         ),
         None => "there is none yet".into(),
     }

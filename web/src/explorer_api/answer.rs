@@ -207,10 +207,10 @@ impl Answer {
 impl Ratings {
     fn against(opponents: Option<u32>, wdl: Wdl, color: Color) -> Ratings {
         // FIDE's table ends here too.
-        const MOST_DIFFERENCE: f64 = 800.0;
+        const MAX_DIFFERENCE: f64 = 800.0;
         let share = wdl.points(color) / wdl.games() as f64;
         let difference =
-            (400.0 * (share / (1.0 - share)).log10()).clamp(-MOST_DIFFERENCE, MOST_DIFFERENCE);
+            (400.0 * (share / (1.0 - share)).log10()).clamp(-MAX_DIFFERENCE, MAX_DIFFERENCE);
         Ratings::OfPlayer {
             average_opponent_rating: opponents.unwrap_or(UNRATED),
             performance: opponents.map_or(UNRATED, |mean| {

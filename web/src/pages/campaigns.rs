@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use axum::{Extension, extract::Query, response::Html};
 use evobook_api::CampaignFilter;
 use evobook_campaigns::{
-    CampaignView, State,
+    CampaignState, CampaignView,
     kinds::{Kind, Plan},
     numbers::count,
     section::{Cell, Tone},
@@ -77,19 +77,21 @@ pub fn badge(view: &CampaignView) -> Markup {
 /// A verdict has the word that the commands and the JSON give it. So a campaign that failed is "broken" here.
 fn status(view: &CampaignView) -> (&'static str, &'static str) {
     match (view.state, view.verdict()) {
-        (State::Finished, Some(verdict)) => match verdict {
+        (CampaignState::Finished, Some(verdict)) => match verdict {
             Verdict::Pass => ("good", "pass"),
             Verdict::Fail => ("bad", "fail"),
             Verdict::Undecided => ("warn", "undecided"),
         },
         _ if view.awaits_approval => ("warn", "awaits approval"),
-        (State::Preflight | State::Running, _) if view.waiting.is_some() => ("warn", "waiting"),
-        (State::Preflight, _) => ("busy", "preflight"),
-        (State::Running, _) => ("busy", "running"),
-        (State::Paused, _) => ("warn", "paused"),
-        (State::Finished, _) => ("", "finished"),
-        (State::Stopped, _) => ("", "stopped"),
-        (State::Failed, _) => ("bad", "broken"),
+        (CampaignState::Preflight | CampaignState::Running, _) if view.waiting.is_some() => {
+            ("warn", "waiting")
+        }
+        (CampaignState::Preflight, _) => ("busy", "preflight"),
+        (CampaignState::Running, _) => ("busy", "running"),
+        (CampaignState::Paused, _) => ("warn", "paused"),
+        (CampaignState::Finished, _) => ("", "finished"),
+        (CampaignState::Stopped, _) => ("", "stopped"),
+        (CampaignState::Failed, _) => ("bad", "broken"),
     }
 }
 
@@ -180,7 +182,7 @@ fn page(viewer: &Viewer, filter: &Filter) -> Html<String> {
 
 impl Filter {
     fn admits(&self, view: &CampaignView) -> bool {
-        const MOST_WORDS: usize = 8;
+        const MAX_WORDS: usize = 8;
         let has_words = || {
             let other_words = match status(view).1 {
                 "pass" => "passed accepted",
@@ -202,7 +204,7 @@ impl Filter {
             let text = Vec::from_iter(own.into_iter().chain(sides))
                 .join(" ")
                 .to_lowercase();
-            self.q.split_whitespace().take(MOST_WORDS).all(|word| {
+            self.q.split_whitespace().take(MAX_WORDS).all(|word| {
                 word.trim_start_matches('#') == view.id.to_string()
                     || text.contains(&word.to_lowercase())
             })

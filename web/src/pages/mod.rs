@@ -61,8 +61,7 @@ pub fn routes() -> Router<Arc<Services>> {
         .route("/book/sources", get(sources::show).post(sources::receive))
         .route(
             "/book/import",
-            post(sources::upload::receive)
-                .layer(DefaultBodyLimit::max(sources::upload::MOST_BYTES)),
+            post(sources::upload::receive).layer(DefaultBodyLimit::max(sources::upload::MAX_BYTES)),
         )
         .route("/campaigns", get(campaigns::show))
         .route("/campaigns/new", get(new_test::show).post(new_test::start))

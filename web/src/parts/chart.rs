@@ -11,7 +11,7 @@ use super::widgets::length;
 pub const SERIES: [&str; 8] = ["s1", "s2", "s3", "s4", "s5", "s6", "s7", "s8"];
 /// The side of the inner SVG.
 const PLOT: f64 = 1_000.0;
-const MOST_TIPS: usize = 60;
+const MAX_TIPS: usize = 60;
 
 pub struct Axis {
     pub min: f64,
@@ -40,7 +40,7 @@ impl Axis {
     }
 
     fn with_least_step(values: impl IntoIterator<Item = f64>, least_step: f64) -> Axis {
-        const MOST_STEPS: u32 = 5;
+        const MAX_STEPS: u32 = 5;
         let finite = Vec::from_iter(values.into_iter().filter(|value| value.is_finite()));
         let mut min = finite.iter().copied().reduce(f64::min).unwrap_or(0.0);
         let mut max = finite.iter().copied().reduce(f64::max).unwrap_or(0.0);
@@ -48,10 +48,10 @@ impl Axis {
             min -= 1.0;
             max += 1.0;
         }
-        let step = round_up((max - min) / f64::from(MOST_STEPS)).max(least_step);
+        let step = round_up((max - min) / f64::from(MAX_STEPS)).max(least_step);
         let first = (min / step).ceil();
         let mut ticks = Vec::new();
-        for index in 0..=MOST_STEPS {
+        for index in 0..=MAX_STEPS {
             let tick = (first + f64::from(index)) * step;
             if tick <= max + step / 1e6 {
                 ticks.push((tick, tick_label(tick, step)));
@@ -117,7 +117,7 @@ impl Chart {
 
     /// Shows the nearest point's description under the pointer.
     pub fn tips<T>(&mut self, points: &[T], describe: impl Fn(&T) -> (f64, String)) {
-        let tips: Vec<_> = thinned(points, MOST_TIPS)
+        let tips: Vec<_> = thinned(points, MAX_TIPS)
             .map(describe)
             .map(|(x, text)| (self.x.share(x), text))
             .collect();

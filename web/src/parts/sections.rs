@@ -11,7 +11,7 @@ use super::{
 
 const SPARKLINE_POINTS: usize = 50;
 /// A table with more columns takes the page's whole width.
-const MOST_NARROW_COLUMNS: usize = 3;
+const MAX_NARROW_COLUMNS: usize = 3;
 
 /// The facts, which stand together at the top.
 pub fn tiles(sections: &[Section]) -> Markup {
@@ -25,7 +25,7 @@ pub fn tiles(sections: &[Section]) -> Markup {
 /// All but the facts. A long table shows the given page of its rows.
 pub fn cards(sections: &[Section], page: Option<usize>, link: &impl Fn(&str) -> String) -> Markup {
     let is_narrow = |section: &Section| match section {
-        Section::Table(table) => table.columns.len() <= MOST_NARROW_COLUMNS,
+        Section::Table(table) => table.columns.len() <= MAX_NARROW_COLUMNS,
         other => matches!(other, Section::Chart(_) | Section::Text { .. }),
     };
     let card = |section: &Section| {

@@ -8,7 +8,7 @@ use crate::{error::broken, process::Process};
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 /// A smaller number after a bare `bench` is a depth or a hash size.
-const LEAST_BARE_COUNT: u64 = 1_025;
+const MIN_BARE_COUNT: u64 = 1_025;
 
 pub(super) fn run(engine: &mut Command, stop: &AtomicBool) -> Result<u64, TaskFailure> {
     let mut count = Count::default();
@@ -60,7 +60,7 @@ impl Count {
             };
             // The command takes small numbers, such as a hash size and a depth, and often several.
             let is_alone = rest.first().is_none_or(|word| number(word).is_none());
-            let is_large = nodes >= LEAST_BARE_COUNT;
+            let is_large = nodes >= MIN_BARE_COUNT;
             let is_count = if is_label {
                 is_alone || is_large
             } else {

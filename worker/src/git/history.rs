@@ -87,7 +87,7 @@ pub fn describe_commit(url: &str, id: &str) -> Result<Commit, TaskFailure> {
     Ok(Commit {
         id: id.to_owned(),
         branch: String::new(),
-        message: printable(message.join("\n").trim(), Commit::MOST_MESSAGE_BYTES),
+        message: printable(message.join("\n").trim(), Commit::MAX_MESSAGE_BYTES),
         bench: count.nodes(),
         time: time.unwrap_or(0),
     })

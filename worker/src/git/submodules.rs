@@ -12,7 +12,7 @@ use evobook_proto::source_is_allowed;
 use super::fetch::{Login, ask, check_out};
 use crate::error::declined;
 
-const MOST_SUBMODULES: usize = 32;
+const MAX_SUBMODULES: usize = 32;
 
 pub(super) struct Submodules<'a> {
     pub allowed: &'a [String],
@@ -29,9 +29,9 @@ impl Submodules<'_> {
         while let Some((url, folder)) = parents.pop() {
             for (path, given_url, commit) in self.list(&folder).unwrap_or_default() {
                 taken += 1;
-                if taken > MOST_SUBMODULES {
+                if taken > MAX_SUBMODULES {
                     missing.push(format!(
-                        "submodules beyond {MOST_SUBMODULES} are not fetched"
+                        "submodules beyond {MAX_SUBMODULES} are not fetched"
                     ));
                     return missing;
                 }

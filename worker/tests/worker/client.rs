@@ -5,7 +5,7 @@ use evobook_game::{
     job::{Book, FailureKind, Task},
     slice::{Layer, Row},
 };
-use evobook_worker::{Config, State, Worker, WorkerError, register};
+use evobook_worker::{Activity, Config, Worker, WorkerError, register};
 
 use crate::{
     coordinator::{Coordinator, TOKEN},
@@ -53,13 +53,13 @@ fn every_job_is_reported_once_and_the_status_tells_of_it() {
     let status = worker.status();
     assert_eq!(
         (status.state, &*status.idle_reason, status.contributed_games),
-        (State::Idle, "no campaign", 1_050)
+        (Activity::Idle, "no campaign", 1_050)
     );
     assert!(!status.search_time.is_zero());
     worker.finish();
     assert_eq!(coordinator.runtime.block_on(worker.wait()), Ok(()));
     let desk = coordinator.desk();
-    assert!(desk.last_request.leaving && worker.status().state == State::Stopped);
+    assert!(desk.last_request.leaving && worker.status().state == Activity::Stopped);
     assert_eq!(
         desk.reports
             .iter()

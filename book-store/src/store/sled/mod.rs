@@ -47,7 +47,7 @@ use tree::{Tree, Write};
 use undo::OpenSnapshots;
 
 /// A sled batch stalls every reader, so a commit that puts more positions than this uses the journal.
-const MOST_BATCHED_POSITIONS: usize = 16;
+const MAX_BATCHED_POSITIONS: usize = 16;
 /// A commit waits for no more staged writes than this.
 const STAGED_AT_A_TIME: usize = 512;
 /// Values up to this size are tried on any disk, since their commit may be the one that frees room.
@@ -279,7 +279,7 @@ impl Store for SledStore {
         } = &mut *writer;
         writes.push(commits.next());
         let positions = || writes.iter().filter(|write| is_of_a_position(write));
-        if positions().count() > MOST_BATCHED_POSITIONS
+        if positions().count() > MAX_BATCHED_POSITIONS
             && positions().all(|(_, value)| value.is_some())
         {
             let (positions, older) = self.commit_journalled(writes, journal)?;

@@ -19,9 +19,9 @@ pub(super) const USUAL_SHARE: u64 = 8;
 /// The same, right after a user has deleted something.
 pub(super) const THOROUGH_SHARE: u64 = 64;
 /// On a full disk a segment goes in parts as small as this.
-const LEAST_PART_BYTES: u64 = 64 << 10;
+const MIN_PART_BYTES: u64 = 64 << 10;
 /// Format 1's file may be most of the disk, so it goes in parts, and needs spare room for only one.
-const MOST_PARTS: u64 = 16;
+const MAX_PARTS: u64 = 16;
 /// The writer waits for the places of this many values at most.
 const VALUES_A_STEP: usize = 512;
 const KEYS_A_SMALL_STEP: usize = 64;
@@ -107,9 +107,9 @@ impl SledStore {
         between: &mut dyn FnMut(),
     ) -> Result<u64, StoreError> {
         let (mut size, mut cut_off, mut moved) = (self.segments.size(segment)?, 0u64, 0);
-        let usual_part = (2 * SEGMENT_BYTES).max(size.div_ceil(MOST_PARTS));
+        let usual_part = (2 * SEGMENT_BYTES).max(size.div_ceil(MAX_PARTS));
         while size > 0 {
-            let part = (self.room.usable()? / 2).clamp(LEAST_PART_BYTES, usual_part);
+            let part = (self.room.usable()? / 2).clamp(MIN_PART_BYTES, usual_part);
             self.room.prepare(part)?;
             let kept = size.saturating_sub(part);
             for step in self.values_past(segment, kept)?.chunks(VALUES_A_STEP) {

@@ -25,9 +25,9 @@ const WASTE_KEY: &[u8] = &[0xfc];
 /// The tree is made anew once one part in this many is waste...
 const WASTE_SHARE: u64 = 16;
 /// ...and that is more than sled's own slack.
-const LEAST_WASTE: u64 = 128 << 10;
+const MIN_WASTE: u64 = 128 << 10;
 /// A tree with more to keep makes for more than a [`Pause::Brief`].
-const MOST_BYTES_BRIEFLY: u64 = 16 << 20;
+const MAX_BYTES_BRIEFLY: u64 = 16 << 20;
 /// The disk is asked for its room once in so many bytes.
 const STEP_BYTES: u64 = 128 << 10;
 
@@ -51,10 +51,10 @@ impl SledStore {
             }
         }
         let most_kept = match pause {
-            Pause::Brief => MOST_BYTES_BRIEFLY.min(waste * WASTE_SHARE),
+            Pause::Brief => MAX_BYTES_BRIEFLY.min(waste * WASTE_SHARE),
             Pause::Any => waste * WASTE_SHARE,
         };
-        if waste >= LEAST_WASTE && self.rewrite(prefixes, most_kept, &mut || ())? {
+        if waste >= MIN_WASTE && self.rewrite(prefixes, most_kept, &mut || ())? {
             return Ok(());
         }
         if unused.is_empty() {

@@ -19,11 +19,11 @@ pub(super) const RESERVE_FILE: &str = "sled.reserve";
 
 const MIB: u64 = 1 << 20;
 /// A start fills up sled's last segment of 512 KiB, and a deletion may begin the next.
-const LEAST_RESERVE: u64 = 2 * MIB;
-const MOST_RESERVE: u64 = 256 * MIB;
-const MOST_MARGIN: u64 = 32 * MIB;
+const MIN_RESERVE: u64 = 2 * MIB;
+const MAX_RESERVE: u64 = 256 * MIB;
+const MAX_MARGIN: u64 = 32 * MIB;
 /// sled writes up to a segment after the call that has filled it.
-const MOST_FLOOR: u64 = MIB / 2;
+const MAX_FLOOR: u64 = MIB / 2;
 /// What a coordinator's first commits need.
 const START_BYTES: u64 = 3 * MIB / 4;
 
@@ -142,12 +142,12 @@ impl Room {
         let tree = self.folder.join("sled/db").metadata();
         let tree = tree.map_or(0, |file| file.len());
         let for_tree = (tree / 2).min(3 * MIB) + tree / 8;
-        let reserve = LEAST_RESERVE + for_tree / MIB * MIB;
+        let reserve = MIN_RESERVE + for_tree / MIB * MIB;
         Ok(Disk {
             free,
-            reserve: reserve.min(MOST_RESERVE).min(total / 4),
-            margin: MOST_MARGIN.min(total / 16),
-            floor: MOST_FLOOR.min(total / 16),
+            reserve: reserve.min(MAX_RESERVE).min(total / 4),
+            margin: MAX_MARGIN.min(total / 16),
+            floor: MAX_FLOOR.min(total / 16),
         })
     }
 }

@@ -15,7 +15,7 @@ use super::{segments::Place, tree::Tree};
 use crate::{Space, StoreError};
 
 /// A snapshot that falls further behind than this fails, since the writer must neither wait nor run out of memory.
-const MOST_BYTES: usize = if cfg!(test) { 1 << 20 } else { 256 << 20 };
+const MAX_BYTES: usize = if cfg!(test) { 1 << 20 } else { 256 << 20 };
 const BYTES_AN_ENTRY: usize = 100;
 
 /// By flat key. None where the key did not exist.
@@ -74,7 +74,7 @@ impl Undo {
         {
             earlier.insert(key.to_vec(), held.clone());
             *bytes += BYTES_AN_ENTRY + key.len() + held.as_ref().map_or(0, |held| held.len());
-            kept.take_if(|(_, bytes)| *bytes > MOST_BYTES);
+            kept.take_if(|(_, bytes)| *bytes > MAX_BYTES);
         }
     }
 }

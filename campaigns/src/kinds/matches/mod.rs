@@ -26,7 +26,7 @@ use crate::{
 /// So many pairs, all level, do not happen between engines that differ.
 const SUSPICIOUS_LEVEL_PAIRS: u64 = 100;
 /// When games occur this often, a test has most of the evidence that its openings can ever give.
-const MOST_REPETITION: f64 = 3.0;
+const MAX_REPETITION: f64 = 3.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Match {
@@ -431,7 +431,7 @@ impl Match {
     /// Whether it is a test that has no last game, and that would go on repeating its games for ever.
     fn is_exhausted(&self, evidence: &Evidence) -> bool {
         self.games.is_none()
-            && evidence.repetition() >= MOST_REPETITION
+            && evidence.repetition() >= MAX_REPETITION
             && evidence.verdict() == Some(Verdict::Undecided)
     }
 

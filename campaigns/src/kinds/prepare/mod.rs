@@ -28,7 +28,7 @@ use crate::{
 
 /// A line is not sound if a move of ours in it loses this many centipawns. A fair gambit loses less.
 const UNSOUND_LOSS: i32 = 90;
-const MOST_LINES: usize = 30;
+const MAX_LINES: usize = 30;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Prepare {
@@ -106,7 +106,7 @@ impl Prepare {
         }
         let worth = |line: &PreparedLine| line.chance * f64::from(line.loss_cp);
         lines.sort_by(|one, other| worth(other).total_cmp(&worth(one)));
-        lines.truncate(MOST_LINES);
+        lines.truncate(MAX_LINES);
         lines
     }
 

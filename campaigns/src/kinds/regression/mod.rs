@@ -14,7 +14,7 @@ use crate::{
     stats::{Bisection, Pairing, ratings_from},
 };
 
-pub const MOST_COMMITS: usize = 200;
+pub const MAX_COMMITS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Regression {
@@ -80,11 +80,7 @@ impl Kind for Regression {
     }
 
     fn check(&self) -> Result<(), Invalid> {
-        within(
-            "the number of commits",
-            self.players.len(),
-            2..=MOST_COMMITS,
-        )?;
+        within("the number of commits", self.players.len(), 2..=MAX_COMMITS)?;
         if self
             .players
             .iter()

@@ -14,7 +14,7 @@ use super::{Mistake, Review};
 use crate::parts::{Counted, Problem, Turn};
 
 /// A brief search that finds a smaller loss is believed.
-const LEAST_DOUBTFUL_LOSS: i32 = 25;
+const MIN_DOUBTFUL_LOSS: i32 = 25;
 const PLIES_OF_A_REFUTATION: usize = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -70,7 +70,7 @@ impl Findings {
         let place = job / 2;
         if let Some(brief) = self.compare(2 * place, review.scale) {
             // A trap can look sound at first, and matters most where it is met often.
-            if brief.loss >= LEAST_DOUBTFUL_LOSS || place < review.survey.frequent_moves {
+            if brief.loss >= MIN_DOUBTFUL_LOSS || place < review.survey.frequent_moves {
                 self.doubted.insert(place);
             } else {
                 self.replies.remove(&(2 * place + 1));

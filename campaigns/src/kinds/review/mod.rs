@@ -17,7 +17,7 @@ use crate::{
     kinds::{Kind, SoFar},
     numbers::counted,
     parts::{
-        Child, Counted, Editable, Inputs, Invalid, Job, MOST_PROBLEMS, Needs, Status, Traits, Turn,
+        Child, Counted, Editable, Inputs, Invalid, Job, MAX_PROBLEMS, Needs, Status, Traits, Turn,
         check_limit, check_text, within,
     },
     section::{Cell, Section},
@@ -139,7 +139,7 @@ impl Kind for Review {
             within(
                 "the number of moves",
                 self.survey.moves_to_search,
-                1..=MOST_PROBLEMS as u64,
+                1..=MAX_PROBLEMS as u64,
             )?;
         }
         self.survey

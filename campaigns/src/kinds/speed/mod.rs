@@ -27,7 +27,7 @@ use crate::{
 
 const PLIES_A_GAME: u32 = 12;
 /// Times are whole milliseconds, so shorter searches are timed badly.
-const LEAST_MILLIS_A_MOVE: u64 = 5;
+const MIN_MILLIS_A_MOVE: u64 = 5;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Speed {
@@ -284,11 +284,10 @@ impl Kind for Speed {
 
     fn notices(&self, tally: &SpeedTally, _: SoFar) -> Vec<String> {
         let is_too_quick = |timings: &Timings| {
-            timings.ratios.count() >= 5
-                && timings.millis[1] < LEAST_MILLIS_A_MOVE * timings.searches
+            timings.ratios.count() >= 5 && timings.millis[1] < MIN_MILLIS_A_MOVE * timings.searches
         };
         let notice = format!(
-            "A search takes under {LEAST_MILLIS_A_MOVE} ms, which is too short to time well: give a greater limit."
+            "A search takes under {MIN_MILLIS_A_MOVE} ms, which is too short to time well: give a greater limit."
         );
         Vec::from_iter(tally.machines.values().any(is_too_quick).then_some(notice))
     }

@@ -25,7 +25,7 @@ use crate::{
 };
 
 const NETWORK_OPTION: &str = "EvalFile";
-const MOST_ROUNDS: u32 = 1_000;
+const MAX_ROUNDS: u32 = 1_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Train {
@@ -99,7 +99,7 @@ impl Train {
 
     /// From 0 to 1, by the rounds that have ended.
     fn share_done(&self, rounds: &Rounds) -> f64 {
-        let most_rounds = self.rounds.unwrap_or(MOST_ROUNDS);
+        let most_rounds = self.rounds.unwrap_or(MAX_ROUNDS);
         let by_rounds = rounds.ended().count() as f64 / f64::from(most_rounds);
         let efforts = rounds.ended().flat_map(Round::efforts);
         let seconds: u64 = efforts.map(|effort| effort.seconds).sum();
@@ -152,7 +152,7 @@ impl Kind for Train {
         within(
             "the number of rounds",
             self.rounds.unwrap_or(1),
-            1..=MOST_ROUNDS,
+            1..=MAX_ROUNDS,
         )?;
         within(
             "the time in seconds",

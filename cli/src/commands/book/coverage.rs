@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// They take 480 MB.
-const MOST_GAMES: u64 = 1_000_000;
+const MAX_GAMES: u64 = 1_000_000;
 /// Their identities fit one call.
 const GAMES_A_QUESTION: usize = 100_000;
 
@@ -117,9 +117,9 @@ fn read(path: &Path, report: &mut Report) -> Result<Games> {
             }
         }
         ensure!(
-            report.games <= MOST_GAMES,
+            report.games <= MAX_GAMES,
             "{name} has over {} games: take a part of it",
-            count(MOST_GAMES)
+            count(MAX_GAMES)
         );
         if report.games.is_multiple_of(4_096) {
             progress.set(None, &format!("{name}: {} read", count(report.games)));

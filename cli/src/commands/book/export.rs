@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use evobook_api::{BookFormat, BookStats, Download, RepertoireQuery, request};
 use evobook_book::export::Exported;
-use evobook_campaigns::{State, kinds::review::Review, numbers::counted};
+use evobook_campaigns::{CampaignState, kinds::review::Review, numbers::counted};
 use evobook_game::{Limit, job::Engine};
 
 use crate::{
@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// Each correction leads to other lines, which need their own check. Few are left after so many rounds.
-const MOST_CHECKS: usize = 12;
+const MAX_CHECKS: usize = 12;
 
 #[derive(Args)]
 pub struct Export {
@@ -122,10 +122,10 @@ impl Export {
 
 /// As the note at the file's end gives them.
 fn omitted_positions(path: &Path) -> Option<u64> {
-    const MOST_NOTE_BYTES: u64 = 200;
+    const MAX_NOTE_BYTES: u64 = 200;
     let size = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
     let mut file = fs::File::open(path).ok()?;
-    file.seek(SeekFrom::Start(size.saturating_sub(MOST_NOTE_BYTES)))
+    file.seek(SeekFrom::Start(size.saturating_sub(MAX_NOTE_BYTES)))
         .ok()?;
     // PGN breaks a comment's line at any space.
     let end = io::read_to_string(file).ok()?.replace('\n', " ");
@@ -146,7 +146,7 @@ async fn check_its_moves(client: &mut Client, query: &RepertoireQuery, limit: Li
         },
         ..CampaignFlags::default()
     };
-    for _ in 0..MOST_CHECKS {
+    for _ in 0..MAX_CHECKS {
         let Some((survey, problems)) = client
             .call(request::SurveyRepertoire(query.clone()))
             .await?
@@ -160,7 +160,7 @@ async fn check_its_moves(client: &mut Client, query: &RepertoireQuery, limit: Li
             .run_as_step(engines, review.into())
             .await?;
         ensure!(
-            followed.view.state == State::Finished,
+            followed.view.state == CampaignState::Finished,
             "nothing was written, since the check did not finish. What it has searched is kept for the next export"
         );
     }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use evobook_api::request;
 use evobook_campaigns::{
-    State, engine_text::parse_count, kinds::Plan, numbers::counted, parts::OpeningSet,
+    CampaignState, engine_text::parse_count, kinds::Plan, numbers::counted, parts::OpeningSet,
     telling_openings,
 };
 use evobook_game::{Hash, Opening, notation, pgn};
@@ -69,7 +69,7 @@ impl Openings {
             .await?;
         let view = &followed.view;
         ensure!(
-            view.state == State::Finished,
+            view.state == CampaignState::Finished,
             "campaign {} is {}, so no openings were chosen",
             view.id,
             view.state

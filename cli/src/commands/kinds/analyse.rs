@@ -7,7 +7,7 @@ use evobook_campaigns::{
     engine_text::EngineText,
     kinds::{Plan, analyse},
     numbers::count,
-    parts::{MOST_PROBLEMS, Problem},
+    parts::{MAX_PROBLEMS, Problem},
 };
 use evobook_game::{Move, Opening, epd, notation};
 use shakmaty::{CastlingMode, Position};
@@ -92,9 +92,9 @@ fn suite(path: &Path) -> Result<Vec<epd::Record>> {
     for record in epd::records(limited_file::open_unpacked(path, MAX_BLOB_BYTES as u64)?) {
         records.push(record.with_context(|| name.to_string())?);
         ensure!(
-            records.len() <= MOST_PROBLEMS,
+            records.len() <= MAX_PROBLEMS,
             "{name} is too long: an analysis takes 1 to {} positions, so split it",
-            count(MOST_PROBLEMS as u64)
+            count(MAX_PROBLEMS as u64)
         );
     }
     Ok(records)

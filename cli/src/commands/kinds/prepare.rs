@@ -4,9 +4,9 @@ use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use evobook_api::{BookStats, request};
 use evobook_campaigns::{
-    State,
+    CampaignState,
     engine_text::EngineText,
-    kinds::{Results, prepare, review::Review},
+    kinds::{KindResults, prepare, review::Review},
     survey::Extent,
 };
 use shakmaty::Color;
@@ -76,7 +76,8 @@ impl Command {
         let launch = Launch::new(&flags.campaign, json);
         let (exit, view) = launch.run_for_its_view(engines, plan.into()).await?;
         if let (Some(file), Some(view)) = (&flags.out, view)
-            && let (Results::Prepare(results), State::Finished) = (&view.results, view.state)
+            && let (KindResults::Prepare(results), CampaignState::Finished) =
+                (&view.results, view.state)
         {
             let mut study = Vec::new();
             results.write_pgn(&mut study)?;

@@ -2,7 +2,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use evobook_campaigns::{
     engine_text::parse_count,
-    kinds::regression::{self, MOST_COMMITS},
+    kinds::regression::{self, MAX_COMMITS},
     numbers::counted,
 };
 use evobook_game::{
@@ -21,7 +21,7 @@ use crate::{
 };
 
 const GAMES_A_COMMIT: u64 = 1_000;
-const LEAST_BISECTION_GAMES: u64 = 20_000;
+const MIN_BISECTION_GAMES: u64 = 20_000;
 /// Below that of any test, so that it takes only idle cores.
 const PRIORITY: i32 = -1;
 
@@ -89,7 +89,7 @@ impl Command {
             .await?
             .apply(&mut players);
         let usual = (GAMES_A_COMMIT * ids.len() as u64).max(if flags.bisect {
-            LEAST_BISECTION_GAMES
+            MIN_BISECTION_GAMES
         } else {
             0
         });
@@ -141,10 +141,10 @@ impl Regression {
             .enumerate()
             .filter(|(index, _)| index % self.every == 0 || index + 1 == all.len());
         let taken: Vec<_> = taken.map(|(_, id)| id.clone()).collect();
-        let every = (all.len() - 1).div_ceil(MOST_COMMITS - 1);
+        let every = (all.len() - 1).div_ceil(MAX_COMMITS - 1);
         ensure!(
-            taken.len() <= MOST_COMMITS,
-            "that is {} commits, and the limit is {MOST_COMMITS}: add --every {every}",
+            taken.len() <= MAX_COMMITS,
+            "that is {} commits, and the limit is {MAX_COMMITS}: add --every {every}",
             taken.len()
         );
         Ok(taken)

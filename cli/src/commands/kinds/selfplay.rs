@@ -19,7 +19,7 @@ use crate::{
 
 const RANDOM_PLIES: u8 = 2;
 /// As many as fit in an opening set.
-const MOST_GENERATED: u64 = 20_000_000;
+const MAX_GENERATED: u64 = 20_000_000;
 const BATCH: u64 = 1_000;
 
 #[derive(Subcommand)]
@@ -102,7 +102,7 @@ async fn generate(
 ) -> Result<NamedFile> {
     let (engine, count, seed) = (
         &plan.player.engine,
-        plan.games.min(MOST_GENERATED),
+        plan.games.min(MAX_GENERATED),
         flags.seed.unwrap_or_else(new_seed),
     );
     let mut writer = SetWriter::new(client, "genfens")?;

@@ -14,7 +14,7 @@ use anyhow::Result;
 use clap::Args;
 use evobook_api::command_line;
 use evobook_campaigns::numbers::{count, counted};
-use evobook_worker::{Config, State, Status, Worker};
+use evobook_worker::{Activity, Config, Status, Worker};
 pub use login::change_sources;
 use manners::{Manners, Watch};
 use serde::{Deserialize, Serialize};
@@ -263,7 +263,7 @@ impl Shift {
                 told.clone_from(&status.idle_reason);
                 output::note(format!("No work: {told}"));
             }
-            if status.state != State::Finishing && should_stop(&status) {
+            if status.state != Activity::Finishing && should_stop(&status) {
                 worker.abort();
             }
             progress.set(None, &status_line(&status));
@@ -335,14 +335,14 @@ impl OfferFlags {
 
 fn status_line(status: &Status) -> String {
     let doing = match status.state {
-        State::Connecting => return "Connecting".into(),
-        State::Working => format!(
+        Activity::Connecting => return "Connecting".into(),
+        Activity::Working => format!(
             "{} of {} busy",
             status.busy_cores,
             counted(status.cores.into(), "core")
         ),
-        State::Idle => "waiting for work".into(),
-        State::Finishing | State::Stopped => "finishing".into(),
+        Activity::Idle => "waiting for work".into(),
+        Activity::Finishing | Activity::Stopped => "finishing".into(),
     };
     let Status {
         contributor,

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// With more waiting audits of one contributor, the oldest was given up.
-const MOST_PENDING: usize = 2_000;
+const MAX_PENDING: usize = 2_000;
 
 /// What the rules knew of a contributor.
 struct Record {
@@ -21,7 +21,7 @@ struct Record {
 
 pub fn given_up_for(accepted: &Accepted, derived: &Derived) -> Option<u64> {
     let contributor = derived.contributors.get(&accepted.ticket.contributor)?;
-    let is_over = accepted.is_audited && contributor.pending.len() >= MOST_PENDING;
+    let is_over = accepted.is_audited && contributor.pending.len() >= MAX_PENDING;
     contributor.pending.first().copied().filter(|_| is_over)
 }
 

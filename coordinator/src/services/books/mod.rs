@@ -12,7 +12,7 @@ use evobook_book::{
     export::{self, ExportError, Format},
 };
 use evobook_book_store::{Space, Store, store};
-use evobook_campaigns::telling_openings::{MOST_NOMINEES, nominees};
+use evobook_campaigns::telling_openings::{MAX_NOMINEES, nominees};
 use evobook_game::Hash;
 use shakmaty::{Chess, san::SanPlus};
 
@@ -157,9 +157,9 @@ impl Books {
         count: usize,
         blobs: &Blobs,
     ) -> Result<(usize, Hash), ApiError> {
-        if count > MOST_NOMINEES {
+        if count > MAX_NOMINEES {
             return Err(ApiError::Invalid(format!(
-                "at most {MOST_NOMINEES} positions can be tried"
+                "at most {MAX_NOMINEES} positions can be tried"
             )));
         }
         let book = self.snapshot(book)?;

@@ -20,15 +20,15 @@ use shakmaty::{Chess, Color};
 use super::Books;
 
 /// It bounds the positions that are read, in a book of any size.
-const LEAST_REACH: f64 = 0.001;
+const MIN_REACH: f64 = 0.001;
 const DEPTH_REACH: f64 = 0.005;
 const CHANGE_REACH: f64 = 0.02;
 /// Fewer games end every line at once, whatever the book knows.
-const LEAST_UNSEEN_GAMES: f64 = 100.0;
-const MOST_CHANGES: usize = 3;
+const MIN_UNSEEN_GAMES: f64 = 100.0;
+const MAX_CHANGES: usize = 3;
 const KEPT_FOR: Duration = Duration::from_secs(10);
 
-const MOST_KEPT_ARCHIVES: usize = 1_000;
+const MAX_KEPT_ARCHIVES: usize = 1_000;
 
 #[derive(Default)]
 pub struct RecentProgress {
@@ -65,17 +65,17 @@ impl Books {
             }
             Ok::<_, StoreError>(weights(&moves))
         };
-        coverage::walk(&start, &Color::ALL, LEAST_REACH, people::moves_in, answer)?;
+        coverage::walk(&start, &Color::ALL, MIN_REACH, people::moves_in, answer)?;
         if !self.has_imported_the_unseen(&book)? {
             progress.answers_per_game = unseen_answers(&book, &start)?;
         }
         progress
             .changes
             .sort_by_key(|change| Reverse(change.generation));
-        progress.changes.truncate(MOST_CHANGES);
+        progress.changes.truncate(MAX_CHANGES);
         progress.by_results.changed = preferences.len();
         preferences.sort_by(|one, other| other.0.total_cmp(&one.0));
-        let most_met = preferences.into_iter().take(MOST_CHANGES);
+        let most_met = preferences.into_iter().take(MAX_CHANGES);
         progress.by_results.examples = Vec::from_iter(most_met.map(|(_, preference)| preference));
         Ok(progress)
     }
@@ -106,7 +106,7 @@ impl Books {
         }
         let imported = archive.counted_among(book.store, &people::unseen_games())?;
         let mut known = self.recent.has_the_unseen.lock();
-        if known.len() >= MOST_KEPT_ARCHIVES {
+        if known.len() >= MAX_KEPT_ARCHIVES {
             known.clear();
         }
         known.insert(archive.digest(), !imported.is_empty());
@@ -118,11 +118,11 @@ impl Books {
 fn unseen_answers(book: &BookView, start: &Chess) -> Result<Option<f64>, StoreError> {
     let opponent = people::unseen_moves_in;
     let games: f64 = opponent(start).iter().map(|(_, games)| games).sum();
-    if games < LEAST_UNSEEN_GAMES {
+    if games < MIN_UNSEEN_GAMES {
         return Ok(None);
     }
     let answer = |visit: &Visit| Ok(weights(&book.moves(&visit.position)?));
-    coverage::walk(start, &Color::ALL, LEAST_REACH, opponent, answer).map(Some)
+    coverage::walk(start, &Color::ALL, MIN_REACH, opponent, answer).map(Some)
 }
 
 fn weights(moves: &[BookMove]) -> Vec<(Move, f64)> {

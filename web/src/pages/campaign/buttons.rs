@@ -2,7 +2,7 @@
 
 use evobook_api::{Preset, Profile, Role};
 use evobook_campaigns::{
-    CampaignView, State,
+    CampaignState, CampaignView,
     kinds::{Kind, Plan},
 };
 use maud::{Markup, html};
@@ -66,7 +66,7 @@ impl Buttons<'_> {
             Action::Extend => {
                 may_reopen
                     && matches!(view.spec.plan, Plan::Match(_))
-                    && matches!(view.state, State::Finished | State::Stopped)
+                    && matches!(view.state, CampaignState::Finished | CampaignState::Stopped)
             }
             Action::Purge => may_reopen && view.by_contributor.len() > 1,
         }
@@ -109,7 +109,7 @@ impl Buttons<'_> {
     }
 
     fn pause(&self) -> Markup {
-        let (action, label) = if self.view.state == State::Paused {
+        let (action, label) = if self.view.state == CampaignState::Paused {
             ("resume", "Resume")
         } else {
             ("pause", "Pause")

@@ -7,10 +7,10 @@ pub mod games;
 
 use axum::{
     Extension,
-    extract::{self, Path, Query},
+    extract::{Path, Query, State},
 };
 use evobook_campaigns::{
-    CampaignId, CampaignView, State,
+    CampaignId, CampaignState, CampaignView,
     kinds::Kind,
     numbers::{NONE, count, duration},
 };
@@ -32,7 +32,7 @@ use crate::{
 };
 
 pub async fn show(
-    extract::State(services): Shared,
+    State(services): Shared,
     Extension(viewer): Extension<Viewer>,
     Path(id): Path<String>,
     Query(paging): Query<Paging>,
@@ -100,7 +100,7 @@ fn notices(view: &CampaignView) -> Markup {
 fn pace(view: &CampaignView) -> Markup {
     let games = html! {
         (count(view.games))
-        @if view.state == State::Running { " " small { (format!("{:.1}/s", view.games_per_second)) } }
+        @if view.state == CampaignState::Running { " " small { (format!("{:.1}/s", view.games_per_second)) } }
     };
     let left = html! {
         (view.seconds_left.map_or(NONE.into(), |seconds| duration(seconds.ceil() as u64)))

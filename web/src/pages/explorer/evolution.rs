@@ -3,8 +3,8 @@
 use evobook_api::{BookProgress, BookStats, GenerationWeights, PositionView};
 use evobook_book::history::Growth;
 use evobook_campaigns::{
-    State,
-    kinds::Results,
+    CampaignState,
+    kinds::KindResults,
     numbers::{count, counted},
 };
 use maud::{Markup, html};
@@ -272,8 +272,8 @@ fn proof(viewer: &Viewer, shown: &BookStats) -> Markup {
         .iter()
         .map(|campaign| &campaign.view)
         .find_map(|view| match &view.results {
-            Results::Prove(results)
-                if results.book == shown.name && view.state == State::Finished =>
+            KindResults::Prove(results)
+                if results.book == shown.name && view.state == CampaignState::Finished =>
             {
                 Some((view, results))
             }

@@ -6,7 +6,7 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use evobook_api::{ApiError, PositionView, SearchQuery};
-use evobook_campaigns::State as CampaignState;
+use evobook_campaigns::CampaignState;
 use evobook_coordinator::services::Services;
 use maud::{Markup, html};
 use shakmaty::Position;

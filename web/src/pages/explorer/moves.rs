@@ -68,10 +68,10 @@ pub fn rows<'a>(moves: &[Move], view: &'a PositionView, lineage: &Lineage) -> Ve
 
 /// Thin arrows lie on thick ones. One of weight 0 shows only while its row is pointed at.
 pub fn arrows(rows: &[Row]) -> Vec<Arrow> {
-    const MOST_SHOWN: usize = 6;
+    const MAX_SHOWN: usize = 6;
     let arrow = |(index, row): (usize, &Row)| Arrow {
         played: row.played,
-        weight: if index < MOST_SHOWN {
+        weight: if index < MAX_SHOWN {
             row.view.weight
         } else {
             0.0

@@ -14,7 +14,7 @@ use super::columns::Columns;
 use crate::parts::{line::words, text::address};
 
 /// As many as a game of the cluster can have, and few enough for an address.
-const MOST_PLIES: usize = 2_000;
+const MAX_PLIES: usize = 2_000;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -183,9 +183,9 @@ impl Place {
     }
 
     fn with(&self, start: Chess, moves: Vec<Move>) -> Result<Place, ApiError> {
-        if moves.len() > MOST_PLIES {
+        if moves.len() > MAX_PLIES {
             return Err(ApiError::Invalid(format!(
-                "the explorer shows a line of at most {MOST_PLIES} plies"
+                "the explorer shows a line of at most {MAX_PLIES} plies"
             )));
         }
         Ok(Place {

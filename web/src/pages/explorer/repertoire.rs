@@ -7,7 +7,7 @@ use axum::{
     response::{AppendHeaders, IntoResponse, Redirect, Response},
 };
 use evobook_api::{ApiError, BookStats, RepertoireQuery};
-use evobook_book::{archive::FilterText, repertoire::MOST_LINES};
+use evobook_book::{archive::FilterText, repertoire::MAX_LINES};
 use evobook_coordinator::services::Services;
 use evobook_game::notation;
 use maud::{Markup, html};
@@ -150,7 +150,7 @@ fn form(choices: &Choices, mistake: Option<&str>) -> Markup {
             }
             div.columns.few {
                 label { "You play" select name="color" { option value="white" { "White" } option value="black" selected[choices.is_for_black()] { "Black" } } }
-                label { "Lines, at most" input type="number" name="lines" required min="1" max=(MOST_LINES) value=(lines); }
+                label { "Lines, at most" input type="number" name="lines" required min="1" max=(MAX_LINES) value=(lines); }
                 label { "Every line begins" input name="from" value=(choices.from) placeholder="1.e4" spellcheck="false"; }
                 label { "Your own choices" input name="play" value=(choices.play) placeholder="1.e4 c5; 1.d4 Nf6" spellcheck="false"; }
             }

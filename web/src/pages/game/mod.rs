@@ -27,7 +27,7 @@ use crate::{
 };
 
 /// Beyond this the chart would say only that the game is won.
-const MOST_PAWNS: f64 = 6.0;
+const MAX_PAWNS: f64 = 6.0;
 
 pub async fn show(
     Extension(viewer): Extension<Viewer>,
@@ -157,11 +157,7 @@ fn scores(view: &GameView, start: &Chess, current: usize) -> Markup {
         .filter_map(|(ply, played)| {
             let mover = start.turn() ^ (ply % 2 == 0);
             let pawns = f64::from(played.score?.centipawns() * mover.fold_wb(1, -1)) / 100.0;
-            Some((
-                ply,
-                mover,
-                (place(ply), pawns.clamp(-MOST_PAWNS, MOST_PAWNS)),
-            ))
+            Some((ply, mover, (place(ply), pawns.clamp(-MAX_PAWNS, MAX_PAWNS))))
         });
     let scored: Vec<_> = scored.collect();
     if scored.len() < 2 {

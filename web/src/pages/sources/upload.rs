@@ -30,9 +30,9 @@ use crate::{
     viewer::Viewer,
 };
 
-pub const MOST_BYTES: usize = 256 << 20;
-const MOST_FILES: usize = 100;
-const MOST_FIELD_BYTES: usize = 1 << 10;
+pub const MAX_BYTES: usize = 256 << 20;
+const MAX_FILES: usize = 100;
+const MAX_FIELD_BYTES: usize = 1 << 10;
 const SKIPS_SHOWN: u64 = 5;
 const HAS_LEFT: &str = "whoever sent it has left";
 
@@ -78,7 +78,7 @@ pub async fn receive(
     let length = headers
         .get(header::CONTENT_LENGTH)
         .and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
-    if length.is_some_and(|length| length > MOST_BYTES) {
+    if length.is_some_and(|length| length > MAX_BYTES) {
         return Err(too_large());
     }
     let (draft, files) = read(&viewer, form).await?;
@@ -118,7 +118,7 @@ async fn read(
             }
             file.rewind().map_err(no_room)?;
             files.push((name, file));
-            if files.len() > MOST_FILES {
+            if files.len() > MAX_FILES {
                 return Err(too_large());
             }
             continue;
@@ -126,9 +126,9 @@ async fn read(
         let mut bytes = Vec::new();
         while let Some(chunk) = field.chunk().await.map_err(broken)? {
             bytes.extend(chunk);
-            if bytes.len() > MOST_FIELD_BYTES {
+            if bytes.len() > MAX_FIELD_BYTES {
                 return Err(ApiError::Invalid(format!(
-                    "a field holds at most {MOST_FIELD_BYTES} bytes"
+                    "a field holds at most {MAX_FIELD_BYTES} bytes"
                 )));
             }
         }
@@ -254,8 +254,8 @@ impl Read for WhileAskedFor<'_> {
 
 fn too_large() -> ApiError {
     ApiError::Invalid(format!(
-        "a page takes {MOST_FILES} files and {} MiB at most: use `evobook book import`",
-        MOST_BYTES >> 20
+        "a page takes {MAX_FILES} files and {} MiB at most: use `evobook book import`",
+        MAX_BYTES >> 20
     ))
 }
 

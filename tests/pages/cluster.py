@@ -91,7 +91,11 @@ class EveryPage(PageTest):
                 range.selectNodeContents(cell);
                 return range.getBoundingClientRect();
             }).filter((text) => text.width > 0);
-            return Math.min(...texts.slice(1).map((text, index) => text.left - texts[index].right))"""
+            const gaps = texts.slice(1).map((text, index) => {
+                const before = texts[index];
+                return text.top < before.bottom - 4 ? text.left - before.right : Infinity;
+            });
+            return Math.min(...gaps)"""
         self.assertGreaterEqual(run_script(least_gap), 8)
         for size in [PHONE_ON_ITS_SIDE, SCREEN]:
             resize(size)

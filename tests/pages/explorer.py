@@ -250,7 +250,7 @@ class SlowExplorer(PageTest):
 
     def test_the_table_sorts_and_gives_every_figure(self) -> None:
         self.visit("/book")
-        headings = ["Move", "Weight", "Expected", "People", "counts", "Rating"]
+        headings = ["Move", "Weight", "Expected", "People", "Rating"]
         self.assertEqual(texts(".moves thead a"), headings)
         self.assertEqual(texts("tbody .shares span")[:3], ["90%", "0%", "10%"])
         self.assertEqual(find(".evaluation").text, "White scores 86%")

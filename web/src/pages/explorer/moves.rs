@@ -19,7 +19,7 @@ use crate::parts::{
 
 type GamesOf = fn(&MoveView) -> Wdl;
 
-/// Each has two columns, if it has any game here.
+/// Each has a column, if it has any game here.
 const LAYERS: [(&str, &str, GamesOf); 2] = [
     ("People", "The imported games with it", |view| view.people),
     (
@@ -128,15 +128,9 @@ pub fn table(place: &Place, position: &Chess, view: &PositionView, rows: &[Row])
                     (heading("", "Move", Sort::Move, "Sort by name"))
                     (heading("", "Weight", Sort::Weight, "How often the book plays it"))
                     (heading("number", "Expected", Sort::Score, &format!("What {mover} will score with it, and the 95% interval of that")))
-                    @if has_searches { (heading("", "Search", Sort::Search, &format!("The best score known for {mover}, in pawns, and its line"))) }
-                    @for (name, meaning, _) in &layers {
-                        (heading("number", name, Sort::Games, meaning))
-                        th.bar {
-                            "White / draw / Black "
-                            a.figures href=(link(other_figures.clone())) rel="nofollow" { @if as_counts { "shares" } @else { "counts" } }
-                        }
-                    }
-                    @if has_ratings { (heading("number", "Rating", Sort::Rating, "The average in people's games")) }
+                    @if has_searches { (heading("number", "Search", Sort::Search, &format!("The best score known for {mover}, in pawns, and its line"))) }
+                    @for (name, meaning, _) in &layers { (heading("layer", name, Sort::Games, meaning)) }
+                    @if has_ratings { (heading("number rating", "Rating", Sort::Rating, "The average in people's games")) }
                 }
             }
             tbody data-of-position {
@@ -151,26 +145,26 @@ pub fn table(place: &Place, position: &Chess, view: &PositionView, rows: &[Row])
                             }
                         }
                         @if has_searches {
-                            td {
+                            td.number {
                                 (view.search.map_or(NONE.into(), |score| score.to_string()))
                                 @if !view.line.is_empty() { small.foreseen { " Then " (view.line.join(" ")) } }
                             }
                         }
-                        @for (_, _, games) in &layers {
-                            td.number { (count(games(view).games())) }
-                            td.bar { (results_bar(games(view), as_counts)) }
-                        }
-                        @if has_ratings { td.number { (view.average_rating.map_or(NONE.into(), |rating| rating.to_string())) } }
+                        @for (_, _, games) in &layers { (games_cell(games(view), as_counts)) }
+                        @if has_ratings { td.number.rating { (view.average_rating.map_or(NONE.into(), |rating| rating.to_string())) } }
                     }
                 }
             }
             tfoot {
                 tr {
-                    th scope="row" colspan=(3 + u8::from(has_searches)) { "All" }
-                    @for (_, _, games) in &layers {
-                        td.number { (count(total(view, *games).games())) }
-                        td.bar { (results_bar(total(view, *games), as_counts)) }
+                    th scope="row" colspan=(3 + u8::from(has_searches)) {
+                        "All"
+                        @if !layers.is_empty() {
+                            ", as White / draw / Black. Show "
+                            a.figures href=(link(other_figures)) rel="nofollow" { @if as_counts { "shares" } @else { "counts" } }
+                        }
                     }
+                    @for (_, _, games) in &layers { (games_cell(total(view, *games), as_counts)) }
                     @if has_ratings { td {} }
                 }
             }
@@ -180,6 +174,10 @@ pub fn table(place: &Place, position: &Chess, view: &PositionView, rows: &[Row])
         (table)
         @if let Some(sentence) = view.provenance() { p.muted { (sentence) } }
     }
+}
+
+fn games_cell(games: Wdl, as_counts: bool) -> Markup {
+    html! { td.layer { span { (count(games.games())) } div { (results_bar(games, as_counts)) } } }
 }
 
 fn total(view: &PositionView, games: GamesOf) -> Wdl {

@@ -156,9 +156,9 @@ impl Trainer {
         let start = first_network(best.as_deref(), plan.hidden, seed)?;
         let descent = Descent {
             epochs: plan.epochs,
-            rate: 0.001,
+            rate: plan.rate,
             decay: 0.03,
-            smoothing: 0.5,
+            smoothing: 0.2,
             seed,
             threads,
         };

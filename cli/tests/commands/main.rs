@@ -30,6 +30,7 @@ mod intervals;
 mod layers;
 mod libpq;
 mod logins;
+mod manual;
 mod mistakes;
 #[cfg(target_os = "linux")]
 mod modes;

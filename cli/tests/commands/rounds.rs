@@ -53,7 +53,7 @@ fn a_network_that_passes_is_kept_and_plays_the_next_round() {
     );
     user.write("poor.nnue", &poor);
     let trained = user.json(
-        "train --from poor.nnue --rounds 1 --games 400 --nodes 20 --epochs 12 --test nodes=200 --test-games 600 --seed 1",
+        "train --from poor.nnue --rounds 1 --games 400 --nodes 20 --epochs 12 --rate 0.001 --test nodes=200 --test-games 600 --seed 1",
     );
     assert_eq!(
         trained["rounds"][0]["outcome"]["verdict"], "pass",

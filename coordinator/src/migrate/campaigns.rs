@@ -102,6 +102,7 @@ mod tests {
             rounds: Some(2),
             seconds: None,
             epochs: 1,
+            rate: evobook_campaigns::kinds::train::USUAL_RATE,
             hidden: None,
         };
         Campaign::new(CampaignId(1), "ann".into(), Spec::new(plan, 1), 0, 1)

@@ -72,6 +72,7 @@ pub fn plans(store: &dyn Store) -> Vec<(Plan, Option<u64>)> {
         rounds: Some(2),
         seconds: None,
         epochs: 1,
+        rate: evobook_campaigns::kinds::train::USUAL_RATE,
         hidden: None,
     };
     vec![

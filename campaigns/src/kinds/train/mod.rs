@@ -26,6 +26,7 @@ use crate::{
 
 const NETWORK_OPTION: &str = "EvalFile";
 const MAX_ROUNDS: u32 = 1_000;
+pub const USUAL_RATE: f32 = 0.0002;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Train {
@@ -41,8 +42,14 @@ pub struct Train {
     /// No round begins after this much running time.
     pub seconds: Option<u64>,
     pub epochs: u32,
+    #[serde(default = "usual_rate")]
+    pub rate: f32,
     /// Widens a narrower network.
     pub hidden: Option<usize>,
+}
+
+fn usual_rate() -> f32 {
+    USUAL_RATE
 }
 
 impl Train {
@@ -159,6 +166,7 @@ impl Kind for Train {
             self.seconds.unwrap_or(1),
             1..=u32::MAX.into(),
         )?;
+        within("the learning rate", self.rate, 0.000_001..=0.1)?;
         within("the number of epochs", self.epochs, 1..=1_000)
     }
 

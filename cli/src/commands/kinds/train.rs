@@ -49,8 +49,11 @@ pub struct Train {
     #[arg(long, value_name = "NAME|FILE")]
     book: Option<String>,
     /// Passes over the positions in each round
-    #[arg(long, value_name = "N", default_value_t = 6)]
+    #[arg(long, value_name = "N", default_value_t = 3)]
     epochs: u32,
+    /// The learning rate. A good network forgets its earlier games at a greater one, and a poor one needs about 0.001
+    #[arg(long, value_name = "RATE", default_value_t = train::USUAL_RATE)]
+    rate: f32,
     /// Widen the network to this many hidden units a side, a multiple of 128
     #[arg(long, value_name = "N", value_parser = evobook_trainer::width)]
     hidden: Option<usize>,
@@ -107,6 +110,7 @@ impl Command {
             rounds: flags.rounds,
             seconds: flags.time,
             epochs: flags.epochs,
+            rate: flags.rate,
             hidden: flags.hidden,
         };
         Launch::new(&flags.campaign, json)

@@ -38,8 +38,9 @@ class EveryPage(PageTest):
     def setUpClass(cls) -> None:
         served = cls.served = cls.enterClassContext(serve(program(), "--cores", "1"))
         served.run("token", "create", "unused")
-        pgn = '[White "Ann"]\n[Black "Bob"]\n[WhiteElo "1800"]\n\n1. e4 e5 2. Nf3 Nc6 3. Nxe5 Nxe5 0-1'
-        served.run("book", "import", served.write("games.pgn", pgn), "--player", "ann", "--book", "ann")
+        pgn = '[White "Ann"]\n[Black "Bob"]\n[WhiteElo "1800"]\n\n1. e4 e5 2. Nf3 Nc6 3. Nxe5 Nxe5 0-1\n\n'
+        games = served.write("games.pgn", pgn * 2)
+        served.run("book", "import", games, "--player", "ann", "--book", "ann")
         served.run("book", "public", "ann")
         # Each run ends a generation, however fast the machine is.
         for seed in "123":
@@ -53,7 +54,7 @@ class EveryPage(PageTest):
         ]
         for command in commands:
             served.run(*command)
-        served.run("book", "import", served.folder / "games.pgn", "--book", "main")
+        served.run("book", "import", games, "--book", "main")
         served.run("book", "prepare", "--book", "ann", "--color", "black", "--nodes", "100")
         served.run("speed", "builtin", "builtin", "--nodes", "500", "--games", "4")
         cls.paths = [f"/campaigns/{id}" for id in range(3, 10)]

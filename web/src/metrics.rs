@@ -67,7 +67,7 @@ fn measure(services: &Services, scope: &Scope) -> Result<String, ApiError> {
         ),
         (
             "audits_pending",
-            "Jobs that wait to be replayed.",
+            "Jobs that wait to be audited.",
             cluster.audits_pending,
         ),
         (

@@ -37,7 +37,7 @@ pub enum Campaign {
     /// Let a paused campaign go on; without a running coordinator, or with --cores, also follow it
     #[command(after_help = "Example:\n  evobook campaign resume 3")]
     Resume(Follow),
-    /// End a campaign for good; its games are kept
+    /// End a campaign; its games are kept
     #[command(after_help = "Example:\n  evobook campaign stop 3")]
     Stop(Which),
     /// Write a campaign's games to stdout

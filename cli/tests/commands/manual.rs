@@ -9,8 +9,9 @@ use std::{
 use crate::support::User;
 
 /// Flags of other programs that the manual names.
-const FOREIGN_FLAGS: [&str; 8] = [
+const FOREIGN_FLAGS: [&str; 9] = [
     "--decay",
+    "--git",
     "--lambda",
     "--locked",
     "--path",

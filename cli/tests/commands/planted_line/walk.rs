@@ -142,7 +142,7 @@ impl<'a> Walker<'a> {
                 "{name}" => vec!["ann", "bob", "builtin"],
                 "{id}" => self.campaign_ids(),
                 "{game}" => self.known.games.iter().map(String::as_str).collect(),
-                "{change}" => vec!["resume"],
+                "{action}" => vec!["resume", "priority", "rerun", "extend", "purge"],
                 "{version}" => vec!["0"],
                 _ if segment.starts_with('{') => {
                     panic!("say here what {segment} may be, in {route}")

@@ -128,7 +128,7 @@ impl Buttons<'_> {
     }
 
     fn stop(&self) -> Markup {
-        let warning = html! { p { "Its results stay, but it cannot go on." } };
+        let warning = html! { p { "Its results stay, and it cannot be resumed." } };
         let button = html! { button.danger { "Stop for good" } };
         self.folded(Action::Stop, "Stop", warning, button)
     }
@@ -137,7 +137,10 @@ impl Buttons<'_> {
         let view = self.view;
         if view.spec.plan.traits().needs_follower {
             let advice = html! { p { "Its command does a part of its work, so run " code { "evobook campaign rerun " (view.id) } "." } };
-            return self.folded(Action::Rerun, "Run again", advice, html! {});
+            let refusal = self.refusal_of(Action::Rerun);
+            return html! {
+                details.confirm open[refusal.is_some()] { summary.button { "Run again" } div.card { (advice) } }
+            };
         }
         let presets = match self.profile {
             Some(profile) if view.kind() == "test" => &profile.presets[..],

@@ -242,9 +242,9 @@ impl PositionQuery {
         };
         let moves = notation::parse_moves(&start, &self.moves).map_err(ApiError::invalid)?;
         let mut position = start.clone();
-        moves
-            .iter()
-            .for_each(|&legal| position.play_unchecked(legal));
+        for &legal in moves.iter() {
+            position.play_unchecked(legal);
+        }
         Ok((start, moves, position))
     }
 }

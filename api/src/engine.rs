@@ -99,7 +99,8 @@ impl Preset {
             ..
         }) = self.test.players.first()
         {
-            let (time_margin, restarts) = (usual.time_margin, Some(usual.restarts));
+            let time_margin = usual.time_margin;
+            let restarts = Some(usual.restarts);
             Settings {
                 options: usual.options.clone(),
                 files: Vec::new(),
@@ -109,8 +110,9 @@ impl Preset {
             .apply(&mut players);
             for player in &mut players {
                 let own = std::mem::replace(&mut player.engine.files, usual.files.clone());
-                own.iter()
-                    .for_each(|(name, blob)| player.engine.set_file(name, *blob));
+                for (name, blob) in own.iter() {
+                    player.engine.set_file(name, *blob);
+                }
                 player.limit = *limit;
             }
         }

@@ -31,7 +31,8 @@ impl GameView {
             .chain(self.record.plies.iter().map(|ply| ply.played));
         moves.scan(opening.root().ok(), |position, played| {
             let position = position.as_mut()?;
-            let (before, legal) = (position.clone(), played.legal_in(position)?);
+            let before = position.clone();
+            let legal = played.legal_in(position)?;
             position.play_unchecked(legal);
             Some((before, legal))
         })

@@ -78,7 +78,8 @@ pub fn write<Pairs: Iterator<Item = Result<Pair, StoreError>>>(
 
 fn write_blobs(snapshot: &dyn Reader, out: &mut impl Write) -> Result<(), StoreError> {
     for blob in snapshot.iter_large(Space::Blobs, &[]) {
-        let ((key, content), mut chunks) = (blob?, Batch::default());
+        let (key, content) = blob?;
+        let mut chunks = Batch::default();
         if chunks.put_blob(&content) != Hash(key.as_slice().try_into().unwrap_or_default()) {
             return Err(StoreError::damaged(
                 hex::encode(key),
@@ -107,7 +108,8 @@ pub fn read_into(store: &dyn Store, mut input: impl Read) -> Result<(), BackupEr
     if format > DATA_FORMAT {
         return Err(StoreError::TooNew(format).into());
     }
-    let (mut input, mut batch) = (zstd::Decoder::new(input)?, Batch::default());
+    let mut input = zstd::Decoder::new(input)?;
+    let mut batch = Batch::default();
     if format < DATA_FORMAT {
         batch.begin_upgrade(format);
     }

@@ -26,7 +26,8 @@ pub fn all<T: Record>(store: &dyn Reader) -> Result<Vec<T>, StoreError> {
 
 /// Deletes the record when given none.
 pub fn set<T: Record>(store: &dyn Store, name: &str, record: Option<&T>) -> Result<(), StoreError> {
-    let (key, mut batch) = (key::<T>(name), Batch::default());
+    let key = key::<T>(name);
+    let mut batch = Batch::default();
     if let Some(size) = store.large_size(Space::Catalog, &key)? {
         batch.delete_large(Space::Catalog, &key, size);
     }

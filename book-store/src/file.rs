@@ -51,10 +51,8 @@ impl StoredFile {
         offset: u64,
         length: usize,
     ) -> Result<Vec<u8>, StoreError> {
-        let (end, mut read) = (
-            self.bytes.min(offset.saturating_add(length as u64)) as usize,
-            Vec::new(),
-        );
+        let end = self.bytes.min(offset.saturating_add(length as u64)) as usize;
+        let mut read = Vec::new();
         while let at = offset as usize + read.len()
             && at < end
         {

@@ -187,7 +187,8 @@ mod tests {
     }
 
     fn three_commits() -> MemoryStore {
-        let (store, mut ledger) = (MemoryStore::default(), Ledger::after(0).unwrap());
+        let store = MemoryStore::default();
+        let mut ledger = Ledger::after(0).unwrap();
         for commit in 0..3 {
             let mut batch = Batch::default();
             for entry in 1..=100 {

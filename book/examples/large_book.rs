@@ -109,11 +109,14 @@ impl Book {
     /// Plans searches and takes in their results, as a leader does.
     fn time(&mut self) -> Result<(), Box<dyn Error>> {
         self.end_generation()?;
-        let (mut rng, mut known) = (Rng::new(1), HashSet::new());
-        let (mut planning, mut learning, positions) =
-            (0.0, 0.0, self.writer.summary().learned_positions);
+        let mut rng = Rng::new(1);
+        let mut known = HashSet::new();
+        let mut planning = 0.0;
+        let mut learning = 0.0;
+        let positions = self.writer.summary().learned_positions;
         for _ in 0..TIMED_PLANS {
-            let (began, is_new) = (Instant::now(), |id| !known.contains(&id));
+            let began = Instant::now();
+            let is_new = |id| !known.contains(&id);
             let plan = self.writer.plan(
                 &Opening::default(),
                 Demand::usual(SEARCHES_A_PLAN),

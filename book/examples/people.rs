@@ -31,9 +31,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     for game in
         pgn::Reader::new(packing::unpacked(games, fs::File::open(games)?)?).first_plies(PLIES)
     {
-        game?
-            .into_iter()
-            .for_each(|game| count(game.start, game.moves, 1));
+        if let Ok(game) = game? {
+            count(game.start, game.moves, 1);
+        }
     }
     for list in lists {
         for line in fs::read_to_string(list)?.lines().skip(1) {

@@ -154,7 +154,8 @@ impl Visit {
             child.reach += self.reach * weight / total;
             let line_reach = self.line_reach * weight / total;
             if line_reach >= child.line_reach {
-                (child.line, child.line_reach) = ([&self.line[..], &[played]].concat(), line_reach);
+                child.line = [&self.line[..], &[played]].concat();
+                child.line_reach = line_reach;
             }
         }
         !legal.is_empty()

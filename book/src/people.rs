@@ -32,7 +32,8 @@ struct Table {
 }
 
 pub fn row(key: PositionKey, played: Move, games: u32) -> Row {
-    let ([a, b, c, d, ..], [high, low]) = (key.0, played.0.to_be_bytes());
+    let [a, b, c, d, ..] = key.0;
+    let [high, low] = played.0.to_be_bytes();
     [
         a,
         b,

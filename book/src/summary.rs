@@ -207,7 +207,8 @@ impl Summary {
 
 /// The names of the books whose stored positions are not those that their digests stand for.
 pub fn damaged_books(store: &dyn Store) -> Result<Vec<String>, StoreError> {
-    let (snapshot, mut damaged) = (store.snapshot(&[Space::Books, Space::Nodes])?, Vec::new());
+    let snapshot = store.snapshot(&[Space::Books, Space::Nodes])?;
+    let mut damaged = Vec::new();
     for book in Summary::all(&*snapshot)? {
         match book.matches_its_positions(&*snapshot) {
             Ok(true) => {}

@@ -89,14 +89,16 @@ pub fn rating_lists<'a>(
             is_rated.then(|| format!("{}{}{variant}", side.limit, threads.unwrap_or_default()))
         };
         for pairing in view.spec.plan.pairings(&view.results) {
-            let (first, second) = (needs.sides[pairing.first], needs.sides[pairing.second]);
+            let first = needs.sides[pairing.first];
+            let second = needs.sides[pairing.second];
             let Some(limit) = limit(first).filter(|own| limit(second).as_ref() == Some(own)) else {
                 continue;
             };
             if pairing.counts.pairs() > 0 && (with_stopped || !has_stopped) {
                 let games = by_limit.entry(limit).or_default();
                 // Of two commits made in one second, the base is the older.
-                let (second, first) = (games.place(view, second), games.place(view, first));
+                let second = games.place(view, second);
+                let first = games.place(view, first);
                 let evidence = Evidence {
                     counts: pairing.counts,
                     twins: pairing.twins,
@@ -137,10 +139,8 @@ impl Games<'_> {
             .chain(files)
             .collect();
         settings.sort();
-        let (commit, settings) = (
-            engine.id.commit().unwrap_or_default().to_owned(),
-            settings.join(", "),
-        );
+        let commit = engine.id.commit().unwrap_or_default().to_owned();
+        let settings = settings.join(", ");
         self.commits
             .iter()
             .position(|known| (&known.commit, &known.settings) == (&commit, &settings))
@@ -194,7 +194,8 @@ impl Games<'_> {
             .iter_mut()
             .zip(ratings_from(0, order.len(), &meetings))
         {
-            (commit.elo, commit.elo95) = (rating.elo, rating.elo95);
+            commit.elo = rating.elo;
+            commit.elo95 = rating.elo95;
         }
         Some(RatingList {
             limit,
@@ -235,10 +236,9 @@ impl Games<'_> {
                 .zip(groups.get(second))
                 .filter(|(from, to)| from != to)
             {
-                groups
-                    .values_mut()
-                    .filter(|group| **group == from)
-                    .for_each(|group| *group = to);
+                for group in groups.values_mut().filter(|group| **group == from) {
+                    *group = to;
+                }
             }
         }
         let size = |group: &usize| groups.values().filter(|other| *other == group).count();
@@ -255,8 +255,10 @@ impl Played<'_> {
 
     /// How many pairs both may have played, for the same two commits. Where that cannot be told, it is the most.
     fn shared_pairs(&self, other: &Played) -> f64 {
-        let (own_spec, other_spec) = (&self.campaign.spec, &other.campaign.spec);
-        let (own_needs, other_needs) = (own_spec.plan.needs(), other_spec.plan.needs());
+        let own_spec = &self.campaign.spec;
+        let other_spec = &other.campaign.spec;
+        let own_needs = own_spec.plan.needs();
+        let other_needs = other_spec.plan.needs();
         let Some((own, others)) = own_needs.conditions.zip(other_needs.conditions) else {
             return 0.0;
         };

@@ -143,7 +143,8 @@ impl Chart {
             ..Chart::default()
         };
         for (place, (name, elo, width)) in points.enumerate() {
-            let (place, half) = (place as f64, width.unwrap_or(0.0));
+            let place = place as f64;
+            let half = width.unwrap_or(0.0);
             chart.lines[0].1.push((place, elo));
             chart.band.push((place, elo - half, elo + half));
             chart

@@ -76,7 +76,8 @@ pub fn nominees(book: &BookView, count: usize) -> Result<Vec<Opening>, StoreErro
 /// The match that tries the nominees.
 pub fn trial(engine: Engine, limit: Limit, nominees: OpeningSet, games: u64) -> Match {
     let stronger = Side::new("stronger", engine.clone(), limit.times(STRONGER_FACTOR));
-    let (openings, adjudication) = (Some(nominees), Adjudication::TRAINING);
+    let openings = Some(nominees);
+    let adjudication = Adjudication::TRAINING;
     Match {
         players: vec![stronger, Side::new("weaker", engine, limit)],
         games: Some(games),

@@ -39,7 +39,9 @@ fn bisect(elos: &[f64], rng: &mut Rng) -> (usize, u64) {
                 pairings.push(Pairing::new(first, second));
                 pairings.len() - 1
             });
-        (0..8).for_each(|_| pairings[index].counts += pair(elos[first] - elos[second], rng));
+        for _ in 0..8 {
+            pairings[index].counts += pair(elos[first] - elos[second], rng);
+        }
     }
 }
 
@@ -55,7 +57,9 @@ fn test_each(elos: &[f64], rng: &mut Rng) -> u64 {
     let test = |two: &[f64]| {
         let mut pairs = Pentanomial::default();
         while sprt.verdict(sprt.llr(&pairs)) == Verdict::Undecided {
-            (0..8).for_each(|_| pairs += pair(two[1] - two[0], rng));
+            for _ in 0..8 {
+                pairs += pair(two[1] - two[0], rng);
+            }
         }
         2 * pairs.pairs()
     };
@@ -64,11 +68,15 @@ fn test_each(elos: &[f64], rng: &mut Rng) -> u64 {
 
 #[test]
 fn a_loss_of_30_among_32_commits_is_found_in_a_third_of_the_games_of_testing_each() {
-    let (mut rng, mut found, mut games, mut others_games) = (Rng::new(1), 0, 0, 0);
+    let mut rng = Rng::new(1);
+    let mut found = 0;
+    let mut games = 0;
+    let mut others_games = 0;
     for culprit in (1..32).cycle().take(62) {
         let elos = Vec::from_iter((0..32).map(|commit| if commit < culprit { 0.0 } else { -30.0 }));
         let (verdict, played) = bisect(&elos, &mut rng);
-        (found, games) = (found + u32::from(verdict == culprit), games + played);
+        found += u32::from(verdict == culprit);
+        games += played;
         others_games += test_each(&elos, &mut rng);
     }
     println!(
@@ -90,11 +98,15 @@ fn where_no_commit_lost_none_is_blamed() {
 
 #[test]
 fn intervals_from_the_first_commit_hold_the_truth_95_times_in_100() {
-    let (elos, mut rng, mut held) = ([0.0, 20.0, 15.0, 60.0, 90.0], Rng::new(3), 0);
+    let elos = [0.0, 20.0, 15.0, 60.0, 90.0];
+    let mut rng = Rng::new(3);
+    let mut held = 0;
     for _ in 0..400 {
         let meetings = [(1, 0), (2, 1), (3, 2), (4, 3), (4, 1)].map(|(first, second)| {
             let mut pairing = Pairing::new(first, second);
-            (0..150).for_each(|_| pairing.counts += pair(elos[first] - elos[second], &mut rng));
+            for _ in 0..150 {
+                pairing.counts += pair(elos[first] - elos[second], &mut rng);
+            }
             pairing.meeting()
         });
         let ratings = ratings_from(0, elos.len(), &meetings);

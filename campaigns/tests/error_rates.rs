@@ -43,7 +43,8 @@ fn run(elo: f64, rng: &mut Rng) -> Verdict {
         unreachable!()
     };
     let win = 1.0 / (1.0 + 10f64.powf(-elo / 400.0)) - 0.2;
-    let (mut flying, mut entry) = (std::collections::BTreeMap::new(), 0);
+    let mut flying = std::collections::BTreeMap::new();
+    let mut entry = 0;
     for index in 0.. {
         let outcomes = games.iter().map(|game| match rng.fraction() {
             draw if draw < 0.4 => Outcome::Draw,
@@ -86,10 +87,8 @@ fn run(elo: f64, rng: &mut Rng) -> Verdict {
                 kind: UnitKind::Main,
                 index,
             };
-            let (task, result) = (
-                &task,
-                &TaskResult::Games(outcomes.into_iter().map(record).collect()),
-            );
+            let task = &task;
+            let result = &TaskResult::Games(outcomes.into_iter().map(record).collect());
             entry += 1;
             campaign.accept(&Received {
                 cpu: "",
@@ -114,7 +113,8 @@ fn a_test_errs_no_more_often_than_alpha_and_beta_when_pairs_finish_out_of_order(
     let mut rng = Rng::new(1);
     let mut rate =
         |elo, wrong| (0..RUNS).filter(|_| run(elo, &mut rng) == wrong).count() as f64 / RUNS as f64;
-    let (false_passes, false_failures) = (rate(0.0, Verdict::Pass), rate(ELO1, Verdict::Fail));
+    let false_passes = rate(0.0, Verdict::Pass);
+    let false_failures = rate(ELO1, Verdict::Fail);
     println!("false passes {false_passes}, false failures {false_failures}, in {RUNS} tests each");
     assert!((0.01..=0.05).contains(&false_passes) && (0.01..=0.05).contains(&false_failures));
 }

@@ -39,7 +39,9 @@ fn assert_field(case: &Value, field: &str, found: f64) {
 
 fn draw(rng: &mut Rng, weights: &[u64; 5], pairs: u64) -> Pentanomial {
     let mut counts = Pentanomial::default();
-    (0..pairs).for_each(|_| counts.0[rng.weighted(weights).unwrap()] += 1);
+    for _ in 0..pairs {
+        counts.0[rng.weighted(weights).unwrap()] += 1;
+    }
     counts
 }
 
@@ -103,7 +105,8 @@ fn llr_is_finite_and_changes_sign_with_the_point_of_view() {
             elo1: -sprt.elo0,
             ..sprt
         };
-        let (llr, opposite) = (sprt.llr(&counts), mirrored.llr(&counts.reversed()));
+        let llr = sprt.llr(&counts);
+        let opposite = mirrored.llr(&counts.reversed());
         assert!(
             (llr + opposite).abs() < 1e-4 * llr.abs().max(1.0),
             "{sprt:?} {counts:?}: {llr}, {opposite}"
@@ -209,7 +212,8 @@ fn parameter_lines_of_both_projects_are_read() {
 #[test]
 fn two_players_are_rated_as_their_match_says() {
     let counts = Pentanomial([30, 200, 480, 350, 90]);
-    let (rated, estimate) = (ratings(2, &[meeting(0, 1, counts)]), counts.estimate());
+    let rated = ratings(2, &[meeting(0, 1, counts)]);
+    let estimate = counts.estimate();
     assert!(
         (rated[0].elo - estimate.elo / 2.0).abs() < 1e-6
             && (rated[0].elo + rated[1].elo).abs() < 1e-6
@@ -237,8 +241,10 @@ fn sweeps_and_absent_players_leave_ratings_finite() {
 
 #[test]
 fn intervals_cover_the_truth_nineteen_times_in_twenty() {
-    let (mut rng, equal) = (Rng::new(2), [1, 4, 8, 4, 1]);
-    let (mut rating_misses, mut gain_misses) = (0, 0);
+    let mut rng = Rng::new(2);
+    let equal = [1, 4, 8, 4, 1];
+    let mut rating_misses = 0;
+    let mut gain_misses = 0;
     for _ in 0..1_000 {
         let counts = [(); 4].map(|()| draw(&mut rng, &equal, 150));
         let table = [(0, 1), (0, 2), (1, 2), (3, 2)].into_iter().zip(counts);

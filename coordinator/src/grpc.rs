@@ -153,7 +153,8 @@ impl Control for Grpc {
         let visitor = self.visitor(&request);
         let caller = visitor.with_role(Role::Submitter)?;
         let _turn = self.0.access.take_turn(&visitor).await;
-        let (mut chunks, mut content) = (request.into_inner(), Vec::with_capacity(CHUNK_BYTES));
+        let mut chunks = request.into_inner();
+        let mut content = Vec::with_capacity(CHUNK_BYTES);
         while let Some(chunk) = chunks.message().await? {
             if content.len() + chunk.data.len() > MAX_BLOB_BYTES {
                 return Err(ApiError::invalid(
@@ -187,8 +188,8 @@ impl Books for Grpc {
         let visitor = self.visitor(&request);
         self.0.access.allow_reading(&visitor)?;
         let _turn = self.0.access.take_turn(&visitor).await;
-        let (v1::QueryRequest { book, fen, moves }, books) =
-            (request.into_inner(), self.0.scope(&visitor).books);
+        let v1::QueryRequest { book, fen, moves } = request.into_inner();
+        let books = self.0.scope(&visitor).books;
         let view = blocking(move || {
             books.position(&PositionQuery {
                 book,

@@ -96,7 +96,8 @@ fn derive(store: Arc<dyn Store>) -> Result<RestoreReport, RestoreError> {
             .into_iter()
             .try_for_each(|edition| delete_edition(&*store, edition))?;
     }
-    let (entries, games) = (derived.checkpoint.cursor, derived.checkpoint.games);
+    let entries = derived.checkpoint.cursor;
+    let games = derived.checkpoint.games;
     Ok(RestoreReport {
         entries,
         games,

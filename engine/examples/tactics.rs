@@ -18,7 +18,8 @@ fn main() -> ExitCode {
     };
     let mut limits = Limits::default();
     limits.movetime = Some(Duration::from_millis(milliseconds));
-    let (text, mut engine) = (support::read(file.as_ref()), Engine::new());
+    let text = support::read(file.as_ref());
+    let mut engine = Engine::new();
     let lines: Vec<_> = text
         .lines()
         .filter(|line| !line.trim().is_empty())

@@ -73,9 +73,9 @@ fn run(engine: Engine) -> Bench {
 fn search_all(mut engine: Engine, limits: Limits) -> Bench {
     let openings = OPENINGS.map(|moves| {
         let mut position = Position::start();
-        moves
-            .split_whitespace()
-            .for_each(|mv| position.play(mv).expect("the openings are legal"));
+        for mv in moves.split_whitespace() {
+            position.play(mv).expect("the openings are legal");
+        }
         position
     });
     let later = FENS.map(|fen| Position::from_fen(fen).expect("the positions are legal"));
@@ -130,7 +130,8 @@ mod tests {
                 continue;
             };
             let mut engine = Engine::new();
-            (engine.path, engine.kernel) = (Path::named(name).unwrap_or(engine.path), kernel);
+            engine.path = Path::named(name).unwrap_or(engine.path);
+            engine.kernel = kernel;
             let identity = format!(
                 "{}-{}",
                 crate::IDENTITY.rsplit_once('-').unwrap().0,

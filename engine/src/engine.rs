@@ -35,7 +35,8 @@ pub struct Engine {
 impl Engine {
     /// An engine with the default options. It allocates its tables when it first searches.
     pub fn new() -> Engine {
-        let (table, memories) = (TranspositionTable::default(), Vec::new());
+        let table = TranspositionTable::default();
+        let memories = Vec::new();
         Engine {
             options: Options::new(),
             path: Path::chosen(),
@@ -145,22 +146,26 @@ impl Engine {
         self.fresh = false;
         let options = &self.options;
         let lines = limits.multipv.unwrap_or(options.multipv).max(1);
-        let (mut candidates, mut root_verdict) = (candidates(position, limits), None);
+        let mut candidates = candidates(position, limits);
+        let mut root_verdict = None;
         if lines == 1 && options.tablebase.covers(position.board()) {
             if candidates.is_empty() {
                 candidates =
                     dispatch!(self.path, cpu => position.board().legal_moves(cpu)).to_vec();
             }
             if let Some((best, verdict)) = options.tablebase.best_moves(position, &candidates) {
-                (candidates, root_verdict) = (best, Some(verdict));
+                candidates = best;
+                root_verdict = Some(verdict);
             }
         }
-        let (mut limits, mut params, mut seed) =
-            (Cow::Borrowed(limits), options.params, options.seed);
+        let mut limits = Cow::Borrowed(limits);
+        let mut params = options.params;
+        let mut seed = options.seed;
         if options.limit_strength {
             let Handicap { nodes, noise } = Handicap::for_elo(options.elo);
             limits.to_mut().nodes = Some(nodes.min(limits.nodes.unwrap_or(u64::MAX)));
-            (params.seed_noise, seed) = (noise, or_random(seed));
+            params.seed_noise = noise;
+            seed = or_random(seed);
         }
         let limits = &*limits;
         let task = Task {

@@ -202,10 +202,8 @@ impl Options {
     }
 
     pub fn set(&mut self, name: &str, value: &str) -> Result<Effect, OptionError> {
-        let (wanted, value) = (
-            name.split_whitespace().collect::<Vec<_>>().join(" "),
-            value.trim(),
-        );
+        let wanted = name.split_whitespace().collect::<Vec<_>>().join(" ");
+        let value = value.trim();
         let invalid = |name, reason| OptionError::Invalid {
             name,
             value: value.chars().take(300).collect(),

@@ -48,7 +48,8 @@ impl Handicap {
         let above = STEPS
             .partition_point(|&(step, _)| step < elo)
             .clamp(1, STEPS.len() - 1);
-        let ((low, weak), (high, strong)) = (STEPS[above - 1], STEPS[above]);
+        let (low, weak) = STEPS[above - 1];
+        let (high, strong) = STEPS[above];
         let between = |weak: i64, strong: i64| {
             weak + (strong - weak) * i64::from(elo - low) / i64::from(high - low)
         };
@@ -66,7 +67,8 @@ mod tests {
     #[test]
     fn a_higher_rating_searches_no_less_and_errs_no_more() {
         for elo in MIN_ELO..MAX_ELO {
-            let (weak, strong) = (Handicap::for_elo(elo), Handicap::for_elo(elo + 1));
+            let weak = Handicap::for_elo(elo);
+            let strong = Handicap::for_elo(elo + 1);
             assert!(
                 weak.nodes <= strong.nodes && weak.noise >= strong.noise,
                 "{elo}"

@@ -63,7 +63,8 @@ impl Syzygy {
 
     /// What someone who adjudicates by these tables should be told.
     pub fn warnings(&self) -> Vec<String> {
-        let (men, mut warnings) = (self.complete_men(), self.left_out.clone());
+        let men = self.complete_men();
+        let mut warnings = self.left_out.clone();
         if usize::from(men) < self.tables.max_pieces() {
             let lacking = (men + 1).max(3);
             warnings.push(format!(

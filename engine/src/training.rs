@@ -97,10 +97,8 @@ impl Diagram {
         let views = [self.turn, !self.turn].map(|side| View::new(side, self.kings[side as usize]));
         let mut rows = [[0; 32]; 2];
         for (at, (piece, square)) in self.men().enumerate() {
-            (rows[0][at], rows[1][at]) = (
-                views[0].row(piece, square) as u16,
-                views[1].row(piece, square) as u16,
-            );
+            rows[0][at] = views[0].row(piece, square) as u16;
+            rows[1][at] = views[1].row(piece, square) as u16;
         }
         Inputs {
             rows,

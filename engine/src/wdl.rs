@@ -18,7 +18,8 @@ impl WinModel {
 
     /// A win, a draw and a loss, for the side that has the score.
     pub fn chances(&self, centipawns: f64, men: u32) -> [f64; 3] {
-        let (even, spread) = (with_men(self.even, men), with_men(self.spread, men));
+        let even = with_men(self.even, men);
+        let spread = with_men(self.spread, men);
         let [win, loss] =
             [centipawns, -centipawns].map(|score| 1.0 / (1.0 + ((even - score) / spread).exp()));
         [win, 1.0 - win - loss, loss]

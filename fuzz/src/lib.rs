@@ -27,7 +27,8 @@ use shakmaty::{Chess, Position};
 
 /// What people type into a flag, a form or a small file.
 pub fn typed(bytes: &[u8]) {
-    let (text, start) = (&*String::from_utf8_lossy(bytes), Chess::default());
+    let text = &*String::from_utf8_lossy(bytes);
+    let start = Chess::default();
     if let Ok(position) = parse_fen(text) {
         assert_eq!(fen(&parse_fen(&fen(&position)).unwrap()), fen(&position));
     }

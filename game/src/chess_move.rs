@@ -80,7 +80,8 @@ impl Move {
 /// The legal move between two squares, unless that is a promotion, castling or en passant. It generates no moves, which
 /// would be a sixth of a coordinator's work and half of an import's.
 pub(crate) fn plain_step(position: &Chess, from: Square, to: Square) -> Option<shakmaty::Move> {
-    let (board, mover) = (position.board(), position.turn());
+    let board = position.board();
+    let mover = position.turn();
     if !position.us().contains(from) {
         return None;
     }
@@ -210,7 +211,8 @@ mod tests {
 
     #[test]
     fn its_shortcut_agrees_with_shakmaty_in_random_games() {
-        let (mut rng, mut position) = (crate::Rng::new(1), Chess::default());
+        let mut rng = crate::Rng::new(1);
+        let mut position = Chess::default();
         for _ in 0..1_500 {
             let moves = position.legal_moves();
             let plain = |legal: &&shakmaty::Move| {

@@ -79,7 +79,8 @@ pub fn parse_position(text: &str) -> Result<Chess, String> {
 }
 
 fn parse_line(text: &str) -> Result<Record, String> {
-    let (mut fields, mut rest) = (Vec::new(), text);
+    let mut fields = Vec::new();
+    let mut rest = text;
     while fields.len() < 6 {
         let (field, after) = first_word(rest);
         if field.is_empty()
@@ -133,7 +134,8 @@ fn first_word(text: &str) -> (&str, &str) {
 }
 
 fn operations(text: &str) -> Result<Vec<(&str, &str)>, String> {
-    let (mut quoted, mut escaped) = (false, false);
+    let mut quoted = false;
+    let mut escaped = false;
     let ends_operation = |c: char| {
         quoted ^= c == '"' && !escaped;
         escaped = c == '\\' && !escaped;

@@ -35,13 +35,12 @@ pub fn of(task: &Task, slice: &Slice, plies: u64) -> Result<TaskResult, RuleErro
 }
 
 fn record(game: &Game, slice: &Slice, about_plies: u64) -> Result<GameRecord, RuleError> {
-    let (mut referee, mut rng) = (
-        Referee::new(&game.opening, game.adjudication)?,
-        Rng::new(game.seed),
-    );
+    let mut referee = Referee::new(&game.opening, game.adjudication)?;
+    let mut rng = Rng::new(game.seed);
     let decided_at = (about_plies / 2 + rng.below(about_plies)) as usize;
     let final_score_for_white = [900, 0, -900][rng.below(3) as usize];
-    let (mut plies, mut is_in_book) = (Vec::new(), true);
+    let mut plies = Vec::new();
+    let mut is_in_book = true;
     loop {
         if let Some(verdict) = referee.verdict() {
             let counted = if game.counts_nodes { plies.len() } else { 0 };
@@ -82,7 +81,8 @@ fn record(game: &Game, slice: &Slice, about_plies: u64) -> Result<GameRecord, Ru
 
 /// Favours a few moves of each position, so that games share their first moves as real ones do.
 fn plausible_move(position: &Chess, rng: &mut Rng) -> Move {
-    let (board, ours) = (position.board(), position.us());
+    let board = position.board();
+    let ours = position.us();
     let rank = rng.below(PLAUSIBLE_MOVES).min(rng.below(PLAUSIBLE_MOVES));
     let mut rng = Rng::stream(board.occupied().into(), rank);
     let mut any_of = |squares: Bitboard| {

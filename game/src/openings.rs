@@ -34,9 +34,9 @@ pub struct OpeningsError {
 pub fn read(name: &str, bytes: &[u8]) -> Result<Vec<Opening>, OpeningsError> {
     let mut openings: Vec<_> = stream(name, bytes).collect::<Result<_, _>>()?;
     if openings.iter().any(|opening| opening.chess960) {
-        openings
-            .iter_mut()
-            .for_each(|opening| opening.chess960 = true);
+        for opening in openings.iter_mut() {
+            opening.chess960 = true;
+        }
     }
     Ok(openings)
 }
@@ -133,7 +133,8 @@ fn listed_lines(input: impl Read) -> impl Iterator<Item = Result<(u64, String), 
 
 /// `None` if a comment or a variation goes on past the line.
 fn without_remarks(line: &str) -> Option<String> {
-    let (mut text, mut depth) = (String::new(), 0_u32);
+    let mut text = String::new();
+    let mut depth = 0_u32;
     for letter in line.chars() {
         match letter {
             ';' if depth == 0 => break,
@@ -168,9 +169,9 @@ fn opening(
     moves: &[shakmaty::Move],
 ) -> Result<Opening, String> {
     let fen = Some(notation::fen(&position)).filter(|fen| fen != STANDARD_START);
-    moves
-        .iter()
-        .for_each(|&played| position.play_unchecked(played));
+    for &played in moves.iter() {
+        position.play_unchecked(played);
+    }
     if position.is_game_over() {
         return Err(format!(
             "line {line}: the game is already over at the end of this opening"

@@ -66,7 +66,8 @@ impl Wdl {
     /// `player`'s share of the points, with the middle of its interval and its standard error. Those count two
     /// more wins and two more losses (Agresti and Coull), so that a few equal results do not look certain.
     pub fn score(self, player: Color) -> Option<Scored> {
-        let (games, points) = (self.games() as f64, self.points(player));
+        let games = self.games() as f64;
+        let points = self.points(player);
         let padded = games + 4.0;
         let middle = (points + 2.0) / padded;
         let variance = middle * (1.0 - middle) - self.draws as f64 / 4.0 / padded;

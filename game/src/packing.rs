@@ -93,7 +93,8 @@ fn unzipped(mut file: impl Read) -> io::Result<File> {
     let unreadable = |error| invalid(format!("cannot unpack this zip file: {error}"));
     let mut archive = ZipArchive::new(BufReader::new(copy)).map_err(unreadable)?;
     let members = members(archive.file_names().map(String::from).collect())?;
-    let (mut whole, mut given) = (tempfile::tempfile()?, 0);
+    let mut whole = tempfile::tempfile()?;
+    let mut given = 0;
     for (place, name) in members.iter().enumerate() {
         // The file before may lack its last line end.
         let gap: &[u8] = if place > 0 { b"\n" } else { b"" };

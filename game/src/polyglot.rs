@@ -147,10 +147,8 @@ impl FromIterator<Entry> for Book {
 /// what tells a book from other bytes.
 pub fn is_possible(played: Move) -> bool {
     let (from, to) = squares(played);
-    let (files, ranks) = (
-        from.file().distance(to.file()),
-        from.rank().distance(to.rank()),
-    );
+    let files = from.file().distance(to.file());
+    let ranks = from.rank().distance(to.rank());
     match played.0 >> 12 {
         0 => from != to && (files == 0 || ranks == 0 || files == ranks || files * ranks == 2),
         1..=4 => files <= 1 && ranks == 1 && matches!(to.rank(), Rank::First | Rank::Eighth),

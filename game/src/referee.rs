@@ -89,7 +89,8 @@ impl Referee {
             ply: self.plies as usize,
         };
         let legal = ply.played.legal_in(&self.position).ok_or(illegal)?;
-        let (mover, move_number) = (self.position.turn(), self.position.fullmoves().get());
+        let mover = self.position.turn();
+        let move_number = self.position.fullmoves().get();
         self.advance(legal);
         self.plies += 1;
         let by_scores = self
@@ -197,7 +198,8 @@ impl Referee {
 /// Whether a pawn can certainly advance. That settles most positions without generating their
 /// moves, which is otherwise the larger part of a replay.
 fn has_free_pawn(position: &Chess) -> bool {
-    let (board, mover) = (position.board(), position.turn());
+    let board = position.board();
+    let mover = position.turn();
     let Some(king) = board.king_of(mover) else {
         return false;
     };
@@ -207,7 +209,8 @@ fn has_free_pawn(position: &Chess) -> bool {
 
 /// The same for a step of the king, which settles most checks and endings.
 fn has_free_king(position: &Chess) -> bool {
-    let (board, mover) = (position.board(), position.turn());
+    let board = position.board();
+    let mover = position.turn();
     let Some(king) = board.king_of(mover) else {
         return false;
     };
@@ -223,7 +226,8 @@ mod tests {
 
     #[test]
     fn its_shortcuts_agree_with_shakmaty_in_random_games() {
-        let (mut rng, mut without_moves) = (Rng::new(1), 0);
+        let mut rng = Rng::new(1);
+        let mut without_moves = 0;
         let mut repetitions = 0;
         for _ in 0..300 {
             let mut referee = Referee::new(&Opening::default(), Adjudication::default()).unwrap();

@@ -49,10 +49,8 @@ pub fn write(
     if record.verdict.ending.is_fault() {
         return Ok(());
     }
-    let (steps, half_points) = (
-        steps(opening, record)?,
-        record.verdict.outcome.half_points(Color::White),
-    );
+    let steps = steps(opening, record)?;
+    let half_points = record.verdict.outcome.half_points(Color::White);
     let mut kept = steps
         .iter()
         .filter_map(|step| Some((&step.position, filter.score_of(step)?)));
@@ -98,7 +96,8 @@ impl Filter {
 
 /// From the first move that has a score.
 fn steps(opening: &Opening, record: &GameRecord) -> io::Result<Vec<Searched>> {
-    let (mut position, mut steps) = (opening.position().map_err(io::Error::other)?, Vec::new());
+    let mut position = opening.position().map_err(io::Error::other)?;
+    let mut steps = Vec::new();
     for ply in &record.plies {
         let played = ply
             .played
@@ -161,7 +160,8 @@ fn bullet(position: &Chess, mut score: i16, mut half_points: u8) -> Vec<u8> {
     let mut board = position.board().clone();
     if position.turn().is_black() {
         board.mirror();
-        (score, half_points) = (score.saturating_neg(), 2 - half_points);
+        score = score.saturating_neg();
+        half_points = 2 - half_points;
     }
     let king = |color| board.king_of(color).map_or(0, u8::from);
     let mut bytes = men(&board, Bitboard::EMPTY);

@@ -343,7 +343,8 @@ impl TryFrom<v1::Adjudication> for Adjudication {
             })
         };
         let draw = |rule: v1::DrawRule| {
-            let (from_move, centipawns) = (small(rule.from_move)?, small(rule.centipawns)?);
+            let from_move = small(rule.from_move)?;
+            let centipawns = small(rule.centipawns)?;
             Ok(DrawRule {
                 from_move,
                 centipawns,

@@ -193,7 +193,8 @@ where
     let decode = |bytes: &[u8]| T::try_from(W::decode(bytes).ok()?).ok();
     let intact = encode(&message);
     assert_eq!(decode(&intact), Some(message));
-    let (mut rng, mut accepted) = (Rng::new(1), 0);
+    let mut rng = Rng::new(1);
+    let mut accepted = 0;
     for _ in 0..10_000 {
         let mut bytes = intact.clone();
         for _ in 0..=rng.below(3) {

@@ -24,11 +24,9 @@ pub async fn serve(
 }
 
 fn measure(services: &Services, scope: &Scope) -> Result<String, ApiError> {
-    let (cluster, campaigns, books) = (
-        services.cluster.view(),
-        scope.campaigns.all(),
-        scope.books.list()?.books,
-    );
+    let cluster = services.cluster.view();
+    let campaigns = scope.campaigns.all();
+    let books = scope.books.list()?.books;
     let (entries, pause, quarantined) = {
         let board = services.status.read();
         let quarantined = board

@@ -137,7 +137,8 @@ impl Site {
 
     fn call(&self, request: impl Request) -> Value {
         let answer = self.runtime.block_on(async {
-            let (url, secret) = (self.coordinator.url(), self.coordinator.admin_secret());
+            let url = self.coordinator.url();
+            let secret = self.coordinator.admin_secret();
             let mut client =
                 ControlClient::new(evobook_proto::connect(url, Some(secret), None).unwrap());
             client
@@ -346,7 +347,8 @@ fn no_other_site_can_act() {
     let site = Site::start(false);
     let (cookie, key) = site.log_in();
     site.as_admin("POST", "/campaigns/new", TEST);
-    let (ours, logged_in) = (("origin", site.coordinator.url()), ("cookie", &*cookie));
+    let ours = ("origin", site.coordinator.url());
+    let logged_in = ("cookie", &*cookie);
     for path in ["/campaigns/1/stop", "/campaigns/new", "/logout"] {
         for (sender, key) in [
             (("origin", "http://elsewhere.invalid"), &*key),

@@ -26,7 +26,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let count: usize = count.parse()?;
     let mut worker = Standalone::new(Config::new(env::temp_dir()))?;
-    let (mut seen, mut kept, mut seed) = (HashSet::new(), Vec::new(), 0);
+    let mut seen = HashSet::new();
+    let mut kept = Vec::new();
+    let mut seed = 0;
     while kept.len() < count {
         seed += 1;
         let result = worker.run(&wandering_game(seed))?;
@@ -40,9 +42,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     // The likeliest openings are found first.
     let mut rng = Rng::new(0);
-    (1..kept.len())
-        .rev()
-        .for_each(|last| kept.swap(last, rng.below(last as u64 + 1) as usize));
+    for last in (1..kept.len()).rev() {
+        kept.swap(last, rng.below(last as u64 + 1) as usize);
+    }
     fs::write(
         path,
         kept.iter()
@@ -90,7 +92,8 @@ fn wandering_game(seed: u64) -> Task {
 }
 
 fn is_level(worker: &mut Standalone, opening: &Opening) -> Result<bool, Box<dyn Error>> {
-    let (opening, limit) = (opening.clone(), Limit::Nodes(CHECK_NODES));
+    let opening = opening.clone();
+    let limit = Limit::Nodes(CHECK_NODES);
     let search = Search {
         opening,
         engine: builtin(),

@@ -111,8 +111,10 @@ impl Client {
             self.until_due().await;
             farewell.mark_unchanged();
             let mut request = shared.queue.lock().request(Instant::now());
-            (request.worker, request.abilities) = (self.id, shared.host.abilities.clone());
-            let (reported, is_leaving) = (request.reports.len(), request.leaving);
+            request.worker = self.id;
+            request.abilities = shared.host.abilities.clone();
+            let reported = request.reports.len();
+            let is_leaving = request.leaving;
             let reply = tokio::select! {
                 reply = self.sync(request) => reply,
                 // A call that only waits for work is not worth finishing.
@@ -204,7 +206,8 @@ impl Client {
         });
         let pause = pauses.next().unwrap_or_default();
         let mut status = self.shared.status.lock();
-        (status.state, status.idle_reason) = (Activity::Connecting, reason);
+        status.state = Activity::Connecting;
+        status.idle_reason = reason;
         // Behind a load balancer, the old connection would keep leading to the same standby.
         if let Ok(client) = dial(&self.coordinators[0].0, &self.shared.host.config) {
             self.coordinators[0].1 = client;
@@ -214,7 +217,8 @@ impl Client {
     }
 
     fn refusal(&self, status: &Status) -> WorkerError {
-        let (url, cause) = (self.coordinators[0].0.clone(), describe(status));
+        let url = self.coordinators[0].0.clone();
+        let cause = describe(status);
         match status.code() {
             Code::Unauthenticated => WorkerError::Token { url, cause },
             _ => WorkerError::Refused { url, cause },

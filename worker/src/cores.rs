@@ -37,9 +37,9 @@ fn work(shared: &Shared, index: usize) {
         .then(|| machine::Affinity::of_core(index));
     let mut runner = Runner::new(shared.host.clone());
     while let Some(started) = next_job(shared, &mut runner) {
-        affinity
-            .iter()
-            .for_each(|affinity| affinity.suit(started.job.task.threads()));
+        for affinity in affinity.iter() {
+            affinity.suit(started.job.task.threads());
+        }
         if started.job.needs_new_processes {
             runner.rest();
         }

@@ -47,11 +47,11 @@ impl Host {
         let programs = Programs::new(&config.programs_by_id, &config.programs)?;
         let syzygy = Syzygy::open(&config.syzygy)
             .map_err(|cause| WorkerError::Settings(format!("no Syzygy tables: {cause}")))?;
-        syzygy
-            .warnings()
-            .iter()
-            .for_each(|warning| tracing::warn!("{warning}"));
-        let (tablebase_men, tablebase) = (syzygy.complete_men(), syzygy.tables);
+        for warning in syzygy.warnings().iter() {
+            tracing::warn!("{warning}");
+        }
+        let tablebase_men = syzygy.complete_men();
+        let tablebase = syzygy.tables;
         let abilities = Abilities {
             name: config.name.clone(),
             cores: config.cores,
@@ -67,10 +67,8 @@ impl Host {
         let abilities = Abilities::try_from(v1::Abilities::from(abilities))
             .map_err(|error| WorkerError::Settings(error.to_string()))?;
         let cache = absolute(&config.cache_dir)?;
-        let (blobs, builds) = (
-            Blobs::new(cache.join("blobs")),
-            Builds::new(cache.join("builds")),
-        );
+        let blobs = Blobs::new(cache.join("blobs"));
+        let builds = Builds::new(cache.join("builds"));
         let uci_log = config.uci_log.as_deref().map(Log::open).transpose()?;
         Ok(Host {
             config,

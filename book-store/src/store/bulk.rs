@@ -24,7 +24,8 @@ impl dyn Store + '_ {
         pairs: impl Iterator<Item = Result<Pair, E>>,
     ) -> Result<(), E> {
         let mut spool = BufWriter::new(tempfile::spooled_tempfile(MAX_BYTES_IN_MEMORY));
-        let (mut count, mut bytes) = (0, 0);
+        let mut count = 0;
+        let mut bytes = 0;
         for pair in pairs {
             let encoded = postcard::to_stdvec(&pair?).expect("they are plain data");
             spool.write_all(&encoded).map_err(no_spool)?;

@@ -20,8 +20,9 @@ impl Batch {
 
     /// Deletes a value of `size` bytes that has never been longer.
     pub fn delete_large(&mut self, space: Space, key: &[u8], size: usize) {
-        (0..(LENGTH_BYTES + size).div_ceil(CHUNK_BYTES))
-            .for_each(|index| self.delete(space, chunk_key(key, index)));
+        for index in 0..(LENGTH_BYTES + size).div_ceil(CHUNK_BYTES) {
+            self.delete(space, chunk_key(key, index));
+        }
     }
 
     pub fn put_blob(&mut self, content: &[u8]) -> Hash {

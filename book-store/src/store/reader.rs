@@ -139,10 +139,8 @@ pub trait Reader: Send + Sync {
         offset: usize,
         most_bytes: usize,
     ) -> Result<Vec<u8>, StoreError> {
-        let (first, skipped) = (
-            (offset + LENGTH_BYTES) / CHUNK_BYTES,
-            (offset + LENGTH_BYTES) % CHUNK_BYTES,
-        );
+        let first = (offset + LENGTH_BYTES) / CHUNK_BYTES;
+        let skipped = (offset + LENGTH_BYTES) % CHUNK_BYTES;
         let count = (skipped + most_bytes).div_ceil(CHUNK_BYTES);
         let chunks = self.scan(Space::Blobs, &hash.0, &chunk_key(&hash.0, first), count)?;
         let mut bytes = Vec::from_iter(chunks.into_iter().map(|(_, chunk)| chunk)).concat();

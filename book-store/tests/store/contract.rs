@@ -33,11 +33,14 @@ fn agrees_with_a_sorted_map(store: &dyn Store) {
             .map(|_| [0, b'\\', 0x80, 0xff][rng.usize(..4)])
             .collect()
     };
-    let (rng, mut model) = (&mut Rng::with_seed(8), BTreeMap::new());
+    let rng = &mut Rng::with_seed(8);
+    let mut model = BTreeMap::new();
     for round in 0..60 {
         let mut batch = Batch::default();
         for _ in 0..rng.u32(..40) {
-            let (space, key, value) = (space(rng), bytes(rng), bytes(rng));
+            let space = space(rng);
+            let key = bytes(rng);
+            let value = bytes(rng);
             if rng.u32(..3) == 0 {
                 batch.delete(space, &*key);
                 model.remove(&(space, key));
@@ -53,8 +56,10 @@ fn agrees_with_a_sorted_map(store: &dyn Store) {
         }
         .unwrap();
         for _ in 0..10 {
-            let (space, prefix, from, limit) =
-                (space(rng), bytes(rng), bytes(rng), rng.usize(..30));
+            let space = space(rng);
+            let prefix = bytes(rng);
+            let from = bytes(rng);
+            let limit = rng.usize(..30);
             let within = model
                 .iter()
                 .filter(|((of, key), _)| *of == space && key.starts_with(&prefix) && *key >= from);
@@ -102,7 +107,8 @@ fn walks_and_sweeps_past_one_step(store: &dyn Store) {
 
 fn keeps_large_values(store: &dyn Store) {
     for length in [0, 1, 3_996, 3_997, 600_000, 7_996, 2] {
-        let (value, mut batch) = (noise(length), Batch::default());
+        let value = noise(length);
+        let mut batch = Batch::default();
         batch.put_large(Space::Books, b"a", &value);
         batch.put_large(Space::Books, b"b", b"next");
         store.commit(batch).unwrap();
@@ -123,7 +129,8 @@ fn keeps_large_values(store: &dyn Store) {
 }
 
 fn serves_blobs_whole_and_in_parts(store: &dyn Store) {
-    let (content, mut batch) = (noise(300_001), Batch::default());
+    let content = noise(300_001);
+    let mut batch = Batch::default();
     let hash = batch.put_blob(&content);
     assert!(!store.has_blob(hash).unwrap());
     store.commit(batch).unwrap();
@@ -199,12 +206,14 @@ fn a_snapshot_keeps_its_state(store: &dyn Store) {
     const SPACES: [Space; 4] = [Space::Ledger, Space::Blobs, Space::Books, Space::Nodes];
     let contents =
         |store: &dyn Store| SPACES.map(|space| store.scan(space, &[], &[], 999).unwrap());
-    let (rng, mut snapshots) = (&mut Rng::with_seed(3), Vec::new());
+    let rng = &mut Rng::with_seed(3);
+    let mut snapshots = Vec::new();
     for round in 0..12u8 {
         snapshots.push((store.snapshot(&SPACES).unwrap(), contents(store)));
         let mut batch = Batch::default();
         for _ in 0..rng.u32(..150) {
-            let (space, key) = (SPACES[rng.usize(..4)], [rng.u8(..60)]);
+            let space = SPACES[rng.usize(..4)];
+            let key = [rng.u8(..60)];
             if round % 2 == 1 && rng.u32(..2) == 0 {
                 batch.delete(space, key)
             } else {
@@ -244,7 +253,9 @@ fn no_snapshot_sees_a_part_of_a_commit(store: &dyn Store) {
             b"main",
             &vec![round; 9_000 + 3_000 * usize::from(round % 3)],
         );
-        (0..40).for_each(|key| batch.put(Space::Nodes, [key], [round]));
+        for key in 0..40 {
+            batch.put(Space::Nodes, [key], [round]);
+        }
         store.commit(batch).unwrap();
     };
     write(0);

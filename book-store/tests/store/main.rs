@@ -48,11 +48,9 @@ fn an_earlier_backup_must_be_upgraded_before_it_is_backed_up_again() {
 
 #[test]
 fn a_backup_holds_the_spaces_that_it_lists() {
-    let (store, restored, mut batch) = (
-        MemoryStore::default(),
-        MemoryStore::default(),
-        put("secret", "x"),
-    );
+    let store = MemoryStore::default();
+    let restored = MemoryStore::default();
+    let mut batch = put("secret", "x");
     batch.put(Space::Snapshots, "state", "y");
     store.commit(batch).unwrap();
     let mut file = Vec::new();

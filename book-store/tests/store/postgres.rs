@@ -194,7 +194,8 @@ fn reclaimed_room_is_used_again() {
     let database = Database::start();
     let leader = win(&open(&database));
     let sizes = [1, 2, 3].map(|byte| {
-        let (mut batch, mut deletion) = (Batch::default(), Batch::default());
+        let mut batch = Batch::default();
+        let mut deletion = Batch::default();
         deletion.delete_large(
             Space::Blobs,
             &batch.put_blob(&vec![byte; 2_000_000]).0,
@@ -228,7 +229,8 @@ async fn works_inside_another_runtime() {
 #[test]
 #[ignore = "needs PostgreSQL and openssl"]
 fn tls_is_verified() {
-    let (mut database, folder) = (Database::start(), tempfile::tempdir().unwrap());
+    let mut database = Database::start();
+    let folder = tempfile::tempdir().unwrap();
     let named =
         "-subj /CN=any -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
     // The last two are as PostgreSQL's manual makes them.

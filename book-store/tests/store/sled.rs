@@ -39,7 +39,8 @@ fn a_newer_format_is_refused_untouched() {
 /// A copy of an open store's files is what a kill would leave.
 #[test]
 fn a_commit_survives_a_kill_and_an_unfinished_snapshot() {
-    let (folder, remains) = (tempdir().unwrap(), tempdir().unwrap());
+    let folder = tempdir().unwrap();
+    let remains = tempdir().unwrap();
     let store = SledStore::open(folder.path()).unwrap();
     store.stage(put("staged", "1")).unwrap();
     store.commit(put("committed", "2")).unwrap();
@@ -134,7 +135,9 @@ fn much_rewritten() -> tempfile::TempDir {
         let store = SledStore::open(folder.path()).unwrap();
         for round in 1..=4 {
             let mut batch = Batch::default();
-            (0..200).for_each(|key| batch.put(Space::Audits, [key], [start * 4 + round; 2_000]));
+            for key in 0..200 {
+                batch.put(Space::Audits, [key], [start * 4 + round; 2_000]);
+            }
             store.commit(batch).unwrap();
         }
     }
@@ -222,7 +225,8 @@ fn data_without_its_format_is_refused_and_an_empty_store_is_new() {
 #[test]
 fn deleted_blobs_give_their_room_back_once_no_snapshot_reads_them() {
     let folder = tempdir().unwrap();
-    let (store, mut deletion) = (SledStore::open(folder.path()).unwrap(), Batch::default());
+    let store = SledStore::open(folder.path()).unwrap();
+    let mut deletion = Batch::default();
     for round in 0..10 {
         let mut batch = Batch::default();
         batch.put(Space::Ledger, [round], [round; 1_000]);

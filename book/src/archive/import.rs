@@ -97,10 +97,8 @@ impl Importer {
         filter: Filter,
         held: impl IntoIterator<Item = Hash>,
     ) -> Result<Importer, ImportError> {
-        let (nearest, spool) = (
-            filter.name().map(NearestNames::to),
-            tempfile::tempfile().map_err(no_scratch)?,
-        );
+        let nearest = filter.name().map(NearestNames::to);
+        let spool = tempfile::tempfile().map_err(no_scratch)?;
         Ok(Importer {
             manifest,
             filter,
@@ -251,7 +249,9 @@ impl Reading<'_> {
     }
 
     fn sort_out(&mut self, games: impl Iterator<Item = ReadGame>) -> Result<(), ImportError> {
-        let (mut undecided, mut has_chapters, mut has_results) = (Vec::new(), false, false);
+        let mut undecided = Vec::new();
+        let mut has_chapters = false;
+        let mut has_results = false;
         for game in games {
             let game = match game.map_err(|error| unreadable(self.name, error))? {
                 Ok(game) => game,
@@ -301,7 +301,8 @@ impl Reading<'_> {
         // A chapter that ends in mate has a result, though nobody has played it.
         game.outcome = None;
         let has_no_moves = game.written.is_empty() && game.tree.is_none();
-        let (line, chapter) = (game.line, KeptGame::of(game));
+        let line = game.line;
+        let chapter = KeptGame::of(game);
         match chapter.moves.walk(&chapter.start(), |_| {}) {
             Err(fault) => self.skip(&BadGame {
                 line,

@@ -70,7 +70,8 @@ impl PartBuilder {
         let bytes = |numbers: &[u64]| {
             Vec::from_iter(numbers.iter().flat_map(|number| number.to_le_bytes()))
         };
-        let (mut batch, mut checksum) = (Batch::default(), 0u32);
+        let mut batch = Batch::default();
+        let mut checksum = 0u32;
         let mut put = |stored, suffix: u64, value: Vec<u8>| {
             checksum = checksum.wrapping_add(page_checksum(&suffix.to_be_bytes(), &value));
             batch.put(
@@ -100,8 +101,11 @@ impl PartBuilder {
 impl Part {
     /// The games under `key` with their move or colour. Now and then another key's come along, with random ones.
     pub fn postings(&self, store: &dyn Reader, key: u64) -> Result<Vec<(Move, u16)>, StoreError> {
-        let (prefix, first) = (self.run.key(Stored::Postings, self.number), key >> 32 << 32);
-        let (mut found, mut from, mut pages) = (Vec::new(), Some(first), 1);
+        let prefix = self.run.key(Stored::Postings, self.number);
+        let first = key >> 32 << 32;
+        let mut found = Vec::new();
+        let mut from = Some(first);
+        let mut pages = 1;
         while let Some(least) = from.take() {
             for (_, page) in store.scan(
                 Space::Games,

@@ -290,7 +290,8 @@ impl Archive {
     }
 
     fn count_positions(&self, store: &dyn Reader) -> Result<u64, StoreError> {
-        let (mut positions, mut last) = (0, None);
+        let mut positions = 0;
+        let mut last = None;
         for row in row::merge(self.runs.iter().map(|run| run.rows(store)).collect()) {
             let key = Some(row?.short_key());
             positions += u64::from(std::mem::replace(&mut last, key) != key);

@@ -98,11 +98,13 @@ fn read_row(rest: &mut &[u8], kind: Kind, last_key: Option<u128>) -> Option<Row>
     let played = Move(u16::from_be_bytes(rest.split_off(..2)?.try_into().ok()?));
     let mut fields = [0; FIELDS];
     for (index, field) in fields.iter_mut().enumerate() {
-        let (mut more, mut shift) = (flags >> index & 1 == 1, 0);
+        let mut more = flags >> index & 1 == 1;
+        let mut shift = 0;
         while more {
             let byte = *rest.split_off_first()?;
             *field |= u64::from(byte & 0x7f).checked_shl(shift)?;
-            (more, shift) = (byte > 0x7f, shift + 7);
+            more = byte > 0x7f;
+            shift += 7;
         }
     }
     Some(Row {

@@ -208,11 +208,9 @@ impl KeptGame {
                 pgn::write_tag(out, name, value)?;
             }
         }
-        let (mut text, mut position, moves) = (
-            pgn::Movetext::new(out)?,
-            self.start(),
-            self.main_line(usize::MAX),
-        );
+        let mut text = pgn::Movetext::new(out)?;
+        let mut position = self.start();
+        let moves = self.main_line(usize::MAX);
         moves
             .iter()
             .try_for_each(|&played| text.play(&mut position, played))?;

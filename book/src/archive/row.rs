@@ -65,10 +65,9 @@ impl Row {
     }
 
     pub fn absorb(&mut self, other: &Row) {
-        self.fields
-            .iter_mut()
-            .zip(other.fields)
-            .for_each(|(sum, more)| *sum = sum.saturating_add(more));
+        for (sum, more) in self.fields.iter_mut().zip(other.fields) {
+            *sum = sum.saturating_add(more);
+        }
     }
 
     pub fn tally(&self) -> Option<MoveCounts> {
@@ -83,10 +82,8 @@ impl Row {
             draws,
             black,
         };
-        let (played, mover) = (
-            Move(self.played.0 & !BLACK_MARK),
-            Color::from_white(self.played.0 < BLACK_MARK),
-        );
+        let played = Move(self.played.0 & !BLACK_MARK);
+        let mover = Color::from_white(self.played.0 < BLACK_MARK);
         polyglot::is_possible(played).then_some(MoveCounts {
             played,
             mover,

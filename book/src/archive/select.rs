@@ -62,7 +62,8 @@ impl Archive {
         filter: &Filter,
         wanted: Wanted,
     ) -> Result<Selection, StoreError> {
-        let (key, mut selection) = (PositionKey::of(position), Selection::default());
+        let key = PositionKey::of(position);
+        let mut selection = Selection::default();
         let unplayed = |(played, _)| SelectedMove {
             played,
             wdl: Wdl::default(),
@@ -140,7 +141,8 @@ impl Archive {
                 return Ok(None);
             }
         }
-        let (mut nearest, mut games) = (NearestNames::to(name), 0);
+        let mut nearest = NearestNames::to(name);
+        let mut games = 0;
         for source in self.sources.iter().rev() {
             source.for_each_game(store, |_, game| {
                 nearest.consider(game);
@@ -166,7 +168,8 @@ impl SelectedMove {
             .iter_mut()
             .zip([facts.ratings.white, facts.ratings.black])
         {
-            (*rated, *sum) = (*rated + u64::from(rating > 0), *sum + u64::from(rating));
+            *rated += u64::from(rating > 0);
+            *sum += u64::from(rating);
         }
     }
 }
@@ -214,8 +217,9 @@ fn postings(
         part.postings(store, key.short())?
     };
     let mut is_own = vec![false; 1 << 16];
-    own.into_iter()
-        .for_each(|game| is_own[usize::from(game)] = true);
+    for game in own {
+        is_own[usize::from(game)] = true;
+    }
     postings.retain(|&(_, game)| is_own[usize::from(game)]);
     Ok(postings)
 }

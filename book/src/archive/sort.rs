@@ -186,7 +186,8 @@ mod tests {
         let mut all = Sorter::new(Kind::Weights, 4);
         for _ in 0..5_204 {
             let key = row::widen(Rng::new(rng.below(400)).next_u64());
-            let (played, weight) = (Move(rng.below(3) as u16), rng.next_u64() as u16);
+            let played = Move(rng.below(3) as u16);
+            let weight = rng.next_u64() as u16;
             *expected.entry((key, played)).or_insert(0) += u64::from(weight);
             all.push(Sample::new(key, played, None, weight)).unwrap();
         }

@@ -100,7 +100,8 @@ impl Archive {
                 .ok_or(UploadError::Incomplete)?;
         }
         let has_chapters = manifest.has_chapters;
-        let (mut archive, known) = (self.clone(), Known::of(store, &self.sources)?);
+        let mut archive = self.clone();
+        let known = Known::of(store, &self.sources)?;
         let is_extended = |old: &Source| {
             manifest.extends && old.manifest.extends && old.manifest.name == manifest.name
         };
@@ -108,7 +109,8 @@ impl Archive {
             Some(index) => {
                 let source = &mut archive.sources[index];
                 source.manifest.has_chapters |= has_chapters;
-                let (first, before) = (source.manifest.blocks, source.counted);
+                let first = source.manifest.blocks;
+                let before = source.counted;
                 (
                     index,
                     first,
@@ -118,7 +120,8 @@ impl Archive {
             }
             None => {
                 archive.last_id += 1;
-                let (by, counted) = (by.to_owned(), Counted::default());
+                let by = by.to_owned();
+                let counted = Counted::default();
                 archive.sources.push(Source {
                     id: archive.last_id,
                     by,
@@ -281,7 +284,8 @@ impl Archive {
                 ..SortedRun::empty(id, kind, false)
             };
             let mut cursors: Vec<_> = self.runs.iter().map(|older| older.cursor(store)).collect();
-            let (mut last, mut positions) = (None, 0);
+            let mut last = None;
+            let mut positions = 0;
             let rows = sorter.into_rows().map(|row| {
                 let row = row?;
                 if last.replace(row.short_key()) != Some(row.short_key()) {

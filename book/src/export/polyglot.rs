@@ -160,7 +160,9 @@ fn under_other_keys(book: &BookView) -> Result<BTreeMap<u64, Weights>, StoreErro
 
 /// Learned positions are stored by key alone, so this takes a walk along their moves.
 fn learned_aliases(book: &BookView) -> Result<Vec<(u64, PositionKey)>, StoreError> {
-    let (mut aliases, mut seen, mut open) = (Vec::new(), HashSet::new(), vec![Chess::default()]);
+    let mut aliases = Vec::new();
+    let mut seen = HashSet::new();
+    let mut open = vec![Chess::default()];
     while let Some(position) = open.pop() {
         let (key, polyglot_key) = (PositionKey::of(&position), polyglot::key(&position));
         if seen.contains(&polyglot_key) {

@@ -89,15 +89,13 @@ pub(super) fn add_rows(
             visits,
         }
     };
-    let (before, shares) = (
-        rows.len(),
-        moves.iter().zip(training_shares(
-            &summary.rule(),
-            summary.learned_games,
-            games,
-            moves,
-        )),
-    );
+    let before = rows.len();
+    let shares = moves.iter().zip(training_shares(
+        &summary.rule(),
+        summary.learned_games,
+        games,
+        moves,
+    ));
     rows.extend(
         shares
             .filter(|&(_, share)| share > MIN_SHARE)

@@ -99,8 +99,9 @@ impl Repertoire {
                 .unwrap_or(OTHER_LINES)
         };
         let mut family_lines = BTreeMap::new();
-        self.line_ends()
-            .for_each(|end| *family_lines.entry(name(end, ':')).or_insert(0) += 1);
+        for end in self.line_ends() {
+            *family_lines.entry(name(end, ':')).or_insert(0) += 1;
+        }
         let mut by_name: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
         for end in self.line_ends() {
             let cut = if family_lines[name(end, ':')] > LINES_A_CHAPTER {
@@ -159,7 +160,8 @@ impl Repertoire {
     }
 
     fn write_move(&self, index: usize, text: &mut Movetext<impl Write>) -> io::Result<()> {
-        let (step, parent) = (&self.steps[index], &self.steps[self.steps[index].parent]);
+        let step = &self.steps[index];
+        let parent = &self.steps[self.steps[index].parent];
         step.played.map_or(Ok(()), |played| {
             text.play(&mut parent.position.clone(), played)
         })?;

@@ -163,7 +163,8 @@ impl<'a> Choices<'a> {
     }
 
     pub(super) fn replies(&self, position: &Chess) -> Result<Vec<(Move, f64)>, StoreError> {
-        let (BookView { store, summary, .. }, key) = (self.book, PositionKey::of(position));
+        let BookView { store, summary, .. } = self.book;
+        let key = PositionKey::of(position);
         let node = self.book.node(key)?;
         let imported = self.games(position)?;
         let mut replies = likeliest_replies(summary, &node, &Practice::of(key, &imported));

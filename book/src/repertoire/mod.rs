@@ -113,9 +113,11 @@ impl Repertoire {
             open: BinaryHeap::new(),
         };
         growth.open_replies(end)?;
-        let (mut begun, mut least_reach) = (1, 0.0);
+        let mut begun = 1;
+        let mut least_reach = 0.0;
         while let Some((bits, parent, reply)) = growth.open.pop() {
-            let (reach, step) = (f64::from_bits(bits), &growth.repertoire.steps[parent]);
+            let reach = f64::from_bits(bits);
+            let step = &growth.repertoire.steps[parent];
             let begins_line = !step.children.is_empty();
             if begun >= lines && (begins_line || reach < least_reach) {
                 continue;
@@ -127,7 +129,8 @@ impl Repertoire {
                 continue;
             };
             if begins_line {
-                (begun, least_reach) = (begun + 1, reach * DEPTH_SHARE);
+                begun += 1;
+                least_reach = reach * DEPTH_SHARE;
             }
             let replied = growth.repertoire.add(parent, reply, reach);
             let answered = growth.repertoire.add_own(replied, own);
@@ -165,10 +168,8 @@ impl Repertoire {
     }
 
     fn add(&mut self, parent: usize, played: Move, reach: f64) -> usize {
-        let (position, index) = (
-            after(&self.steps[parent].position, played),
-            self.steps.len(),
-        );
+        let position = after(&self.steps[parent].position, played);
+        let index = self.steps.len();
         self.steps[parent].children.push(index);
         let played = Some(played);
         self.steps.push(Step {

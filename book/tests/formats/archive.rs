@@ -33,9 +33,11 @@ fn counts_and_digest_are_the_same_however_games_are_split_into_imports() {
     let games = random_games(1, 600);
     let mut expected: BTreeMap<PositionKey, BTreeMap<Move, Wdl>> = BTreeMap::new();
     for (moves, outcome) in &games {
-        let (mut position, mut seen) = (Chess::default(), BTreeSet::new());
+        let mut position = Chess::default();
+        let mut seen = BTreeSet::new();
         for &played in moves {
-            let (key, packed) = (PositionKey::of(&position), Move::from(played));
+            let key = PositionKey::of(&position);
+            let packed = Move::from(played);
             if seen.insert((key, packed)) {
                 *expected.entry(key).or_default().entry(packed).or_default() += Wdl::from(*outcome);
             }
@@ -174,9 +176,12 @@ fn an_altered_block_is_refused_on_arrival_and_a_lost_page_is_found() {
     let [block] = &blocks[..] else {
         panic!("five games fit a block")
     };
-    let (mut rng, digest, mut refused) = (Rng::new(1), Imported::of(&text).archive.digest(), 0);
+    let mut rng = Rng::new(1);
+    let digest = Imported::of(&text).archive.digest();
+    let mut refused = 0;
     for _ in 0..1_000 {
-        let (store, mut altered) = (MemoryStore::default(), block.clone());
+        let store = MemoryStore::default();
+        let mut altered = block.clone();
         altered[rng.below(block.len() as u64) as usize] ^= 1 << rng.below(8);
         match write_blocks(&store, ID, &[altered])
             .and_then(|()| Archive::default().with(&store, ID, manifest.clone(), "ann"))

@@ -141,7 +141,8 @@ fn a_polyglot_export_plays_like_the_book_for_either_colour_and_from_any_start() 
         format!("{PINNED_EN_PASSANT} Bxf4 1-0\n[FEN \"{set_up}\"]\n1... Ke6 0-1").as_bytes(),
     );
     book.import(&cases::read("polyglot-castling.bin"));
-    let (summary, file) = (book.summary(), as_book(&book.export(Format::Polyglot).0));
+    let summary = book.summary();
+    let file = as_book(&book.export(Format::Polyglot).0);
     let view = BookView::of(book.store(), &summary);
     for (moves, _) in games {
         let mut position = Chess::default();
@@ -191,7 +192,8 @@ fn a_chess960_book_is_whole_and_a_set_up_position_is_said_to_be_left_out() {
 #[test]
 fn learned_candidates_come_before_imported_moves() {
     let book = Imported::of(b"d4 d5 1-0");
-    let (summary, store) = (book.summary(), Arc::new(book.store));
+    let summary = book.summary();
+    let store = Arc::new(book.store);
     let mut learner = BookWriter::new(store.clone(), summary, Replayed::Yes);
     let mut opening = Opening::default();
     for played in notation::parse_moves(&after(""), &format!("{PINNED_EN_PASSANT} Bxf4")).unwrap() {

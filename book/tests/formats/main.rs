@@ -36,7 +36,8 @@ impl Imported {
     }
 
     fn commit(&mut self, importer: Importer) -> Counted {
-        let (id, (manifest, blocks)) = (self.fresh_id(), importer.finish());
+        let id = self.fresh_id();
+        let (manifest, blocks) = importer.finish();
         write_blocks(&self.store, id, &Vec::from_iter(blocks.map(Result::unwrap))).unwrap();
         let (archive, _, added) = self.archive.with(&self.store, id, manifest, "ann").unwrap();
         self.archive = archive;

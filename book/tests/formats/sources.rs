@@ -64,7 +64,8 @@ fn pgn(games: &[Tagged]) -> Vec<u8> {
                      clock,
                      round,
                  }: &Tagged| {
-        let ([white, black], clock) = (players.map(|index| PLAYERS[index]), CLOCKS[*clock].0);
+        let [white, black] = players.map(|index| PLAYERS[index]);
+        let clock = CLOCKS[*clock].0;
         format!(
             "[White \"{white}\"]\n[Black \"{black}\"]\n[WhiteElo \"{white_elo}\"]\n[BlackElo \"{black_elo}\"]\n[Round \"{round}\"]\n\
              [Date \"2024.{month:02}.15\"]\n[TimeControl \"{clock}\"]\n\n{} {outcome}\n\n",
@@ -76,7 +77,9 @@ fn pgn(games: &[Tagged]) -> Vec<u8> {
 
 #[test]
 fn a_filter_gives_the_games_that_a_plain_search_finds() {
-    let (games, mut book, mut rng) = (tagged_games(1, 900), Imported::default(), Rng::new(2));
+    let games = tagged_games(1, 900);
+    let mut book = Imported::default();
+    let mut rng = Rng::new(2);
     for part in games.chunks(400) {
         book.import(&pgn(part));
     }
@@ -87,7 +90,10 @@ fn a_filter_gives_the_games_that_a_plain_search_finds() {
                 .checked_sub(choices)
                 .map(|drawn| drawn as usize)
         };
-        let (player, least, since, clock) = (draw(3), draw(500), draw(12), draw(4));
+        let player = draw(3);
+        let least = draw(500);
+        let since = draw(12);
+        let clock = draw(4);
         let color = draw(2).filter(|_| player.is_some());
         let text = FilterText {
             player: player.map_or(String::new(), |index| PLAYERS[index].to_uppercase()),
@@ -270,7 +276,8 @@ fn a_real_export_that_has_grown_since_it_was_counted_adds_only_its_new_games() {
 #[test]
 fn a_source_counted_deeper_is_as_if_imported_so() {
     let text = pgn(&tagged_games(4, 100));
-    let (mut book, deep) = (Imported::default(), Imported::of(&text));
+    let mut book = Imported::default();
+    let deep = Imported::of(&text);
     let mut shallow = Importer::new(
         Manifest {
             plies: 4,

@@ -69,9 +69,12 @@ mod tests {
 
     #[test]
     fn it_agrees_with_a_plain_set_and_ends_as_one_range() {
-        let (mut done, mut plain, mut rng) = (Done::default(), BTreeSet::new(), Rng::new(3));
+        let mut done = Done::default();
+        let mut plain = BTreeSet::new();
+        let mut rng = Rng::new(3);
         while plain.len() < 60 {
-            let (index, from) = (rng.below(60), rng.below(62));
+            let index = rng.below(60);
+            let from = rng.below(62);
             done.insert(index);
             plain.insert(index);
             assert_eq!(done.len(), plain.len() as u64);

@@ -1,6 +1,7 @@
 //! What every kind of campaign has: its spec, its preflight, the work that is done, and its end.
 
 mod books;
+mod counting;
 mod course;
 mod done;
 mod origin;
@@ -14,30 +15,28 @@ mod view;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 pub use books::BookLinks;
+pub use counting::Received;
+use counting::{Points, Share, Totals};
 pub use done::Done;
 use evobook_book_store::Reader;
 use evobook_game::{
     Hash, Opening, Rng,
-    job::{Engine, EngineId, Probe, Probed, Task, TaskResult},
+    job::{Engine, EngineId, Probe, Probed, Task},
 };
 pub use origin::Origin;
 pub use preflight::Witness;
-use repeats::{SeenGames, game_key};
+use repeats::SeenGames;
 pub use replays::{FIRST_REPLAYS_BY_DEPTH, Replays, Run, SHARE_REPLAYED_BY_DEPTH};
 use serde::{Deserialize, Serialize};
-use shakmaty::Position;
 pub use spec::Spec;
 pub use view::{CampaignState, CampaignView, Contribution, Fault};
 
 use crate::{
     CampaignId, GameRef, Unit, UnitKind,
     kinds::{Kind, KindResults, KindTally, SoFar},
-    parts::{Child, Counted, FaultCounts, InputError, Inputs, Job, Status, Turn},
-    stats::{Deviation, Part, Pentanomial, Verdict, outlier},
+    parts::{Child, InputError, Inputs, Job, Status, Turn},
+    stats::{Deviation, Part, Verdict, outlier},
 };
-
-const KEPT_FAULTS: usize = 50;
-const KEPT_GAMES: usize = 10;
 
 /// A campaign's stored state. It derives from the ledger.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -113,49 +112,6 @@ pub struct End {
     run: u64,
     totals: Totals,
     results: KindResults,
-}
-
-/// A result, as the ledger holds it.
-pub struct Received<'a> {
-    pub entry: u64,
-    pub contributor: &'a str,
-    pub witness: Witness,
-    pub unit: Unit,
-    pub task: &'a Task,
-    pub result: &'a TaskResult,
-    /// Empty unless the campaign compares machines.
-    pub cpu: &'a str,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Points {
-    entry: u64,
-    contributor: String,
-    half_points: Vec<u8>,
-    /// Each game's [`game_key`], where repeats matter.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    keys: Vec<u64>,
-    #[serde(default, skip_serializing_if = "FaultCounts::are_none")]
-    faults: [FaultCounts; 2],
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-struct Totals {
-    games: u64,
-    /// The sum of the counted entries' numbers: it tells whether two counts took the same ones.
-    checksum: u64,
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Share {
-    games: u64,
-    audited: u64,
-    pairs: Pentanomial,
-    #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
-    time_losses: u64,
-    /// All but those on time.
-    #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
-    faults: u64,
 }
 
 impl Campaign {
@@ -358,61 +314,6 @@ impl Campaign {
         }
     }
 
-    /// The caller has checked [`wants`](Self::wants).
-    pub fn accept(&mut self, received: &Received) {
-        let &Received {
-            entry,
-            contributor,
-            witness,
-            unit: Unit { kind, index, .. },
-            task,
-            result,
-            ..
-        } = received;
-        self.entries.1 = entry;
-        match (kind, result) {
-            (UnitKind::Probe, TaskResult::Probe(probed)) => {
-                // Where no audit is possible anyway, nothing rests on the answer.
-                if self.spec.plan.needs().irreproducibility().is_some()
-                    || preflight::settles(&mut self.doubts, index, probed, contributor, witness)
-                {
-                    self.probed.insert(index, probed.clone());
-                }
-                if self.state == CampaignState::Preflight {
-                    self.resume();
-                }
-            }
-            (UnitKind::Search, _) => self.searches.insert(index),
-            _ => {
-                self.jobs.insert(index);
-                let faults = self.note_faults(received);
-                let played = task.games().iter().zip(result.games());
-                let mut keys = Vec::new();
-                if self.spec.is_strict && self.spec.plan.traits().weighs_repeats {
-                    keys.extend(played.clone().map(|(game, record)| game_key(game, record)));
-                }
-                let half_points =
-                    played.map(|(game, record)| record.verdict.outcome.half_points(game.subject()));
-                let points = Points {
-                    entry,
-                    contributor: contributor.to_owned(),
-                    half_points: half_points.collect(),
-                    keys,
-                    faults,
-                };
-                if self.spec.plan.traits().sprt.is_none() {
-                    return self.count(index, points, Some(received));
-                }
-                // The run of a reopened test may have gaps, where pairs were taken out.
-                if index < self.run {
-                    return self.count(index, points, None);
-                }
-                self.early.insert(index, points);
-                self.extend_run();
-            }
-        }
-    }
-
     /// Only where two engines meet do all contributors play the same kind of game.
     pub fn outlier(&self, is_trusted: impl Fn(&str) -> bool) -> Option<(String, Deviation)> {
         self.status().pairs?;
@@ -523,15 +424,6 @@ impl Campaign {
         self.end = Some(end);
     }
 
-    fn extend_run(&mut self) {
-        while !self.is_decided()
-            && let Some(next) = self.early.remove(&self.run)
-        {
-            self.count(self.run, next, None);
-            self.run += 1;
-        }
-    }
-
     fn is_decided(&self) -> bool {
         self.status().is_decided
     }
@@ -547,76 +439,4 @@ impl Campaign {
             inputs,
         }
     }
-
-    fn count(
-        &mut self,
-        index: u64,
-        Points {
-            entry,
-            contributor,
-            half_points,
-            keys,
-            faults,
-        }: Points,
-        received: Option<&Received>,
-    ) {
-        let games = half_points.len() as u64;
-        self.totals.games += games;
-        self.totals.checksum = self.totals.checksum.wrapping_add(entry);
-        let (seed, total_games) = (self.spec.seed, self.totals.games);
-        let counted = Counted {
-            index,
-            seed,
-            total_games,
-            half_points: &half_points,
-            twins: keys.into_iter().map(|key| self.seen.add(key)).sum(),
-            faults,
-            cpu: received.map_or("", |received| received.cpu),
-            result: received.map(|received| received.result),
-            task: received.map(|received| received.task),
-        };
-        self.spec.plan.count(&mut self.tally, &counted);
-        let share = self.shares.entry(contributor).or_default();
-        share.games += games;
-        share.pairs += counted.pentanomial();
-        share.faults += faults[0].breakdowns() + faults[1].breakdowns();
-        share.time_losses += faults[0].time_losses + faults[1].time_losses;
-        (0..games as u8).for_each(|index| {
-            push_bounded(&mut self.recent_games, GameRef { entry, index }, KEPT_GAMES)
-        });
-    }
-
-    /// Gives the subject's and its opponent's, for the kind to count.
-    fn note_faults(&mut self, received: &Received) -> [FaultCounts; 2] {
-        let mut counts = [FaultCounts::default(); 2];
-        let played = received.task.games().iter().zip(received.result.games());
-        for (index, (game, record)) in (0..).zip(played) {
-            let ending = record.verdict.ending;
-            if ending.is_fault()
-                && let Ok(start) = game.opening.position()
-            {
-                let culprit = start.turn() ^ (record.plies.len() % 2 == 1);
-                if self.spec.is_strict {
-                    counts[usize::from(culprit != game.subject())].add(ending);
-                }
-                let fault = Fault {
-                    game: GameRef {
-                        entry: received.entry,
-                        index,
-                    },
-                    engine: game.side(culprit).name.clone(),
-                    ending,
-                };
-                self.fault_count += 1;
-                push_bounded(&mut self.faults, fault, KEPT_FAULTS);
-            }
-        }
-        counts
-    }
-}
-
-/// The latest comes first.
-fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, most: usize) {
-    queue.truncate(most - 1);
-    queue.push_front(item);
 }

@@ -66,7 +66,8 @@ impl Origin {
 
     /// GitHub, GitLab and Forgejo all answer to this address.
     pub fn diff(&self, base: &EngineId, dev: &EngineId) -> Option<String> {
-        let (base, dev) = (self.commit(base)?, self.commit(dev)?);
+        let base = self.commit(base)?;
+        let dev = self.commit(dev)?;
         (!self.web_url.is_empty() && base.id != dev.id)
             .then(|| format!("{}/compare/{}...{}", self.web_url, base.id, dev.id))
     }

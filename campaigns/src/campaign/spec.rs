@@ -43,7 +43,9 @@ pub struct Spec {
 impl Spec {
     /// With the usual settings.
     pub fn new(plan: impl Into<Plan>, seed: u64) -> Spec {
-        let (name, notes, plan) = (String::new(), String::new(), plan.into());
+        let name = String::new();
+        let notes = String::new();
+        let plan = plan.into();
         Spec {
             name,
             notes,
@@ -67,10 +69,9 @@ impl Spec {
         within("the share", self.share, 1..=10_000)?;
         let bytes = serde_json::to_vec(self).map_or(0, |json| json.len());
         within("the campaign's size in bytes", bytes, 0..=MAX_BYTES)?;
-        self.plan
-            .book()
-            .map(|book| check_book_name(book.name))
-            .transpose()?;
+        if let Some(book) = self.plan.book() {
+            check_book_name(book.name)?;
+        }
         self.origin.iter().try_for_each(Origin::check)?;
         self.plan.needs().check()?;
         self.plan.check()

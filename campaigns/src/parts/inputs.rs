@@ -216,9 +216,9 @@ fn shuffled(seed: u64, round: u64, len: u64) -> u64 {
 fn chess960_start(rng: &mut Rng) -> String {
     let mut rank = ['r', 'n', 'b', 'q', 'k', 'b', 'n', 'r'];
     loop {
-        (1..8)
-            .rev()
-            .for_each(|last| rank.swap(last, rng.below(last as u64 + 1) as usize));
+        for last in (1..8).rev() {
+            rank.swap(last, rng.below(last as u64 + 1) as usize);
+        }
         let black: String = rank.iter().collect();
         if evobook_game::chess960::is_a_first_rank(&black) {
             return format!(

@@ -108,9 +108,9 @@ impl<'a> Needs<'a> {
                 limit,
                 chess960,
             };
-            self.options
-                .iter()
-                .for_each(|(name, value)| probe.engine.set_option(name, value.clone()));
+            for (name, value) in self.options.iter() {
+                probe.engine.set_option(name, value.clone());
+            }
             let is_plain = matches!(engine.id, EngineId::Builtin(_))
                 && probe.engine == Engine::new(engine.id.clone());
             if !is_plain && !probes.contains(&probe) {

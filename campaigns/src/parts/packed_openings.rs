@@ -48,7 +48,8 @@ impl<W: Write, T: Read + Write + Seek> OpeningPacker<W, io::BufWriter<T>> {
             postcard::to_stdvec(&(&opening.fen, &opening.moves)).map_err(io::Error::other)?;
         self.table.write_all(&(self.written as u32).to_le_bytes())?;
         self.out.write_all(&bytes)?;
-        (self.written, self.count) = (self.written + bytes.len() as u64, self.count + 1);
+        self.written += bytes.len() as u64;
+        self.count += 1;
         Ok(self.written + 4 * u64::from(self.count))
     }
 

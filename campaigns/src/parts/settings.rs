@@ -45,12 +45,12 @@ impl Settings {
             .filter(|(name, _)| is_shared(name))
             .collect();
         for Side { engine, .. } in players {
-            options
-                .iter()
-                .for_each(|(name, value)| engine.set_option(name, value.clone()));
-            files
-                .iter()
-                .for_each(|(name, blob)| engine.set_file(name, *blob));
+            for (name, value) in options.iter() {
+                engine.set_option(name, value.clone());
+            }
+            for (name, blob) in files.iter() {
+                engine.set_file(name, *blob);
+            }
             engine.time_margin = self.time_margin.or(engine.time_margin);
             engine.restarts = self.restarts.unwrap_or(engine.restarts);
         }

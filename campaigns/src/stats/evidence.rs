@@ -29,7 +29,8 @@ pub struct Gain {
 }
 
 pub fn gain(with: &Evidence, without: &Evidence) -> Gain {
-    let (with, without) = (with.estimate(), without.estimate());
+    let with = with.estimate();
+    let without = without.estimate();
     let half_widths = with
         .elo95
         .zip(without.elo95)
@@ -102,7 +103,8 @@ impl Evidence {
     pub fn elo_of_part(&self, counts: Pentanomial) -> Figure {
         let part = self.part(counts);
         let mut estimate = part.estimate_after(None);
-        let (plain, corrected) = (self.estimate_after(None), self.estimate());
+        let plain = self.estimate_after(None);
+        let corrected = self.estimate();
         estimate.elo += corrected.elo - plain.elo;
         if let (Some(plain), Some(corrected)) = (plain.elo95, corrected.elo95) {
             let added = (corrected * corrected - plain * plain).max(0.0).sqrt();
@@ -119,7 +121,8 @@ impl Evidence {
 
     /// None unless it is a test, with pairs enough to know their spread.
     pub(super) fn walk(&self) -> Option<Walk> {
-        let (sprt, llr) = (self.test?, self.llr()?);
+        let sprt = self.test?;
+        let llr = self.llr()?;
         if !self.counts.estimate_at(self.repetition()).measurable {
             return None;
         }

@@ -30,7 +30,8 @@ impl Figure {
         }
         // Wilson's interval takes a pair for a coin, which is the most that it can vary.
         let (pairs, shares) = counts.shares();
-        let (score, padding) = (mean(&shares), Z95 * Z95 * repetition / pairs);
+        let score = mean(&shares);
+        let padding = Z95 * Z95 * repetition / pairs;
         let reach = (padding * (score * (1.0 - score) + padding / 4.0)).sqrt();
         let [low, high] =
             [-reach, reach].map(|reach| (score + padding / 2.0 + reach) / (1.0 + padding));

@@ -94,9 +94,9 @@ fn fit(players: usize, meetings: &[Meeting], anchor: Option<usize>) -> Vec<Ratin
         }
         // Newton's method overshoots where the logistic curve is flat.
         let damping = (100.0 / longest).min(1.0);
-        elos.iter_mut()
-            .zip(steps)
-            .for_each(|(elo, step)| *elo += damping * step);
+        for (elo, step) in elos.iter_mut().zip(steps) {
+            *elo += damping * step;
+        }
     }
 
     // Each rating that is fitted takes up one pair's worth of the spread. The first of each linked group is not.
@@ -111,7 +111,9 @@ fn fit(players: usize, meetings: &[Meeting], anchor: Option<usize>) -> Vec<Ratin
         })
         .collect();
     let rate = |(&elo, row): (&f64, &Vec<f64>)| {
-        let (mut variance, mut weights, mut squared_weights) = (0.0, 0.0, 0.0);
+        let mut variance = 0.0;
+        let mut weights = 0.0;
+        let mut squared_weights = 0.0;
         for (meeting, spread) in meetings.iter().zip(&spreads) {
             let on = |row: &[f64]| row[meeting.first] - row[meeting.second];
             let leverage = on(row) - anchor.map_or(0.0, |anchor| on(&covariance[anchor]));
@@ -143,9 +145,9 @@ fn closure(players: usize, meetings: &[Meeting]) -> Vec<Vec<bool>> {
     for via in 0..players {
         let onward = reaches[via].clone();
         for row in reaches.iter_mut().filter(|row| row[via]) {
-            row.iter_mut()
-                .zip(&onward)
-                .for_each(|(reached, further)| *reached |= further);
+            for (reached, further) in row.iter_mut().zip(&onward) {
+                *reached |= further;
+            }
         }
     }
     reaches
@@ -190,7 +192,9 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 fn invert(mut matrix: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
     for pivot in 0..matrix.len() {
         let scale = std::mem::replace(&mut matrix[pivot][pivot], 1.0);
-        matrix[pivot].iter_mut().for_each(|value| *value /= scale);
+        for value in matrix[pivot].iter_mut() {
+            *value /= scale;
+        }
         let pivot_row = matrix[pivot].clone();
         for (_, row) in matrix
             .iter_mut()
@@ -198,9 +202,9 @@ fn invert(mut matrix: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
             .filter(|&(index, _)| index != pivot)
         {
             let factor = std::mem::take(&mut row[pivot]);
-            row.iter_mut()
-                .zip(&pivot_row)
-                .for_each(|(value, above)| *value -= factor * above);
+            for (value, above) in row.iter_mut().zip(&pivot_row) {
+                *value -= factor * above;
+            }
         }
     }
     matrix

@@ -157,7 +157,8 @@ fn tilt(shares: &[f64; 5], constraint: &[f64; 5], multiplier: &mut f64) -> [f64;
         0.0
     };
     for _ in 0..200 {
-        let (mut value, mut slope) = (0.0, 0.0);
+        let mut value = 0.0;
+        let mut slope = 0.0;
         for (share, g) in shares.iter().zip(constraint) {
             let term = g / (1.0 + root * g);
             value += share * term;

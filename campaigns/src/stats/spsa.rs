@@ -87,7 +87,8 @@ impl Schedule {
 
     /// The gains in iteration `k`, counted from 1.
     pub fn gains(&self, parameter: &Parameter, k: u64) -> Gains {
-        let (last, k) = (self.iterations.max(1) as f64, k.max(1) as f64);
+        let last = self.iterations.max(1) as f64;
+        let k = k.max(1) as f64;
         let c = parameter.c_end * libm::pow(last / k, self.gamma);
         let decay = libm::pow((self.stability + last) / (self.stability + k), self.alpha);
         Gains {

@@ -83,7 +83,8 @@ impl Walk {
 
     /// The offset at which a worse outcome has this chance. At 97.5% and 2.5% these are the ends of an interval.
     pub fn offset_at(&self, chance: f64) -> f64 {
-        let (mut low, mut high) = (-HORIZON, HORIZON);
+        let mut low = -HORIZON;
+        let mut high = HORIZON;
         for _ in 0..24 {
             let middle = f64::midpoint(low, high);
             if self.chance_of_worse(middle) > chance {
@@ -115,7 +116,8 @@ impl Walk {
             let near_misses = self.over_images(|turn, image| -2.0 * turn * (image * image - 1.0));
             return near_misses / self.over_images(|_, image| image);
         }
-        let (mut density, mut near_misses) = (0.0, 0.0);
+        let mut density = 0.0;
+        let mut near_misses = 0.0;
         for turn in self.turns() {
             let image = self.end + 2.0 * turn * self.width;
             let mirrored = 2.0 * self.ahead - self.end + 2.0 * turn * self.width;

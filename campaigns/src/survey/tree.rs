@@ -42,7 +42,8 @@ struct Branch {
 
 /// The most played, and the worst.
 pub(super) fn lines(all: &[OwnGame]) -> (Vec<Line>, Vec<Line>) {
-    let (mut usual_lines, mut worst_lines) = (Vec::new(), Vec::new());
+    let mut usual_lines = Vec::new();
+    let mut worst_lines = Vec::new();
     for color in Color::ALL {
         let mut games = Vec::from_iter(all.iter().filter(|game| game.color == color));
         games.sort_by_key(|game| &game.moves);
@@ -54,12 +55,10 @@ pub(super) fn lines(all: &[OwnGame]) -> (Vec<Line>, Vec<Line>) {
         // A normal tail is below exp(-z²/2), so one player in twenty has any line beyond this by chance.
         let luck = (2.0 * libm::log(2.0 * branches.len() as f64 / 0.05)).sqrt();
         let line = |branch: &Branch| {
-            let (score, (moves, _)) = (
-                branch.wdl.score(color)?,
-                Move::legal_line(
-                    &Chess::default(),
-                    &games[branch.games.start].moves[..branch.plies],
-                ),
+            let score = branch.wdl.score(color)?;
+            let (moves, _) = Move::legal_line(
+                &Chess::default(),
+                &games[branch.games.start].moves[..branch.plies],
             );
             Some(Line {
                 color: color.to_string(),
@@ -148,12 +147,15 @@ impl Branch {
 
 fn total(games: &[&OwnGame]) -> Wdl {
     let mut wdl = Wdl::default();
-    games.iter().for_each(|game| wdl += game.outcome.into());
+    for game in games.iter() {
+        wdl += game.outcome.into();
+    }
     wdl
 }
 
 fn opening(moves: &[shakmaty::Move]) -> Option<String> {
-    let (mut position, mut last) = (Chess::default(), None);
+    let mut position = Chess::default();
+    let mut last = None;
     for &played in moves {
         position.play_unchecked(played);
         last = names::opening(&position).or(last);

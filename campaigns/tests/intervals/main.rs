@@ -97,7 +97,8 @@ fn play(elo: f64, pairs: u64, rng: &mut Rng) -> Pentanomial {
 fn a_short_match() {
     let mut rng = Rng::new(1);
     for pairs in [5, 10, 20, 50, 200] {
-        let (mut plain, mut ours) = (Tally::default(), Tally::default());
+        let mut plain = Tally::default();
+        let mut ours = Tally::default();
         for _ in 0..runs(2_000) {
             let counts = play(50.0, pairs, &mut rng);
             plain.add_estimate(50.0, &counts.estimate());
@@ -110,7 +111,8 @@ fn a_short_match() {
 
 #[test]
 fn a_short_round_robin() {
-    let (elos, mut rng) = ([60.0, 20.0, -20.0, -60.0], Rng::new(2));
+    let elos = [60.0, 20.0, -20.0, -60.0];
+    let mut rng = Rng::new(2);
     for pairs in [2, 5, 20] {
         let mut ours = Tally::default();
         for _ in 0..runs(500) {

@@ -105,7 +105,8 @@ fn duel_of(results: KindResults) -> (Duel, Option<Verdict>) {
 fn a_match_that_goes_round_its_openings() {
     let plan = duel(Some(200), None);
     for openings in [25, 70] {
-        let (mut plain, mut ours) = (Tally::default(), Tally::default());
+        let mut plain = Tally::default();
+        let mut ours = Tally::default();
         for luck in 0..runs(150).into() {
             let line = |index| (index % openings) as u16;
             let (duel, _) = duel_of(run(&plan, true, 30.0, luck, line));
@@ -131,7 +132,8 @@ fn a_test_that_goes_round_its_openings() {
         let passes = (0..runs(100)).filter(|&luck| verdict(luck.into()) == Some(Verdict::Pass));
         passes.count() as f64 / f64::from(runs(100))
     };
-    let (ours, plain) = (false_passes(true), false_passes(false));
+    let ours = false_passes(true);
+    let plain = false_passes(false);
     println!("False passes from 50 openings: {ours}; plainly {plain}");
     assert!(ours <= 0.05 && plain > 0.1);
 }
@@ -148,7 +150,8 @@ fn a_book_that_plays_some_games_again_and_again() {
             held_out: false,
         }],
     });
-    let (mut ours, mut rng) = (Tally::default(), Rng::new(6));
+    let mut ours = Tally::default();
+    let mut rng = Rng::new(6);
     for luck in 0..runs(150).into() {
         // Half of the book's games follow one of five lines.
         let line = |index: u64| {

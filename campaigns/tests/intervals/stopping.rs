@@ -20,7 +20,8 @@ const LONGEST_STEP: f64 = 0.3;
 
 fn test(sprt: Sprt, elo: f64, most_pairs: u64, rng: &mut Rng) -> Evidence {
     let (lower, upper) = sprt.bounds();
-    let (mut counts, mut llr) = (Pentanomial::default(), 0.0);
+    let mut counts = Pentanomial::default();
+    let mut llr = 0.0;
     while sprt.verdict(llr) == Verdict::Undecided && counts.pairs() < most_pairs {
         let safe_pairs = (f64::min(upper - llr, llr - lower) / LONGEST_STEP) as u64;
         counts += play(elo, safe_pairs.clamp(1, most_pairs - counts.pairs()), rng);
@@ -48,7 +49,8 @@ fn one_test() {
         .into_iter()
         .chain([(SPRT, 20.0, 400), (lopsided, 0.0, u64::MAX)])
     {
-        let (mut plain, mut ours) = (Tally::default(), Tally::default());
+        let mut plain = Tally::default();
+        let mut ours = Tally::default();
         let mut too_high = 0;
         for _ in 0..runs(150) {
             let evidence = test(sprt, elo, most_pairs, &mut rng);
@@ -72,7 +74,9 @@ fn one_test() {
 fn develop(changes: &[f64], most_pairs: u64, tallies: [&mut Tally; 2], rng: &mut Rng) {
     let tests = changes.iter().map(|&elo| test(SPRT, elo, most_pairs, rng));
     let tests: Vec<Evidence> = tests.collect();
-    let (mut truth, mut plain, mut ours) = (0.0, Vec::new(), Vec::new());
+    let mut truth = 0.0;
+    let mut plain = Vec::new();
+    let mut ours = Vec::new();
     for ((elo, evidence), result) in changes.iter().zip(&tests).zip(measure(&tests)) {
         if evidence.verdict() == Some(Verdict::Pass) {
             let mut pairing = Pairing::new(ours.len() + 1, ours.len());
@@ -100,7 +104,8 @@ fn the_total_of_the_changes_that_passed() {
         ("mostly good", 25.0, 15.0, u64::MAX),
         ("cut short, as in train", 10.0, 10.0, 300),
     ] {
-        let (mut plain, mut ours) = (Tally::default(), Tally::default());
+        let mut plain = Tally::default();
+        let mut ours = Tally::default();
         for _ in 0..runs(20) {
             let changes = [(); 40].map(|()| mean + spread * rng.normal() as f64 / 65_536.0);
             develop(&changes, most_pairs, [&mut plain, &mut ours], &mut rng);
@@ -113,7 +118,8 @@ fn the_total_of_the_changes_that_passed() {
 
 #[test]
 fn a_contributor_who_played_half_of_a_test() {
-    let (mut rng, mut ours) = (Rng::new(5), Tally::default());
+    let mut rng = Rng::new(5);
+    let mut ours = Tally::default();
     for _ in 0..runs(150) {
         let all = test(SPRT, 20.0, u64::MAX, &mut rng);
         let half = all

@@ -137,18 +137,18 @@ impl Fleet {
         let Ok(mut names) = self.layer_names.try_lock() else {
             return Ok(());
         };
-        let (mut new_names, mut layers, mut next) = (Vec::new(), Vec::new(), Some(top));
+        let mut new_names = Vec::new();
+        let mut layers = Vec::new();
+        let mut next = Some(top);
         while let Some(hash) = next.filter(|hash| !names.contains(hash)) {
-            let (mut chunks, mut bytes) = (
-                client
-                    .fetch_blob(v1::FetchBlobRequest {
-                        offset: 0,
-                        hash: hash.0.into(),
-                    })
-                    .await?
-                    .into_inner(),
-                Vec::new(),
-            );
+            let mut chunks = client
+                .fetch_blob(v1::FetchBlobRequest {
+                    offset: 0,
+                    hash: hash.0.into(),
+                })
+                .await?
+                .into_inner();
+            let mut bytes = Vec::new();
             while let Some(chunk) = chunks.message().await? {
                 bytes.extend(chunk.data);
             }

@@ -120,14 +120,17 @@ async fn main() -> Result<()> {
         tokio::time::sleep(CALL_INTERVAL).await;
     }
     tokio::time::sleep(Duration::from_secs(flags.warm_up)).await;
-    let (began, first, first_cpu) = (Instant::now(), fleet.counts(), coordinator.cpu_seconds());
+    let began = Instant::now();
+    let first = fleet.counts();
+    let first_cpu = coordinator.cpu_seconds();
     let pause = tokio::task::spawn_blocking({
         let url = coordinator.url.clone();
         move || process::longest_pause(&url, Duration::from_secs(flags.seconds))
     });
     let latencies =
         queries::measure(coordinator.url.clone(), Duration::from_secs(flags.seconds)).await?;
-    let (seconds, last) = (began.elapsed().as_secs_f64(), fleet.counts());
+    let seconds = began.elapsed().as_secs_f64();
+    let last = fleet.counts();
     let cpu_seconds = coordinator
         .cpu_seconds()
         .zip(first_cpu)

@@ -47,7 +47,8 @@ pub async fn serve(data: &Path, database: Option<&str>) -> Result<()> {
 
 /// In milliseconds, by the coordinator's own metric.
 pub fn longest_pause(url: &str, length: Duration) -> Result<u64> {
-    let (began, mut longest) = (Instant::now(), 0);
+    let began = Instant::now();
+    let mut longest = 0;
     while began.elapsed() + Duration::from_secs(4) < length {
         std::thread::sleep(Duration::from_secs(4));
         let text = ureq::get(format!("{url}/metrics"))

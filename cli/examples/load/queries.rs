@@ -21,8 +21,10 @@ pub async fn measure(url: String, length: Duration) -> Result<Vec<Duration>> {
 
 async fn walk(url: &str, length: Duration) -> Result<Vec<Duration>> {
     let mut client = BooksClient::new(evobook_proto::connect(url, None, None)?);
-    let (began, mut rng, mut moves, mut times) =
-        (Instant::now(), Rng::new(1), String::new(), Vec::new());
+    let began = Instant::now();
+    let mut rng = Rng::new(1);
+    let mut moves = String::new();
+    let mut times = Vec::new();
     while began.elapsed() < length {
         let asked = Instant::now();
         let reply = client

@@ -60,10 +60,8 @@ impl Engine {
         let mut process = command
             .spawn()
             .with_context(|| format!("cannot start {}", path.display()))?;
-        let (input, output) = (
-            process.stdin.take(),
-            process.stdout.take().context("the engine has no output")?,
-        );
+        let input = process.stdin.take();
+        let output = process.stdout.take().context("the engine has no output")?;
         let mut files = Vec::new();
         for (name, path) in &text.files {
             let path = std::path::absolute(expand_home(path))?;

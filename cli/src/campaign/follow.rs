@@ -127,7 +127,9 @@ impl Follower<'_> {
         let began = Instant::now();
         // Such a stage has had its next one, whose result is old.
         let is_reopened = self.view.next.is_some() && !self.view.state.has_ended();
-        let (mut served_at, mut measured_at, mut book) = (began, began, None);
+        let mut served_at = began;
+        let mut measured_at = began;
+        let mut book = None;
         loop {
             for notice in self.view.notices.clone() {
                 self.tell_once(notice);
@@ -177,7 +179,8 @@ impl Follower<'_> {
                 ));
             }
             if measured_at.elapsed() > BOOK_PROGRESS_INTERVAL {
-                (book, measured_at) = (self.book_progress().await, Instant::now());
+                book = self.book_progress().await;
+                measured_at = Instant::now();
             }
             let own = || {
                 (

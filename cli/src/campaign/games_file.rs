@@ -31,10 +31,8 @@ impl GamesFile<'_> {
         if files::is_stream(path) {
             return Ok(());
         }
-        let (shown, is_packed) = (
-            path.display(),
-            matches!(&*files::extension(path), "gz" | "zip"),
-        );
+        let shown = path.display();
+        let is_packed = matches!(&*files::extension(path), "gz" | "zip");
         let extension = inner_extension(&files::name(path));
         if self.data.is_none() && (is_packed || !matches!(&*extension, "" | "pgn" | "txt")) {
             output::warn(format!(

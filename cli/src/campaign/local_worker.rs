@@ -103,7 +103,8 @@ impl LocalWorker {
         };
         let runtime = tokio::runtime::Handle::current();
         let run = move || {
-            let (mut standalone, _entered) = (Standalone::new(config)?, runtime.enter());
+            let mut standalone = Standalone::new(config)?;
+            let _entered = runtime.enter();
             standalone.fetch_blobs()?;
             Ok(work(&mut standalone))
         };
@@ -118,7 +119,8 @@ impl LocalWorker {
     }
 
     fn offering(folder: &DataFolder, engines: &[&Engine], flags: &FollowFlags) -> LocalWorker {
-        let (mut programs, mut sources) = (Vec::<(Hash, Program)>::new(), Vec::new());
+        let mut programs = Vec::<(Hash, Program)>::new();
+        let mut sources = Vec::new();
         for engine in engines {
             match &engine.id {
                 EngineId::Program(id) if programs.iter().all(|(known, _)| known != id) => {

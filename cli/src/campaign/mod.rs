@@ -87,14 +87,12 @@ impl<'a> Launch<'a> {
     ) -> Result<(Exit, Option<CampaignView>)> {
         engines.check_trust(self.flags.allow_untrusted)?;
         let spec = self.spec(&engines, plan);
-        let (
-            Engines {
-                client,
-                names_a_path,
-                ..
-            },
-            flags,
-        ) = (engines, self.flags);
+        let Engines {
+            client,
+            names_a_path,
+            ..
+        } = engines;
+        let flags = self.flags;
         if flags.detach {
             return Ok((detach(client, spec, names_a_path, self.json).await?, None));
         }

@@ -111,11 +111,9 @@ impl Trainer {
             .replace(outcomes.len())
             .unwrap_or(outcomes.len());
         for (round, outcome) in (1..).zip(outcomes).skip(told) {
-            let (verdict, elo, games) = (
-                outcome.verdict,
-                outcome.evidence().elo(),
-                outcome.effort.games,
-            );
+            let verdict = outcome.verdict;
+            let elo = outcome.evidence().elo();
+            let games = outcome.effort.games;
             output::note(format!(
                 "Round {round}: {verdict}, with Elo {elo} in {games} games."
             ));
@@ -130,8 +128,11 @@ impl Trainer {
         rounds: &Rounds,
         threads: u16,
     ) -> Result<Running> {
-        let (began, round) = (Instant::now(), rounds.rounds.len());
-        let (mut cache, mut unread, mut keys) = (Cache::new(), Vec::new(), Vec::new());
+        let began = Instant::now();
+        let round = rounds.rounds.len();
+        let mut cache = Cache::new();
+        let mut unread = Vec::new();
+        let mut keys = Vec::new();
         for id in rounds
             .rounds
             .iter()
@@ -162,15 +163,11 @@ impl Trainer {
             seed,
             threads,
         };
-        let (folder, percent) = (
-            client.folder().path().to_owned(),
-            Arc::new(AtomicU32::new(0)),
-        );
+        let folder = client.folder().path().to_owned();
+        let percent = Arc::new(AtomicU32::new(0));
         let run = Hash::of(&serde_json::to_vec(&(seed, keys))?).abbreviated();
-        let (checkpoint, shown) = (
-            folder.join(format!("train-{}-{run}.checkpoint", view.id)),
-            percent.clone(),
-        );
+        let checkpoint = folder.join(format!("train-{}-{run}.checkpoint", view.id));
+        let shown = percent.clone();
         let thread = thread::spawn(move || {
             evobook_worker::lower_priority();
             for (key, games) in unread {

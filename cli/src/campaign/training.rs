@@ -20,9 +20,9 @@ impl Engines<'_> {
     /// The same, with each engine as it can play today.
     pub async fn training_of(&mut self, book: &str) -> Result<Training> {
         let mut training = self.own_training(book).await?;
-        training
-            .engines_mut()
-            .for_each(|engine| self.revive(engine));
+        for engine in training.engines_mut() {
+            self.revive(engine);
+        }
         Ok(training)
     }
 }

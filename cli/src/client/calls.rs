@@ -137,7 +137,8 @@ impl Client {
     }
 
     pub(super) fn explain(&self, status: &Status) -> anyhow::Error {
-        let (url, cause) = (&self.access.urls[0], describe(status));
+        let url = &self.access.urls[0];
+        let cause = describe(status);
         match status.code() {
             _ if status.source().is_some() => {
                 let hint = match url.starts_with("https:") {

@@ -55,7 +55,8 @@ pub async fn opening_set(client: &mut Client, text: &str) -> Result<(OpeningSet,
 
 /// A large file that has not changed since its last upload is not read again.
 pub async fn upload_openings(client: &mut Client, path: &Path) -> Result<NamedFile> {
-    let (name, file) = (files::name(path), files::open(path)?);
+    let name = files::name(path);
+    let file = files::open(path)?;
     let facts = file.metadata()?;
     check_size(&name, facts.len())?;
     let stamp = format!(
@@ -81,18 +82,17 @@ pub async fn upload_openings(client: &mut Client, path: &Path) -> Result<NamedFi
         writer.add(opening?)?;
     }
     let uploaded = writer.upload(client).await?;
-    memo.map(|memo| client.folder().remember(&memo, &uploaded))
-        .transpose()?;
+    if let Some(memo) = memo {
+        client.folder().remember(&memo, &uploaded)?;
+    }
     Ok(uploaded)
 }
 
 impl SetWriter {
     pub fn new(client: &Client, name: &str) -> Result<SetWriter> {
-        let (file, scratch, progress) = (
-            client.scratch_file()?,
-            client.scratch_file()?,
-            Progress::start(),
-        );
+        let file = client.scratch_file()?;
+        let scratch = client.scratch_file()?;
+        let progress = Progress::start();
         Ok(SetWriter {
             name: name.to_owned(),
             held: Vec::new(),
@@ -107,7 +107,8 @@ impl SetWriter {
     }
 
     pub fn add(&mut self, opening: Opening) -> Result<()> {
-        (self.count, self.chess960) = (self.count + 1, self.chess960 || opening.chess960);
+        self.count += 1;
+        self.chess960 = self.chess960 || opening.chess960;
         self.bytes += 50 + opening.fen.as_ref().map_or(0, String::len) + 6 * opening.moves.len();
         self.held.push(opening);
         if self.bytes > MAX_JSON_BYTES {
@@ -145,8 +146,9 @@ impl SetWriter {
             packer.finish(chess960)?;
             client.put_file(&name, file).await?
         } else {
-            held.iter_mut()
-                .for_each(|opening| opening.chess960 = chess960);
+            for opening in held.iter_mut() {
+                opening.chess960 = chess960;
+            }
             client.put_blob(&name, serde_json::to_vec(&held)?).await?
         };
         Ok(NamedFile {

@@ -64,9 +64,13 @@ fn close(folder: &Path) -> bool {
     if is_only_ours {
         // With the dot, this is the folder itself even where its name is a link.
         private::close(&folder.join("."));
-        open.iter().for_each(|path| private::close_all(path));
+        for path in open.iter() {
+            private::close_all(path);
+        }
     } else {
-        open.iter().for_each(|path| private::close(path));
+        for path in open.iter() {
+            private::close(path);
+        }
     }
     is_only_ours
 }

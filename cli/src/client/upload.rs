@@ -32,7 +32,8 @@ pub fn check_size(name: &str, bytes: u64) -> Result<()> {
 
 impl Client {
     pub async fn put_path(&mut self, path: &Path) -> Result<Hash> {
-        let (name, mut file) = (path.display().to_string(), files::open(path)?);
+        let name = path.display().to_string();
+        let mut file = files::open(path)?;
         if !file.metadata()?.is_file() {
             let mut copy = self.scratch_file()?;
             io::copy(&mut file.take(MAX_BLOB_BYTES + 1), &mut copy)
@@ -58,7 +59,9 @@ impl Client {
         if count < 2 {
             return self.put_blob(name, piece(0)?).await;
         }
-        let (mut whole, mut pieces, mut progress) = (Sha256::new(), Vec::new(), Progress::start());
+        let mut whole = Sha256::new();
+        let mut pieces = Vec::new();
+        let mut progress = Progress::start();
         for index in 0..count {
             let content = piece(index)?;
             whole.update(&content);

@@ -316,9 +316,9 @@ fn show_new_token(
 
 fn tokens(list: &TokenList) -> String {
     let mut table = Table::new(&["Name", "Role", "Created"]);
-    list.tokens
-        .iter()
-        .for_each(|token| table.row([token.name.clone(), word(token.role), ago(token.created_at)]));
+    for token in list.tokens.iter() {
+        table.row([token.name.clone(), word(token.role), ago(token.created_at)]);
+    }
     if list.tokens.is_empty() {
         "There is no token yet: `evobook token create NAME` makes one.".into()
     } else {

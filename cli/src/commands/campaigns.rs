@@ -172,13 +172,11 @@ impl Campaign {
                     .await?
             }
             Campaign::Export { which, out, data } => {
-                let (id, file) = (
-                    which.view(client).await?.id,
-                    GamesFile {
-                        path: &out,
-                        data: data.data()?,
-                    },
-                );
+                let id = which.view(client).await?.id;
+                let file = GamesFile {
+                    path: &out,
+                    data: data.data()?,
+                };
                 campaign::outputs(&FollowFlags::default(), Some(file), json)?;
                 campaign::warn_if_pruned(client, id).await?;
                 file.save(client, &[id]).await?;

@@ -46,10 +46,8 @@ pub struct Doctor {
 
 impl Doctor {
     pub async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
-        let (limit, mut engines) = (
-            self.limit.limit().unwrap_or(USUAL_LIMIT),
-            Engines::new(client).await?,
-        );
+        let limit = self.limit.limit().unwrap_or(USUAL_LIMIT);
+        let mut engines = Engines::new(client).await?;
         ensure!(
             self.limit.limit().is_none() || self.same_as.is_some() && !limit.is_timed(),
             "a limit goes with --same-as, in nodes or depth"
@@ -126,15 +124,14 @@ fn failed_engine(client: &Client, view: &GameView, other: Option<&Engine>) -> Re
     let side = game.side(game.opening.position()?.turn() ^ (record.plies.len() % 2 == 1));
     let mut engine = side.engine.clone();
     if let Some(other) = other {
-        (engine.id, engine.recipe) = (other.id.clone(), other.recipe.clone());
-        other
-            .options
-            .iter()
-            .for_each(|(name, value)| engine.set_option(name, value.clone()));
-        other
-            .files
-            .iter()
-            .for_each(|(name, blob)| engine.set_file(name, *blob));
+        engine.id = other.id.clone();
+        engine.recipe = other.recipe.clone();
+        for (name, value) in other.options.iter() {
+            engine.set_option(name, value.clone());
+        }
+        for (name, blob) in other.files.iter() {
+            engine.set_file(name, *blob);
+        }
     }
     let is_elsewhere =
         matches!(engine.id, EngineId::Program(id) if client.folder().program(id).is_none());

@@ -46,7 +46,8 @@ pub struct Init {
 impl Init {
     pub async fn run(self, global: &Global, commands: &clap::Command) -> Result<Exit> {
         let top = Project::find_or_usual()?.top;
-        let (path, mut advice) = (top.join(FILE), Vec::new());
+        let path = top.join(FILE);
+        let mut advice = Vec::new();
         let is_new = !path.exists();
         ensure!(
             is_new || self.openbench.is_none(),
@@ -77,10 +78,8 @@ impl Init {
             })
             .await?;
         }
-        let (presets, done) = (
-            project.preset_names(),
-            if is_new { "Wrote" } else { "Checked" },
-        );
+        let presets = project.preset_names();
+        let done = if is_new { "Wrote" } else { "Checked" };
         let preset = presets
             .iter()
             .find(|name| **name == "stc")

@@ -34,12 +34,12 @@ pub struct Run {
 
 /// Writes what was typed, if `--save` was among it. Addresses and tokens are left out.
 pub fn save_if_asked(root: &clap::Command, matches: &ArgMatches) -> Result<bool> {
-    let (mut command, mut matches, mut words) = (root, matches, Vec::new());
+    let mut command = root;
+    let mut matches = matches;
+    let mut words = Vec::new();
     while let Some((name, inner)) = matches.subcommand() {
-        (command, matches) = (
-            command.find_subcommand(name).context("unknown command")?,
-            inner,
-        );
+        command = command.find_subcommand(name).context("unknown command")?;
+        matches = inner;
         words.push(name);
     }
     let Ok(Some(path)) = matches.try_get_one::<PathBuf>(SAVE) else {

@@ -75,7 +75,8 @@ impl ConditionFlags {
     pub async fn apply(&self, conditions: &mut Conditions, client: &mut Client) -> Result<()> {
         if let Some(text) = &self.openings {
             let (set, chess960) = opening_set(client, text).await?;
-            (conditions.openings, conditions.chess960) = (Some(set), chess960);
+            conditions.openings = Some(set);
+            conditions.chess960 = chess960;
         }
         conditions.in_order |= self.in_order;
         conditions.chess960 |= self.chess960;
@@ -93,7 +94,8 @@ impl ConditionFlags {
 
     fn adjudication(&self, mut rules: Adjudication) -> Adjudication {
         if self.no_adjudication {
-            (rules.resign, rules.draw) = (None, None);
+            rules.resign = None;
+            rules.draw = None;
         }
         if let Some(Rule(numbers)) = self.resign {
             rules.resign = numbers.map(|[moves, centipawns]| ResignRule {

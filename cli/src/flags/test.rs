@@ -76,8 +76,9 @@ impl TestFlags {
             .await?;
         match self.then.as_deref() {
             Some("off") => {
-                (test.then, test.then_settings, test.then_openings) =
-                    (None, Settings::default(), None);
+                test.then = None;
+                test.then_settings = Settings::default();
+                test.then_openings = None;
                 return Ok(());
             }
             Some(text) => {

@@ -27,12 +27,11 @@ pub fn with_preset(root: &Command, mut words: Vec<OsString>) -> Result<Vec<OsStr
     else {
         return Ok(words);
     };
-    let (mut command, mut matches) = (root, &matches);
+    let mut command = root;
+    let mut matches = &matches;
     while let Some((name, inner)) = matches.subcommand() {
-        (command, matches) = (
-            command.find_subcommand(name).context("unknown command")?,
-            inner,
-        );
+        command = command.find_subcommand(name).context("unknown command")?;
+        matches = inner;
     }
     let named = matches.try_get_one::<String>("preset").ok().flatten();
     if named.is_none() && !COMMANDS.contains(&command.get_name()) {
@@ -54,10 +53,8 @@ pub fn with_preset(root: &Command, mut words: Vec<OsString>) -> Result<Vec<OsStr
     let mut flags = project.flags(named.map(String::as_str), command, &typed)?;
     // Of a flag that may be repeated, the last one decides.
     for flag in typed.iter().filter(|flag| is_repeatable(flag)) {
-        let (name, values) = (
-            flag.get_long().unwrap_or_default(),
-            matches.get_raw(flag.get_id().as_str()),
-        );
+        let name = flag.get_long().unwrap_or_default();
+        let values = matches.get_raw(flag.get_id().as_str());
         flags.extend(
             values
                 .into_iter()
@@ -103,7 +100,8 @@ impl Project {
             .filter(|&name| name != DEFAULT_PRESET)
             .map(|name| self.presets.get(name).with_context(missing))
             .transpose()?;
-        let (mut above, mut flags) = (typed.to_vec(), Vec::new());
+        let mut above = typed.to_vec();
+        let mut flags = Vec::new();
         for preset in own.into_iter().chain(self.presets.get(DEFAULT_PRESET)) {
             let known = preset
                 .iter()

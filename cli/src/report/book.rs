@@ -64,10 +64,8 @@ fn top_games(games: &[ImportedGame]) -> String {
         rating.map_or(name.to_owned(), |rating| format!("{name} {rating}"))
     };
     for game in games {
-        let (white, black) = (
-            player(&game.white, game.white_rating),
-            player(&game.black, game.black_rating),
-        );
+        let white = player(&game.white, game.white_rating);
+        let black = player(&game.black, game.black_rating);
         table.row([
             game.san.clone(),
             white,

@@ -23,10 +23,9 @@ pub fn in_words(section: &Section) -> String {
         }
         Section::Table(found) => {
             let mut table = Table::new(&found.columns);
-            found
-                .rows
-                .iter()
-                .for_each(|row| table.row(row.iter().map(|cell| Cell::styled(coloured(cell)))));
+            for row in found.rows.iter() {
+                table.row(row.iter().map(|cell| Cell::styled(coloured(cell))));
+            }
             format!("{table}{}", one_line(&found.note))
         }
         Section::Text { text, .. } => output::lines(text),

@@ -94,7 +94,8 @@ fn copy(mut body: impl Read + Send + 'static, most_bytes: u64, out: &mut impl Wr
             .is_ok()
         {}
     });
-    let (mut progress, mut bytes) = (Progress::start(), 0);
+    let mut progress = Progress::start();
+    let mut bytes = 0;
     loop {
         match chunks.recv_timeout(PATIENCE) {
             Ok(Ok(chunk)) if chunk.is_empty() => return Ok(()),

@@ -41,7 +41,8 @@ struct Metered<'a>(Box<dyn Read + Send>, &'a AtomicU64);
 impl Sources {
     /// An account's games are its user's, unless the filter names a player.
     pub fn new(typed: &[PathBuf], mut filter: FilterText, sites: &SiteFlags) -> Result<Sources> {
-        let (mut paths, mut accounts) = (Vec::new(), Vec::new());
+        let mut paths = Vec::new();
+        let mut accounts = Vec::new();
         for path in typed {
             match Account::named(&path.to_string_lossy(), sites)? {
                 Some(account) => accounts.push(account),
@@ -55,9 +56,10 @@ impl Sources {
                     paths.extend(found);
                 }
                 None => {
-                    (path != "-" && !path.exists())
-                        .then(|| files::open(path))
-                        .transpose()?;
+                    // The attempt to open it gives the usual message for a missing file.
+                    if path != "-" && !path.exists() {
+                        files::open(path)?;
+                    }
                     paths.push(path.clone());
                 }
             }

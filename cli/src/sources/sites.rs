@@ -142,7 +142,8 @@ impl Account {
             bail!(self.why_not_found()?);
         }
         file.rewind()?;
-        let (mut newest, mut oldest_ongoing) = (0, u64::MAX);
+        let mut newest = 0;
+        let mut oldest_ongoing = u64::MAX;
         for game in pgn::Reader::new(&*file).first_plies(0) {
             let Ok(game) = game? else { continue };
             let tags = ["UTCDate", "UTCTime"]
@@ -167,14 +168,12 @@ impl Account {
         struct List {
             archives: Vec<String>,
         }
-        let (games, mut list) = (
-            format!(
-                "{}/pub/player/{}/games",
-                self.base,
-                self.user.to_lowercase()
-            ),
-            Vec::new(),
+        let games = format!(
+            "{}/pub/player/{}/games",
+            self.base,
+            self.user.to_lowercase()
         );
+        let mut list = Vec::new();
         let url = format!("{games}/archives");
         if !download(&url, &self.user_agent, JSON, MAX_LIST_BYTES, &mut list)? {
             bail!(self.why_not_found()?);
@@ -184,7 +183,8 @@ impl Account {
         // Only the month is taken from an address, so the list cannot send us elsewhere.
         let month = |url: &String| {
             let mut parts = url.trim_end_matches('/').rsplit('/');
-            let (month, year) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+            let month = parts.next()?.parse().ok()?;
+            let year = parts.next()?.parse().ok()?;
             Date::new(year, month, 1).ok()
         };
         let mut months = archives
@@ -196,7 +196,8 @@ impl Account {
         months.sort();
         months.dedup();
         for (done, month) in months.iter().enumerate() {
-            let (name, before) = (month.strftime("%Y/%m"), file.stream_position()?);
+            let name = month.strftime("%Y/%m");
+            let before = file.stream_position()?;
             Progress::start().set(
                 Some(done as f64 / months.len() as f64),
                 &format!("Fetching {name}"),

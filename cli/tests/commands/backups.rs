@@ -18,7 +18,8 @@ fn a_backup_of_damaged_data_fails_and_leaves_the_old_file() {
 
     // Each gives the value that it replaces.
     let replace = |space, index: usize, change: &dyn Fn(Vec<u8>) -> Option<Vec<u8>>| {
-        let (store, mut batch) = (user.open_store(), Batch::default());
+        let store = user.open_store();
+        let mut batch = Batch::default();
         let (key, value) = store
             .scan(space, &[], &[], index + 1)
             .unwrap()
@@ -48,7 +49,8 @@ fn a_backup_of_damaged_data_fails_and_leaves_the_old_file() {
         (Space::Runs, 0, &lose, "imported positions"),
         (Space::Tokens, 0, &flip, "a token"),
     ] {
-        let ((key, value), mut repair) = (replace(space, index, change), Batch::default());
+        let (key, value) = replace(space, index, change);
+        let mut repair = Batch::default();
         user.is_refused("backup good", words);
         assert!(fs::read(user.path("good")).unwrap() == good, "{space:?}");
         repair.put(space, key, value);

@@ -31,10 +31,8 @@ impl Bot {
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let (output, (sender, lines)) = (
-            BufReader::new(process.stdout.take().unwrap()),
-            mpsc::channel(),
-        );
+        let output = BufReader::new(process.stdout.take().unwrap());
+        let (sender, lines) = mpsc::channel();
         thread::spawn(move || {
             output
                 .lines()
@@ -82,7 +80,8 @@ impl Drop for Bot {
 
 #[test]
 fn the_book_moves_first_and_then_the_engine_also_when_the_coordinator_has_gone() {
-    let (operator, owner) = (User::new(), User::new());
+    let operator = User::new();
+    let owner = User::new();
     operator.write(
         "games.pgn",
         "1. h4 a5 2. Nf3 a4 3. g3 a3 4. Bg2 b6 5. O-O 1-0\n",

@@ -8,10 +8,12 @@ fn games_of(operator: &User, name: &str) -> Value {
 
 #[test]
 fn authors_and_volunteers_meet_at_a_server() {
-    let (operator, author, volunteer) = (User::new(), User::new(), User::new());
+    let operator = User::new();
+    let author = User::new();
+    let volunteer = User::new();
     let server = operator.serve("");
-    let (worker_token, author_token) =
-        (operator.token("vera"), operator.token("ann --role author"));
+    let worker_token = operator.token("vera");
+    let author_token = operator.token("ann --role author");
     let remote = format!("--server {} --token {author_token}", server.url);
     operator.text("contributor trust vera");
 
@@ -70,7 +72,8 @@ fn authors_and_volunteers_meet_at_a_server() {
 
 #[test]
 fn excluding_a_contributor_is_exact_and_reversible() {
-    let (operator, volunteer) = (User::new(), User::new());
+    let operator = User::new();
+    let volunteer = User::new();
     let server = operator.serve("--open-registration");
     operator.text("evolve --games 10 --nodes 40 --cores 1");
     let alone = operator.json("book query")["moves"].clone();
@@ -86,7 +89,8 @@ fn excluding_a_contributor_is_exact_and_reversible() {
         .iter()
         .find(|each| each["name"] != "local")
         .unwrap();
-    let (name, together) = (vera["name"].as_str().unwrap(), operator.digest());
+    let name = vera["name"].as_str().unwrap();
+    let together = operator.digest();
     assert_eq!(vera["games"], 14);
 
     operator.text(&format!("contributor exclude {name}"));
@@ -100,7 +104,8 @@ fn excluding_a_contributor_is_exact_and_reversible() {
 
 #[test]
 fn a_private_server_shows_nothing_without_a_token() {
-    let (operator, reader) = (User::new(), User::new());
+    let operator = User::new();
+    let reader = User::new();
     let server = operator.serve("--private");
     let query = format!("book query --server {}", server.url);
     reader.is_refused(&query, "--token");
@@ -129,7 +134,8 @@ fn campaigns_pause_resume_and_stop() {
 
 #[test]
 fn a_volunteer_has_its_own_name_its_history_and_its_games() {
-    let (operator, volunteer) = (User::new(), User::new());
+    let operator = User::new();
+    let volunteer = User::new();
     let server = operator.serve("--open-registration");
     let _worker = volunteer.spawn(&format!(
         "work {} --name Zoë --cores 1 --normal-priority",
@@ -155,10 +161,12 @@ fn a_volunteer_has_its_own_name_its_history_and_its_games() {
     assert_eq!(list(&history["work"]).last().unwrap()["games"], 60);
 
     let count = |filter: &str| {
-        let (mut games, mut from) = (0, Some(0));
+        let mut games = 0;
+        let mut from = Some(0);
         while let Some(entry) = from {
             let page = json(&format!("campaigns/1/games?{filter}&from={entry}"));
-            (games, from) = (games + list(&page["games"]).len(), page["next"].as_u64());
+            games += list(&page["games"]).len();
+            from = page["next"].as_u64();
         }
         games
     };

@@ -19,7 +19,8 @@ struct Coordinator {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn a_standby_reads_and_refuses_to_write() {
-    let (database, user) = (Database::start(), User::new());
+    let database = Database::start();
+    let user = User::new();
     let store = format!("--store {}", database.url());
     user.text(&format!("evolve --games 10 --nodes 40 --cores 1 {store}"));
     let [leader, standby] = [(); 2].map(|()| Coordinator::start(&database));
@@ -68,10 +69,8 @@ fn a_standby_reads_and_refuses_to_write() {
     ))
     .await_words("standing by");
 
-    let (urls, token) = (
-        urls(&[&standby, &leader]),
-        leader.machine.token("eve --role author"),
-    );
+    let urls = urls(&[&standby, &leader]);
+    let token = leader.machine.token("eve --role author");
     user.write("games.pgn", "1. e4 e5 1-0\n");
     user.text(&format!(
         "book import games.pgn --book masters --server {urls} --token {token}"
@@ -176,7 +175,8 @@ fn coordinators_outlive_a_crash_of_the_database() {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn a_backup_moves_a_cluster_between_sled_and_postgres() {
-    let (database, user) = (Database::start(), User::new());
+    let database = Database::start();
+    let user = User::new();
     let store = format!("--store {}", database.url());
     let contents = |flags: &str| -> [Value; 4] {
         user.text(&format!("check {flags}"));

@@ -141,7 +141,8 @@ fn sorted_games(pgn: &str) -> Vec<String> {
 
 #[test]
 fn an_undisturbed_worker_is_told_of_exactly_the_games_that_are_kept() {
-    let (operator, machine) = (User::new(), User::new());
+    let operator = User::new();
+    let machine = User::new();
     let server = operator.serve("");
     let token = operator.token("ann");
     operator.text("contributor trust ann");

@@ -43,7 +43,8 @@ impl Disk {
             .unwrap();
         let mut lines = BufReader::new(holder.stdout.take().unwrap()).lines();
         assert_eq!(lines.next().unwrap().unwrap(), "mounted");
-        let (id, home) = (holder.id().to_string(), user.path(""));
+        let id = holder.id().to_string();
+        let home = user.path("");
         let home = home.to_str().unwrap();
         user.run_through(&["nsenter", "--mount", "--target", &id, "env", "-C", home]);
         let path = format!("/proc/{id}/root{}", data.display()).into();
@@ -116,7 +117,8 @@ fn deleting_gives_the_room_back_with_and_without_serve() {
     let user = User::new();
     import_own_games(&user);
     write_book(&user, "large", 60);
-    let (digest, before) = (user.digest(), used(&user.path("data")));
+    let digest = user.digest();
+    let before = used(&user.path("data"));
     for (deletion, is_served) in [
         ("book delete large --yes", false),
         ("book remove-source 1 --book large --yes", false),
@@ -138,7 +140,8 @@ fn an_import_that_does_not_fit_changes_nothing() {
     let mut user = User::new();
     let disk = Disk::mount(&mut user, 4);
     import_own_games(&user);
-    let (digest, before) = (user.digest(), used(&disk.path));
+    let digest = user.digest();
+    let before = used(&disk.path);
     // The first fails while it arrives, and the second when its positions are counted.
     for (thousands, is_served) in [(300, false), (100, true)] {
         let _server = is_served.then(|| user.serve(""));
@@ -158,7 +161,8 @@ fn a_disk_that_something_else_fills_still_lets_one_delete_and_prune() {
     let disk = Disk::mount(&mut user, 16);
     import_own_games(&user);
     user.text("evolve --book learned --games 6 --nodes 40 --cores 1");
-    let (digest, before) = (user.digest(), used(&disk.path));
+    let digest = user.digest();
+    let before = used(&disk.path);
     write_book(&user, "large", 100);
     user.text("book import large.bin --book large");
 
@@ -207,7 +211,8 @@ fn a_folder_that_an_older_release_left_full_opens() {
     let mut user = User::new();
     let disk = Disk::mount(&mut user, 12);
     import_own_games(&user);
-    let (digest, before) = (user.digest(), used(&disk.path));
+    let digest = user.digest();
+    let before = used(&disk.path);
 
     // With nothing to spare in it, it can only be read, and says so.
     disk.fill_as_an_older_release();

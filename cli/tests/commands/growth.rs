@@ -83,7 +83,8 @@ fn a_new_book_answers_openings_that_its_games_never_met() {
 fn a_position_that_is_asked_for_is_searched() {
     let user = User::new();
     user.text("evolve --games 4 --nodes 40 --cores 1");
-    let (line, before) = ("a4 h5 Ra3", user.json("book query")["white"].clone());
+    let line = "a4 h5 Ra3";
+    let before = user.json("book query")["white"].clone();
     assert!(weights(&user, line).is_empty());
     assert!(!weights(&user, &format!("{line} --grow")).is_empty());
     assert_eq!(user.json("book query")["white"], before);
@@ -134,9 +135,9 @@ fn strangers_may_ask_only_where_allowed_and_only_so_much() {
     let stop_all = || (2..=20).for_each(|id| drop(user.run(&format!("campaign stop {id}"))));
     for files in ["abc", "def"] {
         stop_all();
-        files
-            .chars()
-            .for_each(|file| assert_eq!(ask(&open, &format!("h4+{file}6")), 303));
+        for file in files.chars() {
+            assert_eq!(ask(&open, &format!("h4+{file}6")), 303);
+        }
     }
     stop_all();
     assert_eq!(ask(&open, "h4+g6"), 429);

@@ -8,7 +8,8 @@ use crate::support::{Process, User, eventually};
 
 #[test]
 fn outside_its_hours_a_worker_says_when_it_begins_and_within_them_it_works() {
-    let (operator, volunteer) = (User::new(), User::new());
+    let operator = User::new();
+    let volunteer = User::new();
     let server = operator.serve("");
     let work = format!(
         "work {} --token {} --cores 1 --json",
@@ -28,7 +29,8 @@ fn outside_its_hours_a_worker_says_when_it_begins_and_within_them_it_works() {
 
 #[test]
 fn a_worker_hands_its_games_back_when_another_program_wants_the_cores() {
-    let (operator, volunteer) = (User::new(), User::new());
+    let operator = User::new();
+    let volunteer = User::new();
     let server = operator.serve("");
     operator.text("evolve --forever --nodes 40 --detach");
     volunteer.script("hog", "while :; do :; done");
@@ -57,7 +59,8 @@ fn a_worker_hands_its_games_back_when_another_program_wants_the_cores() {
 
 #[test]
 fn a_service_works_with_the_flags_of_its_installation_until_it_is_removed() {
-    let (operator, volunteer) = (User::new(), User::new());
+    let operator = User::new();
+    let volunteer = User::new();
     let server = operator.serve("");
     volunteer.script("systemctl", "echo \"$@\" >> calls");
     let run = |line: &str| {
@@ -67,10 +70,8 @@ fn a_service_works_with_the_flags_of_its_installation_until_it_is_removed() {
             .env("XDG_CONFIG_HOME", volunteer.path("config"));
         Process::start(line, &mut command, Stdio::null()).wait()
     };
-    let (install, unit) = (
-        format!("work {} --cores 1 --install-service", server.url),
-        "config/systemd/user/evobook-work.service",
-    );
+    let install = format!("work {} --cores 1 --install-service", server.url);
+    let unit = "config/systemd/user/evobook-work.service";
     run(&format!("{install} --token wrong")).expect(2);
     assert!(!volunteer.path(unit).exists());
     let token = operator.token("ann");

@@ -48,7 +48,8 @@ fn a_campaign_is_picked_up_by_its_plan_whatever_its_file_is_called() {
 
 #[test]
 fn killed_coordinators_and_workers_leave_exactly_the_games_asked_for() {
-    let (operator, volunteer) = (User::new(), User::new());
+    let operator = User::new();
+    let volunteer = User::new();
     let server = operator.serve_at(&format!("127.0.0.1:{}", ports::reserve()), "");
     let url = server.url.clone();
     let work = format!(

@@ -34,7 +34,8 @@ fn a_match_learns_nothing_from_repeated_games() {
             "match {ENGINES} --openings openings.txt --games {games}"
         ))
     };
-    let (once, often) = (play(12), play(48));
+    let once = play(12);
+    let often = play(48);
     assert_near(&often["elo95"], &once["elo95"], 0.01);
     assert_near(
         &often["standings"][0]["elo95"],

@@ -49,7 +49,8 @@ struct Trial {
 
 impl Trial {
     fn start() -> Trial {
-        let (mut database, user) = (Database::start(), User::new());
+        let mut database = Database::start();
+        let user = User::new();
         let mut openssl = Command::new("sh");
         openssl
             .args(["-ec", CERTIFICATES])

@@ -42,10 +42,8 @@ fn a_partition_and_a_rolling_restart_leave_it_exact() {
         )
     };
     let server = serve();
-    let (way_in, token) = (
-        format!("{} --ca {certificate}", server.url),
-        host.token("operator --role admin"),
-    );
+    let way_in = format!("{} --ca {certificate}", server.url);
+    let token = host.token("operator --role admin");
     User::within(&machines[0].0)
         .is_refused(&format!("book list --server {}", server.url), "certificate");
     let mut fleet = Fleet::new(
@@ -77,7 +75,9 @@ fn a_partition_and_a_rolling_restart_leave_it_exact() {
     });
     fleet.await_games_by("cyd");
     hub.run("nft delete table ip cut");
-    WORKERS.iter().for_each(|name| fleet.await_games_by(name));
+    for name in WORKERS.iter() {
+        fleet.await_games_by(name);
+    }
 
     fleet.start_match();
     server.process.signal("TERM");

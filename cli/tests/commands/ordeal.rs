@@ -50,7 +50,8 @@ impl Relay {
                     continue;
                 };
                 for (from, to) in [(&near, &far), (&far, &near)] {
-                    let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
+                    let mut from = from.try_clone().unwrap();
+                    let mut to = to.try_clone().unwrap();
                     to.set_nodelay(true).ok();
                     thread::spawn(move || {
                         (
@@ -161,7 +162,8 @@ impl Witness {
 #[test]
 fn no_acknowledged_game_is_lost_or_doubled_by_kills_and_dropped_connections() {
     let kills: u32 = std::env::var("EVOBOOK_KILLS").map_or(16, |kills| kills.parse().unwrap());
-    let (operator, volunteer) = (User::new(), User::new());
+    let operator = User::new();
+    let volunteer = User::new();
     let address = format!("127.0.0.1:{}", ports::reserve());
     let first = operator.serve_at(&address, "");
     let relay = Relay::to(address.clone());
@@ -173,8 +175,9 @@ fn no_acknowledged_game_is_lost_or_doubled_by_kills_and_dropped_connections() {
     operator.text("contributor trust ann");
     operator.text("evolve --forever --nodes 40 --detach");
     let (witness, thread) = Witness::start(&relay.url, &operator);
-    let (mut coordinator, mut worker, mut rng) =
-        (first.process, volunteer.spawn(&work), Rng::new(7));
+    let mut coordinator = first.process;
+    let mut worker = volunteer.spawn(&work);
+    let mut rng = Rng::new(7);
     for _ in 0..kills {
         // One kill in three comes during the start-up that followed the last.
         if rng.below(3) > 0 {

@@ -43,7 +43,8 @@ fn an_engine_that_ignores_its_limit_is_caught() {
 #[test]
 #[ignore = "needs Debian's stockfish"]
 fn a_name_means_the_program_that_workers_offer() {
-    let (operator, volunteer) = (User::new(), User::new());
+    let operator = User::new();
+    let volunteer = User::new();
     let server = operator.serve("");
     let token = operator.token("vera");
     operator.text("contributor trust vera");

@@ -92,8 +92,10 @@ fn a_coordinator_on_loopback_serves_no_other_sites_page() {
 #[test]
 fn the_operator_chooses_which_names_and_sites_are_served() {
     let player = player();
-    let (ours, public) = ("Host: localhost", "Host: chess.invalid");
-    let (site, friend) = ("Origin: https://a.invalid", "Origin: https://b.invalid");
+    let ours = "Host: localhost";
+    let public = "Host: chess.invalid";
+    let site = "Origin: https://a.invalid";
+    let friend = "Origin: https://b.invalid";
 
     let server = player.serve("--allow-plaintext");
     assert_eq!(sharing(&server, GAMES, &[public, site]), (200, "*".into()));
@@ -118,7 +120,8 @@ fn the_operator_chooses_which_names_and_sites_are_served() {
 
 #[test]
 fn a_private_book_is_its_owners_on_every_route() {
-    let (operator, player) = (User::new(), User::new());
+    let operator = User::new();
+    let player = User::new();
     let server = operator.serve("--cores 1 --allow-requests");
     let [ann, bob] = ["ann", "bob"].map(|name| operator.token(&format!("{name} --role author")));
     let by = |token: &str, line: &str| format!("{line} --server {} --token {token}", server.url);
@@ -233,9 +236,9 @@ fn a_private_book_is_its_owners_on_every_route() {
     lines.push("evolve --book secret --games 1".into());
     lines.push("match builtin,book=secret builtin --games 2 --nodes 30".into());
     lines.push("match builtin builtin --games 2 --nodes 30 --into-book secret".into());
-    lines
-        .iter()
-        .for_each(|line| player.is_refused(&by(&bob, line), ""));
+    for line in lines.iter() {
+        player.is_refused(&by(&bob, line), "");
+    }
     assert!(!player.text(&by(&bob, "book list")).contains("secret"));
 
     player.text(&by(&ann, "book public secret"));

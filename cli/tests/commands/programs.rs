@@ -126,11 +126,11 @@ fn a_campaign_is_not_played_by_the_copy_of_another_campaign() {
 
 #[test]
 fn a_worker_tells_its_copies_apart_and_a_name_holds_on_every_machine() {
-    let (operator, first, second) = (User::new(), User::new(), User::new());
-    let (server, offers) = (
-        operator.serve(""),
-        "--engine dev=dev/run --engine base=base/run",
-    );
+    let operator = User::new();
+    let first = User::new();
+    let second = User::new();
+    let server = operator.serve("");
+    let offers = "--engine dev=dev/run --engine base=base/run";
     for machine in [&first, &second] {
         launchers(machine, &["dev", "base"]);
     }
@@ -155,8 +155,10 @@ fn a_worker_tells_its_copies_apart_and_a_name_holds_on_every_machine() {
 
 #[test]
 fn a_stranger_does_not_decide_what_a_name_means() {
-    let (operator, stranger) = (User::new(), User::new());
-    let (server, token) = (operator.serve(""), operator.token("ann --role author"));
+    let operator = User::new();
+    let stranger = User::new();
+    let server = operator.serve("");
+    let token = operator.token("ann --role author");
     launchers(&stranger, &["dev"]);
     let _worker = volunteer(
         &stranger,
@@ -215,7 +217,8 @@ fn start_as_released(user: &User, server: &Server, file: Hash, place: &str, mut 
 #[test]
 fn a_book_that_knows_a_program_by_its_file_alone_keeps_its_era() {
     let user = User::new();
-    let (file, server) = (launchers(&user, &["dev", "base"]), user.serve(""));
+    let file = launchers(&user, &["dev", "base"]);
+    let server = user.serve("");
     let mut spec =
         user.json(&format!("evolve --book model --engine dev/run {SHORT}"))["spec"].take();
     spec["plan"]["evolve"]["book"] = json!("main");
@@ -307,7 +310,8 @@ fn a_commit_without_a_bench_count_is_said_to_run_unchecked() {
 #[test]
 #[ignore = "needs git, make and Landlock"]
 fn a_branch_that_does_not_compile_on_the_only_trusted_worker_fails_its_campaign() {
-    let (operator, machine) = (User::new(), User::new());
+    let operator = User::new();
+    let machine = User::new();
     repository(&operator, &[]);
     operator.write(
         "engine/Makefile",
@@ -316,10 +320,8 @@ fn a_branch_that_does_not_compile_on_the_only_trusted_worker_fails_its_campaign(
     for line in ["add|.", "commit|--message|Bench: 1", "branch|dev"] {
         git(&operator, line);
     }
-    let (server, url) = (
-        operator.serve(""),
-        format!("file://{}", operator.path("engine").display()),
-    );
+    let server = operator.serve("");
+    let url = format!("file://{}", operator.path("engine").display());
     let _worker = volunteer(
         &machine,
         &operator,
@@ -385,7 +387,8 @@ fn submit_form(server: &Server, token: &str, fields: &str) -> String {
 #[test]
 fn a_git_url_with_a_secret_is_refused_before_anything_is_stored() {
     let user = User::new();
-    let (server, token) = (user.serve(""), user.token("ann --role author"));
+    let server = user.serve("");
+    let token = user.token("ann --role author");
     for login in ["ann:hunter2", "hunter2"] {
         let engine = format!(
             "git:{}/a@{}",
@@ -461,10 +464,8 @@ fn a_private_repository_is_fetched_through_the_credential_helper() {
     ] {
         git(&user, line);
     }
-    let (listener, files) = (
-        TcpListener::bind("127.0.0.1:0").unwrap(),
-        user.path("engine/.git"),
-    );
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let files = user.path("engine/.git");
     let address = listener.local_addr().unwrap();
     thread::spawn(move || serve_privately(listener, &files));
     let complaint = |settings: &str| {

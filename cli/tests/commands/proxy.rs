@@ -12,11 +12,10 @@ use crate::support::{Process, User};
 
 /// Gives its address, and the head of each request. It wants the password `ann:secret`.
 fn proxy_to(coordinator: &str) -> (String, mpsc::Receiver<Vec<String>>) {
-    let (listener, (heard, heads)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
-    let (address, coordinator) = (
-        listener.local_addr().unwrap(),
-        coordinator.replace("http://", ""),
-    );
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (heard, heads) = mpsc::channel();
+    let address = listener.local_addr().unwrap();
+    let coordinator = coordinator.replace("http://", "");
     thread::spawn(move || {
         for mut client in listener.incoming().flatten() {
             let lines = BufReader::new(&client).lines().map_while(Result::ok);
@@ -49,7 +48,8 @@ fn proxy_to(coordinator: &str) -> (String, mpsc::Receiver<Vec<String>>) {
 
 #[test]
 fn workers_and_commands_go_through_the_proxy_except_to_loopback() {
-    let (operator, user) = (User::new(), User::new());
+    let operator = User::new();
+    let user = User::new();
     let server = operator.serve("");
     let (address, heads) = proxy_to(&server.url);
     let spawn = |variable: &str, password: &str, line: &str| {

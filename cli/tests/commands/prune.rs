@@ -38,7 +38,8 @@ fn play(user: &User, flags: &str) {
 /// All that a prune must leave as it is, apart from what changes by itself.
 fn answers(user: &User, flags: &str) -> Value {
     let ask = |line: &str| user.json(&format!("{line} {flags}"));
-    let (mut campaigns, check) = (ask("campaign list")["campaigns"].take(), ask("check"));
+    let mut campaigns = ask("campaign list")["campaigns"].take();
+    let check = ask("check");
     for campaign in campaigns.as_array_mut().unwrap() {
         campaign["games_per_second"].take();
     }
@@ -166,8 +167,9 @@ fn a_pruned_game_says_so_wherever_it_is_asked_for() {
         format!("/masters/pgn/{game}"),
         "/api/v1/campaigns/1/pgn".into(),
     ];
-    gone.iter()
-        .for_each(|path| assert_eq!(server.get(path).0, 200, "{path}"));
+    for path in gone.iter() {
+        assert_eq!(server.get(path).0, 200, "{path}");
+    }
     user.text(PRUNE);
     for path in gone {
         let (status, text) = server.get(&path);
@@ -351,7 +353,8 @@ fn a_rebuild_mends_one_book_and_a_repair_everything() {
     user.text(PRUNE);
     let before = answers(&user, "");
     {
-        let (store, mut batch) = (user.open_store(), Batch::default());
+        let store = user.open_store();
+        let mut batch = Batch::default();
         for book in ["main", "fed"] {
             let edition = Summary::load(&store, book)
                 .unwrap()
@@ -427,12 +430,12 @@ pub fn with_coordinator<T>(store: Arc<dyn Store>, visit: impl FnOnce(&str) -> T)
 }
 
 fn copy_of(state: &dyn Reader) -> Arc<dyn Store> {
-    let (copy, mut batch) = (MemoryStore::default(), Batch::default());
+    let copy = MemoryStore::default();
+    let mut batch = Batch::default();
     for space in Space::ALL {
-        state
-            .iter(space, &[], &[])
-            .map(Result::unwrap)
-            .for_each(|(key, value)| batch.put(space, key, value));
+        for (key, value) in state.iter(space, &[], &[]).map(Result::unwrap) {
+            batch.put(space, key, value);
+        }
     }
     copy.commit(batch).unwrap();
     Arc::new(copy)
@@ -440,7 +443,8 @@ fn copy_of(state: &dyn Reader) -> Arc<dyn Store> {
 
 #[test]
 fn a_kill_after_any_commit_loses_nothing_and_the_next_prune_finishes() {
-    let (user, recorder) = (User::new(), Arc::new(Recorder::default()));
+    let user = User::new();
+    let recorder = Arc::new(Recorder::default());
     let before = with_coordinator(recorder.clone(), |flags| {
         // The prune that is cut short also replaces this one's baseline.
         user.text(&format!("{MATCH} --games 2 --cores 1 {flags}"));
@@ -476,7 +480,8 @@ fn a_kill_after_any_commit_loses_nothing_and_the_next_prune_finishes() {
 
 #[test]
 fn only_the_current_slice_outlives_a_books_campaigns() {
-    let (user, recorder) = (User::new(), Arc::new(Recorder::default()));
+    let user = User::new();
+    let recorder = Arc::new(Recorder::default());
     let blobs = |store: &dyn Reader| {
         store
             .blob_sizes()

@@ -24,7 +24,8 @@ struct Stalled {
 impl Stalled {
     fn start(user: &User, line: &str) -> Stalled {
         let mut command = user.command(line).stdout(Stdio::piped()).spawn().unwrap();
-        let (mut pipe, mut read) = (command.stdout.take().unwrap(), vec![0]);
+        let mut pipe = command.stdout.take().unwrap();
+        let mut read = vec![0];
         pipe.read_exact(&mut read).unwrap();
         Stalled {
             command,
@@ -50,7 +51,9 @@ fn an_export_is_of_one_state_through_a_rebuild_and_merged_imports() {
     let export = Stalled::start(&user, "book export stdout.bin");
 
     user.text("book rebuild");
-    (1..=9).for_each(|seed| import_positions(&user, seed, 100));
+    for seed in 1..=9 {
+        import_positions(&user, seed, 100);
+    }
     user.text("evolve --games 2 --nodes 40 --cores 1");
     assert!(is_as_before(&user, &export.finish()));
 

@@ -16,7 +16,8 @@ fn names(view: &Value) -> Vec<&Value> {
 }
 
 fn start_worker(operator: &User, server: &Server, name: &str) -> (Process, User) {
-    let (volunteer, token) = (User::new(), operator.token(name));
+    let volunteer = User::new();
+    let token = operator.token(name);
     let worker = volunteer.spawn(&format!("work {} --token {token} --cores 1", server.url));
     (worker, volunteer)
 }

@@ -58,12 +58,14 @@ impl Visitor for Lines {
 
 /// The lines in numbered SAN. Asserts that they are legal, and that Black has one move in each position.
 fn black_lines(pgn: &str) -> (HashSet<String>, Vec<String>) {
-    let (mut lines, mut choices) = (Lines::default(), HashMap::new());
+    let mut lines = Lines::default();
+    let mut choices = HashMap::new();
     Reader::new(pgn.as_bytes())
         .visit_all_games(&mut lines)
         .unwrap();
     let written = lines.all.iter().map(|line| {
-        let (mut position, mut moves) = (Chess::default(), Vec::new());
+        let mut position = Chess::default();
+        let mut moves = Vec::new();
         for SanPlus { san, .. } in line {
             let played = san.to_move(&position).unwrap();
             if position.turn() == Color::Black {

@@ -14,7 +14,8 @@ fn positions(round: &Value) -> u64 {
 
 #[test]
 fn a_killed_training_goes_on_and_learns_from_every_round() {
-    let (user, line) = (User::new(), format!("{SMALL} --rounds 2"));
+    let user = User::new();
+    let line = format!("{SMALL} --rounds 2");
     let mut first = user.spawn(&line);
     first.await_words("Round 1: undecided");
     drop(first);
@@ -71,7 +72,8 @@ fn a_network_that_passes_is_kept_and_plays_the_next_round() {
 
 #[test]
 fn an_excluded_contributor_teaches_no_later_round() {
-    let (operator, volunteer) = (User::new(), User::new());
+    let operator = User::new();
+    let volunteer = User::new();
     let server = operator.serve("");
     let token = operator.token("vera");
     operator.text("contributor trust vera");

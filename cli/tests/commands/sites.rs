@@ -103,7 +103,8 @@ impl Site {
 
 #[test]
 fn lichess_is_asked_only_for_new_games_and_for_those_that_were_unfinished() {
-    let (user, games) = (User::new(), march());
+    let user = User::new();
+    let games = march();
     let (site, flags) = Site::start(&[
         games[0].clone(),
         game(2, "Ann", "Cy", "1. e4 c5 *"),
@@ -131,12 +132,14 @@ fn lichess_is_asked_only_for_new_games_and_for_those_that_were_unfinished() {
 
 #[test]
 fn chesscom_is_asked_only_for_the_months_that_may_have_grown() {
-    let (user, games) = (User::new(), march());
+    let user = User::new();
+    let games = march();
     let (site, flags) = Site::start(&games[..2]);
     let import = format!("book import chesscom:Ann {flags}");
     assert_eq!(user.json(&import)["imported"], 2);
     let mut changed = site.lock().unwrap();
-    (changed.games, changed.april) = (games[..3].to_vec(), Some(games[3].replace(".03.", ".04.")));
+    changed.games = games[..3].to_vec();
+    changed.april = Some(games[3].replace(".03.", ".04."));
     drop(changed);
     assert_eq!(user.json(&import)["imported"], 2);
 
@@ -152,8 +155,10 @@ fn chesscom_is_asked_only_for_the_months_that_may_have_grown() {
 #[test]
 fn a_busy_site_is_waited_for_and_a_failed_download_changes_nothing() {
     for account in ["lichess:Ann", "chesscom:Ann"] {
-        let (user, (site, flags)) = (User::new(), Site::start(&march()));
-        let (import, digest) = (format!("book import {account} {flags}"), user.digest());
+        let user = User::new();
+        let (site, flags) = Site::start(&march());
+        let import = format!("book import {account} {flags}");
+        let digest = user.digest();
         user.is_refused(&import.replace("Ann", "Nobody"), "no such user");
         let hidden = import.replace("Ann", "Hidden") + " --contact me@example.invalid";
         user.is_refused(

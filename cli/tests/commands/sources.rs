@@ -39,7 +39,8 @@ pub fn played(answer: &Value) -> String {
 
 #[test]
 fn next_months_export_adds_only_its_new_games_and_can_be_taken_out() {
-    let (user, games) = (User::new(), march());
+    let user = User::new();
+    let games = march();
     user.write("first.pgn", games[..2].concat());
     user.write("second.pgn", games.concat());
     user.text("book import first.pgn");

@@ -26,7 +26,8 @@ fn an_engine_that_keeps_state_is_named_and_its_volunteer_stays() {
         worker.await_words("No work");
         worker
     };
-    let (team, volunteer) = (User::new(), User::new());
+    let team = User::new();
+    let volunteer = User::new();
     let _workers = [join(&team, "team"), join(&volunteer, "vera")];
     operator.text("contributor trust team");
     let flags = "--nodes 100 --max-moves 4 --games 100k --detach";

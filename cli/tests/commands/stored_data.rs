@@ -160,8 +160,9 @@ type Standings = BTreeSet<(String, String)>;
 
 #[test]
 fn every_folder_opens_whole() {
-    Fixture::all()
-        .for_each(|fixture| fixture.assert_whole(&fixture.as_folder(), "", Some("report.bin")));
+    for fixture in Fixture::all() {
+        fixture.assert_whole(&fixture.as_folder(), "", Some("report.bin"));
+    }
 }
 
 #[test]
@@ -179,7 +180,8 @@ fn every_backup_restores_whole() {
 #[ignore = "needs PostgreSQL"]
 fn every_database_opens_whole() {
     for fixture in Fixture::all().filter(|fixture| fixture.0.join("postgres.sql.zst").exists()) {
-        let (user, database) = (User::new(), crate::database::Database::start());
+        let user = User::new();
+        let database = crate::database::Database::start();
         user.write(
             "dump",
             zstd::decode_all(File::open(fixture.0.join("postgres.sql.zst")).unwrap()).unwrap(),
@@ -237,7 +239,8 @@ fn assert_route(server: &Server, token: Option<&str>, route: &Value) {
         assert_holds(&serde_json::from_slice(&body).unwrap(), expected, path);
     }
     if let Some(expected) = route["text"].as_str() {
-        let (found, expected) = (stored_moves(&text), stored_moves(expected));
+        let found = stored_moves(&text);
+        let expected = stored_moves(expected);
         assert!(expected.len() > 5, "{path}");
         // A stored review's scores now count on the players' scale, so a move that just passed may be replaced, with
         // the line after it.
@@ -349,10 +352,9 @@ fn assert_holds(found: &Value, expected: &Value, place: &str) {
             }
         }
         (Value::Array(found), Value::Array(expected)) if found.len() == expected.len() => {
-            found
-                .iter()
-                .zip(expected)
-                .for_each(|(found, expected)| assert_holds(found, expected, place));
+            for (found, expected) in found.iter().zip(expected) {
+                assert_holds(found, expected, place);
+            }
         }
         // The order of a sum shows in its last digit.
         (Value::Number(found), Value::Number(expected)) if place.ends_with(".elo") => {

@@ -264,7 +264,8 @@ fn a_mangled_backup_is_refused_and_leaves_nothing() {
     let whole = std::fs::read(operator.path("whole")).unwrap();
     let mut rng = Rng::new(1);
     for _ in 0..300 {
-        let (mut mangled, place) = (whole.clone(), rng.below(whole.len() as u64) as usize);
+        let mut mangled = whole.clone();
+        let place = rng.below(whole.len() as u64) as usize;
         match rng.below(3) {
             0 => mangled.truncate(place),
             1 => mangled[place] ^= 1 << rng.below(8),

@@ -111,7 +111,8 @@ fn the_base_is_the_teams_and_a_branch_that_lags_it_is_told_so() {
 #[ignore = "needs git, make, Stockfish and Landlock"]
 fn a_volunteer_who_has_pasted_the_line_plays_a_forks_branch_once_it_is_approved() {
     let (host, lead) = Host::with_a_team();
-    let (operator, volunteer) = (User::new(), User::new());
+    let operator = User::new();
+    let volunteer = User::new();
     let server = operator.serve("");
     let as_lead = login(&operator, &server, "lead --role author");
     let as_newcomer = login(&operator, &server, "newcomer --role submitter");

@@ -30,11 +30,9 @@ fn the_three_formats_hold_the_same_positions() {
     ] {
         user.text(&format!("campaign export --format {flags}"));
     }
-    let (all, quiet, games) = (
-        user.read("all.txt"),
-        user.read("quiet.txt"),
-        games(&user, "data.vf"),
-    );
+    let all = user.read("all.txt");
+    let quiet = user.read("quiet.txt");
+    let games = games(&user, "data.vf");
     assert_eq!(
         (
             games.len(),

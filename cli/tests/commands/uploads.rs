@@ -70,10 +70,8 @@ async fn an_upload_and_a_download_go_on_where_they_were_cut() {
     let content: Vec<u8> = (0..PIECE_BYTES / 4 + 9)
         .flat_map(|_| rng.next_u64().to_le_bytes())
         .collect();
-    let (hash, pieces) = (
-        Hash::of(&content),
-        Vec::from_iter(content.chunks(PIECE_BYTES).map(Hash::of)),
-    );
+    let hash = Hash::of(&content);
+    let pieces = Vec::from_iter(content.chunks(PIECE_BYTES).map(Hash::of));
     let connection = connect(&server.url, Some(&token), None).unwrap();
     let mut control = ControlClient::new(connection.clone());
     let call = async |request: AnyRequest| {
@@ -105,14 +103,12 @@ async fn an_upload_and_a_download_go_on_where_they_were_cut() {
             hash: hash.0.into(),
             offset: offset as u64,
         };
-        let (mut chunks, mut rest) = (
-            WorkClient::new(connection.clone())
-                .fetch_blob(request)
-                .await
-                .unwrap()
-                .into_inner(),
-            Vec::new(),
-        );
+        let mut chunks = WorkClient::new(connection.clone())
+            .fetch_blob(request)
+            .await
+            .unwrap()
+            .into_inner();
+        let mut rest = Vec::new();
         while let Some(chunk) = chunks.message().await.unwrap() {
             rest.extend(chunk.data);
         }

@@ -19,7 +19,8 @@ fn next_news(listener: &TcpListener) -> Value {
 #[test]
 #[cfg(unix)]
 fn a_patch_that_crashes_where_its_base_does_not_fails_whatever_its_score() {
-    let (user, listener) = (User::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let user = User::new();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     // It crashes once, in the first game that lasts.
     user.script(
         "patch",
@@ -63,7 +64,8 @@ fn a_patch_that_crashes_where_its_base_does_not_fails_whatever_its_score() {
 
 #[test]
 fn the_clusters_webhook_follows_a_test_from_its_submission_to_a_changed_verdict() {
-    let (operator, volunteer) = (User::new(), User::new());
+    let operator = User::new();
+    let volunteer = User::new();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     operator.is_refused(
         "serve --webhook ftp://hook.test",
@@ -74,7 +76,8 @@ fn the_clusters_webhook_follows_a_test_from_its_submission_to_a_changed_verdict(
         listener.local_addr().unwrap()
     ));
     let login = |name: &str| format!("--server {} --token {}", server.url, operator.token(name));
-    let (as_sam, as_vera) = (login("sam --role submitter"), login("vera"));
+    let as_sam = login("sam --role submitter");
+    let as_vera = login("vera");
     let expect = |event: &str, words: &str| {
         let news = next_news(&listener);
         assert_eq!(news["event"], event, "{news}");

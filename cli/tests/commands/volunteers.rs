@@ -18,7 +18,8 @@ fn only_worker(operator: &User, is_awaited: impl Fn(&Value) -> bool) -> Value {
 
 #[test]
 fn a_worker_remembers_its_sources_and_takes_a_new_one_while_it_runs() {
-    let (operator, volunteer) = (User::new(), User::new());
+    let operator = User::new();
+    let volunteer = User::new();
     let server = operator.serve(&format!("--allow-source {FIRST} --allow-source {SECOND}"));
     let invitation = operator.json("token create vera");
     let token = invitation["token"].as_str().unwrap();
@@ -56,7 +57,8 @@ fn a_worker_remembers_its_sources_and_takes_a_new_one_while_it_runs() {
 
 #[test]
 fn the_list_of_workers_says_why_one_is_idle() {
-    let (operator, volunteer) = (User::new(), User::new());
+    let operator = User::new();
+    let volunteer = User::new();
     let server = operator.serve("");
     let token = operator.token("vera");
     let _worker = volunteer.spawn(&format!(
@@ -91,7 +93,8 @@ fn the_list_of_workers_says_why_one_is_idle() {
 
 #[test]
 fn a_plain_coordinator_replays_games_on_a_clock_and_plays_none() {
-    let (operator, volunteer) = (User::new(), User::new());
+    let operator = User::new();
+    let volunteer = User::new();
     let server = operator.serve("");
     let token = operator.token("vera");
     let _worker = volunteer.spawn(&format!("work {} --token {token} --cores 1", server.url));
@@ -130,7 +133,8 @@ fn a_worker_lowers_its_sessions_priority_until_it_ends_even_by_a_kill() {
 
     use crate::support::Process;
 
-    let (operator, volunteer) = (User::new(), User::new());
+    let operator = User::new();
+    let volunteer = User::new();
     let server = operator.serve("");
     let work = format!(
         "work {} --token {} --data data",

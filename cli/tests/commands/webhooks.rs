@@ -52,8 +52,10 @@ pub fn receive(socket: impl Read + Write, status: &str) -> Value {
 
 #[test]
 fn a_webhook_suits_slack_and_discord_and_is_repeated_until_a_2xx() {
-    let (user, listener) = (User::new(), TcpListener::bind("127.0.0.1:0").unwrap());
-    let (_server, address) = (user.serve(""), listener.local_addr().unwrap());
+    let user = User::new();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let _server = user.serve("");
+    let address = listener.local_addr().unwrap();
     let name = "`*a* <!here> & @everyone";
     let _match = user.spawn(&format!(
         "{MATCH} --cores 1 --name '{name}' --webhook http://{address}/hook"
@@ -75,7 +77,8 @@ fn a_webhook_suits_slack_and_discord_and_is_repeated_until_a_2xx() {
 #[test]
 #[ignore = "needs openssl"]
 fn a_webhook_trusts_the_systems_certificates() {
-    let (user, listener) = (User::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let user = User::new();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem \
                    -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
     let made = Command::new("openssl")

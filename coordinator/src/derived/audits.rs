@@ -50,7 +50,8 @@ impl Derived {
         let Some(audit) = self.audits.remove(&verdict.audit) else {
             return;
         };
-        let (original, passed) = (&audit.answers[0].contributor, u64::from(verdict.has_passed));
+        let original = &audit.answers[0].contributor;
+        let passed = u64::from(verdict.has_passed);
         if let Some(contributor) = self.contributors.get_mut(original) {
             contributor.pending.remove(&verdict.audit);
             contributor.streak += passed;
@@ -89,9 +90,9 @@ impl Derived {
             .contributors
             .get_mut(name)
             .map(|contributor| std::mem::take(&mut contributor.pending));
-        own.iter()
-            .flatten()
-            .for_each(|number| drop(self.audits.remove(number)));
+        for number in own.iter().flatten() {
+            let _ = self.audits.remove(number);
+        }
         let heard: Vec<u64> = self
             .audits
             .iter()

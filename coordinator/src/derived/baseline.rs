@@ -117,15 +117,15 @@ impl Derived {
             purged: std::mem::take(&mut self.checkpoint.purged),
             ..checkpoint
         };
-        campaigns
-            .into_iter()
-            .for_each(|campaign| self.campaigns.insert(campaign.id, campaign));
-        contributors
-            .into_iter()
-            .for_each(|(name, contributor)| self.contributors.insert(name, contributor));
-        audits
-            .into_iter()
-            .for_each(|(number, audit)| self.audits.insert(number, audit));
+        for campaign in campaigns {
+            self.campaigns.insert(campaign.id, campaign);
+        }
+        for (name, contributor) in contributors {
+            self.contributors.insert(name, contributor);
+        }
+        for (number, audit) in audits {
+            self.audits.insert(number, audit);
+        }
         let mut editions = HashMap::new();
         for mut summary in books {
             if self.keeps_book(summary.id) {
@@ -221,7 +221,8 @@ fn head(store: &dyn Reader, entry: u64) -> Result<Head, StoreError> {
 
 pub fn rows(store: &dyn Reader, entry: u64, part: u32) -> Result<Vec<Row>, StoreError> {
     let content = content(store, entry, part)?;
-    let (mut rest, mut rows) = (&content[..], Vec::new());
+    let mut rest = &content[..];
+    let mut rows = Vec::new();
     while !rest.is_empty() {
         let row;
         (row, rest) = postcard::take_from_bytes(rest).map_err(damaged)?;

@@ -157,7 +157,8 @@ impl Derived {
             Entry::RunningTimes(times) => {
                 for (id, millis) in times {
                     let campaign = self.campaign(id)?;
-                    (campaign.ran_millis, campaign.recorded_millis) = (*millis, *millis);
+                    campaign.ran_millis = *millis;
+                    campaign.recorded_millis = *millis;
                 }
             }
             Entry::Generation => self

@@ -185,7 +185,8 @@ impl Replay {
 
     fn go_live(mut self) -> Result<(Derived, Batch), StoreError> {
         self.advance(u64::MAX, |_, _| Ok(()))?;
-        let (mut derived, mut batch) = (self.derived, Batch::default());
+        let mut derived = self.derived;
+        let mut batch = Batch::default();
         derived.replayed = Replayed::No;
         derived
             .books

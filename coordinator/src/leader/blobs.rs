@@ -63,7 +63,8 @@ impl Leader {
         layers: &mut Layers,
         count: fn(&Campaign) -> bool,
     ) -> Result<HashSet<Hash>, StoreError> {
-        let (derived, mut used) = (&self.derived, HashSet::new());
+        let derived = &self.derived;
+        let mut used = HashSet::new();
         let books = || derived.books.values().map(|book| book.summary());
         let audited = derived
             .audits

@@ -54,7 +54,8 @@ impl Leader {
         mut spec: Spec,
         inputs: Arc<Inputs>,
     ) -> Result<CampaignId, ApiError> {
-        let (is_held, highest) = (author.role < Role::Author, author.role.highest_priority());
+        let is_held = author.role < Role::Author;
+        let highest = author.role.highest_priority();
         let open = self
             .scheduler
             .queues

@@ -16,8 +16,9 @@ impl Leader {
         ticket: &Ticket,
         failure: TaskFailure,
     ) -> Result<(), StoreError> {
-        let (id, name, TaskFailure { kind, reason }) =
-            (ticket.unit.campaign, &worker.contributor, failure);
+        let id = ticket.unit.campaign;
+        let name = &worker.contributor;
+        let TaskFailure { kind, reason } = failure;
         if kind == FailureKind::Voided {
             return Ok(());
         }
@@ -41,10 +42,8 @@ impl Leader {
         let Some(campaign) = self.derived.campaigns.get(&id) else {
             return Ok(());
         };
-        let (witness, is_preflight) = (
-            self.eligibility().witness(name, campaign),
-            campaign.state == CampaignState::Preflight,
-        );
+        let witness = self.eligibility().witness(name, campaign);
+        let is_preflight = campaign.state == CampaignState::Preflight;
         let Some(queue) = self.scheduler.queues.get_mut(&id) else {
             return Ok(());
         };

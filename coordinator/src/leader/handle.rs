@@ -144,7 +144,9 @@ fn drive(
         }?;
         leader.note_pause(busy_since.elapsed());
         announce(std::mem::take(&mut leader.after_commit));
-        answers.into_iter().for_each(|answer| answer());
+        for answer in answers {
+            answer();
+        }
     }
     Ok(())
 }

@@ -135,7 +135,8 @@ impl Leader {
         let passed = unix_millis
             .saturating_sub(self.unix_millis)
             .min(LONGEST_TICK_MILLIS);
-        (self.unix_millis, self.clock) = (unix_millis, self.clock + passed);
+        self.unix_millis = unix_millis;
+        self.clock += passed;
         if self.clock >= self.next_sweep {
             self.next_sweep = self.clock + 500;
             self.scheduler.expire(self.clock);
@@ -148,7 +149,8 @@ impl Leader {
 
     /// Puts all that has happened on disk. After an error this value must be dropped.
     pub fn commit(&mut self) -> Result<(), StoreError> {
-        let (entries, millis) = (self.ledger.last() - self.saved.0, self.clock - self.saved.1);
+        let entries = self.ledger.last() - self.saved.0;
+        let millis = self.clock - self.saved.1;
         let least = if entries >= FLOOD_ENTRIES {
             FLOOD_LEAST_MILLIS
         } else {

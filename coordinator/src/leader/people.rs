@@ -127,7 +127,8 @@ impl Leader {
         if change == ContributorChange::Exclude {
             self.scheduler.dismiss(|id, _| id.contributor == name);
         }
-        (self.after_commit.has_work, self.after_commit.has_exclusion) = (true, true);
+        self.after_commit.has_work = true;
+        self.after_commit.has_exclusion = true;
         Ok(())
     }
 

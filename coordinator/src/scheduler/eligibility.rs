@@ -17,10 +17,8 @@ pub struct Eligibility<'a> {
 impl Eligibility<'_> {
     /// Why a worker gets no job of an open campaign, as the end of "campaign 7 ...".
     pub fn obstacle(&self, id: &WorkerId, campaign: CampaignId) -> Option<String> {
-        let (worker, queue) = (
-            &self.scheduler.workers()[id],
-            &self.scheduler.queues[&campaign],
-        );
+        let worker = &self.scheduler.workers()[id];
+        let queue = &self.scheduler.queues[&campaign];
         let campaign = &self.derived.campaigns[&campaign];
         if !campaign.spec.allow_untrusted && !self.may_know(&id.contributor, campaign) {
             return Some(

@@ -49,10 +49,8 @@ impl Leasing<'_> {
         let cores = worker.abilities.cores.max(1);
         let room = self.scheduler.room_of(worker).min(MAX_JOBS_A_LEASE);
         let slack = SLACK_MILLIS + f64::from(self.scheduler.pause_millis());
-        let (mut idle_cores, wanted) = (
-            idle_cores.min(cores),
-            f64::from(wanted_millis.min(cores * MAX_MILLIS_A_CORE)),
-        );
+        let mut idle_cores = idle_cores.min(cores);
+        let wanted = f64::from(wanted_millis.min(cores * MAX_MILLIS_A_CORE));
         let mut campaigns: Vec<CampaignId> = self
             .scheduler
             .queues
@@ -62,7 +60,9 @@ impl Leasing<'_> {
             .collect();
         let mut audits = self.audits_for(id);
         let mut faults = Vec::new();
-        let (mut jobs, mut filled, mut bytes) = (Vec::new(), 0.0, 0);
+        let mut jobs = Vec::new();
+        let mut filled = 0.0;
+        let mut bytes = 0;
         while jobs.len() < room && bytes < MAX_LEASE_BYTES && (idle_cores > 0 || filled < wanted) {
             // Urgent audits go first. The others take a random half of the places at most, so they stall nothing and
             // show no pattern.
@@ -81,7 +81,8 @@ impl Leasing<'_> {
             else {
                 break;
             };
-            let (mut expected, threads) = (task.rough_millis(), task.threads());
+            let mut expected = task.rough_millis();
+            let threads = task.threads();
             if let Some(queue) = self.scheduler.queues.get_mut(&unit.campaign) {
                 expected = queue.expected_millis(&task);
                 queue.served += expected * f64::from(threads)

@@ -202,17 +202,23 @@ impl Scheduler {
             .workers
             .extract_if(.., |id, worker| is_gone(id, worker))
             .collect();
-        gone.into_iter()
+        for unit in gone
+            .into_iter()
             .flat_map(|(_, worker)| worker.jobs.into_values())
-            .for_each(|unit| self.release(unit));
+        {
+            self.release(unit);
+        }
     }
 
     pub fn leave(&mut self, id: &WorkerId) {
-        self.workers
+        for unit in self
+            .workers
             .remove(id)
             .into_iter()
             .flat_map(|worker| worker.jobs.into_values())
-            .for_each(|unit| self.release(unit));
+        {
+            self.release(unit);
+        }
     }
 
     pub fn expire(&mut self, now: u64) {

@@ -152,7 +152,8 @@ impl Queue {
 
     pub fn observe_pace(&mut self, task: &Task, elapsed_millis: u32) {
         const KEPT: f64 = 0.99;
-        let ((real, forecast), rough) = (&mut self.paces[pace_of(task)], task.rough_millis());
+        let (real, forecast) = &mut self.paces[pace_of(task)];
+        let rough = task.rough_millis();
         *real = *real * KEPT + f64::from(elapsed_millis).min(rough * 100.0);
         *forecast = *forecast * KEPT + rough;
     }
@@ -171,9 +172,9 @@ impl Queue {
                 self.returned.insert(unit.index);
             }
             UnitKind::Search => {
-                self.searches_out
-                    .remove(&unit.index)
-                    .inspect(|&id| self.searches.end(id));
+                if let Some(id) = self.searches_out.remove(&unit.index) {
+                    self.searches.end(id);
+                }
             }
             _ => {}
         }

@@ -157,7 +157,8 @@ mod tests {
     #[test]
     fn slow_plans_leave_over_half_of_the_time_to_calls() {
         let mut searches = Searches::default();
-        let (mut now, mut planning) = (0, 0);
+        let mut now = 0;
+        let mut planning = 0;
         while now < 100_000 {
             if searches.wants_plan(now) {
                 searches.plan(vec![request(); MAX_JOBS_A_PLAN]);

@@ -142,7 +142,8 @@ impl Failover {
         stop: &CancellationToken,
     ) -> Result<Option<Arc<Services>>, StoreError> {
         let _following = AbortOnDropHandle::new(tokio::spawn(follow(self.services.clone())));
-        let (mut pause, mut complaint) = (PAUSE_AFTER_FAILURE, String::new());
+        let mut pause = PAUSE_AFTER_FAILURE;
+        let mut complaint = String::new();
         while stop.run_until_cancelled(sleep(pause)).await.is_some() {
             pause = ELECTION_INTERVAL;
             match elect(&self.config, &self.admin_secret).await {
@@ -186,7 +187,9 @@ async fn elect(config: &Config, admin_secret: &str) -> Result<Option<Arc<Service
         lock,
     ) {
         (Ok(services), lock) => {
-            lock.iter().for_each(|_| tracing::info!("leading"));
+            for _ in lock.iter() {
+                tracing::info!("leading");
+            }
             Ok(Some(services))
         }
         (Err(error), Some(lock)) => Err(unless_final(error, &*lock)?),
@@ -219,7 +222,9 @@ async fn retire(services: &Services) {
     services.blobs.finish_sweep(SWEEP_PATIENCE).await;
     blocking(move || handle.stop()).await;
     services.leadership.ended().await;
-    lock.inspect(|lock| lock.resign());
+    if let Some(lock) = lock {
+        lock.resign();
+    }
     services.webhooks.finish().await;
 }
 

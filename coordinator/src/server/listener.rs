@@ -279,7 +279,8 @@ mod tests {
     }
 
     async fn answer_before_closing(patience: Patience, sent: &str) -> String {
-        let (mut socket, mut answer) = (connect(patience), String::new());
+        let mut socket = connect(patience);
+        let mut answer = String::new();
         socket.write_all(sent.as_bytes()).await.unwrap();
         in_the_end(socket.read_to_string(&mut answer))
             .await

@@ -69,7 +69,8 @@ impl Coordinator {
             .map_or(url.clone(), |(_, address)| format!("http://{address}"));
 
         let failover = Failover::start(config, http).await?;
-        let (routers, failure) = (failover.routers.subscribe(), failover.failure.subscribe());
+        let routers = failover.routers.subscribe();
+        let failure = failover.failure.subscribe();
         let admin_secret = failover.admin_secret.clone();
         let stop = CancellationToken::new();
         if let Some((local, _)) = local {

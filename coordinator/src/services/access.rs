@@ -127,7 +127,8 @@ impl Access {
         leadership: Leadership,
         login_key: hmac::Key,
     ) -> Access {
-        let (admin, limits) = (Hash::of(admin_secret.as_bytes()), Limits::default());
+        let admin = Hash::of(admin_secret.as_bytes());
+        let limits = Limits::default();
         Access {
             is_private: config.private,
             open_registration: config.open_registration,

@@ -228,7 +228,8 @@ impl Blobs {
                 layers,
             } = &mut *ages;
             leader.forget_unused_files(layers)?;
-            let (used, is_learning) = (leader.used_blobs(layers)?, leader.is_learning());
+            let used = leader.used_blobs(layers)?;
+            let is_learning = leader.is_learning();
             uploaded
                 .retain(|hash, since| since.elapsed() < UPLOAD_PATIENCE && !used.contains(hash));
             stored.retain(|(hash, _)| !used.contains(hash));
@@ -259,10 +260,8 @@ impl Blobs {
                     has_room
                 })
                 .count();
-            let (mut some, mut ages) = (
-                unused.split_off(unused.len() - fit),
-                self.ages.clone().lock_owned().await,
-            );
+            let mut some = unused.split_off(unused.len() - fit);
+            let mut ages = self.ages.clone().lock_owned().await;
             some.retain(|(hash, _)| !ages.uploaded.contains_key(hash));
             self.leadership
                 .run(move |leader| Ok(leader.delete_blobs(&some, &mut ages.layers)?))
@@ -304,11 +303,13 @@ impl Blobs {
         let store = self.store.clone();
         let file = blocking(move || StoredFile::open(&*store, hash)).await?;
         let file = Arc::new(file.ok_or_else(|| no_blob(hash))?);
-        let (store, (chunks, receiver)) = (self.store.clone(), mpsc::channel(2));
+        let store = self.store.clone();
+        let (chunks, receiver) = mpsc::channel(2);
         let mut ending = Ending::of(&chunks);
         let send = async move {
             while offset < file.bytes {
-                let (store, file) = (store.clone(), file.clone());
+                let store = store.clone();
+                let file = file.clone();
                 let part = blocking(move || file.read(&*store, offset, CHUNK_BYTES)).await?;
                 offset += part.len() as u64;
                 if chunks.send(Ok(part)).await.is_err() {

@@ -53,7 +53,8 @@ impl Campaigns {
         spec.validate().map_err(ApiError::Invalid)?;
         self.store.require_room(0)?;
         self.webhooks.allow(&author, spec.webhook.as_deref())?;
-        let (store, plan) = (self.store.clone(), spec.plan.clone());
+        let store = self.store.clone();
+        let plan = spec.plan.clone();
         let blobs = self.blobs.clone();
         let reader = Reader::of(&author);
         let inputs = blocking(move || {

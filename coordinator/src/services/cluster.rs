@@ -28,7 +28,8 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn view(&self) -> ClusterView {
-        let (builtin, open_registration) = (self.builtin.clone(), self.open_registration);
+        let builtin = self.builtin.clone();
+        let open_registration = self.open_registration;
         let sources = self.sources();
         let status = self.status.read();
         ClusterView {

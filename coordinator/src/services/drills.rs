@@ -220,7 +220,8 @@ impl Card {
             ..
         } = *self;
         let state = STATES.get(self.state).copied().unwrap_or_default();
-        let (due, last_review) = (time(self.due), time(self.last_review.min(now)));
+        let due = time(self.due);
+        let last_review = time(self.last_review.min(now));
         let before = rs_fsrs::Card {
             due,
             stability,
@@ -324,7 +325,9 @@ mod tests {
 
     #[test]
     fn right_answers_lengthen_the_interval_and_a_wrong_one_ends_it() {
-        let (mut card, mut now, mut intervals) = (Card::default(), 20_000 * DAY, Vec::new());
+        let mut card = Card::default();
+        let mut now = 20_000 * DAY;
+        let mut intervals = Vec::new();
         for _ in 0..5 {
             card = card.after(true, now);
             assert!(!card.is_due(now) && card.is_due(card.due));

@@ -81,15 +81,13 @@ impl Services {
     }
 
     pub fn engines(&self, scope: &Scope) -> Result<EngineList, ApiError> {
-        let (profiles, played) = (
-            self.profiles()?,
-            Vec::from_iter(
-                scope
-                    .campaigns
-                    .all()
-                    .iter()
-                    .filter_map(|it| it.view.engine()),
-            ),
+        let profiles = self.profiles()?;
+        let played = Vec::from_iter(
+            scope
+                .campaigns
+                .all()
+                .iter()
+                .filter_map(|it| it.view.engine()),
         );
         let mut seen = BTreeSet::new();
         let names = profiles
@@ -134,13 +132,11 @@ impl Services {
                 let advice = nearest(name, engines.iter().map(|engine| engine.name.as_str()));
                 ApiError::NotFound(format!("there is no engine {name:.80?}; {advice}"))
             })?;
-        let (all, filter) = (
-            scope.campaigns.all(),
-            CampaignFilter {
-                engine: found.name.clone(),
-                ..CampaignFilter::default()
-            },
-        );
+        let all = scope.campaigns.all();
+        let filter = CampaignFilter {
+            engine: found.name.clone(),
+            ..CampaignFilter::default()
+        };
         let own = all
             .iter()
             .rev()

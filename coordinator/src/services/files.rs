@@ -59,7 +59,8 @@ impl Files {
             catalog::set(&*store, &hash.to_string(), Some(&file))?;
             Ok(file)
         });
-        let (file, store) = (file.await?, self.store.clone());
+        let file = file.await?;
+        let store = self.store.clone();
         let if_missing = move |piece| {
             store
                 .has_blob(piece)

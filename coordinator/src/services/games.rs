@@ -72,7 +72,8 @@ impl Games {
     }
 
     pub fn pgn(&self, at: GameRef) -> Result<Vec<u8>, ApiError> {
-        let (game, mut pgn) = (self.get(at)?, Vec::new());
+        let game = self.get(at)?;
+        let mut pgn = Vec::new();
         let campaign = self.campaigns.get(game.campaign)?;
         write_pgn(&mut pgn, &game, &campaign.view.name, "-").map_err(StoreError::from)?;
         Ok(pgn)
@@ -92,7 +93,9 @@ impl Games {
                 .games()
                 .iter()
                 .zip(accepted.result.games());
-            played.for_each(|(game, record)| scores.add(game, record));
+            for (game, record) in played {
+                scores.add(game, record);
+            }
             Ok(())
         })?;
         Ok(scores.best(count))
@@ -244,7 +247,8 @@ fn write_pgn(
     event: &str,
     round: &str,
 ) -> std::io::Result<()> {
-    let (white, black) = (&view.game.white, &view.game.black);
+    let white = &view.game.white;
+    let black = &view.game.black;
     let date = jiff::Timestamp::from_second(view.played_at as i64)
         .unwrap_or_default()
         .strftime("%Y.%m.%d")

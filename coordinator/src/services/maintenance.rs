@@ -179,7 +179,8 @@ impl Maintenance {
         inspect: impl Fn(u64, &Entry) -> Result<(), StoreError> + Send + 'static,
     ) -> Result<Replay, ApiError> {
         let begin = |leader: &mut Leader| Ok(leader.checkpoint().map(|()| of(&leader.derived))?);
-        let (mut replay, leadership) = (self.leadership.run(begin).await?, self.leadership.clone());
+        let mut replay = self.leadership.run(begin).await?;
+        let leadership = self.leadership.clone();
         let inspect = move |number, entry: &Entry| match leadership.is_leader() {
             true => inspect(number, entry),
             false => Err(StoreError::Io("the coordinator is stopping".into())),
@@ -226,7 +227,8 @@ impl Maintenance {
 
     /// An edition that a download may still be reading goes when that ends, and nobody waits for it.
     pub(super) async fn drop_unused_editions(&self) -> Result<(), ApiError> {
-        let (store, is_resident) = (self.store.clone(), self.is_resident);
+        let store = self.store.clone();
+        let is_resident = self.is_resident;
         let dropped = blocking(move || {
             let mut unused = stored_editions(&*store)?;
             for book in summaries(&*store)? {

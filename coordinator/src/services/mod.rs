@@ -92,7 +92,8 @@ impl Services {
         let is_shared = lock.is_some();
         let status = SharedStatus::default();
         let opening = open_leader(config.store.clone(), status.clone(), config.builtin.clone());
-        let ((leader, cipher), (announce, inbox)) = (opening.await?, mpsc::unbounded_channel());
+        let (leader, cipher) = opening.await?;
+        let (announce, inbox) = mpsc::unbounded_channel();
         let handle = LeaderHandle::spawn(leader, move |due| {
             if due != AfterCommit::default() {
                 announce.send(due).ok();
@@ -134,7 +135,8 @@ impl Services {
     /// Fails with [`StoreError::Deposed`] until some leader has made the cluster's secret, and with
     /// [`StoreError::NotUpgraded`] until one has upgraded the data.
     pub async fn standby(config: Config, admin_secret: &str) -> Result<Arc<Services>, StoreError> {
-        let (store, status) = (config.store.clone(), SharedStatus::default());
+        let store = config.store.clone();
+        let status = SharedStatus::default();
         let leadership = Leadership::standby(store.clone(), status.clone());
         let cipher = blocking(move || {
             store.require_upgraded()?;
@@ -305,7 +307,8 @@ async fn sweep_now_and_then(services: Weak<Services>) {
         let Some(services) = services.upgrade() else {
             return;
         };
-        let (blobs, maintenance) = (services.blobs.clone(), services.maintenance.clone());
+        let blobs = services.blobs.clone();
+        let maintenance = services.maintenance.clone();
         drop(services);
         sweep(blobs).await;
         maintenance.tidy_if_idle().await;

@@ -155,7 +155,8 @@ impl BookSnapshot {
             on_the_way.play_unchecked(legal);
             opening = names::opening(&on_the_way).or(opening);
         }
-        let (book, archive) = (self.view(query.variety)?, &self.summary.archive);
+        let book = self.view(query.variety)?;
+        let archive = &self.summary.archive;
         let selection =
             if filter.is_empty() && wanted.top_games + wanted.recent_games == 0 && !wanted.months {
                 Selection::default()
@@ -177,7 +178,8 @@ impl BookSnapshot {
                 .iter()
                 .find(|selected| selected.played == found.played)
         };
-        let (mut moves, mut main_line) = (book.moves_or_replies(&position)?, Vec::new());
+        let mut moves = book.moves_or_replies(&position)?;
+        let mut main_line = Vec::new();
         if filter.is_empty() {
             main_line = book.main_line(&position, MAIN_LINE_PLIES)?;
         } else {

@@ -113,7 +113,8 @@ impl Maintenance {
                 .await?;
             let last = report.last_entry;
             // A sweep that runs meanwhile frees a part of what is deleted here.
-            let (store, freed_before) = (this.store.clone(), blobs.freed_bytes().await);
+            let store = this.store.clone();
+            let freed_before = blobs.freed_bytes().await;
             blocking(move || baseline::delete_replaced(&*store)).await?;
             if report.games + report.searches > 0 {
                 let replay = this

@@ -17,7 +17,8 @@ impl Books {
         blobs: &Blobs,
     ) -> Result<(Survey, Hash), ApiError> {
         let book = self.snapshot(name)?;
-        let (store, archive) = (&*book.store, &book.summary.archive);
+        let store = &*book.store;
+        let archive = &book.summary.archive;
         let has_player = archive.player().is_some() || !text.player.trim().is_empty();
         if !has_player && !archive.has_chapters() {
             return Err(ApiError::Invalid(format!(

@@ -27,7 +27,8 @@ impl TicketCipher {
         let secret = match store.get(Space::Meta, SECRET_KEY)? {
             Some(secret) => secret,
             None => {
-                let (secret, mut batch) = (random_bytes::<32>(), Batch::default());
+                let secret = random_bytes::<32>();
+                let mut batch = Batch::default();
                 batch.put(Space::Meta, SECRET_KEY, secret);
                 store.commit(batch)?;
                 secret.to_vec()

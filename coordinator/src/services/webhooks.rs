@@ -115,7 +115,8 @@ pub fn check_webhook(url: &str) -> Result<(), &'static str> {
 /// The address stays out of the log, since it often holds a secret.
 async fn deliver(url: String, body: String) {
     let attempt = || {
-        let (url, body) = (url.clone(), body.clone());
+        let url = url.clone();
+        let body = body.clone();
         blocking(move || post(&url, body))
     };
     let delivery = attempt.retry(RETRIES).notify(|error, _| {

@@ -19,9 +19,9 @@ fn flip_results(_: &Ticket, result: &mut TaskResult) {
         .iter_mut()
         .filter(|record| record.verdict.ending == Ending::Resignation)
     {
-        record.plies.iter_mut().for_each(|ply| {
+        for ply in record.plies.iter_mut() {
             ply.score = ply.score.map(|score| Score::Cp(-score.centipawns() as i16))
-        });
+        }
         record.verdict.outcome = if record.verdict.outcome == Outcome::White {
             Outcome::Black
         } else {
@@ -88,9 +88,9 @@ fn results_before_caught(seed: u64, lie: Lie, honest_results: u64) -> u64 {
         if !is_lying {
             accepted_while_honest = liar.accepted;
         }
-        honest
-            .iter_mut()
-            .for_each(|worker| worker.work_honestly(&mut world));
+        for worker in honest.iter_mut() {
+            worker.work_honestly(&mut world);
+        }
         world.step();
         assert!(liar.accepted < honest_results + 2_000, "never caught");
     }
@@ -157,7 +157,9 @@ fn two_fresh_tokens_cannot_frame_an_honest_worker() {
     }
     assert!(world.leader.derived.excluded().is_empty());
     let mut judge = world.trusted("judge");
-    (0..5).for_each(|_| judge.work_honestly(&mut world));
+    for _ in 0..5 {
+        judge.work_honestly(&mut world);
+    }
     assert_eq!(
         (standing(&world, "ann"), standing(&world, "sock")),
         (Trust::Untrusted, Trust::Quarantined)
@@ -189,7 +191,8 @@ fn audits_begin_with_everything_fall_to_the_floor_and_stall_nothing() {
             alone.accepted,
         )
     };
-    let ((passed, results), (later_passed, later_results)) = (passed_after(300), passed_after(500));
+    let (passed, results) = passed_after(300);
+    let (later_passed, later_results) = passed_after(500);
     let rate = (later_passed - passed) as f64 / (later_results - results) as f64;
     assert!((0.012..0.03).contains(&rate), "{rate}");
 }
@@ -197,7 +200,8 @@ fn audits_begin_with_everything_fall_to_the_floor_and_stall_nothing() {
 #[test]
 fn exclusion_is_exact_and_reversible() {
     let mut world = World::new(3);
-    let (mut ann, mut bob) = (world.trusted("ann"), world.trusted("bob"));
+    let mut ann = world.trusted("ann");
+    let mut bob = world.trusted("bob");
     let id = world.start(evolve(100));
     world.finish(id, &mut [&mut ann, &mut bob]);
     let whole = world.book();
@@ -215,9 +219,12 @@ fn exclusion_is_exact_and_reversible() {
 #[test]
 fn a_running_campaign_reissues_what_was_removed() {
     let mut world = World::new(4);
-    let (mut ann, mut bob) = (world.trusted("ann"), world.trusted("bob"));
+    let mut ann = world.trusted("ann");
+    let mut bob = world.trusted("bob");
     let id = world.start(a_match(100));
-    (0..4).for_each(|_| bob.work_honestly(&mut world));
+    for _ in 0..4 {
+        bob.work_honestly(&mut world);
+    }
     world.change("bob", ContributorChange::Exclude);
     world.finish(id, &mut [&mut ann]);
     assert_eq!((world.view(id).games, ann.accepted_games), (100, 100));
@@ -230,7 +237,8 @@ fn a_finished_test_shows_its_original_and_its_recounted_verdict() {
     use evobook_campaigns::stats::Verdict;
 
     let mut world = World::new(5);
-    let (mut ann, mut saboteur) = (world.trusted("ann"), world.trusted("saboteur"));
+    let mut ann = world.trusted("ann");
+    let mut saboteur = world.trusted("saboteur");
     let sprt = Sprt {
         elo0: 0.0,
         elo1: 20.0,
@@ -251,7 +259,8 @@ fn a_finished_test_shows_its_original_and_its_recounted_verdict() {
             .find(|share| share.name == name)
             .unwrap()
     };
-    let (foreseen, honest) = (share("saboteur"), share("ann"));
+    let foreseen = share("saboteur");
+    let honest = share("ann");
     world.change("saboteur", ContributorChange::Exclude);
     let view = world.view(id);
     let (KindResults::Match(Test(recounted)), Some(KindResults::Match(Test(original)))) =
@@ -310,7 +319,8 @@ fn audits_are_given_up_only_once_their_engine_is_retired() {
     };
     // A worker cannot escape its audits by claiming another engine.
     assert_eq!(open_audits_with(&mut world, "newer"), 2);
-    let (store, status) = (world.store.clone(), world.status.clone());
+    let store = world.store.clone();
+    let status = world.status.clone();
     world.leader = Leader::open(store, status, "newer", 1, world.now).unwrap();
     assert_eq!(open_audits_with(&mut world, BUILTIN), 2);
     assert_eq!(open_audits_with(&mut world, "newer"), 0);

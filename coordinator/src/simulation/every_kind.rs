@@ -43,7 +43,8 @@ pub fn plans(store: &dyn Store) -> Vec<(Plan, Option<u64>)> {
         adjudication: Adjudication::TRAINING,
         ..Conditions::default()
     };
-    let (player, usual) = (side("dev", LIMIT), || conditions.clone());
+    let player = side("dev", LIMIT);
+    let usual = || conditions.clone();
     let Plan::Evolve(evolve) = evolve(40).plan else {
         unreachable!()
     };

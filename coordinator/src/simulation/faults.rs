@@ -10,11 +10,14 @@ fn what_was_acknowledged_survives_a_kill_and_a_ticket_outlives_it() {
     let mut world = World::new(1);
     let mut worker = world.trusted("ann");
     let id = world.start(evolve(100));
-    (0..6).for_each(|_| worker.work_honestly(&mut world));
+    for _ in 0..6 {
+        worker.work_honestly(&mut world);
+    }
     worker.play(usize::MAX, |_, _| {});
     world.restart();
     assert_eq!(world.view(id).games, worker.accepted_games);
-    let (before, waiting) = (worker.accepted, worker.unsent.len() as u64);
+    let before = worker.accepted;
+    let waiting = worker.unsent.len() as u64;
     worker.sync(&mut world).unwrap();
     assert_eq!((waiting, worker.accepted), (4, before + 4));
 }
@@ -22,7 +25,8 @@ fn what_was_acknowledged_survives_a_kill_and_a_ticket_outlives_it() {
 #[test]
 fn a_dead_workers_jobs_are_reissued_within_15_seconds() {
     let mut world = World::new(2);
-    let (mut dead, mut living) = (world.trusted("dead"), world.trusted("living"));
+    let mut dead = world.trusted("dead");
+    let mut living = world.trusted("living");
     world.start(duel(Some(1_000_000), None, Limit::Nodes(1_000_000)));
     dead.sync(&mut world).unwrap();
     while !living
@@ -42,10 +46,12 @@ fn when_all_calls_come_late_nobodys_jobs_go_to_others() {
     let mut workers = Vec::from_iter((0..40).map(|number| world.trusted(&format!("w{number}"))));
     world.start(a_match(1_000_000));
     for seconds in [3, 3, 6, 6, 6, 9, 9, 9, 9, 12, 12] {
-        workers
-            .iter_mut()
-            .for_each(|worker| worker.sync(&mut world).unwrap());
-        (0..seconds * 1_000 / STEP_MILLIS).for_each(|_| world.step());
+        for worker in workers.iter_mut() {
+            worker.sync(&mut world).unwrap();
+        }
+        for _ in 0..seconds * 1_000 / STEP_MILLIS {
+            world.step();
+        }
     }
     assert_eq!(world.status.read().cluster.workers, 40);
 }
@@ -53,7 +59,8 @@ fn when_all_calls_come_late_nobodys_jobs_go_to_others() {
 #[test]
 fn a_slow_worker_does_not_hold_up_the_end() {
     let mut world = World::new(3);
-    let (mut slow, mut quick) = (world.trusted("slow"), world.trusted("quick"));
+    let mut slow = world.trusted("slow");
+    let mut quick = world.trusted("quick");
     let id = world.start(a_match(40));
     while !world.has_ended(id) {
         slow.sync(&mut world).unwrap();
@@ -127,13 +134,16 @@ fn damage_to_a_book_is_found_and_mended() {
 #[test]
 fn a_trusted_workers_word_ends_a_broken_campaign_once_nobody_else_can_try() {
     let mut world = World::new(4);
-    let (mut stranger, mut ann) = (world.join("stranger", true), world.trusted("ann"));
+    let mut stranger = world.join("stranger", true);
+    let mut ann = world.trusted("ann");
     stranger.sync(&mut world).unwrap();
     let id = world.start(probed_match());
     report_broken_engine(&mut world, &mut ann);
     assert_eq!(world.view(id).state, CampaignState::Preflight);
     // The stranger falls silent.
-    (0..50).for_each(|_| world.step());
+    for _ in 0..50 {
+        world.step();
+    }
     assert_eq!(world.view(id).failure.as_deref(), Some("no option Hsah"));
     let alone = world.start(probed_match());
     report_broken_engine(&mut world, &mut ann);
@@ -165,12 +175,14 @@ fn a_declined_search_bars_no_worker_from_the_games() {
 #[test]
 fn no_search_of_a_book_is_longer_than_a_worker_accepts() {
     let mut world = World::new(7);
-    let (mut ann, mut spec) = (world.trusted("ann"), evolve(300));
+    let mut ann = world.trusted("ann");
+    let mut spec = evolve(300);
     let Plan::Evolve(plan) = &mut spec.plan else {
         unreachable!()
     };
     plan.training.limit = Limit::Nodes(100_000_000);
-    let (id, mut longest) = (world.start(spec), 0f64);
+    let id = world.start(spec);
+    let mut longest = 0f64;
     while !world.has_ended(id) {
         ann.work_honestly(&mut world);
         let searches = ann

@@ -187,9 +187,9 @@ impl World {
             if self.has_ended(id) {
                 return;
             }
-            workers
-                .iter_mut()
-                .for_each(|worker| worker.work_honestly(self));
+            for worker in workers.iter_mut() {
+                worker.work_honestly(self);
+            }
             self.step();
         }
         panic!("campaign {id} does not end");
@@ -240,7 +240,8 @@ impl Worker {
             .retain(|ticket| !answer.cancelled.contains(&ticket.job));
         self.held
             .extend(answer.jobs.into_iter().map(|(ticket, _)| ticket));
-        (self.idle_reason, self.receipts) = (answer.idle_reason, answer.receipts);
+        self.idle_reason = answer.idle_reason;
+        self.receipts = answer.receipts;
         Ok(())
     }
 }

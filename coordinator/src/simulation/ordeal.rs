@@ -96,10 +96,8 @@ impl Ordeal {
         };
         let world = &mut ordeal.world;
         let has_liar = seed % 2 == 1;
-        let (excluded_before, first) = (
-            world.leader.derived.excluded(),
-            world.leader.derived.campaigns.len(),
-        );
+        let excluded_before = world.leader.derived.excluded();
+        let first = world.leader.derived.campaigns.len();
         let mut workers = vec![
             world.trusted("one"),
             world.join("two", false),
@@ -122,9 +120,9 @@ impl Ordeal {
 
         let mut steps = 0;
         while started.iter().any(|&(id, _)| !ordeal.world.has_ended(id)) {
-            workers
-                .iter_mut()
-                .for_each(|worker| ordeal.take_turn(worker));
+            for worker in workers.iter_mut() {
+                ordeal.take_turn(worker);
+            }
             ordeal.offer_files();
             ordeal.world.step();
             steps += 1;
@@ -182,21 +180,18 @@ impl Ordeal {
             CutPrune, CutRecount,
         ];
         let rng = &mut self.world.rng;
-        let (jobs, fault, chance) = (
-            rng.below(4),
-            faults.get(rng.below(40) as usize).copied(),
-            rng.next_u64(),
-        );
+        let jobs = rng.below(4);
+        let fault = faults.get(rng.below(40) as usize).copied();
+        let chance = rng.next_u64();
         let lies = worker.id.contributor == LIAR && jobs > 0 && !worker.held.is_empty();
         worker.play(jobs as usize, |ticket, result| {
             if lies {
                 invent_scores(ticket, result)
             }
         });
-        fault
-            .into_iter()
-            .chain(lies.then_some(Lie))
-            .for_each(|fault| *self.faults.entry(fault).or_default() += 1);
+        for fault in fault.into_iter().chain(lies.then_some(Lie)) {
+            *self.faults.entry(fault).or_default() += 1;
+        }
         match fault {
             None | Some(Lie) => drop(self.sync(worker)),
             Some(Kill) => {
@@ -207,7 +202,7 @@ impl Ordeal {
             Some(LostAnswer) => drop(self.world.leader.sync(worker.call())),
             Some(LateCall) => {
                 self.late_calls.push(worker.call());
-                if chance % 2 == 0 {
+                if chance.is_multiple_of(2) {
                     self.world.leader.sync(self.late_calls.remove(0)).ok();
                 }
             }
@@ -313,11 +308,11 @@ fn nothing_acknowledged_is_lost_or_doubled_and_nobody_honest_is_accused() {
     let (mut faults, mut prunes, mut seeds) = (BTreeMap::<Fault, u64>::new(), 0, 0);
     while faults.values().sum::<u64>() < wanted {
         let ordeal = Ordeal::run(seeds);
-        ordeal
-            .faults
-            .into_iter()
-            .for_each(|(fault, count)| *faults.entry(fault).or_default() += count);
-        (prunes, seeds) = (prunes + ordeal.prunes, seeds + 1);
+        for (fault, count) in ordeal.faults {
+            *faults.entry(fault).or_default() += count;
+        }
+        prunes += ordeal.prunes;
+        seeds += 1;
     }
     println!("{seeds} seeds, {prunes} prunes that took effect, {faults:?}");
     assert!(faults.len() == 11 && prunes > 0);

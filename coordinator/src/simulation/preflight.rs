@@ -70,7 +70,8 @@ fn a_doubter_that_is_then_trusted_is_asked_again() {
 #[test]
 fn a_worker_gets_no_job_that_its_processor_cannot_run() {
     let mut world = World::new(4);
-    let (mut old, mut new) = (world.trusted("old"), world.trusted("new"));
+    let mut old = world.trusted("old");
+    let mut new = world.trusted("new");
     new.abilities.cpu_features = vec!["sse4.1".into()];
     let mut spec = a_match(10);
     let Plan::Match(plan) = &mut spec.plan else {

@@ -17,7 +17,9 @@ fn campaigns_share_by_priority_and_then_by_weight() {
     });
     world.finish(urgent, &mut [&mut worker]);
     assert_eq!(world.view(small).games + world.view(large).games, 0);
-    (0..100).for_each(|_| worker.work_honestly(&mut world));
+    for _ in 0..100 {
+        worker.work_honestly(&mut world);
+    }
     let ratio = world.view(large).games as f64 / world.view(small).games as f64;
     assert!((2.7..3.3).contains(&ratio), "{ratio}");
 }
@@ -27,16 +29,14 @@ fn a_paused_campaign_gives_no_work_and_says_so() {
     let mut world = World::new(2);
     let mut worker = world.trusted("ann");
     let id = world.start(a_match(20));
-    let (author, stranger) = (
-        Caller {
-            name: "author".into(),
-            role: Role::Author,
-        },
-        Caller {
-            name: "other".into(),
-            role: Role::Author,
-        },
-    );
+    let author = Caller {
+        name: "author".into(),
+        role: Role::Author,
+    };
+    let stranger = Caller {
+        name: "other".into(),
+        role: Role::Author,
+    };
     assert!(matches!(
         world
             .leader

@@ -142,7 +142,8 @@ impl Publisher {
         let mut programs = BTreeSet::new();
         for (id, worker) in state.scheduler.lent_workers() {
             let (workers, cores) = online.entry(id.contributor.clone()).or_default();
-            (*workers, *cores) = (*workers + 1, *cores + u64::from(worker.abilities.cores));
+            *workers += 1;
+            *cores += u64::from(worker.abilities.cores);
             programs.extend(
                 worker
                     .abilities

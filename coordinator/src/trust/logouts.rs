@@ -53,7 +53,9 @@ impl Logouts {
         let expired = self
             .0
             .extract_if(|_, ended| ended.last().is_none_or(|last| last.0 < now));
-        expired.for_each(|(token, _)| batch.delete(Space::Meta, key(token)));
+        for (token, _) in expired {
+            batch.delete(Space::Meta, key(token));
+        }
         batch.put(
             Space::Meta,
             key(login.token),
@@ -77,7 +79,8 @@ mod tests {
 
     #[test]
     fn no_number_of_logouts_revives_a_login_or_outgrows_the_limit() {
-        let (token, mut logouts) = (Hash::of(b"token"), Logouts::default());
+        let token = Hash::of(b"token");
+        let mut logouts = Logouts::default();
         let login = |expiry| Login {
             token,
             expiry,

@@ -156,10 +156,8 @@ pub fn check_perft(engine: &mut Program, file: &Path, budget: u64) -> PerftTally
                 .trim_start_matches('D')
                 .split_once(' ')
                 .expect("a depth and a count");
-            let (depth, count) = (
-                depth.parse().expect("a depth"),
-                count.parse::<u64>().expect("a count"),
-            );
+            let depth = depth.parse().expect("a depth");
+            let count = count.parse::<u64>().expect("a count");
             if count > budget {
                 tally.over_budget += 1;
             } else if engine.perft(fen, depth) == count {

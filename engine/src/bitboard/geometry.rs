@@ -61,7 +61,8 @@ pub const fn slide(from: Square, directions: &[(i8, i8)], occupied: Bitboard) ->
     let mut direction = 0;
     while direction < directions.len() {
         let (right, up) = directions[direction];
-        let (mut file, mut rank) = (from.file() as i8 + right, from.rank() as i8 + up);
+        let mut file = from.file() as i8 + right;
+        let mut rank = from.rank() as i8 + up;
         while (file | rank) & !7 == 0 {
             let bit = 1 << (rank * 8 + file);
             reached |= bit;
@@ -90,7 +91,8 @@ const fn pair_table(stop_short: bool) -> [[Bitboard; 64]; 64] {
     let mut table = [[0; 64]; 64];
     let mut case = 0;
     while case < 64 * 8 {
-        let (from, direction) = (Square::new((case / 8) as u8), [AROUND[case % 8]]);
+        let from = Square::new((case / 8) as u8);
+        let direction = [AROUND[case % 8]];
         let whole = slide(from, &direction, 0);
         let mut rest = whole;
         while rest != 0 {

@@ -48,7 +48,9 @@ impl Board {
                 break;
             }
             // The mover wins ties, so the other side's goal is one point further.
-            (leader, surplus, exposed) = (!leader, exposed - surplus - 1, WORTH[role as usize]);
+            leader = !leader;
+            surplus = exposed - surplus - 1;
+            exposed = WORTH[role as usize];
             if surplus >= exposed {
                 break;
             }

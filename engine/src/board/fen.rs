@@ -156,7 +156,8 @@ impl Board {
                 0
             };
             let rooks = self.pieces(color, Role::Rook) & home;
-            let (west, east) = (rooks & (king - 1), rooks & !(king - 1));
+            let west = rooks & (king - 1);
+            let east = rooks & !(king - 1);
             let rook = match letter.to_ascii_lowercase() {
                 'k' => Squares(east).last(),
                 'q' => Squares(west).next(),

@@ -85,7 +85,9 @@ impl Board {
         cpu: impl Cpu,
         sink: &mut impl Sink,
     ) {
-        let (ours, occupied, king) = (self.side(self.turn), self.occupied(), self.king(self.turn));
+        let ours = self.side(self.turn);
+        let occupied = self.occupied();
+        let king = self.king(self.turn);
         let wanted =
             if NOISY { self.side(!self.turn) } else { 0 } | if QUIET { !occupied } else { 0 };
         self.king_moves::<QUIET>(cpu, wanted, sink);
@@ -93,7 +95,8 @@ impl Board {
             return;
         }
         let answers = self.check_answers();
-        let (targets, free) = (wanted & answers, ours & !self.pinned);
+        let targets = wanted & answers;
+        let free = ours & !self.pinned;
 
         self.pawn_moves::<NOISY, QUIET>(free & self.role(Role::Pawn), answers, sink);
         for from in Squares(free & self.role(Role::Knight)) {
@@ -123,7 +126,9 @@ impl Board {
     /// Whether any 16 bits, such as a move remembered from another position, are a legal move here.
     #[inline(always)]
     pub fn is_legal(&self, cpu: impl Cpu, mv: Move) -> bool {
-        let (us, from, to) = (self.turn, mv.from(), mv.to());
+        let us = self.turn;
+        let from = mv.from();
+        let to = mv.to();
         if self.side(us) & from.bit() == 0 || from == to {
             return false;
         }
@@ -201,8 +206,10 @@ impl Board {
         sink: &mut impl Sink,
     ) {
         const LAST_RANKS: Bitboard = RANK_1 | RANK_8;
-        let (us, empty) = (self.turn, !self.occupied());
-        let (step, ahead) = (us.step(), us.advance(pawns));
+        let us = self.turn;
+        let empty = !self.occupied();
+        let step = us.step();
+        let ahead = us.advance(pawns);
         let pushes = ahead & empty & allowed;
         if QUIET {
             sink.pawns(pushes & !LAST_RANKS, step);
@@ -213,10 +220,8 @@ impl Board {
         }
         if NOISY {
             let victims = self.side(!us) & allowed;
-            let (west, east) = (
-                (ahead & !FILE_A) >> 1 & victims,
-                (ahead & !FILE_H) << 1 & victims,
-            );
+            let west = (ahead & !FILE_A) >> 1 & victims;
+            let east = (ahead & !FILE_H) << 1 & victims;
             sink.pawns(west & !LAST_RANKS, step - 1);
             sink.pawns(east & !LAST_RANKS, step + 1);
             if ahead & LAST_RANKS != 0 {
@@ -233,7 +238,8 @@ impl Board {
 
     #[inline(always)]
     fn king_moves<const QUIET: bool>(&self, cpu: impl Cpu, wanted: Bitboard, sink: &mut impl Sink) {
-        let (us, king) = (self.turn, self.king(self.turn));
+        let us = self.turn;
+        let king = self.king(self.turn);
         let steps = king_attacks(king) & wanted;
         let mut rooks = 0;
         if QUIET && self.castling & self.side(us) != 0 {
@@ -277,7 +283,8 @@ impl Board {
     /// Every square that the enemy attacks, seeing through our king.
     #[inline(always)]
     fn danger(&self, cpu: impl Cpu) -> Bitboard {
-        let (them, theirs) = (!self.turn, self.side(!self.turn));
+        let them = !self.turn;
+        let theirs = self.side(!self.turn);
         let occupied = self.occupied() ^ self.pieces(self.turn, Role::King);
         let mut danger =
             them.pawn_attacks(theirs & self.role(Role::Pawn)) | king_attacks(self.king(them));

@@ -71,7 +71,9 @@ impl Board {
             turn,
             ..Board::EMPTY
         };
-        men.for_each(|(piece, square)| board.put(piece.color(), piece, square));
+        for (piece, square) in men {
+            board.put(piece.color(), piece, square);
+        }
         board
     }
 
@@ -135,10 +137,8 @@ impl Board {
     #[inline(always)]
     pub fn checking_squares(&self, cpu: impl Cpu) -> [Bitboard; 8] {
         let king = self.king(!self.turn);
-        let (diagonal, straight) = (
-            cpu.bishop_attacks(king, self.occupied()),
-            cpu.rook_attacks(king, self.occupied()),
-        );
+        let diagonal = cpu.bishop_attacks(king, self.occupied());
+        let straight = cpu.rook_attacks(king, self.occupied());
         let by_pawn = king_attacks(king) & (!self.turn).pawn_attacks(king.bit());
         [
             by_pawn,

@@ -17,7 +17,8 @@ impl Board {
     /// The key after a move, unless it is special or changes castling or en passant: enough for a prefetch.
     #[inline(always)]
     pub fn likely_key_after(&self, mv: Move) -> u64 {
-        let (piece, victim) = (self.piece_on(mv.from()), self.piece_on(mv.to()));
+        let piece = self.piece_on(mv.from());
+        let victim = self.piece_on(mv.to());
         let moved = zobrist::piece(piece, mv.from()) ^ zobrist::piece(piece, mv.to());
         let taken = if victim == Piece::NONE {
             0
@@ -29,8 +30,11 @@ impl Board {
 
     #[inline(always)]
     pub fn play(&mut self, cpu: impl Cpu, mv: Move) {
-        let (us, from, to) = (self.turn, mv.from(), mv.to());
-        let (piece, victim) = (self.piece_on(from), self.piece_on(to));
+        let us = self.turn;
+        let from = mv.from();
+        let to = mv.to();
+        let piece = self.piece_on(from);
+        let victim = self.piece_on(to);
         self.hand_over();
         self.remove(us, piece, from);
         if mv.is_castling() {
@@ -50,7 +54,8 @@ impl Board {
                 to,
             );
             if victim != Piece::NONE || piece.is(Role::Pawn) {
-                (self.halfmoves, self.reversible) = (0, 0);
+                self.halfmoves = 0;
+                self.reversible = 0;
             }
         }
 
@@ -98,7 +103,8 @@ impl Board {
 
     #[inline(always)]
     pub(super) fn find_checks_and_pins(&mut self) {
-        let (us, king) = (self.turn, self.king(self.turn));
+        let us = self.turn;
+        let king = self.king(self.turn);
         let ahead = if us == Color::White {
             king.bit() << 8
         } else {
@@ -108,7 +114,8 @@ impl Board {
             | knight_attacks(king) & self.role(Role::Knight);
         let aligned =
             bishop_rays(king) & self.diagonal_sliders() | rook_rays(king) & self.straight_sliders();
-        let (mut checkers, mut pinned) = (leapers & self.side(!us), 0);
+        let mut checkers = leapers & self.side(!us);
+        let mut pinned = 0;
         for slider in Squares(aligned & self.side(!us)) {
             let blockers = between(king, slider) & self.occupied();
             checkers |= if blockers == 0 { slider.bit() } else { 0 };

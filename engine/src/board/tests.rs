@@ -64,10 +64,8 @@ fn moves_match_shakmaty_on_every_path() {
                     .map(|mv| mv.to_uci(CastlingMode::Chess960).to_string()),
             )
         };
-        let (noisy, quiet) = (
-            expected(|mv| mv.is_capture() || mv.is_promotion()),
-            expected(|mv| !mv.is_capture() && !mv.is_promotion()),
-        );
+        let noisy = expected(|mv| mv.is_capture() || mv.is_promotion());
+        let quiet = expected(|mv| !mv.is_capture() && !mv.is_promotion());
         for &path in &paths {
             let (mut ours, mut total) = (arrayvec::ArrayVec::<Move, MAX_MOVES>::new(), 0u64);
             dispatch!(path, cpu => board.generate::<true, false>(cpu, &mut ours));
@@ -101,7 +99,8 @@ fn moves_match_shakmaty_on_every_path() {
 
 #[test]
 fn keys_are_equal_exactly_when_shakmatys_are() {
-    let (mut ours, mut theirs) = (HashMap::new(), HashMap::new());
+    let mut ours = HashMap::new();
+    let mut theirs = HashMap::new();
     let mut positions = 0;
     random_positions(700, |board, oracle| {
         let key = oracle.zobrist_hash::<Zobrist128>(EnPassantMode::Legal).0;
@@ -150,14 +149,14 @@ fn exactly_the_generated_moves_are_legal() {
             );
         } else {
             let plain = (0..1 << 12).map(Move);
-            plain.for_each(|mv| {
+            for mv in plain {
                 assert_eq!(
                     board.is_legal(cpu, mv),
                     legal.contains(&mv),
                     "{}",
                     board.to_fen()
                 )
-            });
+            }
         }
     });
 }

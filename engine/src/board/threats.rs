@@ -15,7 +15,8 @@ pub struct Threats {
 impl Board {
     #[inline(always)]
     pub fn threats(&self, cpu: impl Cpu) -> Threats {
-        let (them, occupied) = (!self.turn, self.occupied());
+        let them = !self.turn;
+        let occupied = self.occupied();
         let men = |role| Squares(self.pieces(them, role));
         let pawns = them.pawn_attacks(self.pieces(them, Role::Pawn));
         let knights = men(Role::Knight).fold(pawns, |set, from| set | knight_attacks(from));

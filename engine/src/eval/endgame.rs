@@ -14,13 +14,13 @@ pub fn scale(board: &Board, advantage: i32) -> i32 {
     } else {
         Color::Black
     };
-    let (pawns, officers) = (board.pieces(leader, Role::Pawn), board.officers(leader));
-    let (bishops, defenders) = (board.role(Role::Bishop), board.officers(!leader));
+    let pawns = board.pieces(leader, Role::Pawn);
+    let officers = board.officers(leader);
+    let bishops = board.role(Role::Bishop);
+    let defenders = board.officers(!leader);
     if pawns == 0 {
-        let (ours, theirs) = (
-            officer_points(board, leader),
-            officer_points(board, !leader),
-        );
+        let ours = officer_points(board, leader);
+        let theirs = officer_points(board, !leader);
         let only_knights = officers & !board.role(Role::Knight) == 0;
         return match ours - theirs {
             _ if ours <= 3 || (ours == 6 && only_knights) => 1,
@@ -61,7 +61,8 @@ pub(super) fn drive_bare_king(board: &Board, us: Color, sink: &mut impl TermSink
     if majors == 0 && !several(board.officers(us)) {
         return;
     }
-    let (hunter, prey) = (board.king(us), board.king(!us));
+    let hunter = board.king(us);
+    let prey = board.king(!us);
     let from_centre = 6 - prey.folded_file() - prey.rank().min(7 - prey.rank());
     let apart = hunter.file().abs_diff(prey.file()) + hunter.rank().abs_diff(prey.rank());
     sink.add(us, BARE_KING_EDGE, from_centre.into());

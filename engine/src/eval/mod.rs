@@ -48,7 +48,8 @@ impl Evaluator {
                 let (mut sum, passed) = self.pawns.probe(cpu, board);
                 sum += board.placement;
                 let attacks = pieces::add_terms(cpu, board, passed, &mut sum);
-                let (mut value, sign) = (taper(board, sum), sign(board));
+                let mut value = taper(board, sum);
+                let sign = sign(board);
                 if let Some(network) = &mut self.network
                     && suits_network(board)
                 {
@@ -72,7 +73,9 @@ pub fn suits_network(board: &Board) -> bool {
 
 /// The cues that [`Evaluator::evaluate`] gives the network.
 pub fn cues_of(board: &Board) -> Cues {
-    let (cpu, mut sum, mut cues) = (Portable::new(), board.placement, Cues::new());
+    let cpu = Portable::new();
+    let mut sum = board.placement;
+    let mut cues = Cues::new();
     let passed = pawns::add_terms(board, &mut sum);
     let attacks = pieces::add_terms(cpu, board, passed, &mut sum);
     cues::gather(

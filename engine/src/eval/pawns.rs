@@ -79,15 +79,12 @@ pub(super) fn fill_forward(color: Color, mut set: Bitboard) -> Bitboard {
 /// Works on the board as `us` sees it, with our pawns moving up.
 #[inline(always)]
 fn structure(board: &Board, us: Color, sink: &mut impl TermSink) -> Bitboard {
-    let (ours, theirs) = (
-        us.view(board.pieces(us, Role::Pawn)),
-        us.view(board.pieces(!us, Role::Pawn)),
-    );
-    let (king, enemy_king) = (board.king(us).relative(us), board.king(!us).relative(us));
-    let (up, down) = (
-        |set| fill_forward(Color::White, set),
-        |set| fill_forward(Color::Black, set),
-    );
+    let ours = us.view(board.pieces(us, Role::Pawn));
+    let theirs = us.view(board.pieces(!us, Role::Pawn));
+    let king = board.king(us).relative(us);
+    let enemy_king = board.king(!us).relative(us);
+    let up = |set| fill_forward(Color::White, set);
+    let down = |set| fill_forward(Color::Black, set);
 
     let doubled = ours & down(ours >> 8);
     let isolated = ours & !sideways(up(ours) | down(ours));
@@ -104,7 +101,8 @@ fn structure(board: &Board, us: Color, sink: &mut impl TermSink) -> Bitboard {
 
     let passed = ours & !doubled & !down((theirs | sideways(theirs)) >> 8);
     for pawn in Squares(passed) {
-        let (rank, ahead) = (usize::from(pawn.rank()), Square::first(pawn.bit() << 8));
+        let rank = usize::from(pawn.rank());
+        let ahead = Square::first(pawn.bit() << 8);
         sink.add(us, PASSED_PAWN + rank, 1);
         sink.add(
             us,

@@ -56,7 +56,8 @@ fn side(
 
 #[inline(always)]
 fn activity(cpu: impl Cpu, board: &Board, us: Color, sink: &mut impl TermSink) -> Attacks {
-    let (pawns, king) = (board.pieces(us, Role::Pawn), board.king(us));
+    let pawns = board.pieces(us, Role::Pawn);
+    let king = board.king(us);
     let open = !(pawns | king.bit() | (!us).pawn_attacks(board.pieces(!us, Role::Pawn)));
     let ring = king_attacks(board.king(!us));
     let zone = ring
@@ -117,10 +118,8 @@ fn activity(cpu: impl Cpu, board: &Board, us: Color, sink: &mut impl TermSink) -
 
 #[inline(always)]
 fn posts(board: &Board, us: Color, ours: &Attacks, theirs: &Attacks, sink: &mut impl TermSink) {
-    let (knights, bishops) = (
-        board.pieces(us, Role::Knight),
-        board.pieces(us, Role::Bishop),
-    );
+    let knights = board.pieces(us, Role::Knight);
+    let bishops = board.pieces(us, Role::Bishop);
     let outposts = us.view(RANKS_4_TO_6) & ours.by_role[0] & !fill_forward(!us, theirs.by_role[0]);
     sink.add(us, OUTPOST, count(knights & outposts));
     sink.add(us, OUTPOST + 1, count(bishops & outposts));
@@ -158,10 +157,8 @@ fn threats(board: &Board, us: Color, ours: &Attacks, theirs: &Attacks, sink: &mu
         HANGING,
         count(board.side(!us) & !board.role(Role::King) & ours.all & !theirs.all),
     );
-    let (knights, bishops) = (
-        board.pieces(!us, Role::Knight),
-        board.pieces(!us, Role::Bishop),
-    );
+    let knights = board.pieces(!us, Role::Knight);
+    let bishops = board.pieces(!us, Role::Bishop);
     sink.add(
         us,
         MINOR_EXCHANGE,
@@ -207,10 +204,8 @@ fn king_attack(
     );
 
     let safe = !(theirs.all | board.side(us));
-    let (diagonal, straight) = (
-        cpu.bishop_attacks(king, board.occupied()),
-        cpu.rook_attacks(king, board.occupied()),
-    );
+    let diagonal = cpu.bishop_attacks(king, board.occupied());
+    let straight = cpu.rook_attacks(king, board.occupied());
     let exposure = count((diagonal | straight) & !board.side(!us)) as usize / 2;
     sink.add(us, KING_EXPOSURE + exposure.min(7), has_queen.into());
     sink.add(
@@ -218,7 +213,8 @@ fn king_attack(
         KING_RING_ATTACKED + (count(king_attacks(king) & ours.all) as usize).min(5),
         has_queen.into(),
     );
-    let (diagonal, straight) = (diagonal & safe, straight & safe);
+    let diagonal = diagonal & safe;
+    let straight = straight & safe;
     sink.add(
         us,
         SAFE_CHECK,
@@ -244,7 +240,8 @@ fn passers(
 ) {
     let mut unstoppable = false;
     for pawn in Squares(passed) {
-        let (rank, ahead) = (pawn.relative(us).rank(), us.advance(pawn.bit()));
+        let rank = pawn.relative(us).rank();
+        let ahead = us.advance(pawn.bit());
         sink.add(
             us,
             PASSER_BLOCKED + usize::from(rank),

@@ -33,10 +33,9 @@ impl Corrections {
     #[inline(always)]
     pub fn learn(&mut self, board: &Board, recent: [Arrival; 2], error: i32, depth: i32) {
         let bonus = (error * depth).clamp(-LIMIT / 4, LIMIT / 4);
-        self.0
-            .iter_mut()
-            .zip(slots(board, recent))
-            .for_each(|(table, slot)| nudge(&mut table[slot], bonus));
+        for (table, slot) in self.0.iter_mut().zip(slots(board, recent)) {
+            nudge(&mut table[slot], bonus);
+        }
     }
 }
 

@@ -87,10 +87,8 @@ impl<C: Cpu> Searcher<'_, C> {
         if ply >= MAX_PLY {
             return self.evaluate(board, ply, None).1;
         }
-        let (alpha, beta) = (
-            window.0.max(mated_at(ply)),
-            window.1.min(-mated_at(ply + 1)),
-        );
+        let alpha = window.0.max(mated_at(ply));
+        let beta = window.1.min(-mated_at(ply + 1));
         if alpha >= beta {
             return alpha;
         }
@@ -232,7 +230,9 @@ impl<C: Cpu> Searcher<'_, C> {
         let mut list = Ranked::default();
         let mut picker = Picker::new(&mut list, hash_move, self.frame(ply).killer, &setting);
         let mut failures = ArrayVec::<Move, 32>::new();
-        let (mut best_score, mut best_move, mut number) = (-INFINITE, Move::NONE, 0);
+        let mut best_score = -INFINITE;
+        let mut best_move = Move::NONE;
+        let mut number = 0;
 
         loop {
             // Nothing is pruned until some move is known to escape mate.
@@ -288,7 +288,8 @@ impl<C: Cpu> Searcher<'_, C> {
 
             best_score = best_score.max(score);
             if score > node.alpha {
-                (node.alpha, best_move) = (score, mv);
+                node.alpha = score;
+                best_move = mv;
                 if PV {
                     self.extend_variation(ply, mv);
                 }
@@ -321,7 +322,8 @@ impl<C: Cpu> Searcher<'_, C> {
         first: bool,
         best_score: i32,
     ) -> i32 {
-        let (alpha, ply) = (node.alpha, node.ply + 1);
+        let alpha = node.alpha;
+        let ply = node.ply + 1;
         let mut score = INFINITE;
         if !(PV && first) {
             let reduced = (depth - reduction).max(depth.min(1));

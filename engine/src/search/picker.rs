@@ -182,7 +182,8 @@ impl<'a> Picker<'a> {
             }
         }
         if self.stage != Stage::BadNoisy {
-            (self.stage, self.cursor) = (Stage::BadNoisy, 0);
+            self.stage = Stage::BadNoisy;
+            self.cursor = 0;
         }
         if self.cursor == self.losers {
             return None;
@@ -224,7 +225,8 @@ impl<'a> Picker<'a> {
 
     #[inline(always)]
     fn keep_checks(&mut self, cpu: impl Cpu, board: &Board) {
-        let (squares, entries) = (board.checking_squares(cpu), &mut self.list.0[self.cursor..]);
+        let squares = board.checking_squares(cpu);
+        let entries = &mut self.list.0[self.cursor..];
         let mut kept = 0;
         for at in 0..entries.len() {
             let mv = Move(entries[at] as u16);

@@ -132,12 +132,14 @@ impl<C: Cpu> Searcher<'_, C> {
             }
             result.score = result.score.max(score);
             if score > alpha {
-                (alpha, result.mv) = (score, mv);
+                alpha = score;
+                result.mv = mv;
                 if PV {
                     self.extend_variation(ply, mv);
                 }
                 if score >= beta {
-                    (result.bound, result.score) = (LOWER, softened(score, beta));
+                    result.bound = LOWER;
+                    result.score = softened(score, beta);
                     break;
                 }
             }

@@ -29,7 +29,8 @@ struct RootMove {
 
 impl<C: Cpu> Searcher<'_, C> {
     pub fn deepen(&mut self, mut observer: Observer) -> Vec<Line> {
-        let (task, board) = (self.task, self.task.position.board());
+        let task = self.task;
+        let board = self.task.position.board();
         let mut moves = self.root_moves(board);
         let leaders = if self.is_main { task.lines } else { 1 }.min(moves.len());
         if leaders == 0 {
@@ -41,7 +42,8 @@ impl<C: Cpu> Searcher<'_, C> {
             self.evaluate(board, 0, None).1
         };
 
-        let (mut course, mut average) = (Course::default(), None);
+        let mut course = Course::default();
+        let mut average = None;
         loop {
             self.root_depth += 1;
             let previous_best = moves[0].mv;
@@ -55,7 +57,8 @@ impl<C: Cpu> Searcher<'_, C> {
             {
                 moves[..leaders].clone_from_slice(&finished);
             }
-            let (best, earlier) = (&moves[0], average.unwrap_or(moves[0].score));
+            let best = &moves[0];
+            let earlier = average.unwrap_or(moves[0].score);
             average = Some((2 * earlier + best.score) / 3);
             course = Course {
                 stability: if best.mv == previous_best {
@@ -82,7 +85,8 @@ impl<C: Cpu> Searcher<'_, C> {
                 nodes: self.team_nodes(),
             };
             if let Some(observer) = &mut observer {
-                let (deepest_ply, table_fullness) = (self.deepest_ply, self.table.fullness());
+                let deepest_ply = self.deepest_ply;
+                let table_fullness = self.table.fullness();
                 observer(Progress {
                     result: &result,
                     deepest_ply,
@@ -127,7 +131,8 @@ impl<C: Cpu> Searcher<'_, C> {
             if self.must_stop() {
                 break;
             }
-            let (mv, nodes_before) = (moves[index].mv, self.nodes);
+            let mv = moves[index].mv;
+            let nodes_before = self.nodes;
             let next = self.cpu.run(
                 #[inline(always)]
                 || board.after(self.cpu, mv),
@@ -180,7 +185,8 @@ impl<C: Cpu> Searcher<'_, C> {
             }
             width *= 2;
             if score <= alpha {
-                (alpha, surprises) = ((score - width).max(-INFINITE), 0);
+                alpha = (score - width).max(-INFINITE);
+                surprises = 0;
             } else if score >= beta {
                 beta = (score + width).min(INFINITE);
                 surprises = if is_decisive(score) {
@@ -226,12 +232,14 @@ impl<C: Cpu> Searcher<'_, C> {
             if score < beta {
                 return true;
             }
-            (proven, width) = (true, width * 2);
+            proven = true;
+            width *= 2;
         }
     }
 
     fn record(&mut self, candidate: &mut RootMove, score: i32) {
-        (candidate.score, candidate.depth) = (score, self.root_depth);
+        candidate.score = score;
+        candidate.depth = self.root_depth;
         self.extend_variation(0, candidate.mv)
             .clone_into(&mut candidate.variation);
     }
@@ -261,7 +269,9 @@ impl<C: Cpu> Searcher<'_, C> {
         if !self.is_main {
             return false;
         }
-        let (task, best, depth) = (self.task, &moves[0], i64::from(self.root_depth));
+        let task = self.task;
+        let best = &moves[0];
+        let depth = i64::from(self.root_depth);
         if task.limits.depth.is_some_and(|limit| depth >= limit.into()) {
             return true;
         }

@@ -198,7 +198,8 @@ impl<'a, C: Cpu> Searcher<'a, C> {
             return !board.in_check() || !board.legal_moves(self.cpu).is_empty();
         }
         let here = self.root_index + ply;
-        let (mut back, mut seen) = (4, false);
+        let mut back = 4;
+        let mut seen = false;
         while back <= here.min(board.reversible.into()) {
             if self.keys[here - back] == board.key {
                 if back < ply || seen {

@@ -17,7 +17,8 @@ const NULL_VERIFICATION_DEPTH: i32 = 12;
 /// 64 times the natural logarithm, from the series 2 artanh(1 / (2n - 1)) = ln(n) - ln(n - 1), in integers.
 static LOGARITHM: [i32; 64] = {
     let mut table = [0; 64];
-    let (mut n, mut sum) = (2, 0);
+    let mut n = 2;
+    let mut sum = 0;
     while n < 64 {
         let odd = 2 * n as i32 - 1;
         sum += (2 << 20) / odd + (2 << 20) / (3 * odd * odd * odd);
@@ -170,7 +171,8 @@ impl<C: Cpu> Searcher<'_, C> {
     /// unless they check.
     #[inline(always)]
     pub fn prune_quiets(&self, node: &Node, number: usize) -> bool {
-        let (params, depth) = (&self.params, node.depth);
+        let params = &self.params;
+        let depth = node.depth;
         let likely_depth = self.likely_depth(depth, number, 0);
         let late =
             number as i32 > (params.late_move_base + depth * depth) >> i32::from(!node.improving);
@@ -188,7 +190,9 @@ impl<C: Cpu> Searcher<'_, C> {
         number: usize,
         history: i32,
     ) -> bool {
-        let (params, board, depth) = (&self.params, node.board, node.depth);
+        let params = &self.params;
+        let board = node.board;
+        let depth = node.depth;
         if depth >= params.sacrifice_depth && board.checks_directly(self.cpu, mv) {
             return false;
         }

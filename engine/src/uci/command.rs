@@ -86,7 +86,8 @@ impl Go {
     /// If only the other side's clock was given, ours is taken to be the same.
     pub fn limits(&self, turn: Color) -> Limits {
         let remaining = self.remaining[turn as usize].or(self.remaining[!turn as usize]);
-        let (increment, moves_to_go) = (self.increment[turn as usize], self.moves_to_go);
+        let increment = self.increment[turn as usize];
+        let moves_to_go = self.moves_to_go;
         let clock = remaining.map(|remaining| Clock {
             remaining,
             increment,

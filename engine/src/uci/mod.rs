@@ -69,7 +69,9 @@ fn converse(mut input: impl BufRead) {
         match command {
             Command::Quit => {
                 // A count is left to finish, so that a script may end with `go perft` and `quit`.
-                searches.for_each(|search| search.stop());
+                for search in searches {
+                    search.stop();
+                }
                 break;
             }
             Command::Stop => unfinished.drain(..).for_each(|control| control.stop()),
@@ -78,9 +80,9 @@ fn converse(mut input: impl BufRead) {
             command => {
                 let control = Arc::new(Control::new(&command));
                 if let Command::Go(_) | Command::Perft(_) = command {
-                    unfinished
-                        .iter()
-                        .for_each(|earlier| earlier.stop_if_open_ended());
+                    for earlier in unfinished.iter() {
+                        earlier.stop_if_open_ended();
+                    }
                     unfinished.push(control.clone());
                 }
                 if queue.send((command, control)).is_err() {
@@ -89,9 +91,9 @@ fn converse(mut input: impl BufRead) {
             }
         }
     }
-    unfinished
-        .iter()
-        .for_each(|control| control.stop_if_open_ended());
+    for control in unfinished.iter() {
+        control.stop_if_open_ended();
+    }
     drop(queue);
     if let Err(panic) = executor.join() {
         std::panic::resume_unwind(panic);

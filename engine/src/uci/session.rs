@@ -206,7 +206,8 @@ impl Session {
         let Some(position) = current(&self.position) else {
             return;
         };
-        let (options, path) = (&self.engine.options, self.engine.path);
+        let options = &self.engine.options;
+        let path = self.engine.path;
         let mut perft = Perft::new(options.perft_megabytes, stop);
         let mut total = u64::from(depth == 0);
         for mv in dispatch!(path, cpu => position.board().legal_moves(cpu))
@@ -261,10 +262,8 @@ fn report(progress: Progress, started: Instant, men: Option<u32>) {
         table_fullness,
     } = progress;
     let elapsed = started.elapsed();
-    let (time, nps) = (
-        elapsed.as_millis(),
-        u128::from(*nodes) * 1_000_000 / elapsed.as_micros().max(1),
-    );
+    let time = elapsed.as_millis();
+    let nps = u128::from(*nodes) * 1_000_000 / elapsed.as_micros().max(1);
     for (rank, line) in (1..).zip(lines) {
         let score = shown(line.score, men);
         say(format_args!(

@@ -17,7 +17,8 @@ pub fn placement(piece: Piece, square: Square) -> Pair {
         let mut table = [[Pair::ZERO; 64]; 16];
         let mut case = 0;
         while case < 6 * 64 {
-            let (role, square) = (Role::ALL[case / 64], Square::new(case as u8));
+            let role = Role::ALL[case / 64];
+            let square = Square::new(case as u8);
             let weight =
                 WEIGHTS[MATERIAL + role as usize].plus(WEIGHTS[piece_square(role, square)]);
             table[Piece::new(Color::White, role).index()][square.index()] = weight;

@@ -12,9 +12,9 @@ fn engine_with(entries: &[(&str, &str, u16)]) -> Engine {
     let mut bytes = Vec::new();
     for (moves, mv, weight) in entries {
         let mut game = chess(START);
-        moves
-            .split_whitespace()
-            .for_each(|mv| referee(&mut game, mv));
+        for mv in moves.split_whitespace() {
+            referee(&mut game, mv);
+        }
         let square = |text: &str| text.parse::<Square>().unwrap() as u16;
         bytes.extend(
             game.zobrist_hash::<Zobrist64>(EnPassantMode::PseudoLegal)

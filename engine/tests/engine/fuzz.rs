@@ -51,7 +51,8 @@ impl Random {
 
     fn damaged_command(&mut self) -> Vec<u8> {
         let mut words: Vec<&str> = COMMANDS[self.below(COMMANDS.len())].split(' ').collect();
-        let (at, other) = (self.below(words.len()), self.below(words.len()));
+        let at = self.below(words.len());
+        let other = self.below(words.len());
         match self.below(6) {
             0 | 1 => words[at] = ODD_WORDS[self.below(ODD_WORDS.len())],
             2 => words.swap(at, other),
@@ -69,7 +70,8 @@ impl Random {
 
 #[test]
 fn damaged_commands_neither_crash_nor_hang() {
-    let (mut engine, mut random) = (program(), Random(2024));
+    let mut engine = program();
+    let mut random = Random(2024);
     engine.send("setoption name Hash value 1");
     for _ in 0..1500 {
         for _ in 0..4 {

@@ -36,9 +36,9 @@ fn search(engine: &mut Engine, position: &Position, limits: &Limits) -> SearchRe
 
 fn position(fen: &str, moves: &str) -> Position {
     let mut position = Position::from_fen(fen).unwrap();
-    moves
-        .split_whitespace()
-        .for_each(|mv| position.play(mv).unwrap());
+    for mv in moves.split_whitespace() {
+        position.play(mv).unwrap();
+    }
     position
 }
 

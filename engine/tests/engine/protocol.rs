@@ -182,7 +182,8 @@ fn plays_a_whole_game_through_the_xboard_adaptor() {
     adaptor.send("xboard\nprotover 2");
     adaptor.hear("feature done=1");
     adaptor.send("new\neasy\nsd 5\nst 60\nforce");
-    let (mut game, mut plies) = (chess(START), 0);
+    let mut game = chess(START);
+    let mut plies = 0;
     let result = loop {
         adaptor.send("go");
         referee(&mut game, &adaptor.hear("move "));
@@ -205,16 +206,15 @@ fn plays_a_whole_game_through_the_xboard_adaptor() {
 fn with_wdl_a_pawn_wins_half_its_games_and_nothing_else_changes() {
     let search =
         |setup: &str, fen: &str| output(&format!("{setup}\nposition fen {fen}\ngo depth 7"));
-    let (mut above, mut below) = (0, 0);
+    let mut above = 0;
+    let mut below = 0;
     for fen in [
         START,
         "rnbqkb1r/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1",
         "8/5pk1/R5p1/7p/7P/r5P1/5PK1/8 b - - 3 48",
     ] {
-        let (plain, shown) = (
-            search("", fen),
-            search("setoption name UCI_ShowWDL value true", fen),
-        );
+        let plain = search("", fen);
+        let shown = search("setoption name UCI_ShowWDL value true", fen);
         assert!(
             !plain.contains("wdl") && plain.lines().last() == shown.lines().last(),
             "{plain}\n{shown}"

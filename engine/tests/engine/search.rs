@@ -17,12 +17,17 @@ fn play_out(
     budget: u64,
     plies: usize,
 ) -> (Vec<SearchResult>, bool) {
-    let (mut ours, mut game, mut results) = (position(fen, ""), chess(fen), Vec::new());
+    let mut ours = position(fen, "");
+    let mut game = chess(fen);
+    let mut results = Vec::new();
     engine.new_game();
     while !game.is_game_over() && game.halfmoves() < 100 && results.len() < plies {
         let result = search(engine, &ours, &nodes(budget));
-        let (line, mut future) = (&result.lines[0].moves, game.clone());
-        line.iter().for_each(|mv| referee(&mut future, mv));
+        let line = &result.lines[0].moves;
+        let mut future = game.clone();
+        for mv in line.iter() {
+            referee(&mut future, mv);
+        }
         referee(&mut game, &line[0]);
         ours.play(&line[0]).unwrap();
         results.push(result);
@@ -79,7 +84,9 @@ fn any_budget_is_kept_and_gives_every_line_in_order() {
                 let firsts: std::collections::HashSet<_> =
                     result.lines.iter().map(|line| &line.moves[0]).collect();
                 assert_eq!(firsts.len(), lines);
-                firsts.iter().for_each(|mv| drop(position(fen, mv)));
+                for mv in firsts.iter() {
+                    let _ = position(fen, mv);
+                }
                 if budget >= 1000 && fen != crowded {
                     assert!(
                         result

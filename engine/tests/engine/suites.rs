@@ -56,7 +56,8 @@ fn perft_counts_within_a_budget() {
 #[test]
 #[ignore = "reads ../shared"]
 fn win_at_chess() {
-    let (text, mut engine) = (read(&data("suites/wac.epd")), Engine::new());
+    let text = read(&data("suites/wac.epd"));
+    let mut engine = Engine::new();
     let mut missed: Vec<&str> = text.lines().collect();
     assert_eq!(missed.len(), 300);
     for budget in [10_000, 100_000, 400_000, 1_500_000] {
@@ -92,7 +93,8 @@ fn fen_cases() {
 #[ignore = "reads ../shared"]
 fn uci_cases() {
     for case in cases("uci-") {
-        let (file, mut engine) = (case["file"].as_str().unwrap(), program());
+        let file = case["file"].as_str().unwrap();
+        let mut engine = program();
         for line in read(&data("cases").join(file)).lines() {
             match line.split(' ').collect::<Vec<_>>()[..] {
                 ["@wait", prefix, _] => drop(engine.hear(prefix)),

@@ -10,7 +10,8 @@ use crate::support::chess;
 use crate::{nodes, position, referee, search};
 
 fn with_tables() -> (Engine, Tablebase<Chess>) {
-    let (mut engine, mut tables) = (Engine::new(), Tablebase::new());
+    let mut engine = Engine::new();
+    let mut tables = Tablebase::new();
     engine
         .set_option("SyzygyPath", data("syzygy").to_str().unwrap())
         .unwrap();
@@ -29,7 +30,8 @@ fn hard_endings_are_won_against_the_best_defence_with_hardly_any_search() {
         "4k3/8/8/8/8/8/4P3/4K3 w - - 0 1",
     ] {
         for budget in [1, 2000] {
-            let (mut ours, mut game) = (position(fen, ""), chess(fen));
+            let mut ours = position(fen, "");
+            let mut game = chess(fen);
             while !game.is_game_over() && game.halfmoves() < 100 {
                 let mv = if game.turn().is_white() {
                     search(&mut engine, &ours, &nodes(budget))
@@ -60,7 +62,8 @@ fn hard_endings_are_won_against_the_best_defence_with_hardly_any_search() {
 #[test]
 #[ignore = "reads ../shared"]
 fn the_score_and_the_move_keep_the_tables_result() {
-    let ((mut engine, tables), mut rng) = (with_tables(), Rng::new(5));
+    let (mut engine, tables) = with_tables();
+    let mut rng = Rng::new(5);
     let mut seen = std::collections::HashSet::new();
     for start in [
         "8/2p5/8/4k3/8/8/1P6/2K5 w",
@@ -72,9 +75,9 @@ fn the_score_and_the_move_keep_the_tables_result() {
         let mut game = chess(start);
         for _ in 0..rng.below(12) {
             let moves = game.legal_moves();
-            moves
-                .get(rng.below(moves.len() as u64) as usize)
-                .inspect(|&&mv| game.play_unchecked(mv));
+            if let Some(&mv) = moves.get(rng.below(moves.len() as u64) as usize) {
+                game.play_unchecked(mv);
+            }
         }
         let fen = evobook_game::notation::fen(&game);
         let Some(line) = search(&mut engine, &position(&fen, ""), &nodes(300))
@@ -120,7 +123,8 @@ fn a_damaged_table_is_as_good_as_none() {
         let length = std::fs::metadata(data("syzygy").join(name)).unwrap().len();
         std::fs::write(folder.path().join(name), vec![7; length as usize]).unwrap();
     }
-    let (mut engine, rook) = (Engine::new(), position("8/8/8/4k3/8/8/8/KR6 w - - 0 1", ""));
+    let mut engine = Engine::new();
+    let rook = position("8/8/8/4k3/8/8/8/KR6 w - - 0 1", "");
     engine
         .set_option("SyzygyPath", folder.path().to_str().unwrap())
         .unwrap();
@@ -136,7 +140,8 @@ fn a_truncated_table_or_an_empty_folder_leaves_the_rest_in_use() {
     let [empty, cut] = [(); 2].map(|()| tempfile::tempdir().unwrap());
     std::fs::write(cut.path().join("KQRvKR.rtbw"), [0; 100]).unwrap();
     let folders = std::env::join_paths([empty.path(), cut.path(), &data("syzygy")]).unwrap();
-    let (mut engine, rook) = (Engine::new(), position("8/8/8/4k3/8/8/8/KR6 w - - 0 1", ""));
+    let mut engine = Engine::new();
+    let rook = position("8/8/8/4k3/8/8/8/KR6 w - - 0 1", "");
     engine
         .set_option("SyzygyPath", folders.to_str().unwrap())
         .unwrap();

@@ -80,7 +80,8 @@ fn fit(counts: &Counts) -> WinModel {
         spread: [c, d],
     };
     let mut best = [150.0, 0.0, 80.0, 0.0];
-    let (mut least, mut step) = (surprise(&model(best), counts), 16.0);
+    let mut least = surprise(&model(best), counts);
+    let mut step = 16.0;
     while step > 0.02 {
         let before = least;
         for (index, change) in (0..4).flat_map(|index| [(index, step), (index, -step)]) {
@@ -88,7 +89,8 @@ fn fit(counts: &Counts) -> WinModel {
             tried[index] += change;
             let found = surprise(&model(tried), counts);
             if found < least {
-                (best, least) = (tried, found);
+                best = tried;
+                least = found;
             }
         }
         if least == before {

@@ -50,7 +50,8 @@ impl Command {
             std::fs::read_to_string(&self.table).with_context(|| format!("cannot read {name}"))?;
         let start = current_weights().map(|pair| pair.map(|weight| weight as f32));
         rewrite(&source, &start).with_context(|| name.to_string())?;
-        let (mut training, mut validation) = (Vec::new(), Vec::new());
+        let mut training = Vec::new();
+        let mut validation = Vec::new();
         self.games.read(|example| {
             let samples = if example.is_held_out {
                 &mut validation
@@ -61,8 +62,9 @@ impl Command {
             Ok(())
         })?;
 
-        let (mut table, mut gradient, mut adam) =
-            (start, [[0.0; 2]; WEIGHTS], Adam::new(2 * WEIGHTS));
+        let mut table = start;
+        let mut gradient = [[0.0; 2]; WEIGHTS];
+        let mut adam = Adam::new(2 * WEIGHTS);
         let loss = |table: &WeightTable| {
             let errors = validation
                 .iter()
@@ -73,10 +75,11 @@ impl Command {
         for epoch in 0..self.epochs {
             let order = shuffled(training.len(), 0, epoch);
             for batch in order.chunks(BATCH) {
-                batch
-                    .iter()
-                    .for_each(|&index| training[index].add_gradient(&table, &mut gradient));
-                let (weights, slopes) = (table.as_flattened_mut(), gradient.as_flattened_mut());
+                for &index in batch.iter() {
+                    training[index].add_gradient(&table, &mut gradient);
+                }
+                let weights = table.as_flattened_mut();
+                let slopes = gradient.as_flattened_mut();
                 for ((slope, weight), first) in
                     slopes.iter_mut().zip(&*weights).zip(start.as_flattened())
                 {
@@ -143,7 +146,8 @@ fn rewrite(source: &str, table: &WeightTable) -> Result<String> {
     let start = source
         .find(TABLE_START)
         .context("it holds no `weights! {` table")?;
-    let (mut text, mut found) = (source[..start].to_owned(), 0);
+    let mut text = source[..start].to_owned();
+    let mut found = 0;
     for piece in source[start..].split_inclusive(['(', ')']) {
         let numbers = piece
             .strip_suffix(')')

@@ -15,9 +15,12 @@ const TABLE: &str = include_str!("../../src/eval/weights.rs");
 const KNIGHT_BONUS: i32 = 120;
 
 fn folder_with_games() -> tempfile::TempDir {
-    let (mut text, mut rng, mut judge) = (Vec::new(), Rng::new(1), Judge::new(None));
+    let mut text = Vec::new();
+    let mut rng = Rng::new(1);
+    let mut judge = Judge::new(None);
     for _ in 0..1000 {
-        let (mut position, mut plies) = (Chess::default(), Vec::new());
+        let mut position = Chess::default();
+        let mut plies = Vec::new();
         while plies.len() < 60 && !position.is_game_over() {
             let knights = |side| (position.board().knights() & side).count() as i32;
             let bonus = KNIGHT_BONUS * (knights(position.us()) - knights(position.them()));
@@ -130,7 +133,8 @@ fn a_network_learns_the_rule_and_the_engine_plays_with_it() {
 
     let knight_up = "r1bqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
     let score = |name, value: &str| {
-        let (mut engine, mut limits) = (Engine::new(), Limits::default());
+        let mut engine = Engine::new();
+        let mut limits = Limits::default();
         limits.depth = Some(2);
         engine.set_option(name, value).unwrap();
         let position = evobook_engine::Position::from_fen(knight_up).unwrap();

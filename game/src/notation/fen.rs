@@ -70,10 +70,8 @@ pub fn shredder_fen(position: &Chess) -> String {
             .rev();
         rooks.map(move |rook| color.fold_wb(rook.file().upper_char(), rook.file().char()))
     };
-    let (usual, rights) = (
-        fen(position),
-        String::from_iter(Color::ALL.into_iter().flat_map(rights_of)),
-    );
+    let usual = fen(position);
+    let rights = String::from_iter(Color::ALL.into_iter().flat_map(rights_of));
     let mut fields: Vec<&str> = usual.split(' ').collect();
     if !rights.is_empty() {
         fields[2] = &rights;

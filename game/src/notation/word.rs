@@ -218,20 +218,25 @@ impl Written {
         if let [rest @ .., b'x' | b':' | b'-'] = word {
             word = rest;
         }
-        let (mut role, mut file, mut rank) = (None, None, None);
+        let mut role = None;
+        let mut file = None;
+        let mut rank = None;
         // A small `b` is always the file: reading it as a bishop would be a guess.
         if let [
             piece @ (b'K' | b'Q' | b'R' | b'B' | b'N' | b'P' | b'k' | b'q' | b'r' | b'n'),
             rest @ ..,
         ] = word
         {
-            (role, word) = (Role::from_char(char::from(*piece)), rest);
+            role = Role::from_char(char::from(*piece));
+            word = rest;
         }
         if let [letter @ b'a'..=b'h', rest @ ..] = word {
-            (file, word) = (File::from_char(char::from(*letter)), rest);
+            file = File::from_char(char::from(*letter));
+            word = rest;
         }
         if let [digit @ b'1'..=b'8', rest @ ..] = word {
-            (rank, word) = (Rank::from_char(char::from(*digit)), rest);
+            rank = Rank::from_char(char::from(*digit));
+            word = rest;
         }
         word.is_empty().then_some(Written::Step {
             role,

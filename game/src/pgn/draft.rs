@@ -295,7 +295,9 @@ impl Draft {
     }
 
     fn add_to_tree(&mut self, code: u32) {
-        self.tree.iter_mut().for_each(|tree| tree.push(code));
+        for tree in self.tree.iter_mut() {
+            tree.push(code);
+        }
     }
 
     fn begin_movetext(&mut self, line: u64) {

@@ -90,7 +90,8 @@ impl<R: Read> Reader<R> {
 
     /// True when the game has ended, perhaps before the line has.
     fn read_rest_of_line(&mut self, draft: &mut Draft) -> bool {
-        let (line, number) = (self.lines.line(), self.lines.number());
+        let line = self.lines.line();
+        let number = self.lines.number();
         let mut opens_line = self.column == 0;
         while let Some(rest @ [first, ..]) = line.get(self.column..) {
             if self.comment.is_some() {

@@ -181,7 +181,8 @@ impl<W: Write> Movetext<W> {
 
     /// Begins an alternative to the last move. A move must follow.
     pub fn open_variation(&mut self) {
-        (self.opens_variation, self.follows_move) = (true, false);
+        self.opens_variation = true;
+        self.follows_move = false;
     }
 
     pub fn close_variation(&mut self) -> io::Result<()> {

@@ -96,7 +96,9 @@ impl WrittenMoves {
             )));
         }
         // `positions` has one more than `line`. Each open variation holds the move that it replaces.
-        let (mut line, mut positions, mut open) = (Vec::new(), vec![start.clone()], Vec::new());
+        let mut line = Vec::new();
+        let mut positions = vec![start.clone()];
+        let mut open = Vec::new();
         let mut null_moves = 0;
         let mut codes = self.codes().peekable();
         while let Some(code) = codes.next() {
@@ -117,10 +119,10 @@ impl WrittenMoves {
                     };
                     line.truncate(plies);
                     positions.truncate(plies + 1);
-                    replaced.into_iter().for_each(|(played, after)| {
+                    if let Some((played, after)) = replaced {
                         line.push(played);
-                        positions.push(after)
-                    });
+                        positions.push(after);
+                    }
                     null_moves = nulls;
                 }
                 _ if null_moves > 0 || code == NULL_MOVE => null_moves += 1,

@@ -36,7 +36,8 @@ fn a_zip_gives_its_chess_files() {
 
 #[test]
 fn what_cannot_be_unpacked_is_refused_with_its_cause() {
-    let (whole, blank) = (zip(&[("a.pgn", b"1. e4 e5 1-0")]), vec![b'\n'; 17 << 20]);
+    let whole = zip(&[("a.pgn", b"1. e4 e5 1-0")]);
+    let blank = vec![b'\n'; 17 << 20];
     for (file, cause) in [
         (whole[..whole.len() - 30].to_vec(), "cannot unpack this zip"),
         (zip(&[]), "empty"),

@@ -214,7 +214,8 @@ fn a_game_is_written_with_scores_and_its_tags_stay_text() {
 
 /// Random games, half of them Chess960, as our writer gives them, and the moves of each.
 pub fn written_games(count: usize) -> (Vec<u8>, Vec<Vec<shakmaty::Move>>) {
-    let (mut rng, mut text) = (Rng::new(1), Vec::new());
+    let mut rng = Rng::new(1);
+    let mut text = Vec::new();
     let write = |index: usize| {
         let chess960 = index % 2 == 1;
         let opening = Opening {

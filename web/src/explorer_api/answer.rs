@@ -146,7 +146,8 @@ impl Answer {
                 .moves
                 .iter()
                 .find(|selected| selected.played == legal.into());
-            let (is_only_game, has_room) = (found.games == 1, top.len() < top_games);
+            let is_only_game = found.games == 1;
+            let has_room = top.len() < top_games;
             let own = match found.last_game.filter(|_| is_only_game || has_room) {
                 Some(at) => scope
                     .games

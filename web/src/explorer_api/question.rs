@@ -51,7 +51,9 @@ impl Question {
                 "a book holds only standard chess and Chess960",
             ));
         }
-        let (speed, since, until) = (self.speeds.clone(), self.since.clone(), self.until.clone());
+        let speed = self.speeds.clone();
+        let since = self.since.clone();
+        let until = self.until.clone();
         let mut text = FilterText {
             speed,
             since,
@@ -62,7 +64,8 @@ impl Question {
             if self.player.trim().is_empty() || self.color.trim().is_empty() {
                 return Err(ApiError::invalid("give both `player` and `color`"));
             }
-            (text.player, text.color) = (self.player.clone(), self.color.clone());
+            text.player = self.player.clone();
+            text.color = self.color.clone();
         }
         let mut filter = text.read().map_err(ApiError::Invalid)?;
         filter.ratings = items(&self.ratings)

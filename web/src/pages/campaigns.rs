@@ -190,7 +190,8 @@ impl Filter {
                 "broken" => "failed",
                 _ => "",
             };
-            let (needs, engine) = (view.spec.plan.needs(), view.engine().unwrap_or_default());
+            let needs = view.spec.plan.needs();
+            let engine = view.engine().unwrap_or_default();
             let own = [
                 &view.name,
                 &view.author,

@@ -110,10 +110,8 @@ pub fn join(cluster: &ClusterView, viewer: &Viewer) -> Markup {
 }
 
 fn page(services: &Services, viewer: &Viewer, paging: Paging) -> Html<String> {
-    let (cluster, all) = (
-        services.cluster.view(),
-        services.cluster.active_contributors(),
-    );
+    let cluster = services.cluster.view();
+    let all = services.cluster.active_contributors();
     let (shown, pager) = paged(&all, paging.page, |page| {
         address("/contributors", &[("page", page)])
     });

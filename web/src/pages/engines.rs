@@ -91,13 +91,11 @@ pub async fn show(
             ],
         )
     };
-    let (mut own, filter) = (
-        viewer.scope.campaigns.all(),
-        CampaignFilter {
-            engine: engine.name.clone(),
-            ..CampaignFilter::default()
-        },
-    );
+    let mut own = viewer.scope.campaigns.all();
+    let filter = CampaignFilter {
+        engine: engine.name.clone(),
+        ..CampaignFilter::default()
+    };
     own.retain(|campaign| filter.admits(&campaign.view));
     own.sort_by_key(|campaign| campaign.view.state.has_ended());
     own.truncate(SHOWN_CAMPAIGNS);

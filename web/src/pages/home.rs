@@ -29,7 +29,8 @@ pub async fn show(State(services): Shared, Extension(viewer): Extension<Viewer>)
 }
 
 fn page(services: &Services, viewer: &Viewer) -> Answer {
-    let (cluster, mut campaigns) = (services.cluster.view(), viewer.scope.campaigns.all());
+    let cluster = services.cluster.view();
+    let mut campaigns = viewer.scope.campaigns.all();
     campaigns.sort_by_key(|campaign| campaign.view.state.has_ended());
     campaigns.truncate(SHOWN_CAMPAIGNS);
     let books = viewer.scope.books.list()?.books;
@@ -111,9 +112,9 @@ fn book_card(viewer: &Viewer, book: &BookStats) -> Result<Markup, ApiError> {
         notation::parse_moves(&start, &view.main_line.join(" ")).map_err(ApiError::invalid)?;
     moves.truncate(SHOWN_PLIES);
     let mut position = start.clone();
-    moves
-        .iter()
-        .for_each(|&played| position.play_unchecked(played));
+    for &played in moves.iter() {
+        position.play_unchecked(played);
+    }
     let place = explorer::Place::new(&book.name, start.clone(), moves.clone());
     let board = Board {
         position: &position,

@@ -140,10 +140,14 @@ impl Board<'_> {
     fn arrow(&self, arrow: &Arrow) -> Markup {
         const CLEAR_OF_THE_PIECE: f64 = 26.0;
         let (from, to) = squares(self.position, arrow.played);
-        let ((x, y), (to_x, to_y)) = (self.corner(from), self.corner(to));
-        let (across, down) = (f64::from(to_x - x), f64::from(to_y - y));
-        let (tip, shaft) = (across.hypot(down) + 6.0, 3.0 + 13.0 * arrow.weight.sqrt());
-        let (wing, neck) = (shaft * 1.5 + 9.0, tip - shaft * 1.7 - 17.0);
+        let (x, y) = self.corner(from);
+        let (to_x, to_y) = self.corner(to);
+        let across = f64::from(to_x - x);
+        let down = f64::from(to_y - y);
+        let tip = across.hypot(down) + 6.0;
+        let shaft = 3.0 + 13.0 * arrow.weight.sqrt();
+        let wing = shaft * 1.5 + 9.0;
+        let neck = tip - shaft * 1.7 - 17.0;
         let outline = format!(
             "M{CLEAR_OF_THE_PIECE} -{shaft:.1}H{neck:.1}V-{wing:.1}L{tip:.1} 0 {neck:.1} {wing:.1}V{shaft:.1}H{CLEAR_OF_THE_PIECE}z"
         );

@@ -94,7 +94,8 @@ impl Chart {
 
     /// A level across the chart.
     pub fn level(&mut self, class: &str, y: f64, label: &str) {
-        let (height, is_high) = (self.height(y), self.y.share(y) > 0.5);
+        let height = self.height(y);
+        let is_high = self.y.share(y) > 0.5;
         let mark = html! {
             g.level.(class) {
                 line x2="100%" y1=(height) y2=(height) {}

@@ -187,12 +187,13 @@ fn chart(shown: &section::Chart) -> Markup {
     };
     for (_, points, class) in lines() {
         chart.line(class, points.iter().copied());
-        points.last().inspect(|&&last| chart.dot(class, last));
+        if let Some(&last) = points.last() {
+            chart.dot(class, last);
+        }
     }
-    shown
-        .levels
-        .iter()
-        .for_each(|(height, label, tone)| chart.level(class(*tone), *height, label));
+    for (height, label, tone) in shown.levels.iter() {
+        chart.level(class(*tone), *height, label);
+    }
     chart.tips(&shown.tips, Clone::clone);
     html! {
         (chart.draw(shown.title, shown.across.unwrap_or("Games")))

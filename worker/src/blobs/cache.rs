@@ -26,7 +26,8 @@ impl<T> BlobCache<T> {
     }
 
     pub fn put(&self, hash: Hash, item: T, bytes: usize) -> Arc<T> {
-        let (item, mut items) = (Arc::new(item), self.items.lock());
+        let item = Arc::new(item);
+        let mut items = self.items.lock();
         items.put(hash, (item.clone(), bytes));
         while items.len() > 1
             && items.iter().map(|(_, (_, bytes))| bytes).sum::<usize>() > self.capacity

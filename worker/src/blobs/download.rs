@@ -61,7 +61,8 @@ impl Source {
 
     async fn copy(&self, hash: Hash, limit: u64, out: &mut impl Write) -> Result<(), TaskFailure> {
         let failed = |status| failure(hash, &status);
-        let (mut hasher, mut length) = (Sha256::new(), 0);
+        let mut hasher = Sha256::new();
+        let mut length = 0;
         loop {
             let offset = length;
             let begin = || async {

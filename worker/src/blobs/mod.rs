@@ -68,7 +68,9 @@ impl Blobs {
     }
 
     pub fn slice(&self, top: Hash, stop: &AtomicBool) -> Result<Slice, TaskFailure> {
-        let (mut layers, mut rows, mut next) = (Vec::new(), 0, Some(top));
+        let mut layers = Vec::new();
+        let mut rows = 0;
+        let mut next = Some(top);
         while let Some(hash) = next {
             let layer = self.cached(&self.layers, hash, stop, || {
                 let mut bytes = Vec::new();
@@ -78,7 +80,8 @@ impl Blobs {
                     .ok_or_else(|| declined("a book layer is malformed"))?;
                 Ok((layer, bytes.len()))
             })?;
-            (rows, next) = (rows + layer.rows().len(), layer.below());
+            rows += layer.rows().len();
+            next = layer.below();
             layers.push(layer);
             if layers.len() > MAX_LAYERS || rows > MAX_ROWS {
                 return Err(declined("the book's slice is too large"));

@@ -166,7 +166,9 @@ mod tests {
 
     fn count(text: &str, read: fn(&mut Count, &str)) -> Option<u64> {
         let mut count = Count::default();
-        text.lines().for_each(|line| read(&mut count, line));
+        for line in text.lines() {
+            read(&mut count, line);
+        }
         count.nodes()
     }
 

@@ -83,7 +83,9 @@ pub fn describe_commit(url: &str, id: &str) -> Result<Commit, TaskFailure> {
         .find_map(|line| line.strip_prefix("time ")?.parse().ok());
     let message: Vec<_> = lines.collect();
     let mut count = Count::default();
-    message.iter().for_each(|line| count.read_stated(line));
+    for line in message.iter() {
+        count.read_stated(line);
+    }
     Ok(Commit {
         id: id.to_owned(),
         branch: String::new(),
@@ -99,7 +101,8 @@ pub fn commits_between(
     first: &str,
     last: &str,
 ) -> Result<Vec<String>, TaskFailure> {
-    let (stop, range) = (AtomicBool::new(false), format!("{first}..{last}"));
+    let stop = AtomicBool::new(false);
+    let range = format!("{first}..{last}");
     let arguments = [
         "rev-list",
         "--first-parent",

@@ -115,9 +115,9 @@ impl Builds {
             })?;
             trim_folder(&self.folder, DISK_BYTES);
         }
-        [&program, &beside(".expected"), &beside(".lock")]
-            .into_iter()
-            .for_each(|path| mark_used(path));
+        for path in [&program, &beside(".expected"), &beside(".lock")] {
+            mark_used(path);
+        }
         let mut built = Built {
             program,
             files,

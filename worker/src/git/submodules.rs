@@ -24,7 +24,8 @@ pub(super) struct Submodules<'a> {
 impl Submodules<'_> {
     /// Says which are missing and why. Many builds need only some, such as not the one with test data.
     pub fn check_out(&self, url: &str, folder: &Path) -> Vec<String> {
-        let (mut missing, mut taken) = (Vec::new(), 0);
+        let mut missing = Vec::new();
+        let mut taken = 0;
         let mut parents = vec![(url.to_owned(), folder.to_owned())];
         while let Some((url, folder)) = parents.pop() {
             for (path, given_url, commit) in self.list(&folder).unwrap_or_default() {

@@ -58,10 +58,8 @@ impl WorkingCopy<'_> {
 
     /// Whether a branch of the remote had this commit at the last push or fetch.
     pub fn has_pushed(self, remote: &Remote, commit: &str) -> bool {
-        let (contains, branches) = (
-            format!("--contains={commit}"),
-            format!("refs/remotes/{}/", remote.name),
-        );
+        let contains = format!("--contains={commit}");
+        let branches = format!("refs/remotes/{}/", remote.name);
         let found = self.ask(&["for-each-ref", "--count=1", &contains, &branches]);
         found.is_ok_and(|lines| !lines.is_empty())
     }

@@ -25,10 +25,8 @@ pub(super) fn check(task: &Task, host: &Host) -> Result<(), TaskFailure> {
         .iter()
         .map(|(_, limit)| limit.rough_millis())
         .fold(0.0, f64::max);
-    let (millis, most) = (
-        task.rough_millis(),
-        host.config.max_job_length.as_secs_f64(),
-    );
+    let millis = task.rough_millis();
+    let most = host.config.max_job_length.as_secs_f64();
     let seconds = if let Task::Probe(_) = task {
         0.0
     } else {
@@ -45,10 +43,8 @@ pub(super) fn check(task: &Task, host: &Host) -> Result<(), TaskFailure> {
                 format!("a job holds at most {MAX_GAMES} games")
             })?;
             games.iter().try_for_each(|game| {
-                let (needed, held) = (
-                    game.adjudication.tablebase_men,
-                    host.abilities.tablebase_men,
-                );
+                let needed = game.adjudication.tablebase_men;
+                let held = host.abilities.tablebase_men;
                 require(needed <= held, || {
                     format!("this worker has no Syzygy tables for {needed} men")
                 })?;
@@ -93,11 +89,10 @@ fn check_engine(engine: &Engine, host: &Host) -> Result<(), TaskFailure> {
                 "option {name:.60?} is too long, or holds a control character or a stray space"
             )));
         }
-        let (lower, number) = (
-            name.to_ascii_lowercase(),
-            value.trim().parse::<u64>().unwrap_or(0),
-        );
-        let (cores, hash_mib) = (host.config.cores, host.config.max_hash_mib);
+        let lower = name.to_ascii_lowercase();
+        let number = value.trim().parse::<u64>().unwrap_or(0);
+        let cores = host.config.cores;
+        let hash_mib = host.config.max_hash_mib;
         require(
             !lower.ends_with("threads") || number <= cores.into(),
             || format!("{name} is {number}, and this worker has {cores} cores"),

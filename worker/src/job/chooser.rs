@@ -144,8 +144,11 @@ mod tests {
                 depth,
             })
             .collect();
-        let (mut rng, mut counts) = (Rng::new(1), [0_u32; 5]);
-        (0..20_000).for_each(|_| counts[usize::from(wander(&lines, 10, &mut rng).depth)] += 1);
+        let mut rng = Rng::new(1);
+        let mut counts = [0_u32; 5];
+        for _ in 0..20_000 {
+            counts[usize::from(wander(&lines, 10, &mut rng).depth)] += 1;
+        }
         // 1 : 1/e : 1/e³.
         for (count, expected) in counts.into_iter().zip([14_108, 5_190, 702, 0, 0]) {
             assert!(

@@ -142,7 +142,8 @@ mod tests {
 
     #[test]
     fn a_scaled_clock_gains_its_increment_and_is_refilled_after_its_moves() {
-        let (mut black, white) = (clock("2/1+0.1", 200), clock("5", 100));
+        let mut black = clock("2/1+0.1", 200);
+        let white = clock("5", 100);
         let mut shown = Vec::new();
         for _ in 0..3 {
             let Go::Clock {

@@ -101,10 +101,9 @@ pub(super) fn play(
         (Color::Black, in_play.sides.black),
     ] {
         if failed != Some(color) {
-            side.opener
-                .into_iter()
-                .chain([side.engine])
-                .for_each(|seat| pool.give_back(seat));
+            for seat in side.opener.into_iter().chain([side.engine]) {
+                pool.give_back(seat);
+            }
         }
     }
     let is_timed = game.is_timed();
@@ -129,7 +128,8 @@ impl Contestant {
         pool: &mut Pool,
         stop: &AtomicBool,
     ) -> Result<Contestant, TaskFailure> {
-        let (side, index) = (game.side(color), u64::from(color.is_black()));
+        let side = game.side(color);
+        let index = u64::from(color.is_black());
         let seed = chooser::engine_seed(game, color);
         let named = |failure: TaskFailure| TaskFailure {
             reason: format!("{:.60}: {failure}", side.name),
@@ -240,17 +240,16 @@ impl GameInPlay<'_> {
             }
             _ => self.varied(self.clocks[color].go(color, &self.clocks[!color]), color),
         };
-        let (player, clock) = (
-            &mut self.sides[color].engine.player,
-            &mut self.clocks[color],
-        );
+        let player = &mut self.sides[color].engine.player;
+        let clock = &mut self.clocks[color];
         let allowed = clock.allowed();
         let answer = player.think(&Question {
             allowed,
             ..Question::new(&self.moves, self.referee.position(), go, self.stop)
         })?;
         self.searched = answer.nodes;
-        let (elapsed, stall) = (answer.elapsed.as_millis(), answer.stall.as_millis());
+        let elapsed = answer.elapsed.as_millis();
+        let stall = answer.stall.as_millis();
         match clock.press(answer.elapsed, answer.stall) {
             Ruling::InTime => Ok(ply(&answer.lines[0], &answer)),
             Ruling::Flagged => {

@@ -22,7 +22,8 @@ impl Standalone {
         extra: &str,
         mut on_fen: impl FnMut(&str),
     ) -> Result<(), TaskFailure> {
-        let (stop, mut given) = (AtomicBool::new(false), 0);
+        let stop = AtomicBool::new(false);
+        let mut given = 0;
         let (mut command, _) = self.0.pool.command(engine, MEMORY_MIB, &stop)?;
         command
             .arg(format!("genfens {count} seed {seed} book None {extra}").trim_end())

@@ -58,7 +58,8 @@ pub(super) fn run(
             stop,
         )?;
         traces.push(play(&mut seat, &opening, limit, stop)?);
-        (probed.name, probed.bench) = (seat.player.name().to_owned(), seat.bench);
+        probed.name = seat.player.name().to_owned();
+        probed.bench = seat.bench;
         pool.give_back(seat);
     }
     let most_nodes = traces
@@ -131,7 +132,9 @@ fn play(
     stop: &AtomicBool,
 ) -> Result<Trace, TaskFailure> {
     let mut position = opening.root().map_err(bad_opening)?;
-    let (clock, mut moves, mut trace) = (Clock::new(limit, None), Vec::new(), Trace::new());
+    let clock = Clock::new(limit, None);
+    let mut moves = Vec::new();
+    let mut trace = Trace::new();
     while trace.len() < if limit.is_timed() { 1 } else { PLIES } && !position.is_game_over() {
         let go = clock.go(position.turn(), &clock);
         // Only ignoring the time fails a probe. Being a little late loses games, as it should.
@@ -146,10 +149,10 @@ fn play(
             ..plain
         })?;
         let best = answer.lines[0].moves[0];
-        moves.extend(
-            best.legal_in(&position)
-                .inspect(|&legal| position.play_unchecked(legal)),
-        );
+        if let Some(legal) = best.legal_in(&position) {
+            position.play_unchecked(legal);
+            moves.push(legal);
+        }
         trace.push((answer.lines, answer.nodes));
     }
     Ok(trace)

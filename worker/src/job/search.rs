@@ -32,10 +32,8 @@ pub(super) fn run(
     if only.is_empty() && !search.only.is_empty() {
         return Err(declined("none of the moves to search is legal"));
     }
-    let (mut seat, go) = (
-        pool.take(&search.engine, search.limit, &start, None, stop)?,
-        Go::once(search.limit),
-    );
+    let mut seat = pool.take(&search.engine, search.limit, &start, None, stop)?;
+    let go = Go::once(search.limit);
     let plain = || Question {
         whole_lines: true,
         ..Question::new(&moves, &position, go, stop)

@@ -107,7 +107,8 @@ impl Player for Builtin {
             .fen
             .as_deref()
             .map_or_else(|| Ok(Position::start()), Position::from_fen);
-        (self.position, self.played) = (position.map_err(|error| refuse(error.to_string()))?, 0);
+        self.position = position.map_err(|error| refuse(error.to_string()))?;
+        self.played = 0;
         Ok(())
     }
 
@@ -122,7 +123,8 @@ impl Player for Builtin {
         }
         self.played = question.moves.len();
         let limits = limits(question);
-        let (started, cpu_before) = (Instant::now(), thread_cpu_time());
+        let started = Instant::now();
+        let cpu_before = thread_cpu_time();
         let result = self.engine.search(&self.position, &limits, question.stop);
         let elapsed = started.elapsed();
         let cpu = thread_cpu_time()

@@ -167,7 +167,9 @@ impl<'a> Question<'a> {
         go: Go,
         stop: &'a AtomicBool,
     ) -> Question<'a> {
-        let (multipv, only, allowed) = (None, &[], None);
+        let multipv = None;
+        let only = &[];
+        let allowed = None;
         Question {
             moves,
             position,

@@ -112,7 +112,8 @@ impl Pool {
                 .iter()
                 .any(|(file, _)| file.eq_ignore_ascii_case(name));
             if value_of(&settings, name).is_none() && !is_a_file {
-                let (name, value) = (name.clone(), value.trim().to_owned());
+                let name = name.clone();
+                let value = value.trim().to_owned();
                 settings.push(Setting {
                     name,
                     value,

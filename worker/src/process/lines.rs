@@ -82,7 +82,8 @@ mod tests {
         let expected =
             ["one", "", &"x".repeat(MAX_LINE), "two", "last"].map(|line| line.as_bytes().to_vec());
         for seed in 0..20 {
-            let (mut lines, mut found) = (Lines::default(), Vec::new());
+            let mut lines = Lines::default();
+            let mut found = Vec::new();
             for piece in stream
                 .as_bytes()
                 .chunks(1 + Rng::new(seed).below(1 << (seed % 14)) as usize)
@@ -101,7 +102,9 @@ mod tests {
     #[test]
     fn a_transcript_keeps_its_last_whole_lines_and_no_escapes() {
         let mut transcript = Transcript::default();
-        (0..100_000).for_each(|number| transcript.record("< ", format!("\x1b{number}").as_bytes()));
+        for number in 0..100_000 {
+            transcript.record("< ", format!("\x1b{number}").as_bytes());
+        }
         assert_eq!(transcript.tail(20), "< ?99998\n< ?99999");
         assert!(transcript.text.len() < 5 * TaskResult::MAX_TRANSCRIPT);
     }

@@ -23,10 +23,8 @@ impl Log {
 
     /// One write for a line, so that those of several cores do not mix. A full disk must not cost a game.
     pub fn record(&self, process: u32, mark: &str, line: &[u8]) {
-        let (seconds, line) = (
-            self.opened.elapsed().as_secs_f64(),
-            String::from_utf8_lossy(line),
-        );
+        let seconds = self.opened.elapsed().as_secs_f64();
+        let line = String::from_utf8_lossy(line);
         let _ =
             (&*self.file).write_all(format!("{seconds:.6} {process} {mark}{line}\n").as_bytes());
     }

@@ -209,14 +209,16 @@ impl Process {
 
     /// Queues whole lines for the program. What its pipe cannot take now goes during later waits.
     pub fn send(&mut self, text: &str) {
-        text.lines()
-            .for_each(|line| self.transcript.record("> ", line.as_bytes()));
+        for line in text.lines() {
+            self.transcript.record("> ", line.as_bytes());
+        }
         self.pipes.send(text.as_bytes());
     }
 
     /// Waits until the program writes something, for at most `time`, and says whether it did.
     pub fn wait(&mut self, time: Duration) -> bool {
-        let (output, errors) = (&mut self.output, &mut self.errors);
+        let output = &mut self.output;
+        let errors = &mut self.errors;
         let has_read = self.pipes.exchange(time, |stream, bytes| match stream {
             Stream::Output => output.push(bytes),
             Stream::Errors => errors.push(bytes),

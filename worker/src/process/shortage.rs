@@ -62,7 +62,9 @@ mod tests {
 
     #[test]
     fn only_a_sigkill_while_the_system_killed_for_memory_is_the_machines_fault() {
-        let (killed, killed_in_a_shell, segfault) = (9, 137 << 8, 11);
+        let killed = 9;
+        let killed_in_a_shell = 137 << 8;
+        let segfault = 11;
         for (status, later, expected) in [
             (killed, Some(4), true),
             (killed_in_a_shell, Some(4), true),

@@ -262,9 +262,9 @@ impl Queue {
     /// Hands back the running jobs too.
     pub fn abort(&mut self) {
         self.close();
-        self.running
-            .iter()
-            .for_each(|job| job.stop.store(true, Relaxed));
+        for job in self.running.iter() {
+            job.stop.store(true, Relaxed);
+        }
     }
 
     pub fn is_closed(&self) -> bool {

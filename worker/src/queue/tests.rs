@@ -36,7 +36,8 @@ fn plain(count: usize, expected_millis: u32) -> Vec<Job> {
 }
 
 fn holding(cores: u32, leased: Vec<Job>) -> (Queue, Instant) {
-    let (mut queue, now) = (Queue::new(cores), Instant::now());
+    let mut queue = Queue::new(cores);
+    let now = Instant::now();
     queue.request(now);
     queue.answered(0, leased, &[]);
     (queue, now)
@@ -50,7 +51,9 @@ fn millis(count: u64) -> Duration {
 fn a_core_never_waits_and_calls_are_few_even_when_estimates_are_ten_times_off() {
     for expected in [5, 50, 500] {
         let (mut queue, start) = holding(1, plain(1, expected));
-        let (mut now, mut calls, mut starved) = (start, 0, 0);
+        let mut now = start;
+        let mut calls = 0;
+        let mut starved = 0;
         for round in 0..400 {
             let started = queue.start(now).unwrap();
             now += millis(50);
@@ -178,7 +181,8 @@ fn closing_keeps_the_running_job_and_aborting_does_not() {
 fn a_worker_that_is_told_to_pause_takes_enough_work_to_last() {
     let (mut queue, start) = holding(1, plain(20, 50));
     queue.set_pause(5_000);
-    let (mut now, mut calls) = (start, 0);
+    let mut now = start;
+    let mut calls = 0;
     while now < start + millis(60_000) {
         let started = queue.start(now).unwrap();
         now += millis(50);

@@ -13,7 +13,8 @@ use crate::{
 };
 
 fn config(coordinator: &Coordinator, rig: &Rig) -> Config {
-    let (urls, token) = (vec![coordinator.url.clone()], Some(TOKEN.to_owned()));
+    let urls = vec![coordinator.url.clone()];
+    let token = Some(TOKEN.to_owned());
     Config {
         urls,
         token,
@@ -32,7 +33,9 @@ fn long_search() -> Task {
 
 #[test]
 fn every_job_is_reported_once_and_the_status_tells_of_it() {
-    let (coordinator, standby, rig) = (Coordinator::start(), Coordinator::start(), Rig::new());
+    let coordinator = Coordinator::start();
+    let standby = Coordinator::start();
+    let rig = Rig::new();
     standby.desk().is_down = true;
     let tickets: HashSet<Vec<u8>> = (0..50)
         .map(|_| coordinator.add(short_game(), 5).into())
@@ -72,7 +75,8 @@ fn every_job_is_reported_once_and_the_status_tells_of_it() {
 
 #[test]
 fn a_bad_token_ends_the_worker_and_bad_settings_stop_it_from_starting() {
-    let (coordinator, rig) = (Coordinator::start(), Rig::new());
+    let coordinator = Coordinator::start();
+    let rig = Rig::new();
     let good = config(&coordinator, &rig);
     let worker = Worker::start(Config {
         token: Some("guess".to_owned()),
@@ -116,7 +120,8 @@ fn a_bad_token_ends_the_worker_and_bad_settings_stop_it_from_starting() {
 #[cfg(target_os = "linux")]
 #[test]
 fn finishing_completes_the_running_job_and_delivers_it_after_an_outage() {
-    let (coordinator, (rig, gated)) = (Coordinator::start(), crate::fake::faking("gated", "go"));
+    let coordinator = Coordinator::start();
+    let (rig, gated) = crate::fake::faking("gated", "go");
     let running = coordinator.add(
         Task::Search(search(&gated, Limit::Movetime(600_000))),
         600_000,
@@ -142,7 +147,8 @@ fn finishing_completes_the_running_job_and_delivers_it_after_an_outage() {
 
 #[test]
 fn a_cancelled_job_frees_its_core_and_aborting_hands_back_the_rest() {
-    let (coordinator, rig) = (Coordinator::start(), Rig::new());
+    let coordinator = Coordinator::start();
+    let rig = Rig::new();
     let first = coordinator.add(long_search(), 600_000);
     coordinator.add(short_game(), 5);
     let last = coordinator.add(long_search(), 600_000);
@@ -167,7 +173,8 @@ fn a_cancelled_job_frees_its_core_and_aborting_hands_back_the_rest() {
 
 #[test]
 fn a_slice_is_fetched_once_through_its_layers_and_a_damaged_blob_is_not_used() {
-    let (coordinator, rig) = (Coordinator::start(), Rig::new());
+    let coordinator = Coordinator::start();
+    let rig = Rig::new();
     let row = |(position, candidate)| Row {
         key: PositionKey::of(&position).short(),
         candidate,

@@ -42,7 +42,8 @@ struct Service(Arc<Mutex<Desk>>);
 
 impl Coordinator {
     pub fn start() -> Coordinator {
-        let (runtime, desk) = (Runtime::new().unwrap(), Arc::<Mutex<Desk>>::default());
+        let runtime = Runtime::new().unwrap();
+        let desk = Arc::<Mutex<Desk>>::default();
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
         let url = listener.local_addr().unwrap().to_string();
         let service = WorkServer::new(Service(desk.clone()));

@@ -23,7 +23,8 @@ pub fn fake_engine() -> PathBuf {
 /// A worker that offers an engine which does `behaviour` at each `command`.
 pub fn faking(behaviour: &str, command: &str) -> (Rig, Engine) {
     let mut rig = Rig::new();
-    let (folder, script) = (rig.folder.path().display(), rig.folder.path().join("fake"));
+    let folder = rig.folder.path().display();
+    let script = rig.folder.path().join("fake");
     fs::write(
         &script,
         format!(

@@ -88,9 +88,9 @@ fn git(repository: &Path, arguments: &[&str]) {
 pub fn commit(rig: &mut Rig, files: &[(&str, &str)], message: &str) -> (PathBuf, Engine) {
     let repository = rig.folder.path().join("repository");
     fs::create_dir_all(repository.join("src")).unwrap();
-    files
-        .iter()
-        .for_each(|(name, text)| fs::write(repository.join(name), text).unwrap());
+    for (name, text) in files.iter() {
+        fs::write(repository.join(name), text).unwrap();
+    }
     git(
         &repository,
         &["-c", "init.defaultBranch=main", "init", "--quiet"],
@@ -123,7 +123,8 @@ fn commit_of(id: EngineId) -> String {
 #[test]
 #[ignore = "needs git, make and Landlock"]
 fn a_commit_is_built_once_with_its_network_and_checked_against_its_bench() {
-    let (mut rig, limit) = (Rig::new(), Limit::Movetime(50));
+    let mut rig = Rig::new();
+    let limit = Limit::Movetime(50);
     let files = [
         ("src/Makefile", COPYING_MAKEFILE),
         ("src/engine.sh", SCRIPT),
@@ -208,10 +209,8 @@ fn neither_a_build_nor_its_engine_finds_a_way_out() {
     let mut rig = Rig::new();
     let folder = rig.folder.path().to_owned();
     fs::write(folder.join("secret"), "token").unwrap();
-    let (tcp, udp) = (
-        TcpListener::bind("127.0.0.1:0").unwrap(),
-        UdpSocket::bind("127.0.0.1:0").unwrap(),
-    );
+    let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
+    let udp = UdpSocket::bind("127.0.0.1:0").unwrap();
     let _unix = UnixListener::bind(folder.join("socket")).unwrap();
     let nosy = NOSY
         .replace("TCP", &tcp.local_addr().unwrap().to_string())
@@ -261,14 +260,10 @@ fn references_are_pinned_to_commits() {
         &repository,
         &["tag", "--annotate", "--message", "Release", "v1"],
     );
-    let (first, second) = (
-        commit_of(first.id),
-        commit_of(commit(&mut rig, &[], "Two").1.id),
-    );
-    let (local, remote) = (
-        format!("{}/src/..", repository.display()),
-        format!("file://{}", repository.display()),
-    );
+    let first = commit_of(first.id);
+    let second = commit_of(commit(&mut rig, &[], "Two").1.id);
+    let local = format!("{}/src/..", repository.display());
+    let remote = format!("file://{}", repository.display());
     for (url, reference, expected) in [
         (&local, "main~1", &first),
         (&local, &second[..8], &second),

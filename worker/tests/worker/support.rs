@@ -52,7 +52,8 @@ impl Rig {
 
     /// Puts a blob in the cache.
     pub fn hold(&self, content: &[u8]) -> Hash {
-        let (blobs, hash) = (self.config.cache_dir.join("blobs"), Hash::of(content));
+        let blobs = self.config.cache_dir.join("blobs");
+        let hash = Hash::of(content);
         fs::create_dir_all(&blobs).unwrap();
         fs::write(blobs.join(hash.to_string()), content).unwrap();
         hash
@@ -173,10 +174,8 @@ pub fn clock(control: &str) -> Limit {
 pub fn line(moves: &str) -> Vec<(Chess, Move)> {
     let mut position = Chess::default();
     let step = |text: &str| {
-        let (before, legal) = (
-            position.clone(),
-            text.parse::<UciMove>().unwrap().to_move(&position).unwrap(),
-        );
+        let before = position.clone();
+        let legal = text.parse::<UciMove>().unwrap().to_move(&position).unwrap();
         position.play_unchecked(legal);
         (before, legal.into())
     };

@@ -128,7 +128,9 @@ fn is_about_the_way(error: &Error) -> bool {
 fn servers(settings: &Settings) -> Result<Vec<Server>, StoreError> {
     let list =
         |keyword| Vec::from_iter(settings.get(keyword).iter().flat_map(|all| all.split(',')));
-    let (hosts, addresses, ports) = (list("host"), list("hostaddr"), list("port"));
+    let hosts = list("host");
+    let addresses = list("hostaddr");
+    let ports = list("port");
     let count = hosts.len().max(addresses.len()).max(1);
     let fits = |list: &[&str]| list.is_empty() || list.len() == count;
     if !fits(&hosts) || !fits(&addresses) || !(fits(&ports) || ports.len() == 1) {

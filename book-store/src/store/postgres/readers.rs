@@ -126,10 +126,8 @@ impl Reader for Loan {
         from: &[u8],
         limit: usize,
     ) -> Result<Vec<Pair>, StoreError> {
-        let (first, end) = (
-            flat_key(space, from.max(prefix)),
-            end_of_prefix(flat_key(space, prefix)),
-        );
+        let first = flat_key(space, from.max(prefix));
+        let end = end_of_prefix(flat_key(space, prefix));
         let rows = self.query(
             "SELECT key, value FROM evobook_data WHERE key >= $1 AND key < $2 ORDER BY key LIMIT $3",
             &[&first, &end, &i64::try_from(limit).unwrap_or(i64::MAX)],

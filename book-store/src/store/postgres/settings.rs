@@ -141,7 +141,8 @@ impl Settings {
         }
         let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (servers, database) = place.split_once('/').unwrap_or((place, ""));
-        let (mut hosts, mut ports) = (Vec::new(), Vec::new());
+        let mut hosts = Vec::new();
+        let mut ports = Vec::new();
         for server in servers.split(',') {
             let (host, port) = match server.strip_prefix('[').and_then(|ip| ip.split_once(']')) {
                 Some((host, after)) => (host, after.strip_prefix(':').unwrap_or(after)),

@@ -170,7 +170,8 @@ impl SledStore {
         batch: impl Iterator<Item = (Space, Vec<u8>, Option<Vec<u8>>)>,
         writer: &mut Writer,
     ) -> Result<Vec<Write>, StoreError> {
-        let (mut writes, mut in_segments) = (Vec::new(), BTreeMap::new());
+        let mut writes = Vec::new();
+        let mut in_segments = BTreeMap::new();
         for (space, key, value) in batch {
             match space.is_in_segments() {
                 true => drop(in_segments.insert(flat_key(space, &key), value)),
@@ -190,7 +191,8 @@ impl SledStore {
             .segments
             .append(&mut writer.new_values, &puts)?
             .into_iter();
-        let (mut replaced, mut placed) = (Vec::new(), Vec::new());
+        let mut replaced = Vec::new();
+        let mut placed = Vec::new();
         for (key, value) in in_segments {
             replaced.extend(
                 self.tree

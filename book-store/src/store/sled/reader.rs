@@ -32,10 +32,12 @@ impl TreeReader {
         end: &[u8],
         limit: usize,
     ) -> Result<BTreeMap<Vec<u8>, IVec>, StoreError> {
-        let (mut found, mut from) = (BTreeMap::new(), first.to_vec());
+        let mut found = BTreeMap::new();
+        let mut from = first.to_vec();
         // Keys that are newer than the snapshot drop out, and then one step is not enough.
         while found.len() < limit && from.as_slice() < end {
-            let (wanted, mut step) = (limit - found.len(), BTreeMap::new());
+            let wanted = limit - found.len();
+            let mut step = BTreeMap::new();
             for pair in self.tree.db()?.range(from.as_slice()..end).take(wanted) {
                 let (key, held) = pair?;
                 step.insert(key.to_vec(), held);
@@ -78,12 +80,11 @@ impl Reader for TreeReader {
         from: &[u8],
         limit: usize,
     ) -> Result<Vec<Pair>, StoreError> {
-        let (first, end) = (
-            flat_key(space, from.max(prefix)),
-            end_of_prefix(flat_key(space, prefix)),
-        );
+        let first = flat_key(space, from.max(prefix));
+        let end = end_of_prefix(flat_key(space, prefix));
         let _reading = space.is_in_segments().then(|| self.segments.reading.read());
-        let (mut pairs, mut segments) = (BTreeMap::new(), self.segments.reader());
+        let mut pairs = BTreeMap::new();
+        let mut segments = self.segments.reader();
         for (key, held) in self.held(&first, &end, limit)? {
             pairs.insert(key[1..].to_vec(), value(space, &held, &mut segments)?);
         }

@@ -30,9 +30,9 @@ impl SledStore {
     /// The writes that count these places as unused. The caller holds the writer's lock.
     pub(super) fn count_unused(&self, places: &[Place]) -> Result<Vec<Write>, StoreError> {
         let mut sums = BTreeMap::new();
-        places.iter().for_each(|place| {
+        for place in places.iter() {
             *sums.entry(unused_key(place.segment)).or_insert(0) += u64::from(place.length)
-        });
+        }
         let add = |(key, more): (Vec<u8>, u64)| {
             let sum = self.tree.number(&key)? + more;
             Ok((key, Some(sum.to_le_bytes().to_vec())))
@@ -87,7 +87,8 @@ impl SledStore {
         share: u64,
         between: &mut dyn FnMut(),
     ) -> Result<u64, StoreError> {
-        let (mut head, mut freed) = (self.moved_values.lock(), 0);
+        let mut head = self.moved_values.lock();
+        let mut freed = 0;
         let keys: Result<Vec<_>, _> = self.tree.db()?.scan_prefix([UNUSED]).keys().collect();
         for key in keys? {
             let segment = key.last_chunk().copied().map_or(0, u32::from_be_bytes);
@@ -106,7 +107,9 @@ impl SledStore {
         head: &mut Head,
         between: &mut dyn FnMut(),
     ) -> Result<u64, StoreError> {
-        let (mut size, mut cut_off, mut moved) = (self.segments.size(segment)?, 0u64, 0);
+        let mut size = self.segments.size(segment)?;
+        let mut cut_off = 0u64;
+        let mut moved = 0;
         let usual_part = (2 * SEGMENT_BYTES).max(size.div_ceil(MAX_PARTS));
         while size > 0 {
             let part = (self.room.usable()? / 2).clamp(MIN_PART_BYTES, usual_part);
@@ -123,7 +126,8 @@ impl SledStore {
             between();
             self.segments.cut(segment, kept)?;
             between();
-            (cut_off, size) = (cut_off + size - kept, kept);
+            cut_off = cut_off + size - kept;
+            size = kept;
         }
         // Until here the count is too high, so that the next call finishes what a kill has cut short.
         self.tree.apply((unused_key(segment), None))?;
@@ -174,7 +178,8 @@ impl SledStore {
         );
         let places = self.segments.append(head, &pairs)?;
         between();
-        let (_writer, mut unused) = (self.writer.lock(), Vec::new());
+        let _writer = self.writer.lock();
+        let mut unused = Vec::new();
         for ((key, old), &new) in values.iter().zip(&places) {
             // The key may have been written or deleted meanwhile.
             let swap =
@@ -237,7 +242,8 @@ mod tests {
     #[test]
     fn a_kill_at_any_step_loses_nothing_and_the_next_call_finishes() {
         let folder = tempfile::tempdir().unwrap();
-        let (store, mut steps) = (half_deleted(folder.path()), 0);
+        let store = half_deleted(folder.path());
+        let mut steps = 0;
         let freed = store.reclaim_in_steps(USUAL_SHARE, &mut || {
             let (store, copy) = after_a_kill(&store, folder.path());
             assert_whole(&store);
@@ -253,7 +259,8 @@ mod tests {
     #[test]
     fn a_write_during_a_move_stands() {
         let folder = tempfile::tempdir().unwrap();
-        let (store, mut batch) = (half_deleted(folder.path()), Batch::default());
+        let store = half_deleted(folder.path());
+        let mut batch = Batch::default();
         batch.put(Space::Ledger, [98], [7]);
         batch.delete(Space::Ledger, [96]);
         store

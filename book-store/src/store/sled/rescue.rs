@@ -170,7 +170,8 @@ fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir(to)?;
     for entry in fs::read_dir(from)? {
         let name = entry?.file_name();
-        let (original, copy) = (from.join(&name), to.join(&name));
+        let original = from.join(&name);
+        let copy = to.join(&name);
         #[cfg(unix)]
         if segments::number(&name).is_some() {
             std::os::unix::fs::symlink(original, copy)?;

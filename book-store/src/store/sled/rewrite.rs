@@ -126,7 +126,8 @@ impl SledStore {
             from = from.max(end_of_prefix(prefix.clone()));
         }
         walks.push(db.range(from..));
-        let (mut kept, mut claimed) = (0, 0);
+        let mut kept = 0;
+        let mut claimed = 0;
         for pair in walks.into_iter().flatten() {
             let (key, value) = pair?;
             kept += (key.len() + value.len()) as u64;

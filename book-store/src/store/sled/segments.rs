@@ -127,7 +127,9 @@ impl Segments {
             return Ok(Vec::new());
         }
         let (mut file, start) = self.open_head(head)?;
-        let (mut places, mut bytes, segment) = (Vec::new(), Vec::new(), head.segment);
+        let mut places = Vec::new();
+        let mut bytes = Vec::new();
+        let segment = head.segment;
         for (_, value) in pairs {
             places.push(Place {
                 segment,
@@ -195,7 +197,8 @@ impl Segments {
         drop(self.reading.write());
         let adjoin = |a: &Place, b: &Place| a.segment == b.segment && a.end() == b.start;
         for stretch in places.chunk_by(adjoin) {
-            let (first, last) = (stretch[0], stretch[stretch.len() - 1]);
+            let first = stretch[0];
+            let last = stretch[stretch.len() - 1];
             let path = self.path(first.segment);
             // A link leads from a copy to the original's values. And a reclaim may have removed the file.
             if !path.is_symlink()

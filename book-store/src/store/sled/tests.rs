@@ -24,7 +24,9 @@ pub fn copy_files(folder: &Path) -> tempfile::TempDir {
 
 fn generation(number: u8, positions: u8) -> Batch {
     let mut batch = Batch::default();
-    (0..positions).for_each(|key| batch.put(Space::Nodes, [key], [number]));
+    for key in 0..positions {
+        batch.put(Space::Nodes, [key], [number]);
+    }
     batch.put(Space::Ledger, [0], [number]);
     batch
 }
@@ -168,7 +170,8 @@ fn readers_and_a_writer_go_on_beside_reclaims() {
     write(1);
     std::thread::scope(|scope| {
         let writer = Arc::new(scope.spawn(|| (2..=200).for_each(write)));
-        let (watched, store) = (writer.clone(), &store);
+        let watched = writer.clone();
+        let store = &store;
         scope.spawn(move || {
             while !watched.is_finished() {
                 store.reclaim().unwrap();

@@ -95,7 +95,9 @@ impl OpenSnapshots {
         let mut concerned = self.covering(key[0]).peekable();
         if concerned.peek().is_some() {
             let held = tree.db()?.get(key)?;
-            concerned.for_each(|undo| undo.keep(key, &held));
+            for undo in concerned {
+                undo.keep(key, &held);
+            }
         }
         Ok(())
     }

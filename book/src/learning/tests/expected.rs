@@ -73,7 +73,9 @@ fn what_an_opponent_did_with_a_move_says_nothing_of_it_as_the_books() {
     book.answer("", &[("e4 e5", 30)]);
     book.answer("e4", &[("e5", -30), ("c5", -30)]);
     let before = book.row("e4 e5");
-    (0..200).for_each(|_| book.play("e4 e5 Nf3", Outcome::White));
+    for _ in 0..200 {
+        book.play("e4 e5 Nf3", Outcome::White);
+    }
     let after = book.row("e4 e5");
     assert_eq!(
         (after.cluster.white, after.expected),
@@ -88,7 +90,9 @@ fn a_game_that_is_played_again_counts_but_is_no_new_evidence() {
     let loss = book.fresh_record("e4 e5 Nf3", Outcome::Black);
     book.replay(&loss);
     let once = book.row("e4");
-    (0..199).for_each(|_| book.replay(&loss));
+    for _ in 0..199 {
+        book.replay(&loss);
+    }
     let often = book.row("e4");
     assert_eq!((often.cluster.black, often.expected), (200, once.expected));
 }
@@ -146,7 +150,9 @@ fn a_new_limit_keeps_the_counts_and_sets_their_evidence_aside() {
 fn against_an_opponent_who_always_wins_the_book_still_plays_a_move() {
     let mut book = Fixture::new(Rule::default());
     book.answer("", &[("e4", 30)]);
-    (0..100).for_each(|_| book.play("e4 e5 Nf3", Outcome::Black));
+    for _ in 0..100 {
+        book.play("e4 e5 Nf3", Outcome::Black);
+    }
     assert_eq!(book.row("e4").weight, 1.0);
 }
 

@@ -217,7 +217,8 @@ fn more_effort_gives_the_same_first_searches_a_greater_limit() {
             .plan(&start, demand, &mut Rng::new(1), &|_| true);
         plan.unwrap().remove(0)
     };
-    let (usual, deeper) = (first_at(1), first_at(8));
+    let usual = first_at(1);
+    let deeper = first_at(8);
     assert_eq!((deeper.id, deeper.factor), (usual.id, 8 * usual.factor));
 }
 

@@ -124,7 +124,9 @@ fn a_move_past_the_risk_gets_no_weight_however_it_scores() {
             ..Rule::default()
         });
         book.answer("", &[("h3", 40), ("e4", 5)]);
-        (0..50).for_each(|_| book.play("e4 e5", Outcome::White));
+        for _ in 0..50 {
+            book.play("e4 e5", Outcome::White);
+        }
         assert_eq!(book.row("e4").weight > 0.0, has_weight);
     }
 }

@@ -133,10 +133,8 @@ impl Kind for Analyse {
             .map(written)
             .collect();
         let scores = || positions.iter().filter_map(|position| position.solved);
-        let (solved, scored) = (
-            scores().filter(|&solved| solved).count() as u64,
-            scores().count() as u64,
-        );
+        let solved = scores().filter(|&solved| solved).count() as u64;
+        let scored = scores().count() as u64;
         AnalyseResults {
             positions,
             solved,

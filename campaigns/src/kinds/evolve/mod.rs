@@ -59,12 +59,12 @@ impl Kind for Evolve {
     }
 
     fn check(&self) -> Result<(), Invalid> {
-        self.games
-            .map(|games| within("the number of games", games, GAMES))
-            .transpose()?;
-        self.seconds
-            .map(|seconds| within("the time in seconds", seconds, 1..=1_000_000_000))
-            .transpose()?;
+        if let Some(games) = self.games {
+            within("the number of games", games, GAMES)?;
+        }
+        if let Some(seconds) = self.seconds {
+            within("the time in seconds", seconds, 1..=1_000_000_000)?;
+        }
         within(
             "the number of opponents",
             self.training.against.len(),

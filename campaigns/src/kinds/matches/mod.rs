@@ -127,7 +127,9 @@ impl Kind for Match {
             self.players.len(),
             2..=if self.sprt.is_some() { 2 } else { 64 },
         )?;
-        self.then.map(check_limit).transpose()?;
+        if let Some(limit) = self.then {
+            check_limit(limit)?;
+        }
         self.sprt
             .map(|sprt| sprt.validate())
             .transpose()
@@ -175,10 +177,9 @@ impl Kind for Match {
         for (sum, faults) in score.faults.iter_mut().zip(counted.faults) {
             *sum += faults;
         }
-        counted
-            .half_points
-            .iter()
-            .for_each(|&half_points| score.games[usize::from(2 - half_points)] += 1);
+        for &half_points in counted.half_points.iter() {
+            score.games[usize::from(2 - half_points)] += 1;
+        }
         let Some(evidence) = self.pairs(tally) else {
             return;
         };

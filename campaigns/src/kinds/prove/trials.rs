@@ -95,10 +95,8 @@ impl Opponents {
                     ..bookless.clone()
                 }
             };
-            let (once, deeper) = (
-                limit.for_one_move(),
-                limit.for_one_move().times(OPENER_FACTOR),
-            );
+            let once = limit.for_one_move();
+            let deeper = limit.for_one_move().times(OPENER_FACTOR);
             let by_stockfish = self
                 .stockfish
                 .clone()

@@ -280,10 +280,8 @@ impl Regression {
     /// Each commit meets those 1, 2, 4 and so on before it, or else the first. Neighbours alone would let the errors add up.
     fn in_turn(&self, index: u64) -> (usize, usize) {
         let others = self.players.len() as u64 - 1;
-        let (later, distance) = (
-            1 + index % others,
-            1 << (index / others % u64::from(others.ilog2() + 2)),
-        );
+        let later = 1 + index % others;
+        let distance = 1 << (index / others % u64::from(others.ilog2() + 2));
         (later as usize, later.saturating_sub(distance) as usize)
     }
 }

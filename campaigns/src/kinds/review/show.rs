@@ -76,7 +76,8 @@ pub(super) fn sections(book: &str, results: &ReviewResults) -> Vec<Section> {
     };
     let exit = |found: &Exit| {
         let book_move = found.book_move.as_deref().unwrap_or("none");
-        let (played, score) = (numbered(&found.fen, &found.played), percent(found.score));
+        let played = numbered(&found.fen, &found.played);
+        let score = percent(found.score);
         vec![
             linked(&found.moves, &found.color),
             played.into(),

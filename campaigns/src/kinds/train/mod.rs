@@ -98,9 +98,9 @@ impl Train {
             limit,
             ..self.player.clone()
         };
-        network
-            .into_iter()
-            .for_each(|network| side.engine.set_file(NETWORK_OPTION, network));
+        if let Some(network) = network {
+            side.engine.set_file(NETWORK_OPTION, network);
+        }
         side
     }
 

@@ -205,7 +205,8 @@ mod tests {
         let pass = (Verdict::Pass, [50, 210, 400, 280, 67]);
         let near_miss = (Verdict::Undecided, [100, 440, 840, 500, 120]);
         let plain = Pentanomial(pass.1).estimate().elo;
-        let (alone, beside) = (total(&[pass]), total(&[near_miss, pass]));
+        let alone = total(&[pass]);
+        let beside = total(&[near_miss, pass]);
         assert!(0.0 < beside && beside < alone - 1.0, "{beside} {alone}");
         assert!(alone < plain - 1.0, "{alone} {plain}");
     }

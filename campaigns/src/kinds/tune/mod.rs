@@ -149,10 +149,8 @@ impl Kind for Tune {
     }
 
     fn count(&self, TuneTally { theta, history, .. }: &mut TuneTally, counted: &Counted) {
-        let (schedule, signs) = (
-            Schedule::new(self.games.div_ceil(2)),
-            signs(counted.seed, counted.index),
-        );
+        let schedule = Schedule::new(self.games.div_ceil(2));
+        let signs = signs(counted.seed, counted.index);
         for ((parameter, value), sign) in self.parameters.iter().zip(theta.iter_mut()).zip(signs) {
             let gains = schedule.gains(parameter, counted.index + 1);
             *value = parameter.update(*value, gains, sign, counted.sum() as i64 - 2);

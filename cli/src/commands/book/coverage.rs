@@ -196,7 +196,8 @@ impl Report {
         } else {
             format!("\n{table}\n`evobook book query --grow MOVES` fills a hole.")
         };
-        let (answers, games) = (self.answers_per_game, counted(self.games, "game"));
+        let answers = self.answers_per_game;
+        let games = counted(self.games, "game");
         let seen = match self.seen {
             0 => String::new(),
             seen => format!(" It has imported {} more, which are left out.", count(seen)),

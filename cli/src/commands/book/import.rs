@@ -37,14 +37,10 @@ pub struct Import {
 
 impl Import {
     pub async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
-        let (sources, book) = (
-            Sources::new(&self.sources, self.filter.text(), &self.sites)?,
-            self.book.book,
-        );
-        let (player, held) = (
-            sources.filter.player.clone(),
-            client.call(request::BeginImport(book.clone())).await?,
-        );
+        let sources = Sources::new(&self.sources, self.filter.text(), &self.sites)?;
+        let book = self.book.book;
+        let player = sources.filter.player.clone();
+        let held = client.call(request::BeginImport(book.clone())).await?;
         let began_in = held.book;
         let Gathered {
             importer,

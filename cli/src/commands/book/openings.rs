@@ -41,7 +41,9 @@ pub struct Openings {
 
 impl Openings {
     pub async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
-        let (book, file, count) = (&self.book.book, &self.file, self.count as usize);
+        let book = &self.book.book;
+        let file = &self.file;
+        let count = self.count as usize;
         let write = match files::extension(file).as_str() {
             "epd" => write_epd,
             "pgn" => write_pgn,
@@ -101,10 +103,8 @@ impl Openings {
     async fn trial(&self, engines: &mut Engines<'_>, nominees: usize, blob: Hash) -> Result<Plan> {
         let training = engines.training_of(&self.book.book).await?;
         let name = format!("positions of {}", self.book.book);
-        let (limit, games) = (
-            self.limit.limit().unwrap_or(training.limit),
-            2 * u64::from(self.pairs) * nominees as u64,
-        );
+        let limit = self.limit.limit().unwrap_or(training.limit);
+        let games = 2 * u64::from(self.pairs) * nominees as u64;
         Ok(
             telling_openings::trial(training.engine, limit, OpeningSet { name, blob }, games)
                 .into(),
@@ -129,7 +129,8 @@ fn write_epd(out: &mut Vec<u8>, opening: &Opening) -> Result<()> {
 
 fn write_pgn(out: &mut Vec<u8>, opening: &Opening) -> Result<()> {
     pgn::write_tag(out, "Result", "*")?;
-    let (mut text, mut position) = (pgn::Movetext::new(out)?, opening.root()?);
+    let mut text = pgn::Movetext::new(out)?;
+    let mut position = opening.root()?;
     for played in &opening.moves {
         let Some(legal) = played.legal_in(&position) else {
             bail!("the coordinator sent the illegal move {played}")

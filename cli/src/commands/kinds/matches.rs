@@ -92,7 +92,8 @@ impl Match {
 
 impl Test {
     async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
-        let (common, mut engines) = (&self.flags.common, Engines::new(client).await?);
+        let common = &self.flags.common;
+        let mut engines = Engines::new(client).await?;
         let mut texts = engines.dev_and_base(self.dev, self.base, &common.each())?;
         engines.take_the_teams_base(&mut texts)?;
         let mut test = TestFlags::usual(engines.sides(&texts, common.limit.limit()).await?);

@@ -64,7 +64,8 @@ enum Only {
 impl Command {
     pub async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
         let Command::Prove(flags) = self;
-        let (book, variety) = (flags.weights.book.book.clone(), flags.weights.variety);
+        let book = flags.weights.book.book.clone();
+        let variety = flags.weights.variety;
         let stats: BookStats = client.call(request::GetBook(book.clone())).await?;
         ensure!(
             stats.positions > 0,
@@ -111,7 +112,9 @@ impl Prove {
                 Only::Longer => TrialKind::Longer,
             })
             .collect();
-        let (mut against, mut held_out, mut stockfish) = (Vec::new(), Vec::new(), None);
+        let mut against = Vec::new();
+        let mut held_out = Vec::new();
+        let mut stockfish = None;
         for (sides, texts) in [
             (&mut against, &self.against),
             (&mut held_out, &self.held_out),

@@ -56,20 +56,17 @@ pub struct Regression {
 impl Command {
     pub async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
         let Command::Regression(flags) = self;
-        let (common, project) = (&flags.common, Project::find_or_usual()?);
+        let common = &flags.common;
+        let project = Project::find_or_usual()?;
         let limit = common
             .limit
             .limit()
             .context("give a --preset, or --nodes N, --depth N, --movetime MS or --tc 10+0.1")?;
-        let (ids, top) = (
-            flags.commits(&project, limit)?,
-            project.top.display().to_string(),
-        );
+        let ids = flags.commits(&project, limit)?;
+        let top = project.top.display().to_string();
         let mut engines = Engines::new(client).await?;
-        let (url, mut players) = (
-            engines.pushed(&project, &ids[ids.len() - 1], &flags.range)?,
-            Vec::new(),
-        );
+        let url = engines.pushed(&project, &ids[ids.len() - 1], &flags.range)?;
+        let mut players = Vec::new();
         for id in &ids {
             let commit = describe_commit(&top, id)?;
             let commit = Commit {

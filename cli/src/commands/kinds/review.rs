@@ -59,14 +59,12 @@ pub struct Review {
 impl Command {
     pub async fn run(self, client: &mut Client, json: bool) -> Result<Exit> {
         let Command::Review(flags) = self;
-        let (extent, filter) = (
-            Extent {
-                plies: flags.plies,
-                moves: flags.moves,
-                is_against_a_rival: false,
-            },
-            flags.filter.text(),
-        );
+        let extent = Extent {
+            plies: flags.plies,
+            moves: flags.moves,
+            is_against_a_rival: false,
+        };
+        let filter = flags.filter.text();
         let book: BookStats = client.call(request::GetBook(flags.book.book)).await?;
         let (survey, problems) = if flags.sources.is_empty() {
             client

@@ -68,7 +68,8 @@ impl Command {
             } else {
                 RANDOM_PLIES
             });
-        let (common, mut engines) = (&flags.common, Engines::new(client).await?);
+        let common = &flags.common;
+        let mut engines = Engines::new(client).await?;
         let mut plan = selfplay::Selfplay {
             player: engines
                 .side(&flags.engine.or(&common.each()), common.limit.limit())
@@ -100,11 +101,9 @@ async fn generate(
     extra: &str,
     flags: &CampaignFlags,
 ) -> Result<NamedFile> {
-    let (engine, count, seed) = (
-        &plan.player.engine,
-        plan.games.min(MAX_GENERATED),
-        flags.seed.unwrap_or_else(new_seed),
-    );
+    let engine = &plan.player.engine;
+    let count = plan.games.min(MAX_GENERATED);
+    let seed = flags.seed.unwrap_or_else(new_seed);
     let mut writer = SetWriter::new(client, "genfens")?;
     let generated = LocalWorker::run_alone(client, &[engine], &flags.follow, |worker| {
         for (batch, first) in (0..count).step_by(BATCH as usize).enumerate() {

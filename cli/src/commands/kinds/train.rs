@@ -92,11 +92,9 @@ impl Command {
                 .with_context(|| path.display().to_string())?;
         }
         let mut conditions = ConditionFlags::usual();
-        (
-            conditions.vary,
-            conditions.random_plies,
-            conditions.adjudication.resign,
-        ) = (true, RANDOM_PLIES, Some(RESIGN));
+        conditions.vary = true;
+        conditions.random_plies = RANDOM_PLIES;
+        conditions.adjudication.resign = Some(RESIGN);
         flags.conditions.apply(&mut conditions, client).await?;
         let mut engines = Engines::new(client).await?;
         let plan = train::Train {

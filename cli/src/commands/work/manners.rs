@@ -49,9 +49,9 @@ impl Watch {
     pub fn new(manners: Manners) -> Result<Watch> {
         let system = manners.pause_when_busy.map(|_| System::new()).transpose();
         let mut system = system.context("--pause-when-busy cannot see the other programs")?;
-        system
-            .iter_mut()
-            .for_each(|system| system.refresh_cpu_list(CpuRefreshKind::nothing()));
+        for system in system.iter_mut() {
+            system.refresh_cpu_list(CpuRefreshKind::nothing());
+        }
         Ok(Watch {
             manners,
             system,
@@ -63,7 +63,8 @@ impl Watch {
 
     pub fn reason_to_pause(&mut self) -> Option<&str> {
         if Instant::now() >= self.next_look {
-            (self.reason, self.next_look) = (self.look(), Instant::now() + BETWEEN_LOOKS);
+            self.reason = self.look();
+            self.next_look = Instant::now() + BETWEEN_LOOKS;
         }
         self.reason.as_deref()
     }

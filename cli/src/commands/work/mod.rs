@@ -146,7 +146,8 @@ impl Work {
         if global.data.is_some() {
             data_flag = vec!["--data".to_owned(), folder.path().display().to_string()];
         }
-        let (interrupts, done) = (Interrupts::listen()?, Status::default());
+        let interrupts = Interrupts::listen()?;
+        let done = Status::default();
         let mut shift = Shift {
             folder,
             access,
@@ -171,13 +172,12 @@ impl Work {
                 global.json,
             );
         }
-        let (urls, cores) = (
-            shift.access.urls.join(", "),
-            counted(shift.config.cores.into(), "core"),
-        );
+        let urls = shift.access.urls.join(", ");
+        let cores = counted(shift.config.cores.into(), "core");
         output::note(format!("Working for {urls} on {cores}. Ctrl-C stops."));
         shift.tell_sources();
-        let (mut watch, mut told) = (Watch::new(self.manners)?, None);
+        let mut watch = Watch::new(self.manners)?;
+        let mut told = None;
         let is_dismissed = || service.as_ref().is_some_and(Service::is_replaced);
         while !shift.is_leaving && !is_dismissed() {
             let reason = watch.reason_to_pause().map(str::to_owned);
@@ -224,7 +224,8 @@ impl Shift {
         let worker = Worker::start(self.config.clone())?;
         let mut priority = SessionPriority::default();
         let mut next_chores = Instant::now();
-        let (mut progress, mut told) = (Progress::start(), String::new());
+        let mut progress = Progress::start();
+        let mut told = String::new();
         loop {
             tokio::select! {
                 ended = worker.wait() => break ended?,
@@ -307,8 +308,8 @@ impl Shift {
 
     fn with_earlier(&self, mut status: Status) -> Status {
         if status.contributor.is_empty() {
-            (status.contributor, status.contributed_games) =
-                (self.done.contributor.clone(), self.done.contributed_games);
+            status.contributor = self.done.contributor.clone();
+            status.contributed_games = self.done.contributed_games;
         }
         Status {
             games: status.games + self.done.games,

@@ -53,7 +53,8 @@ const STARTER: Starter = match (cfg!(windows), cfg!(target_os = "macos")) {
 };
 
 pub fn install(work: Work, folder: &DataFolder, json: bool) -> Result<Exit> {
-    let (file, program) = (STARTER.file()?, env::current_exe()?);
+    let file = STARTER.file()?;
+    let program = env::current_exe()?;
     let text = STARTER.text(plain(&program)?, plain(folder.path())?);
     let service = Service {
         work,
@@ -62,7 +63,9 @@ pub fn install(work: Work, folder: &DataFolder, json: bool) -> Result<Exit> {
         stored: Default::default(),
     };
     folder.remember(SETTINGS, &service)?;
-    file.parent().map(fs::create_dir_all).transpose()?;
+    if let Some(folder) = file.parent() {
+        fs::create_dir_all(folder)?;
+    }
     let output = OutputFile::holding(&file, Readers::Owner, text.as_bytes())?;
     folder.finish_superseding(output, "the service")?;
     STARTER.start(&file).with_context(|| {

@@ -120,7 +120,8 @@ fn a_file_that_an_option_names_is_part_of_the_engine() {
         let players = &user.json(&line)["spec"]["plan"]["match"]["players"];
         [0, 1].map(|side| json!(players[side]["engine"]))
     };
-    let (first, second) = (engines_with(1), engines_with(2));
+    let first = engines_with(1);
+    let second = engines_with(2);
     assert!(first[0] != second[0] && first[1] != second[1], "{first:?}");
 }
 

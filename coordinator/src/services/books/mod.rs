@@ -68,10 +68,8 @@ impl Books {
 
     /// The default book exists even before anything is in it. Another's private book does not.
     pub(super) fn snapshot(&self, name: &str) -> Result<BookSnapshot, ApiError> {
-        let (store, name) = (
-            self.store.snapshot(&Space::OF_BOOKS)?,
-            if name.is_empty() { DEFAULT_BOOK } else { name },
-        );
+        let store = self.store.snapshot(&Space::OF_BOOKS)?;
+        let name = if name.is_empty() { DEFAULT_BOOK } else { name };
         let summary = Summary::load(&*store, name)?.filter(|summary| self.reader.sees(summary));
         let summary = summary.or_else(|| (name == DEFAULT_BOOK).then(|| Summary::absent(name)));
         Ok(BookSnapshot {
@@ -132,7 +130,8 @@ impl Books {
         as_player: bool,
         blobs: &Blobs,
     ) -> Result<Hash, ApiError> {
-        let (book, mut polyglot) = (self.snapshot(name)?, Vec::new());
+        let book = self.snapshot(name)?;
+        let mut polyglot = Vec::new();
         if as_player {
             book.write_as_player(variety, &mut polyglot)?;
         } else {

@@ -98,7 +98,8 @@ impl Handle for RebuildBook {
     async fn handle(self, call: Call) -> Answered<Self> {
         let books = call.scope.books;
         let summary = {
-            let (books, name) = (books.clone(), self.0.clone());
+            let books = books.clone();
+            let name = self.0.clone();
             blocking(move || books.summary(&name)).await?
         };
         call.services.maintenance.rebuild_book(summary.id).await?;

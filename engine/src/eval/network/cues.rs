@@ -38,7 +38,8 @@ pub(in crate::eval) fn gather(
     value: i32,
     cues: &mut Cues,
 ) {
-    let (view, [white, black]) = (View::new(board.turn, board.king(board.turn)), attacks);
+    let view = View::new(board.turn, board.king(board.turn));
+    let [white, black] = attacks;
     let mut add = |row: usize| cues.push(row as u16);
     add(VALUE + (32 + value * 32 / (value.abs() + 250)) as usize);
     let sides = [
@@ -89,11 +90,9 @@ fn summaries(
 ) -> [usize; SUMMARIES] {
     let cell = |row: i32, column: i32| (8 * row.min(7) + column.min(7)) as usize;
     let [by_pawn, by_knight, by_bishop, by_rook, by_queen] = ours.by_role;
-    let (occupied, king, queens) = (
-        board.occupied(),
-        board.king(!us),
-        board.pieces(!us, Role::Queen),
-    );
+    let occupied = board.occupied();
+    let king = board.king(!us);
+    let queens = board.pieces(!us, Role::Queen);
     let lines = |from, [diagonal, straight]: [Bitboard; 2]| {
         [
             cpu.bishop_attacks(from, occupied & !diagonal),
@@ -101,11 +100,13 @@ fn summaries(
         ]
     };
     let sliders = |[diagonal, straight]: [Bitboard; 2], queens: Bitboard| {
-        let (bishops, rooks) = (board.pieces(us, Role::Bishop), board.pieces(us, Role::Rook));
+        let bishops = board.pieces(us, Role::Bishop);
+        let rooks = board.pieces(us, Role::Rook);
         count(diagonal & (bishops | queens) | straight & (rooks | queens))
     };
 
-    let (ring, [diagonal, straight]) = (king_attacks(king), lines(king, [0; 2]));
+    let ring = king_attacks(king);
+    let [diagonal, straight] = lines(king, [0; 2]);
     let checks = !board.side(us)
         & (knight_attacks(king) & by_knight
             | diagonal & (by_bishop | by_queen)
@@ -115,7 +116,8 @@ fn summaries(
         board.pieces(us, Role::Queen),
     );
 
-    let (mut harassment, mut queen_pins) = (0, 0);
+    let mut harassment = 0;
+    let mut queen_pins = 0;
     if count(queens) == 1 {
         let queen = Square::first(queens);
         let [diagonal, straight] = lines(queen, [0; 2]);
@@ -166,7 +168,9 @@ mod tests {
     fn cues_name_what_is_on_the_board() {
         // Black's knight is pinned, attacked by a bishop and defended by a pawn. White's passed pawn is blocked.
         let cues = cues_of(&Board::from_fen("4k3/1p6/2n4b/1B5P/8/8/P7/1K6 w").unwrap());
-        let (black_knight, c6, h5) = (3 * 64, 42, 39);
+        let black_knight = 3 * 64;
+        let c6 = 42;
+        let h5 = 39;
         let (summaries, mut others): (Vec<_>, Vec<_>) = cues
             .iter()
             .map(|&row| usize::from(row))

@@ -46,9 +46,8 @@ impl Checkpoint {
 pub fn fingerprint(settings: impl Hash, start: &Model) -> u64 {
     let mut hasher = DefaultHasher::new();
     settings.hash(&mut hasher);
-    start
-        .weights()
-        .iter()
-        .for_each(|weight| hasher.write_u32(weight.to_bits()));
+    for weight in start.weights().iter() {
+        hasher.write_u32(weight.to_bits());
+    }
     hasher.finish()
 }

@@ -45,10 +45,8 @@ impl Command {
             "hand-written: validation loss {:.6}",
             super::validation_loss(None, &[&positions.validation])?
         );
-        let (bar, mut started) = (
-            crate::progress_bar(1_000, "Training".into()),
-            Instant::now(),
-        );
+        let bar = crate::progress_bar(1_000, "Training".into());
+        let mut started = Instant::now();
         let checkpoint = self.out.with_added_extension("checkpoint");
         // A run that resumes finds its own last epoch there.
         if self.out.is_file() && !checkpoint.exists() {

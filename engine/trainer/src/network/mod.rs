@@ -87,7 +87,8 @@ pub fn first_network(file: Option<&[u8]>, hidden: Option<usize>, seed: u64) -> R
             .map_err(|cause| anyhow!(cause))
     };
     let model = Model::from_network(&*file.map_or_else(|| Ok(Network::embedded()), read)?);
-    let (own, wanted) = (model.units(), hidden.unwrap_or(model.units()));
+    let own = model.units();
+    let wanted = hidden.unwrap_or(model.units());
     ensure!(
         wanted >= own,
         "the network has {own} hidden units: --hidden can only add to them"
@@ -137,11 +138,10 @@ impl Descent {
                 "the training diverged: lower --rate"
             );
             state.epochs_done += 1;
-            let (network, epochs) = (state.model.to_network(), state.epochs_done);
-            let (bytes, validation_loss) = (
-                network.to_bytes(),
-                validation_loss(Some(network), &validation)?,
-            );
+            let network = state.model.to_network();
+            let epochs = state.epochs_done;
+            let bytes = network.to_bytes();
+            let validation_loss = validation_loss(Some(network), &validation)?;
             let trained = Trained {
                 network: bytes,
                 epochs,
@@ -176,7 +176,8 @@ impl Descent {
     ) -> Result<f64> {
         let count: u64 = files.iter().map(|file| file.count).sum();
         let mut gradients: Vec<_> = (0..self.threads).map(|_| model.zeroed()).collect();
-        let (mut loss, mut seen) = (0.0, 0);
+        let mut loss = 0.0;
+        let mut seen = 0;
         for pool in pools(files, self.seed, *epochs_done) {
             for batch in pool?.chunks(BATCH) {
                 loss += f64::from(backpropagate(model, &mut gradients, batch));
@@ -188,7 +189,9 @@ impl Descent {
                 simd::widest(
                     #[inline(always)]
                     || {
-                        others.iter_mut().for_each(|other| total.absorb(other));
+                        for other in others.iter_mut() {
+                            total.absorb(other);
+                        }
                         adam.step(model.weights_mut(), total.weights_mut(), rate, self.decay);
                         model.smooth((rate * self.smoothing).min(0.25));
                         model.clip();
@@ -228,12 +231,15 @@ fn backpropagate(model: &Model, gradients: &mut [Model], batch: &[Record]) -> f3
 
 /// Measured through the engine's own integer evaluation, so that it also checks the quantisation.
 fn validation_loss(network: Option<Network>, files: &[&Records]) -> Result<f64> {
-    let (mut judge, mut sum, mut count) = (Judge::new(network), 0.0, 0);
+    let mut judge = Judge::new(network);
+    let mut sum = 0.0;
+    let mut count = 0;
     for pool in pools(files, 0, 0) {
         for sample in pool?.iter().map(Sample::new) {
             let error = logistic(judge.evaluate(&sample.diagram) as f32 / CENTIPAWNS as f32)
                 - sample.target;
-            (sum, count) = (sum + f64::from(error).powi(2), count + 1);
+            sum += f64::from(error).powi(2);
+            count += 1;
         }
     }
     Ok(sum / count as f64)

@@ -63,9 +63,9 @@ impl Model {
     /// The new units have no say yet, so it evaluates as before.
     pub fn widened(&self, tiles: usize, seed: u64) -> Model {
         let mut wide = Model::random(tiles, seed);
-        wide.tiles_mut()
-            .iter_mut()
-            .for_each(|tile| tile[OUTPUT_ROWS..].fill([0.0; LANES]));
+        for tile in wide.tiles_mut().iter_mut() {
+            tile[OUTPUT_ROWS..].fill([0.0; LANES]);
+        }
         wide.weights_mut()[..self.weights().len()].copy_from_slice(self.weights());
         wide
     }
@@ -109,7 +109,8 @@ impl Model {
                         .expect("they are two squares");
                     for (first, second) in first.iter_mut().zip(second) {
                         let flow = share * (*first - *second);
-                        (*first, *second) = (*first - flow, *second + flow);
+                        *first -= flow;
+                        *second += flow;
                     }
                 }
             }
@@ -122,9 +123,9 @@ impl Model {
         for tile in self.tiles_mut() {
             let (hidden, output) = tile.split_at_mut(OUTPUT_ROWS);
             for (rows, limit) in [(hidden, HIDDEN_LIMIT), (output, OUTPUT_LIMIT)] {
-                rows.as_flattened_mut()
-                    .iter_mut()
-                    .for_each(|weight| *weight = weight.clamp(-limit, limit));
+                for weight in rows.as_flattened_mut().iter_mut() {
+                    *weight = weight.clamp(-limit, limit);
+                }
             }
         }
     }
@@ -132,7 +133,8 @@ impl Model {
     /// Adds the gradient of half the samples' squared errors, and returns the sum of those squares.
     #[inline(always)]
     pub fn add_gradient(&self, records: &[Record], gradient: &mut Model) -> f32 {
-        let (tiles, gradient) = (self.tiles(), gradient.tiles_mut());
+        let tiles = self.tiles();
+        let gradient = gradient.tiles_mut();
         let mut activations = [[[0.0; LANES]; 2]; MAX_TILES];
         let mut loss = 0.0;
         for sample in records.iter().map(Sample::new) {
@@ -307,8 +309,10 @@ mod tests {
 
     #[test]
     fn the_gradient_matches_finite_differences() {
-        let (mut model, samples) = (loud_model(), [sample(0.9)]);
-        let (mut gradient, mut unused) = (model.zeroed(), model.zeroed());
+        let mut model = loud_model();
+        let samples = [sample(0.9)];
+        let mut gradient = model.zeroed();
+        let mut unused = model.zeroed();
         model.add_gradient(&samples, &mut gradient);
         let steep = gradient
             .weights()
@@ -354,7 +358,8 @@ mod tests {
 
     #[test]
     fn the_engine_computes_what_the_trainer_does() {
-        let (model, sample) = (Model::from_network(&loud_model().to_network()), sample(0.0));
+        let model = Model::from_network(&loud_model().to_network());
+        let sample = sample(0.0);
         let expected = model.add_gradient(&[sample], &mut model.zeroed()).sqrt();
         let centipawns = CENTIPAWNS as f32 * (expected / (1.0 - expected)).ln();
         let sample = Sample::new(&sample);

@@ -49,7 +49,8 @@ impl Positions {
                 .map(BufWriter::new)
                 .with_context(cause)
         };
-        let (mut files, mut hand_written) = ([open()?, open()?], Judge::new(None));
+        let mut files = [open()?, open()?];
+        let mut hand_written = Judge::new(None);
         read(&mut |example| {
             let record = record(example.diagram, example.target, &mut hand_written);
             let file = &mut files[usize::from(example.is_held_out)];
@@ -83,11 +84,13 @@ pub fn pools<'a>(
             .map(move |first| (file, first))
     });
     let runs: Vec<_> = runs.collect();
-    let (order, count) = (shuffled(runs.len(), seed, epoch), runs.len().div_ceil(POOL));
+    let order = shuffled(runs.len(), seed, epoch);
+    let count = runs.len().div_ceil(POOL);
     (0..count).map(move |number| {
         let mut pool = Vec::new();
         for &run in order.iter().skip(number).step_by(count) {
-            let ((records, first), start) = (runs[run], pool.len());
+            let (records, first) = runs[run];
+            let start = pool.len();
             pool.resize(
                 start + RUN.min(records.count - first) as usize,
                 Record::default(),
@@ -111,10 +114,10 @@ mod tests {
         let sizes = [RUN * POOL as u64 + 5, 3 * RUN - 1];
         let files = [0..sizes[0], sizes[0]..sizes[0] + sizes[1]].map(|numbers| {
             let mut file = BufWriter::new(tempfile::tempfile().unwrap());
-            numbers.clone().for_each(|number| {
+            for number in numbers.clone() {
                 file.write_all([number.to_le_bytes(); 4].as_flattened())
                     .unwrap()
-            });
+            }
             Records {
                 file: file.into_inner().unwrap(),
                 count: numbers.end - numbers.start,

@@ -15,7 +15,8 @@ pub struct Sample {
 
 /// None where the engine does not ask the network.
 pub fn record(diagram: Diagram, target: f32, hand_written: &mut Judge) -> Option<Record> {
-    let (value, mut record) = (hand_written.evaluate(&diagram), [0; 32]);
+    let value = hand_written.evaluate(&diagram);
+    let mut record = [0; 32];
     record[..27].copy_from_slice(&diagram.to_bytes());
     record[27] = (diagram.network_share(value)? * 255.0).round() as u8;
     record[28..30].copy_from_slice(&(value as i16).to_le_bytes());

@@ -39,7 +39,8 @@ pub fn sections(viewer: &Viewer, view: &CampaignView) -> Result<Markup, ApiError
 }
 
 fn setup(view: &CampaignView) -> Markup {
-    let (spec, needs) = (&view.spec, view.spec.plan.needs());
+    let spec = &view.spec;
+    let needs = view.spec.plan.needs();
     let settings = spec
         .plan
         .settings()

@@ -27,10 +27,8 @@ pub async fn show(
 }
 
 fn page(viewer: &Viewer, view: &CampaignView, filter: &GameFilter) -> Answer {
-    let (list, path) = (
-        viewer.scope.games.list(view.id, filter)?,
-        format!("/campaigns/{}/games", view.id),
-    );
+    let list = viewer.scope.games.list(view.id, filter)?;
+    let path = format!("/campaigns/{}/games", view.id);
     let GameFilter {
         winner,
         result,

@@ -185,11 +185,10 @@ fn page(
     step: usize,
     refusal: Option<ApiError>,
 ) -> Answer {
-    let (repertoire, line) = (&session.repertoire, session.repertoire.line(step));
-    let (position, is_flipped) = (
-        &repertoire.steps[step].position,
-        repertoire.color.is_black(),
-    );
+    let repertoire = &session.repertoire;
+    let line = session.repertoire.line(step);
+    let position = &repertoire.steps[step].position;
+    let is_flipped = repertoire.color.is_black();
     let asked = session
         .question(step)
         .and_then(|right| Some((repertoire.steps[right].played?, session.need(right)?)));

@@ -75,10 +75,9 @@ impl Lineage {
         notable.sort_by(|&one, &other| importance(other).total_cmp(&importance(one)));
         notable.truncate(SERIES.len());
         notable.sort_unstable();
-        notable
-            .into_iter()
-            .zip(SERIES)
-            .for_each(|(index, class)| strands[index].class = class);
+        for (index, class) in notable.into_iter().zip(SERIES) {
+            strands[index].class = class;
+        }
         Lineage {
             generations: history.iter().map(|point| point.generation).collect(),
             strands,
@@ -243,10 +242,8 @@ fn size(book: &BookStats, growth: &[Growth], progress: &BookProgress) -> Markup 
         area.iter().map(|&(games, _, positions)| (games, positions)),
     );
     chart.tips(growth, |point| {
-        let (games, positions) = (
-            counted(point.games, "game"),
-            counted(point.positions, "position"),
-        );
+        let games = counted(point.games, "game");
+        let positions = counted(point.positions, "position");
         (
             point.games as f64,
             format!("Generation {}: {positions} after {games}", point.generation),

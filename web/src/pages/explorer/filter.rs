@@ -11,7 +11,8 @@ pub fn form(place: &Place, book: &BookStats, view: &PositionView, refusal: Optio
     let given = pairs.filter(|(_, value)| !value.is_empty());
     let with_color = |color: &str| {
         let mut other = place.clone();
-        (other.filter.color, other.is_flipped) = (color.into(), color == "black");
+        other.filter.color = color.into();
+        other.is_flipped = color == "black";
         other.link()
     };
     let mut cleared = place.clone();

@@ -261,7 +261,8 @@ fn samples(
     view: &PositionView,
     rows: &[Row],
 ) -> Result<Markup, ApiError> {
-    let (position, mut games) = (&place.position(), Vec::new());
+    let position = &place.position();
+    let mut games = Vec::new();
     for (at, played) in rows
         .iter()
         .filter_map(|row| Some((row.view.last_game?, row.played)))

@@ -93,7 +93,8 @@ pub fn evaluation(position: &Chess, view: &PositionView) -> Evaluation {
 }
 
 pub fn table(place: &Place, position: &Chess, view: &PositionView, rows: &[Row]) -> Markup {
-    let (mover, columns) = (position.turn().fold_wb("White", "Black"), &place.columns);
+    let mover = position.turn().fold_wb("White", "Black");
+    let columns = &place.columns;
     let has_ratings = rows.iter().any(|row| row.view.average_rating.is_some());
     let has_searches = rows.iter().any(|row| row.view.search.is_some());
     let link = |columns: Columns| {

@@ -53,10 +53,8 @@ impl<S: Sync> FromRequestParts<S> for Address {
     type Rejection = QueryRejection;
 
     async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Address, QueryRejection> {
-        let (filter, columns) = (
-            Query::try_from_uri(&request.uri)?.0,
-            Query::try_from_uri(&request.uri)?.0,
-        );
+        let filter = Query::try_from_uri(&request.uri)?.0;
+        let columns = Query::try_from_uri(&request.uri)?.0;
         Ok(Address {
             filter,
             columns,
@@ -145,9 +143,9 @@ impl Place {
 
     pub fn position(&self) -> Chess {
         let mut position = self.start.clone();
-        self.moves[..self.ply]
-            .iter()
-            .for_each(|&played| position.play_unchecked(played));
+        for &played in self.moves[..self.ply].iter() {
+            position.play_unchecked(played);
+        }
         position
     }
 
@@ -212,12 +210,11 @@ impl Place {
             String::new()
         };
         let flip = if self.is_flipped { "1" } else { "" };
-        let (fen, moves) = (self.fen(), line.join(" "));
+        let fen = self.fen();
+        let moves = line.join(" ");
         // In the script's order, so that both give a place one address.
-        let (root, line) = (
-            [("book", &*self.book), ("fen", &fen)],
-            [("moves", &*moves), ("ply", &ply), ("flip", flip)],
-        );
+        let root = [("book", &*self.book), ("fen", &fen)];
+        let line = [("moves", &*moves), ("ply", &ply), ("flip", flip)];
         address(
             "/book",
             &[

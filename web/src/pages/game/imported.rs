@@ -14,7 +14,8 @@ use crate::{
 
 pub fn page(viewer: &Viewer, id: GameId, moment: &Moment) -> Answer {
     let (book, game) = viewer.scope.books.imported_game(id)?;
-    let (start, moves) = (game.start(), game.main_line(usize::MAX));
+    let start = game.start();
+    let moves = game.main_line(usize::MAX);
     let replay = Replay::new(id.to_string(), &book, &start, &moves, moment);
     let [white, black] = game
         .ratings

@@ -66,10 +66,8 @@ fn outcome(outcome: Outcome) -> Markup {
 
 fn page(viewer: &Viewer, at: GameRef, moment: &Moment) -> Answer {
     let view = viewer.scope.games.get(at)?;
-    let (campaign, start) = (
-        viewer.scope.campaigns.get(view.campaign)?,
-        view.game.opening.root().map_err(ApiError::invalid)?,
-    );
+    let campaign = viewer.scope.campaigns.get(view.campaign)?;
+    let start = view.game.opening.root().map_err(ApiError::invalid)?;
     let moves: Vec<Move> = view.steps().map(|(_, played)| played).collect();
     let book = campaign
         .view
@@ -173,9 +171,9 @@ fn scores(view: &GameView, start: &Chess, current: usize) -> Markup {
     for (color, class) in sides {
         let own = || scored.iter().filter(move |&&(_, mover, _)| mover == color);
         chart.line(class, own().map(|&(.., point)| point));
-        own()
-            .filter(|&&(ply, ..)| ply == current)
-            .for_each(|&(.., point)| chart.dot(class, point));
+        for &(.., point) in own().filter(|&&(ply, ..)| ply == current) {
+            chart.dot(class, point);
+        }
     }
     html! {
         (chart.draw("Each engine's score in pawns, from White's side", "Move"))

@@ -65,10 +65,8 @@ impl<'a> Replay<'a> {
             |ply| self.link(ply, is_flipped),
             self.link(ply, !is_flipped),
         );
-        let (start, words) = (
-            &self.place.start,
-            line::words(self.place.start.clone(), self.moves),
-        );
+        let start = &self.place.start;
+        let words = line::words(self.place.start.clone(), self.moves);
         html! {
             div.study data-address=(self.link(ply, is_flipped)) data-fen=(notation::fen(start)) data-moves=(words.join(" ")) {
                 div.stage { (board.draw()) @if let Some(evaluation) = evaluation { (evaluation.draw()) } (steps.draw()) }

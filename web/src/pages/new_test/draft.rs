@@ -95,7 +95,8 @@ impl Default for Draft {
 
 /// The named sets, and those that campaigns have uploaded, each with whether it is for Chess960.
 pub fn opening_sets(services: &Services, scope: &Scope) -> Vec<(OpeningSet, bool)> {
-    let (campaigns, mut seen) = (scope.campaigns.all(), BTreeSet::new());
+    let campaigns = scope.campaigns.all();
+    let mut seen = BTreeSet::new();
     let conditions = campaigns
         .iter()
         // One that was stopped without an approval has given up its files.

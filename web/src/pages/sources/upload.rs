@@ -109,7 +109,9 @@ async fn read(
         StatusCode::PAYLOAD_TOO_LARGE => too_large(),
         _ => ApiError::Invalid(format!("the upload broke off: {}", error.body_text())),
     };
-    let (mut draft, mut key, mut files) = (Draft::new(""), String::new(), Vec::new());
+    let mut draft = Draft::new("");
+    let mut key = String::new();
+    let mut files = Vec::new();
     while let Some(mut field) = form.next_field().await.map_err(broken)? {
         if let Some(name) = field.file_name().map(str::to_owned) {
             let mut file = tempfile::tempfile().map_err(no_room)?;
@@ -152,14 +154,16 @@ async fn import(
     left: CancellationToken,
 ) -> Result<(StatusCode, Markup), ApiError> {
     services.leadership.require_leader()?;
-    let (asker, name) = (author.clone(), draft.book.clone());
+    let asker = author.clone();
+    let name = draft.book.clone();
     let held = services.read(move |services| services.sources.held(&asker, &name));
     let held = held.await?;
     let book = Destination {
         name: draft.book,
         began_in: held.book,
     };
-    let (filter, has_left) = (draft.filter.clone(), left.clone());
+    let filter = draft.filter.clone();
+    let has_left = left.clone();
     let (gathered, remarks) = blocking(move || gather(&filter, held, files, &has_left)).await?;
     let mut report = gathered.report;
     // An import of nothing new still tells who can read its book, and makes it private if asked.

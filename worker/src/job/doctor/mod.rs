@@ -170,11 +170,10 @@ impl Table {
     }
 
     fn play(&mut self, played: evobook_game::Move) {
-        self.moves.extend(
-            played
-                .legal_in(&self.position)
-                .inspect(|&legal| shakmaty::Position::play_unchecked(&mut self.position, legal)),
-        );
+        if let Some(legal) = played.legal_in(&self.position) {
+            shakmaty::Position::play_unchecked(&mut self.position, legal);
+            self.moves.push(legal);
+        }
     }
 
     fn fen(&self) -> String {

@@ -114,10 +114,9 @@ mod tests {
     fn each_rule_is_the_only_way_on() {
         for (fen, moves, rule) in &RULES[3..] {
             let mut position = from_fen(fen).root().unwrap();
-            notation::parse_moves(&position.clone(), moves)
-                .unwrap()
-                .into_iter()
-                .for_each(|played| position.play_unchecked(played));
+            for played in notation::parse_moves(&position.clone(), moves).unwrap() {
+                position.play_unchecked(played);
+            }
             let moves = position.legal_moves();
             assert!(
                 !moves.is_empty()

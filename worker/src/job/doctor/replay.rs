@@ -62,7 +62,8 @@ impl Standalone {
         let mut clocks = ByColor::new_with(|color| {
             Clock::new(limit(color), game.side(color).engine.time_margin)
         });
-        let (mut rng, mut others) = (Rng::stream(game.seed, color.is_black().into()), 0);
+        let mut rng = Rng::stream(game.seed, color.is_black().into());
+        let mut others = 0;
         for recorded in record.plies.iter().map(Some).chain([None]) {
             let turn = table.position.turn();
             if turn == color

@@ -72,7 +72,8 @@ impl Patient<'_> {
     }
 
     fn game(&mut self, opening: &Opening, limit: Limit, plies: usize) -> Result<Searches, String> {
-        let (mut table, mut searches) = (self.sit(opening, limit)?, Searches::new());
+        let mut table = self.sit(opening, limit)?;
+        let mut searches = Searches::new();
         while searches.len() < plies
             && !table.position.is_game_over()
             && table.position.halfmoves() < 100
@@ -100,10 +101,8 @@ fn same(
         return Ok(one.len());
     };
     let shown = |name: &str, Answer { lines, nodes, .. }: &Answer| {
-        let (score, nodes) = (
-            lines[0].score.map(|score| score.to_string()),
-            nodes.map(|nodes| nodes.to_string()),
-        );
+        let score = lines[0].score.map(|score| score.to_string());
+        let nodes = nodes.map(|nodes| nodes.to_string());
         let [score, nodes] = [score, nodes].map(|told| told.unwrap_or("?".into()));
         let line =
             Vec::from_iter(lines[0].moves.iter().take(10).map(ToString::to_string)).join(" ");

@@ -20,10 +20,8 @@ const CLOCKS: [(Option<u32>, u32, u32, usize); 4] = [
 impl Patient<'_> {
     pub(super) fn obeys(&mut self, limit: Limit) -> Finding {
         let answer = self.search(&from_fen(MIDDLEGAME), limit)?;
-        let (millis, depth) = (
-            answer.elapsed.saturating_sub(answer.stall).as_millis(),
-            u32::from(answer.lines[0].depth),
-        );
+        let millis = answer.elapsed.saturating_sub(answer.stall).as_millis();
+        let depth = u32::from(answer.lines[0].depth);
         let (used, is_kept) = match (limit, answer.nodes) {
             (Limit::Nodes(asked), Some(nodes)) => (
                 format!("{nodes} nodes"),

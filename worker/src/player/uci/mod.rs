@@ -57,7 +57,8 @@ impl Player for Uci {
 
     fn converse(&mut self, lines: &str, awaited: &str, allowed: Duration) -> Result<(), Failure> {
         self.process.send(lines);
-        let (mut watch, stop) = (self.stopwatch(true), AtomicBool::new(false));
+        let mut watch = self.stopwatch(true);
+        let stop = AtomicBool::new(false);
         self.until(
             &mut watch,
             allowed,
@@ -94,7 +95,8 @@ impl Player for Uci {
             .map_or("position startpos".into(), |fen| {
                 format!("position fen {fen}")
             });
-        (self.written, self.echo) = (0, None);
+        self.written = 0;
+        self.echo = None;
         Ok(())
     }
 
@@ -107,8 +109,9 @@ impl Player for Uci {
         be_patient(!question.go.is_timed());
         let mut watch = self.stopwatch(question.go.is_timed());
         self.process.send(&command);
-        let (mut progress, mut echo, mut has_overrun) =
-            (Progress::default(), self.echo.take(), false);
+        let mut progress = Progress::default();
+        let mut echo = self.echo.take();
+        let mut has_overrun = false;
         let allowed = question
             .allowed
             .unwrap_or_else(|| self.patience.saturating_add(longest_search(question.go)));
@@ -141,8 +144,10 @@ impl Player for Uci {
         let elapsed = watch.elapsed();
         let (text, best) = reply?;
         if has_overrun {
-            let (depth, nodes) = (progress.depth, progress.nodes.unwrap_or(0));
-            let (name, go) = (&self.name, command.lines().last().unwrap_or_default());
+            let depth = progress.depth;
+            let nodes = progress.nodes.unwrap_or(0);
+            let name = &self.name;
+            let go = command.lines().last().unwrap_or_default();
             let reason =
                 format!("{name} ignores \"{go}\": it went on to depth {depth} and {nodes} nodes");
             return Err(Failure::TaskFailure(broken(format!(
@@ -212,7 +217,8 @@ impl Uci {
 
     fn synchronize(&mut self, stop: &AtomicBool) -> Result<(), Failure> {
         self.process.send("isready\n");
-        let (mut watch, missing) = (self.stopwatch(false), (Ending::Hang, "readyok"));
+        let mut watch = self.stopwatch(false);
+        let missing = (Ending::Hang, "readyok");
         self.until(&mut watch, self.ready_patience, missing, stop, |word, _| {
             (word == "readyok").then_some(())
         })
@@ -228,7 +234,8 @@ impl Uci {
         stop: &AtomicBool,
         mut read: impl FnMut(&str, &str) -> Option<T>,
     ) -> Result<T, Failure> {
-        let (mut is_late, mut ending) = (false, None);
+        let mut is_late = false;
+        let mut ending = None;
         loop {
             while let Some(line) = self.process.next_line() {
                 let lossy;

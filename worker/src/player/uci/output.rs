@@ -54,7 +54,8 @@ impl Progress {
             return;
         }
         if info.score.is_some() {
-            (draft.score, draft.is_exact) = (info.score, !info.is_bound);
+            draft.score = info.score;
+            draft.is_exact = !info.is_bound;
         }
         draft.depth = self.depth;
         if !info.pv.is_empty() {
@@ -158,10 +159,13 @@ mod tests {
     const E4: Move = Move(12 << 6 | 28);
 
     fn lines_after<'a>(infos: impl IntoIterator<Item = &'a str>) -> Vec<Line> {
-        let (position, stop) = (Chess::default(), AtomicBool::new(false));
+        let position = Chess::default();
+        let stop = AtomicBool::new(false);
         let plain = Question::new(&[], &position, Go::Depth(1), &stop);
         let mut progress = Progress::default();
-        infos.into_iter().for_each(|info| progress.observe(info));
+        for info in infos {
+            progress.observe(info);
+        }
         progress.into_lines(
             E4,
             &Question {
@@ -232,7 +236,9 @@ mod tests {
             multipv: 3,
             only: vec![],
         };
-        let (task, mut rng, mut with_several) = (Task::Search(search), Rng::new(1), 0);
+        let task = Task::Search(search);
+        let mut rng = Rng::new(1);
+        let mut with_several = 0;
         for _ in 0..3_000 {
             let mut line = || {
                 (0..12)

@@ -47,7 +47,8 @@ impl Uci {
         };
         uci.process.log_to(log);
         uci.process.send("uci\n");
-        let (mut name, mut declared) = (None, Vec::new());
+        let mut name = None;
+        let mut declared = Vec::new();
         uci.until(
             &mut uci.stopwatch(false),
             config.start_patience,

@@ -46,7 +46,8 @@ const NETWORK: &[&str] = &[
 
 /// Confinement rests on version 2 of Landlock alone. What later versions add is a second line of defence.
 pub(super) fn rules(allowance: &Allowance) -> Result<OwnedFd, Box<dyn Error>> {
-    let (read, all) = (AccessFs::from_read(ABI::V6), AccessFs::from_all(ABI::V6));
+    let read = AccessFs::from_read(ABI::V6);
+    let all = AccessFs::from_all(ABI::V6);
     let devices = AccessFs::MakeBlock | AccessFs::MakeChar | AccessFs::IoctlDev;
     let ruleset = Ruleset::default()
         // Before version 2 (Linux 5.19) no build can move a file between its own folders.

@@ -187,8 +187,8 @@ fn standings(plan: &Match, by_pairing: &[PairingScore]) -> Vec<Standing> {
     let mut table = vec![vec![[0; 3]; players]; players];
     for ((first, second), score) in plan.meetings().into_iter().zip(by_pairing) {
         let [wins, draws, losses] = score.games;
-        (table[first][second], table[second][first]) =
-            ([wins, draws, losses], [losses, draws, wins]);
+        table[first][second] = [wins, draws, losses];
+        table[second][first] = [losses, draws, wins];
     }
     let meetings = Vec::from_iter(pairings(plan, by_pairing).iter().map(Pairing::meeting));
     let rows = plan

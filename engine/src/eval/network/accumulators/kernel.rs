@@ -43,22 +43,23 @@ impl Kernel {
 
 fn scalar(accumulators: &mut Accumulators, board: &Board, cues: &[u16]) -> i32 {
     let add = |sum: &mut [i16; LANES], Row(row): &Row| {
-        sum.iter_mut()
-            .zip(row)
-            .for_each(|(unit, weight)| *unit = unit.wrapping_add(*weight));
+        for (unit, weight) in sum.iter_mut().zip(row) {
+            *unit = unit.wrapping_add(*weight);
+        }
     };
     accumulators.advance(board, cues, |Row(stored), step| {
         for Row(row) in step.gone {
-            stored
-                .iter_mut()
-                .zip(row)
-                .for_each(|(unit, weight)| *unit = unit.wrapping_sub(*weight));
+            for (unit, weight) in stored.iter_mut().zip(row) {
+                *unit = unit.wrapping_sub(*weight);
+            }
         }
-        step.come.for_each(|row| add(stored, row));
+        for row in step.come {
+            add(stored, row);
+        }
         let mut sum = *stored;
-        step.cues
-            .iter()
-            .for_each(|&cue| add(&mut sum, &step.tile[usize::from(cue)]));
+        for &cue in step.cues.iter() {
+            add(&mut sum, &step.tile[usize::from(cue)]);
+        }
         sum.iter()
             .zip(&step.output.0)
             .fold(0, |total: i32, (&unit, &weight)| {
@@ -81,22 +82,22 @@ macro_rules! kernel {
             accumulators.advance(board, cues, |stored, step| {
                 let mut sum = load(stored);
                 for row in step.gone {
-                    sum.iter_mut()
-                        .zip(load(row))
-                        .for_each(|(units, row)| *units = $sub(*units, row));
+                    for (units, row) in sum.iter_mut().zip(load(row)) {
+                        *units = $sub(*units, row);
+                    }
                 }
                 for row in step.come {
-                    sum.iter_mut()
-                        .zip(load(row))
-                        .for_each(|(units, row)| *units = $add(*units, row));
+                    for (units, row) in sum.iter_mut().zip(load(row)) {
+                        *units = $add(*units, row);
+                    }
                 }
                 // SAFETY: as for `load`.
                 *stored = unsafe { transmute::<[$vector; $count], Row>(sum) };
                 for &cue in step.cues {
                     let row = load(&step.tile[usize::from(cue)]);
-                    sum.iter_mut()
-                        .zip(row)
-                        .for_each(|(units, row)| *units = $add(*units, row));
+                    for (units, row) in sum.iter_mut().zip(row) {
+                        *units = $add(*units, row);
+                    }
                 }
                 let mut total = $splat(0);
                 for (units, weights) in sum.into_iter().zip(load(step.output)) {

@@ -13,13 +13,13 @@ const MAX_QUERY_BYTES: usize = 16 << 10;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PositionQuery {
-    /// [`DEFAULT_BOOK`] when empty.
+    /// The book's name. An empty one stands for [`DEFAULT_BOOK`].
     pub book: String,
-    /// The standard start when empty.
+    /// The position to start from. An empty FEN stands for the standard start.
     pub fen: String,
     /// Played from `fen`, in SAN or UCI.
     pub moves: String,
-    /// The book's own when absent.
+    /// The variety to weigh the moves with. When it is absent, the book's own is used.
     pub variety: Option<f64>,
     /// With any condition, only the imported games that pass are counted.
     pub filter: FilterText,
@@ -31,9 +31,9 @@ pub struct PositionQuery {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SearchQuery {
     pub position: PositionQuery,
-    /// In SAN or UCI.
+    /// The moves that the asker wants searched, in SAN or UCI.
     pub tried: Vec<String>,
-    /// For each move. Only an author may give one.
+    /// The limit for the search of each move. Only an author may give one.
     pub limit: Option<Limit>,
 }
 
@@ -41,13 +41,13 @@ pub struct SearchQuery {
 pub struct BotChoices {
     /// The moves that have a weight, with it.
     pub moves: Vec<(Move, f64)>,
-    /// Those with which a lost game went wrong.
+    /// The moves with which a lost game went wrong.
     pub barred: Vec<Move>,
     /// Whether the book learns from a bot's games, and so may have a move long after the opening.
     pub has_bot: bool,
 }
 
-/// Whose scores a position has, and the limit of the book's games.
+/// The engine whose scores a position has, and the limit of the book's games.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BookEngine {
     pub name: String,
@@ -62,11 +62,11 @@ pub struct PositionView {
     pub opening: Option<OpeningName>,
     #[serde(flatten)]
     pub wdl: Wdl,
-    /// None where nothing is searched.
+    /// The engine that has searched the position, or `None` where nothing is searched.
     pub engine: Option<BookEngine>,
-    /// By weight, then by games.
+    /// The moves, sorted by weight and then by games.
     pub moves: Vec<MoveView>,
-    /// In SAN.
+    /// The book's main line from this position, in SAN.
     pub main_line: Vec<String>,
     /// The imported games with the highest ratings.
     #[serde(default)]
@@ -88,7 +88,7 @@ pub struct MoveView {
     #[serde(flatten)]
     pub wdl: Wdl,
     pub games: u64,
-    /// The two parts of those games.
+    /// People's part of those games. `cluster` has the other part.
     pub people: Wdl,
     pub cluster: Wdl,
     /// The probability that the book plays it.
@@ -103,9 +103,9 @@ pub struct MoveView {
     pub expected: Option<f64>,
     pub expected_low: Option<f64>,
     pub expected_high: Option<f64>,
-    /// The same as `expected`.
+    /// A copy of `expected`.
     pub value: Option<f64>,
-    /// In one sentence, why it has its weight.
+    /// One sentence that says why the move has its weight.
     pub why: Option<String>,
     pub average_rating: Option<u32>,
     pub last_game: Option<GameRef>,
@@ -119,12 +119,12 @@ pub struct BookStats {
     pub games: u64,
     pub imported_games: u64,
     pub positions: u64,
-    /// Changes exactly when the content does.
+    /// A digest that changes exactly when the book's content does.
     pub digest: String,
     pub generation: u32,
     pub era: u32,
     pub training: Option<Training>,
-    /// Whose games it holds.
+    /// The player whose games the book holds.
     pub player: Option<String>,
     pub owner: Option<String>,
     #[serde(default)]
@@ -139,7 +139,8 @@ pub struct BookList {
 /// How well a book meets what people play.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct BookProgress {
-    /// In games that no book learns from. None from a position that few of them reach.
+    /// How many answers the book has in an average game, measured on games that no book learns from.
+    /// It is `None` from a position that few of those games reach.
     pub answers_per_game: Option<f64>,
     /// The ply of the deepest answer that one game in 200 reaches, in the lines that it is grown for.
     pub depth: usize,
@@ -151,17 +152,17 @@ pub struct BookProgress {
 /// What results have changed in the searched positions that one game in 200 reaches.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ResultsEffect {
-    /// Those with more than one sound move.
+    /// The number of those positions that have more than one sound move.
     pub choices: usize,
-    /// Those whose favourite would be another move without the games.
+    /// The number of those positions whose favourite would be another move without the games.
     pub changed: usize,
-    /// The most often met of those.
+    /// The changed positions that are met most often.
     pub examples: Vec<Preference>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Preference {
-    /// All in numbered SAN.
+    /// The line that leads to the position. It and the two moves below are in numbered SAN.
     pub after: String,
     pub with_results: String,
     pub without_results: String,
@@ -173,7 +174,7 @@ pub struct Preference {
 pub struct Overtaking {
     /// The last generation in which the old favourite is known to have led.
     pub generation: u32,
-    /// All in numbered SAN.
+    /// The line that leads to the position. It and the moves below are in numbered SAN.
     pub after: String,
     pub new: String,
     pub old: String,
@@ -190,7 +191,7 @@ pub struct Evolution {
 pub struct GenerationWeights {
     pub generation: u32,
     pub games: u32,
-    /// Each candidate of that generation, in SAN.
+    /// Each candidate of that generation in SAN, with its weight.
     pub weights: Vec<(String, f32)>,
 }
 

@@ -22,20 +22,20 @@ const STATES: [&str; 7] = [
     UNFINISHED,
 ];
 
-/// As a query or a form gives it. An empty field admits every campaign.
+/// A filter on campaigns, as a query or a form gives it. An empty field admits every campaign.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct CampaignFilter {
     pub engine: String,
     pub branch: String,
-    /// The start of its id.
+    /// The start of a commit's id.
     pub commit: String,
     pub author: String,
     pub kind: String,
     pub state: String,
     /// A date, a time or Unix seconds, from which on it was started.
     pub since: String,
-    /// The campaigns on a page.
+    /// The number of campaigns on a page.
     pub limit: String,
     /// The `next` of the page before.
     #[serde(alias = "next")]
@@ -70,7 +70,7 @@ impl CampaignFilter {
         Ok(CampaignList { campaigns, next })
     }
 
-    /// Whatever its age and its page.
+    /// Whether the campaign passes the filter, whatever its age and its page.
     pub fn admits(&self, view: &CampaignView) -> bool {
         let passes = |field: &str, is_met: &dyn Fn(&str) -> bool| {
             field.trim().is_empty() || is_met(field.trim())

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Worker,
-    /// Its campaigns wait for an author's approval.
+    /// A submitter's campaigns wait for an author's approval.
     Submitter,
     Author,
     Admin,
@@ -22,13 +22,13 @@ pub struct ClusterView {
     pub workers: u64,
     pub cores: u64,
     pub games_per_second: f64,
-    /// Accepted since the ledger began.
+    /// The number of games accepted since the ledger began.
     pub games: u64,
     pub jobs_leased: u64,
     /// Jobs that running campaigns have yet to lease; an open-ended one counts 10,000.
     pub jobs_queued: u64,
     pub audits_pending: u64,
-    /// Programs that workers online offer.
+    /// The programs that the workers online offer.
     pub programs: Vec<Program>,
     /// The git URLs that volunteers are asked to allow.
     pub sources: Vec<String>,
@@ -58,13 +58,13 @@ pub struct Program {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Trust {
-    /// Audited.
+    /// A sample of the contributor's results is audited.
     #[default]
     Untrusted,
     Trusted,
-    /// Excluded by a failed audit.
+    /// The contributor has failed an audit, so their results no longer count.
     Quarantined,
-    /// Excluded by an admin.
+    /// An admin has excluded the contributor, so their results no longer count.
     Excluded,
 }
 
@@ -81,7 +81,7 @@ pub struct ContributorView {
     pub audits_passed: u64,
     pub audits_failed: u64,
     pub audits_pending: u64,
-    /// Others' jobs that it has replayed.
+    /// The number of other contributors' jobs that this one has replayed.
     pub audits_done: u64,
     /// The latest changes of standing, oldest first.
     pub log: Vec<StandingChange>,
@@ -106,22 +106,22 @@ pub struct TokenView {
     pub role: Role,
     /// Unix seconds.
     pub created_at: u64,
-    /// Shown once, when it is created.
+    /// The secret itself. It is shown only once, when it is created.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
-    /// With it, the line that its holder pastes to contribute.
+    /// The line that the token's holder pastes to contribute. It is shown together with the secret.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub join: Option<String>,
 }
 
-/// It works once, and holds no token.
+/// A link that logs a browser in. It works once, and holds no token.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LoginLink {
-    /// Whom it logs in.
+    /// The name of the person whom the link logs in.
     pub name: String,
     /// The parameter `link` of the page `/login`.
     pub code: String,
-    /// How long it works.
+    /// How long the link works.
     pub seconds: u64,
 }
 
@@ -162,16 +162,16 @@ impl Trust {
 /// Results whose only copy is in the ledger. A prune stops at the first of them, unless it is told to drop them.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct AlsoPruned {
-    /// That of a campaign which has not been saved to a file.
+    /// Whether to drop the training data of a campaign that has not been saved to a file.
     pub training_data: bool,
-    /// Those of excluded contributors, which restoring them would bring back.
+    /// Whether to drop the results of excluded contributors, which restoring them would bring back.
     pub excluded: bool,
 }
 
 /// What a prune drops, or has dropped.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct PruneReport {
-    /// Unix seconds: only older games go.
+    /// Only games from before this time, in Unix seconds, are dropped.
     pub before: u64,
     /// The last entry of the ledger that goes.
     pub last_entry: u64,
@@ -187,10 +187,10 @@ pub struct PruneReport {
 pub struct ContributorHistory {
     #[serde(flatten)]
     pub contributor: ContributorView,
-    /// From the first job on record until now.
+    /// The contributor's totals over time, from the first job on record until now.
     pub work: Vec<WorkSoFar>,
     pub lines_found: u64,
-    /// The latest few, the last first.
+    /// The latest few lines that the contributor has found, the newest first.
     pub lines: Vec<FoundLine>,
 }
 
@@ -208,9 +208,9 @@ pub struct WorkSoFar {
 pub struct FoundLine {
     pub at: u64,
     pub book: String,
-    /// Where it starts, unless that is the usual position.
+    /// The position where the line starts, unless that is the standard start.
     pub fen: Option<String>,
-    /// In numbered SAN.
+    /// The line's moves, in numbered SAN.
     pub moves: String,
 }
 

@@ -21,7 +21,7 @@ pub enum Download {
         variety: Option<f64>,
     },
     Repertoire(Box<RepertoireQuery>),
-    /// The best of a `train`.
+    /// The best network of a `train` campaign.
     Network(CampaignId),
     Backup,
 }
@@ -30,7 +30,7 @@ pub enum Download {
 #[serde(rename_all = "snake_case")]
 pub enum BookFormat {
     Polyglot,
-    /// The same, but of a player's book only that player's moves.
+    /// A Polyglot file in which a player's book has only that player's moves.
     PlayersPolyglot,
     Pgn,
     Epd,

@@ -21,7 +21,7 @@ pub struct Profile {
     pub base: String,
     pub recipe: Recipe,
     pub presets: Vec<Preset>,
-    /// The coordinator fills in these two.
+    /// The coordinator fills in this field and `is_an_admins`.
     pub author: String,
     pub is_an_admins: bool,
 }
@@ -33,7 +33,7 @@ pub enum Published {
     New,
     Replaced,
     Unchanged,
-    /// The team has another, which stays.
+    /// The team has a different profile, which stays.
     Differs,
 }
 
@@ -50,7 +50,7 @@ pub struct EngineView {
     pub base: Option<String>,
     pub presets: Vec<String>,
     pub campaigns: usize,
-    /// One for each limit. A list of engines has none.
+    /// One rating list for each limit. They are left out in a list of engines.
     pub ratings: Vec<RatingList>,
 }
 
@@ -65,7 +65,7 @@ pub struct NamedFile {
     pub name: String,
     pub hash: Hash,
     pub bytes: u64,
-    /// How many, in an opening set.
+    /// The number of openings, if the file is an opening set.
     pub openings: Option<u64>,
     pub chess960: bool,
     pub author: String,
@@ -91,7 +91,7 @@ impl Record for NamedFile {
 }
 
 impl Preset {
-    /// Its test between these two.
+    /// The preset's test between these two players.
     pub fn between(&self, mut players: Vec<Side>) -> Match {
         if let Some(Side {
             engine: usual,

@@ -10,14 +10,14 @@ use evobook_campaigns::numbers::count;
 
 use crate::ImportReport;
 
-/// With the largest block on top, a batch still fits a message.
+/// The size at which a batch is full. With the largest block on top, it still fits in a message.
 const FULL_BATCH_BYTES: usize = 1 << 20;
 
 pub struct Intake {
     importer: Importer,
     report: ImportReport,
     has_failed: bool,
-    /// Of each file. The others are only counted.
+    /// How many skipped games of each file are shown. The others are only counted.
     skips_shown: u64,
 }
 
@@ -41,11 +41,11 @@ pub enum News<'a> {
 pub enum Remark {
     Note(String),
     Warning(String),
-    /// A file brings nothing. The others still count.
+    /// One file has brought nothing. The other files still count.
     Failure(String),
 }
 
-/// All the files of one import, read.
+/// The result of reading all the files of one import.
 pub struct Gathered {
     pub importer: Importer,
     pub report: ImportReport,

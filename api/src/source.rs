@@ -9,11 +9,11 @@ use crate::{BookStats, DEFAULT_BOOK};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SourceList {
-    /// The oldest first.
+    /// The book's sources, the oldest first.
     pub sources: Vec<SourceView>,
 }
 
-/// One import.
+/// What one import has brought into a book.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SourceView {
     pub id: u32,
@@ -29,7 +29,7 @@ pub struct SourceView {
 /// What an import need not bring again.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Held {
-    /// None while no book has that name.
+    /// The book's id, or `None` while no book has that name.
     pub book: Option<evobook_book::BookId>,
     pub files: Vec<Hash>,
     pub fetched: Vec<Fetched>,
@@ -37,7 +37,7 @@ pub struct Held {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FinishedImport {
-    /// `None` if it added nothing.
+    /// The id of the import's source, or `None` if the import added nothing.
     pub source: Option<u32>,
     pub added: Counted,
     pub book: BookStats,
@@ -46,15 +46,15 @@ pub struct FinishedImport {
 /// What became of the games, chapters and Polyglot entries of one import.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct ImportReport {
-    /// `None` if it added nothing.
+    /// The id of the import's source, or `None` if the import added nothing.
     pub source: Option<u32>,
     pub imported: u64,
     pub skipped: u64,
     pub duplicates: u64,
     pub filtered: u64,
-    /// Of the filtered, those that fail only for a tag that is missing or cannot be read.
+    /// The number of filtered games that fail only because a tag is missing or cannot be read.
     pub unreadable: u64,
-    /// Files that the book held already.
+    /// The number of files that the book held already.
     pub already_held: u64,
     /// Whether only the book's owner and admins can read it.
     pub private: bool,
@@ -77,7 +77,7 @@ pub enum BookChange {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ImportedGame {
     pub id: String,
-    /// Its move in the position.
+    /// The move that the game made in the position.
     pub san: String,
     pub white: String,
     pub black: String,
@@ -95,13 +95,13 @@ pub struct ImportedGame {
 pub struct RepertoireQuery {
     pub book: String,
     pub color: String,
-    /// At most so many; [`USUAL_LINES`](Self::USUAL_LINES) when absent.
+    /// The most lines to have. When it is absent, [`USUAL_LINES`](Self::USUAL_LINES) applies.
     pub lines: Option<usize>,
     /// Every line begins with these moves.
     pub from: String,
     /// Lines from the start whose moves are fixed, with semicolons between them.
     pub play: String,
-    /// These choose the games that the habits come from, as in a [`FilterText`].
+    /// This field and those after it choose the games that the habits come from, as in a [`FilterText`].
     pub player: String,
     pub min_rating: String,
     pub max_rating: String,
@@ -237,7 +237,7 @@ impl fmt::Display for ImportReport {
 }
 
 impl RepertoireQuery {
-    /// For the filter's colour.
+    /// The query for a repertoire with the filter's colour, whose habits come from the games that pass the filter.
     pub fn of(book: String, filter: FilterText) -> RepertoireQuery {
         RepertoireQuery {
             book,

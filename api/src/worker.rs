@@ -10,11 +10,11 @@ pub struct WorkerView {
     pub name: String,
     pub cpu: String,
     pub cores: u32,
-    /// The release that it runs.
+    /// The release that the worker runs.
     pub version: String,
-    /// The jobs that it holds.
+    /// The number of jobs that the worker holds.
     pub jobs: usize,
-    /// Why it holds none.
+    /// Why the worker holds no job.
     pub idle_reason: Option<String>,
 }
 
@@ -33,7 +33,7 @@ pub fn join_line(url: &str, identity: [&str; 2], sources: &[String]) -> String {
     command_line(&words)
 }
 
-/// For a shell to read as these very words.
+/// Quotes the words, so that a shell reads them exactly as they are.
 pub fn command_line(words: &[&str]) -> String {
     shlex::try_join(words.iter().copied()).unwrap_or_default()
 }

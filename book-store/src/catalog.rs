@@ -16,7 +16,7 @@ pub fn get<T: Record>(store: &dyn Reader, name: &str) -> Result<Option<T>, Store
         .transpose()
 }
 
-/// In the order of their names.
+/// Every record of this kind, in the order of their names.
 pub fn all<T: Record>(store: &dyn Reader) -> Result<Vec<T>, StoreError> {
     let prefix = [T::KIND.as_bytes(), &[0]].concat();
     let pairs = store.iter_large(Space::Catalog, &prefix);
@@ -24,7 +24,7 @@ pub fn all<T: Record>(store: &dyn Reader) -> Result<Vec<T>, StoreError> {
     own.map(|pair| decode(&pair?.1)).collect()
 }
 
-/// Deletes the record when given none.
+/// Stores the record under this name, or deletes the stored one when given `None`.
 pub fn set<T: Record>(store: &dyn Store, name: &str, record: Option<&T>) -> Result<(), StoreError> {
     let key = key::<T>(name);
     let mut batch = Batch::default();

@@ -15,9 +15,9 @@ pub const PIECE_BYTES: usize = 4 << 20;
 pub struct StoredFile {
     pub hash: Hash,
     pub bytes: u64,
-    /// Of several, each but the last has [`PIECE_BYTES`].
+    /// The hashes of the file's pieces. Each piece but the last has [`PIECE_BYTES`].
     pub pieces: Vec<Hash>,
-    /// Its pieces are there, and have been found to give its hash.
+    /// Whether all the pieces are there, and have been found to give the file's hash.
     pub is_whole: bool,
     /// Unix seconds.
     pub begun_at: u64,
@@ -28,7 +28,7 @@ impl Record for StoredFile {
 }
 
 impl StoredFile {
-    /// None unless it is whole.
+    /// The file with this hash, or `None` unless it is stored whole.
     pub fn open(store: &dyn Reader, hash: Hash) -> Result<Option<StoredFile>, StoreError> {
         Ok(match store.large_size(Space::Blobs, &hash.0)? {
             Some(bytes) => Some(StoredFile {

@@ -32,7 +32,7 @@ pub struct Page {
 /// Collects entries for the next commit.
 pub struct Ledger {
     last: u64,
-    /// Each with the number of its last entry.
+    /// The closed pages, each with the number of its last entry.
     pages: Vec<(u64, Vec<u8>)>,
     open_page: Vec<u8>,
     compressor: zstd::bulk::Compressor<'static>,
@@ -60,7 +60,7 @@ impl Ledger {
         self.append_written(|page| entry.write(page))
     }
 
-    /// For a caller that has a quicker way to the bytes of [`Stored::write`].
+    /// Appends the entry that `write` writes, for a caller that has a quicker way to the bytes of [`Stored::write`].
     pub fn append_written(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> u64 {
         self.last += 1;
         if self.open_page.is_empty() {

@@ -32,7 +32,7 @@ pub fn open_file(path: &Path) -> io::Result<File> {
         .open(path)
 }
 
-/// It is deleted when dropped.
+/// Makes a folder that only its owner can use, and that is deleted when the handle is dropped.
 pub fn temporary_folder_in(parent: &Path) -> io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
@@ -53,7 +53,7 @@ pub fn close(path: &Path) {
     }
 }
 
-/// As [`close`], with all that it holds.
+/// Applies [`close`] to the path and to all that it holds.
 pub fn close_all(path: &Path) {
     close(path);
     if !path.is_symlink() {
@@ -63,7 +63,7 @@ pub fn close_all(path: &Path) {
     }
 }
 
-/// None if those are its permissions already.
+/// The path's permissions with only the owner's left, or `None` if there is nothing to change.
 #[cfg(unix)]
 fn owner_only(path: &Path) -> Option<Permissions> {
     let found = fs::symlink_metadata(path).ok()?;

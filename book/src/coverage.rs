@@ -7,7 +7,7 @@ use evobook_game::{Move, PositionKey, Rng, notation};
 use serde::{Deserialize, Serialize};
 use shakmaty::{Chess, Color, Position};
 
-/// No game is followed further.
+/// No game is followed for more plies than this.
 pub const PLIES: usize = 60;
 
 /// The moves of a file of games, in eight bytes each: 48 bits of the position's key, and the move.
@@ -17,7 +17,7 @@ pub struct Played(Vec<u64>);
 #[derive(Clone)]
 pub struct Visit {
     pub position: Chess,
-    /// The likeliest way to it.
+    /// The likeliest way to the position.
     pub line: Vec<shakmaty::Move>,
     /// The share of all games, as many with each of the book's colours, that reach it at this ply.
     pub reach: f64,
@@ -27,7 +27,7 @@ pub struct Visit {
 /// A position in which the book runs out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hole {
-    /// In numbered SAN.
+    /// The line that leads to the hole, in numbered SAN.
     pub moves: String,
     pub fen: String,
     pub share: f64,
@@ -43,7 +43,7 @@ impl Played {
         Played(rows)
     }
 
-    /// Each move with its games.
+    /// Each move that was played in the position, with its number of games.
     pub fn moves(&self, position: &Chess) -> Vec<(Move, f64)> {
         let key = PositionKey::of(position).short() << 16;
         let [first, end] = [

@@ -13,7 +13,7 @@ use crate::{Audience, BookId};
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
     Book(BookId),
-    /// These people have the content already, whatever becomes of any book.
+    /// The people of this audience have the content already, whatever becomes of any book.
     Held(Audience),
 }
 

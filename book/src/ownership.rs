@@ -15,7 +15,7 @@ pub struct BookId(pub u64);
 pub struct Ownership {
     /// A book without an owner belongs to the admins.
     pub owner: Option<String>,
-    /// Only its owner and admins can undo this, however it came about.
+    /// Whether the book is private. Only its owner and admins can undo that, however it came about.
     pub is_private: bool,
     /// The other books that its games have drawn on, since its owner last made it public. When one of those becomes
     /// private, so does this one.
@@ -40,7 +40,7 @@ impl Ownership {
         }
     }
 
-    /// Its audience if it were private.
+    /// The audience that the book would have if it were private.
     pub fn inner_circle(&self) -> Audience {
         match &self.owner {
             Some(owner) => Audience::Only(owner.clone()),
@@ -63,7 +63,7 @@ impl Audience {
         }
     }
 
-    /// Those who belong to both.
+    /// The people who belong to both audiences.
     pub fn narrowed(self, other: Audience) -> Audience {
         match (self, other) {
             (Audience::Everybody, narrower) | (narrower, Audience::Everybody) => narrower,

@@ -76,17 +76,18 @@ pub fn all_games_of_masters() -> f64 {
     *ALL
 }
 
-/// Each move with its games. One position in 100,000 gets another's moves, which need not be legal.
+/// Each move that masters have made in the position, with its number of games.
+/// One position in 100,000 gets another's moves, which need not be legal.
 pub fn masters(key: PositionKey) -> impl Iterator<Item = (Move, f64)> {
     MASTERS.look_up(key)
 }
 
-/// The same for players of about 1200 to 2000.
+/// Each move that players rated about 1200 to 2000 have made in the position, with its number of games.
 pub fn amateurs(key: PositionKey) -> impl Iterator<Item = (Move, f64)> {
     AMATEURS.look_up(key)
 }
 
-/// The same in the games that no book learns from.
+/// Each move of the position in the games that no book learns from, with its number of games.
 pub fn unseen_moves_in(position: &shakmaty::Chess) -> Vec<(Move, f64)> {
     UNSEEN.look_up(PositionKey::of(position)).collect()
 }
@@ -119,7 +120,7 @@ impl Table {
     }
 }
 
-/// By the first bits of a key.
+/// The group of a key, which is given by its first bits.
 fn group_of(key: &[u8]) -> usize {
     usize::from(u16::from_be_bytes([key[0], key[1]]) >> (16 - GROUP_BITS))
 }

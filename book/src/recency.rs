@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use evobook_game::Move;
 
-/// In each position, a game counts half once a sixth of their games there are more recent, or at least six.
+/// A game counts half once a sixth of the player's games in that position are more recent, and at least six are.
 const HALF_LIFE_SHARE: f64 = 1.0 / 6.0;
 const MIN_HALF_LIFE: f64 = 6.0;
 

@@ -9,7 +9,7 @@ pub(crate) struct SortedKeys {
 }
 
 impl SortedKeys {
-    /// `keys` ascend.
+    /// `keys` must be in ascending order.
     pub fn new(keys: Vec<u64>) -> SortedKeys {
         let count = keys.len() / KEYS_A_BUCKET + 1;
         let mut buckets = Vec::with_capacity(count + 1);
@@ -24,12 +24,12 @@ impl SortedKeys {
         &self.keys
     }
 
-    /// The first, if it has several.
+    /// The place of the key, or its first place if it occurs several times.
     pub fn place_of(&self, key: u64) -> Option<usize> {
         let bucket = bucket_of(key, self.buckets.len() - 1);
         let first = self.buckets[bucket];
         let near = &self.keys[first..self.buckets[bucket + 1]];
-        // By halves, since the keys of an imported Polyglot file need not be spread evenly.
+        // The search is binary, since the keys of an imported Polyglot file need not be spread evenly.
         let place = near.partition_point(|&known| known < key);
         (near.get(place) == Some(&key)).then_some(first + place)
     }

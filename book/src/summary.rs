@@ -27,11 +27,11 @@ pub struct Summary {
     /// Each engine that has scored a move. A position names one by its place here.
     pub engines: Vec<Engine>,
     pub archive: Archive,
-    /// What workers play from.
+    /// The slice that workers play from.
     pub slice: Option<Hash>,
     pub learned_games: u64,
     pub learned_positions: u64,
-    /// Positions in both layers.
+    /// The number of positions that are both imported and learned.
     pub(crate) overlap: u64,
     /// The sum of the nodes' digests.
     #[serde(with = "crate::hex_digest")]
@@ -52,7 +52,7 @@ pub struct Training {
 }
 
 impl Training {
-    /// That of a book which has had none.
+    /// The training that a book begins with.
     pub fn first(builtin: EngineId) -> Training {
         Training {
             engine: Engine::new(builtin),
@@ -101,7 +101,7 @@ impl Summary {
             .transpose()
     }
 
-    /// Every book, by name.
+    /// The summary of every book, in the order of their names.
     pub fn all(store: &dyn Reader) -> Result<Vec<Summary>, StoreError> {
         store
             .iter_large(Space::Books, &[])
@@ -150,7 +150,7 @@ impl Summary {
         Ok(sum == self.digest)
     }
 
-    /// Its place in [`engines`](Self::engines), which it joins if it is new.
+    /// The engine's place in [`engines`](Self::engines), which it joins if it is new.
     pub fn engine_number(&mut self, engine: &Engine) -> u16 {
         let known = self.engines.iter().position(|known| known == engine);
         let place = known.unwrap_or_else(|| {

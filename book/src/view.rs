@@ -46,7 +46,7 @@ pub struct BookMove {
     pub is_candidate: bool,
     /// The better move, where a review has found this one to be a mistake.
     pub correction: Option<Move>,
-    /// The imported games.
+    /// The results of the imported games.
     pub people: Wdl,
     pub average_rating: Option<u32>,
     pub cluster: Wdl,
@@ -99,7 +99,8 @@ impl<'a> BookView<'a> {
         self.steered(position, &self.node(PositionKey::of(position))?)
     }
 
-    /// Where the book has no move to play, it adds the opponent's likely ones that it has an answer to.
+    /// The book's moves.
+    /// Where the book has none to play, this adds the opponent's likely moves that it has an answer to.
     pub fn moves_or_replies(&self, position: &Chess) -> Result<Vec<BookMove>, StoreError> {
         let key = PositionKey::of(position);
         let node = self.node(key)?;
@@ -230,7 +231,8 @@ impl<'a> BookView<'a> {
         Vec::from_iter(weighed.iter().map(|found| (found.played, found.weight)))
     }
 
-    /// Those of the person whose book it is. A bot has no habits, since it only plays what the book has told it.
+    /// The filter for the games with this colour of the person whose book it is.
+    /// A bot has no habits, since it only plays what the book has told it.
     pub fn own_games(&self, color: Color) -> Option<Filter> {
         let archive = &self.summary.archive;
         let bots = Vec::from_iter(bots_of(archive).map(|(name, _)| name));

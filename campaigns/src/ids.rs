@@ -32,7 +32,7 @@ pub enum UnitKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GameRef {
     pub entry: u64,
-    /// 1 for the second game of a pair.
+    /// The game's place in its entry, which is 1 for the second game of a pair.
     pub index: u8,
 }
 
@@ -66,7 +66,7 @@ impl From<CampaignId> for String {
     }
 }
 
-/// As in addresses: `1204-1`.
+/// Writes the form that addresses use, such as `1204-1`.
 impl fmt::Display for GameRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}-{}", self.entry, self.index)

@@ -1,9 +1,9 @@
 //! Numbers as people read them.
 
-/// Stands where there is no value.
+/// The text that stands where there is no value.
 pub const NONE: &str = "–";
 
-/// `1,234,567`
+/// Writes a number with commas, as in `1,234,567`.
 pub fn count(number: u64) -> String {
     match number {
         0..1_000 => number.to_string(),
@@ -11,7 +11,7 @@ pub fn count(number: u64) -> String {
     }
 }
 
-/// `1 game`, `2,000 games`, `3 searches`
+/// Writes a number with its noun, as in `1 game`, `2,000 games` or `3 searches`.
 pub fn counted(number: u64, noun: &str) -> String {
     let ending = match number {
         1 => "",
@@ -21,7 +21,7 @@ pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{ending}", count(number))
 }
 
-/// Never `-0.00`.
+/// Writes a number with two decimals, and never as `-0.00`.
 pub fn hundredths(number: f64) -> String {
     format!("{:.2}", (number * 100.0).round() / 100.0 + 0.0)
 }

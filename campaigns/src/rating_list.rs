@@ -20,24 +20,24 @@ const MAX_COMMITS: usize = 200;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RatingList {
     pub limit: String,
-    /// The oldest first.
+    /// The rated commits, the oldest first.
     pub commits: Vec<RatedCommit>,
-    /// Those that no games link to these, or that are older than the latest 200.
+    /// The number of commits that no games link to these, or that are older than the latest 200.
     pub left_out: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RatedCommit {
     pub commit: String,
-    /// Its options and files, other than the hash size and the threads.
+    /// The engine's options and files, other than the hash size and the threads.
     pub settings: String,
     pub subject: String,
     /// Unix seconds.
     pub time: u64,
     pub games: u64,
-    /// Those of them in tests that stopped at a bound.
+    /// How many of those games are from tests that stopped at a bound.
     pub stopped_games: u64,
-    /// Over the list's first commit.
+    /// The commit's Elo over the list's first commit.
     pub elo: f64,
     pub elo95: Option<f64>,
 }
@@ -204,7 +204,7 @@ impl Games<'_> {
         })
     }
 
-    /// One for each of `played`. Games that several campaigns may have played are shared out between them.
+    /// One meeting for each of `played`. Games that several campaigns may have played are shared out between them.
     fn meetings(&self) -> Vec<Meeting> {
         let mut by_commits = BTreeMap::<_, Vec<&Played>>::new();
         for played in &self.played {

@@ -15,11 +15,11 @@ use crate::{
 pub struct Changes {
     /// The name of the preset that the changes come from.
     pub preset: Option<String>,
-    /// All of a match or a test but its players, which stay.
+    /// The new plan of a match or a test. Its players are ignored, since the earlier ones stay.
     pub test: Option<Match>,
     pub settings: Settings,
     pub limit: Option<Limit>,
-    /// These two are for the other kinds.
+    /// This field and the next are for the kinds other than a match or a test.
     pub games: Option<u64>,
     pub conditions: Option<Conditions>,
 }
@@ -33,7 +33,8 @@ pub enum RerunError {
 }
 
 impl Changes {
-    /// Those that make a test the preset's, whose first player shows the settings and the limit of both.
+    /// The changes that turn a test into the preset's.
+    /// The preset's first player shows the settings and the limit of both.
     pub fn of_preset(name: &str, test: &Match) -> Changes {
         let mut changes = Changes {
             preset: Some(name.to_owned()),
@@ -89,7 +90,8 @@ impl Changes {
     }
 }
 
-/// `builtin` is today's built-in engine. It takes the place of an earlier release's, which workers no longer have.
+/// The spec that runs an earlier campaign again. `builtin` is today's built-in engine.
+/// It takes the place of an earlier release's, which workers no longer have.
 pub fn rerun(
     id: CampaignId,
     earlier: &Spec,
@@ -100,7 +102,7 @@ pub fn rerun(
     let mut spec = earlier.clone();
     spec.seed = seed;
     spec.rerun_of = Some(id);
-    // That may have been somebody else's word, given while its book was public.
+    // The permission may have been somebody else's word, given while the campaign's book was public.
     spec.allow_untrusted &= !spec.private;
     if let (Some(origin), Some(preset)) = (&mut spec.origin, &changes.preset) {
         origin.preset.clone_from(preset);

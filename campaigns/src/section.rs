@@ -16,7 +16,7 @@ pub enum Section {
     Table(Table),
     /// A terminal leaves it out, so its end must stand in another section too.
     Chart(Chart),
-    /// To be copied as it is.
+    /// Text that is to be copied as it is.
     Text {
         title: &'static str,
         text: String,
@@ -25,7 +25,7 @@ pub enum Section {
     /// A book's moves in one position, as the book stands now.
     Book {
         name: String,
-        /// None for the start.
+        /// The position to show, or `None` for the start.
         fen: Option<String>,
     },
 }
@@ -43,21 +43,21 @@ impl Section {
 #[derive(Clone, Debug, Default)]
 pub struct Table {
     pub title: &'static str,
-    /// How to read it.
+    /// A note on how to read the table.
     pub note: String,
     /// A title that starts with `>` aligns its column to the right. An empty column is left out.
     pub columns: Vec<String>,
     pub rows: Vec<Vec<Cell>>,
 }
 
-/// Values against games.
+/// A chart of values, usually against the number of games.
 #[derive(Clone, Debug, Default)]
 pub struct Chart {
     pub title: &'static str,
     pub note: &'static str,
     /// What it runs across, if not games.
     pub across: Option<&'static str>,
-    /// Each with its name, which one line alone needs not have.
+    /// Each line with its name. A chart's only line need not have one.
     pub lines: Vec<(String, Vec<(f64, f64)>)>,
     /// A low and a high value at each number of games.
     pub band: Vec<(f64, f64, f64)>,
@@ -69,13 +69,13 @@ pub struct Chart {
 #[derive(Clone, Debug, Default)]
 pub struct Cell {
     pub text: String,
-    /// In small print after the text.
+    /// A note in small print after the text.
     pub note: String,
     pub tone: Tone,
     pub link: Option<Link>,
     /// A bar between two shares of the whole width.
     pub bar: Option<(f64, f64)>,
-    /// A sparkline.
+    /// The points of a sparkline.
     pub path: Vec<(f64, f64)>,
 }
 
@@ -91,9 +91,9 @@ pub enum Tone {
 pub enum Link {
     Book(String),
     Campaign(CampaignId),
-    /// By its FEN.
+    /// A position, given by its FEN.
     Position(String),
-    /// By its moves from the start, in a book.
+    /// A position in a book, given by its moves from the start.
     Line {
         book: String,
         moves: String,
@@ -132,7 +132,7 @@ impl Table {
 }
 
 impl Chart {
-    /// Each point is a name, its Elo, and the half-width of its interval.
+    /// A chart of Elo by commit. Each point is a name, its Elo, and the half-width of its interval.
     pub fn by_commit<'a>(points: impl Iterator<Item = (&'a str, f64, Option<f64>)>) -> Chart {
         let mut chart = Chart {
             title: "Elo by commit",
@@ -156,7 +156,7 @@ impl Chart {
 }
 
 impl Cell {
-    /// In a list whose first entry is 0 by definition.
+    /// A rating in a list whose first entry is 0 by definition.
     pub fn rating(elo: f64, half_width: Option<f64>) -> Cell {
         if elo == 0.0 && half_width.is_none() {
             "0".into()
@@ -196,7 +196,7 @@ impl Cell {
         }
     }
 
-    /// With the half-width of its 95% interval.
+    /// An Elo difference, with the half-width of its 95% interval.
     pub fn elo(elo: f64, half_width: Option<f64>) -> Cell {
         let half_width = half_width.map_or("?".into(), |width| format!("{width:.1}"));
         Cell::noted(
@@ -205,7 +205,7 @@ impl Cell {
         )
     }
 
-    /// With a word before its text.
+    /// The same cell with a word before its text.
     pub fn labelled(self, label: &str) -> Cell {
         Cell {
             text: format!("{label} {}", self.text),
@@ -242,7 +242,7 @@ impl From<&str> for Cell {
     }
 }
 
-/// The text and the note.
+/// Writes the text and then the note.
 impl fmt::Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str([&*self.text, &self.note].join(" ").trim())

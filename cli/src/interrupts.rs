@@ -8,7 +8,8 @@ pub enum Interrupt {
     Terminate,
 }
 
-/// Once one exists, these signals no longer end the process by themselves.
+/// Listens for the signals that ask a command to stop.
+/// Once a listener exists, they no longer end the process by themselves.
 pub struct Interrupts {
     #[cfg(unix)]
     signals: [tokio::signal::unix::Signal; 2],

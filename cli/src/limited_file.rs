@@ -10,10 +10,10 @@ use evobook_game::packing::unpacked;
 
 use crate::output::files;
 
-/// Of settings, parameters and certificates.
+/// The largest size of a file of settings, parameters or certificates.
 const MAX_TEXT_BYTES: u64 = 4 << 20;
 
-/// For settings and certificates.
+/// Reads a small file, such as one of settings or a certificate.
 pub fn read_small(path: &Path) -> Result<Vec<u8>> {
     read(path, MAX_TEXT_BYTES)
 }
@@ -24,7 +24,7 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(encoding_rs::UTF_8.decode(&content).0.into_owned())
 }
 
-/// The file as it is.
+/// Reads the file as it is, without unpacking it.
 pub fn read(path: &Path, most_bytes: u64) -> Result<Vec<u8>> {
     let file = files::open(path)?;
     check_size(path, file.metadata()?.len(), most_bytes)?;
@@ -39,7 +39,8 @@ pub fn read_unpacked(path: &Path, most_bytes: u64) -> Result<Vec<u8>> {
     read_all(path, open_unpacked(path, most_bytes)?)
 }
 
-/// The same as a stream. Only unpacking tells how large the content is, so it is first measured.
+/// The content of a plain or compressed file, as a stream.
+/// Only unpacking tells how large the content is, so it is first measured.
 pub fn open_unpacked(path: &Path, most_bytes: u64) -> Result<Box<dyn Read>> {
     let unreadable = || format!("cannot read {}", path.display());
     let mut file = files::open(path)?;

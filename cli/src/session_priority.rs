@@ -8,8 +8,8 @@ use std::{
 
 const AUTOGROUP: &str = "/proc/self/autogroup";
 const NICE: &str = "10";
-/// It waits for the end of its input, which comes even when the worker is killed. The kernel takes only ten changes
-/// a second from all users, so one may have to be repeated.
+/// The script that restores the priority. It waits for the end of its input, which comes even when the worker is
+/// killed. The kernel takes only ten changes a second from all users, so a change may have to be repeated.
 const RESTORE: &str = "trap '' HUP INT TERM; read line; \
     for attempt in 1 2 3; do echo 0 > /proc/self/autogroup && exit; sleep 1; done";
 
@@ -36,7 +36,7 @@ impl SessionPriority {
             self.restorer = shell.spawn().ok();
         }
         if self.restorer.is_some() {
-            // The next call tries again.
+            // If this fails, the next call tries again.
             fs::write(AUTOGROUP, NICE).ok();
         }
     }
@@ -45,7 +45,7 @@ impl SessionPriority {
 impl Drop for SessionPriority {
     fn drop(&mut self) {
         if let Some(mut restorer) = self.restorer.take() {
-            // Waiting closes its input.
+            // Waiting for the restorer closes its input, which sets it going.
             restorer.wait().ok();
         }
     }

@@ -16,7 +16,7 @@ use crate::{
     trust::LOCAL,
 };
 
-/// Present from the first write of a restore to its last.
+/// This key is present from the first write of a restore to its last.
 const UNFINISHED_KEY: &[u8] = b"restoring\0";
 
 #[derive(Clone, Debug, Serialize)]

@@ -29,12 +29,12 @@ pub struct Config {
     pub origins: Vec<Origin>,
     /// The proxies on other machines, whose word on a visitor's address is taken.
     pub proxies: Vec<Proxy>,
-    /// It is there to stay, and not just for one command. So it outlasts a full disk.
+    /// Whether the coordinator is there to stay, and not just for one command. Such a one outlasts a full disk.
     pub is_resident: bool,
     pub open_registration: bool,
-    /// Any reader may ask for a position to be searched.
+    /// Whether any reader may ask for a position to be searched.
     pub allow_requests: bool,
-    /// Reading needs a token.
+    /// Whether reading needs a token.
     pub private: bool,
     /// The addresses under which an author's webhook may lie.
     pub webhook_prefixes: Vec<String>,
@@ -52,7 +52,7 @@ pub type FindCommit = fn(&str, &str) -> Result<Commit, String>;
 /// Takes a repository's URL, a branch's commit and its base's, and counts the commits that the branch lacks. It blocks.
 pub type FindLag = fn(&str, &str, &str) -> Option<u64>;
 
-/// Both in PEM.
+/// A certificate and its key, both in PEM.
 #[derive(Clone)]
 pub struct Tls {
     pub certificate: Vec<u8>,
@@ -76,7 +76,7 @@ pub struct Proxy(IpNet);
 pub struct Peer {
     /// Behind a proxy, it is the address that the proxy has heard from.
     pub address: IpAddr,
-    /// It is on the coordinator's machine, and asks for nobody else.
+    /// Whether the sender is on the coordinator's machine, and asks for nobody else.
     pub is_local: bool,
     /// Cancelled once nobody waits for the answer any more.
     pub left: CancellationToken,

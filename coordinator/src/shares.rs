@@ -23,7 +23,7 @@ impl Shares {
         }
     }
 
-    /// None while the address holds its whole share.
+    /// Takes a place for the address. It gives `None` while the address holds its whole share.
     pub fn try_take(&self, address: IpAddr) -> Option<OwnedSemaphorePermit> {
         self.share_of(address).try_acquire_owned().ok()
     }

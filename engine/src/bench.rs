@@ -7,7 +7,7 @@ use std::time::Instant;
 use crate::{Engine, Limits, Position};
 
 const DEPTH: u32 = 11;
-/// For each position, where only the speed is wanted.
+/// The nodes that are searched in each position, where only the speed is wanted.
 const SUSTAINED_NODES: u64 = 400_000;
 
 /// Openings, as moves from the start.
@@ -22,7 +22,7 @@ const OPENINGS: [&str; 8] = [
     "e2e4 e7e5 f2f4 e5f4 g1f3 g7g5 f1c4 g5g4 e1g1 g4f3 d1f3 d8f6",
 ];
 
-/// Later play, and a Chess960 start.
+/// Positions from later in a game, and a Chess960 start.
 const FENS: [&str; 8] = [
     "2r2rk1/1p1q1pp1/p3pn1p/3n4/3P4/1BN2Q1P/PP3PP1/3RR1K1 w - - 2 20",
     "3r2k1/p4ppp/1p2b3/2p1P3/2P2P2/1PN3P1/P4K1P/4R3 b - - 1 27",
@@ -37,7 +37,7 @@ const FENS: [&str; 8] = [
 /// The outcome of [`bench()`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bench {
-    /// The same on every machine.
+    /// The number of nodes searched, which is the same on every machine.
     pub nodes: u64,
     /// Nodes a second, on one core.
     pub nps: u64,

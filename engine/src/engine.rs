@@ -26,7 +26,7 @@ pub struct Engine {
     pub(crate) path: Path,
     pub(crate) kernel: Kernel,
     table: TranspositionTable,
-    /// One for each thread.
+    /// One memory for each thread.
     memories: Vec<Memory>,
     /// Nothing has been searched since the memories were last cleared.
     fresh: bool,

@@ -23,9 +23,9 @@ pub enum OptionError {
     /// The option cannot take this value.
     #[error("option {name} cannot be {value:?}: {reason}")]
     Invalid {
-        /// The option.
+        /// The option's name.
         name: &'static str,
-        /// The value refused.
+        /// The value that was refused.
         value: String,
         /// What is wrong with it.
         reason: String,
@@ -55,7 +55,7 @@ pub struct Options {
     pub own_book: bool,
     pub book: Book,
     pub use_network: bool,
-    /// In place of the embedded one.
+    /// A network to use in place of the embedded one.
     pub network: Option<Arc<Network>>,
     pub tablebase: Tablebase,
     pub perft_megabytes: usize,
@@ -79,7 +79,7 @@ enum Kind {
     Check(fn(&mut Options, bool)),
     Seed,
     UseNetwork,
-    /// An empty path stands for none.
+    /// An option whose value is a path. An empty path stands for none.
     Path(fn(&mut Options, &str) -> Result<Effect, String>),
     ClearHash,
 }

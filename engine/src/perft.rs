@@ -26,7 +26,7 @@ impl<'a> Perft<'a> {
         Perft { known, stop }
     }
 
-    /// Meaningless once `stop` is set.
+    /// Counts the lines of `depth` plies from this board. The count is meaningless once `stop` is set.
     pub fn count<C: Cpu>(&mut self, cpu: C, board: &Board, depth: u32) -> u64 {
         match depth {
             0 => return 1,

@@ -13,7 +13,7 @@ const FULL_SETS: [(u8, usize); 5] = [(3, 5), (4, 30), (5, 110), (6, 365), (7, 10
 /// The usable tables of some folders. A bad file or folder costs only its own tables.
 #[derive(Default)]
 pub struct Syzygy {
-    /// What can be probed.
+    /// The tables that can be probed.
     pub tables: Tablebase<Chess>,
     /// Each file or folder that was left out, and why.
     pub left_out: Vec<String>,
@@ -87,7 +87,7 @@ impl Syzygy {
                 );
             }
             Ok(()) => {}
-            // Its name is no ending's, as with the `._` files of macOS.
+            // The file is not named after an ending, as with the `._` files of macOS.
             Err(error) if error.kind() == io::ErrorKind::InvalidInput => {}
             Err(error) => self.left_out.push(format!(
                 "{} is left out ({error}): download it again",

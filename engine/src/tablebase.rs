@@ -18,7 +18,7 @@ pub struct Tablebase {
     pub left_out: Vec<String>,
 }
 
-/// For the side to move, under the fifty-move rule.
+/// The result of a position for the side to move, under the fifty-move rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Loss,
@@ -27,7 +27,7 @@ pub enum Verdict {
 }
 
 impl Tablebase {
-    /// `folders` are separated as in `PATH`.
+    /// Opens the tables in `folders`, which are separated as in `PATH`.
     pub fn open(folders: &str) -> Result<Tablebase, String> {
         let folders =
             std::env::split_paths(folders).filter(|folder| !folder.as_os_str().is_empty());
@@ -46,7 +46,7 @@ impl Tablebase {
         board.occupied().count_ones() <= self.most_men && !board.may_castle()
     }
 
-    /// For a position just after a capture or a pawn move.
+    /// The verdict on a position just after a capture or a pawn move.
     pub fn probe(&self, board: &Board) -> Option<Verdict> {
         Some(
             match self
@@ -61,8 +61,8 @@ impl Tablebase {
         )
     }
 
-    /// Those of `moves` that keep the best result, and that result. Whichever of them is played each time,
-    /// a win is reached before a repetition or the fifty-move rule.
+    /// The moves among `moves` that keep the best result, and that result.
+    /// Whichever of them is played each time, a win is reached before a repetition or the fifty-move rule.
     pub fn best_moves(&self, position: &Position, moves: &[Move]) -> Option<(Vec<Move>, Verdict)> {
         let root = position.board();
         let outlooks: Vec<_> = moves

@@ -45,7 +45,7 @@ pub struct Inputs {
 pub struct Judge(Evaluator);
 
 impl Diagram {
-    /// `None` with more than 32 men.
+    /// The diagram of a position, or `None` if it has more than 32 men.
     pub fn new(position: &impl shakmaty::Position) -> Option<Diagram> {
         let board = position.board();
         let color = |color: shakmaty::Color| color.fold_wb(Color::White, Color::Black);
@@ -78,7 +78,7 @@ impl Diagram {
         bytes
     }
 
-    /// Of what [`to_bytes`](Self::to_bytes) gave.
+    /// Reads what [`to_bytes`](Self::to_bytes) gave.
     pub fn from_bytes(bytes: &[u8; 27]) -> Diagram {
         Diagram {
             occupied: u64::from_le_bytes(std::array::from_fn(|at| bytes[at])),

@@ -1,6 +1,7 @@
 //! The chances of a win, a draw and a loss, and scores in which a pawn is an even chance of winning.
 
-/// Each is in centipawns: its value with no men, and what all 32 add.
+/// The model of the chance to win.
+/// Each field holds two numbers in centipawns: its value with no men, and what all 32 add.
 #[derive(Clone, Copy, Debug)]
 pub struct WinModel {
     /// The score that wins half its games.
@@ -10,7 +11,7 @@ pub struct WinModel {
 }
 
 impl WinModel {
-    /// From `evobook-trainer wdl`, on 2,000 games at 5,000 nodes a move.
+    /// The model that `evobook-trainer wdl` has fitted to 2,000 games at 5,000 nodes a move.
     pub const FITTED: WinModel = WinModel {
         even: [216.4, -158.8],
         spread: [45.5, 48.7],

@@ -10,7 +10,7 @@ pub struct Adjudication {
     pub draw: Option<DrawRule>,
     /// A draw after this many plies beyond the opening.
     pub max_plies: Option<u32>,
-    /// The same after this many plies in a row that have a score, and so come from no book.
+    /// A draw after this many plies in a row that have a score, and so come from no book.
     pub max_scored_plies: Option<u16>,
     /// Syzygy tables decide positions of up to this many men; 0 for none.
     pub tablebase_men: u8,
@@ -32,7 +32,7 @@ pub struct DrawRule {
 }
 
 impl Adjudication {
-    /// For games that teach a book, where only the opening's worth matters.
+    /// The rules for games that teach a book, where only the opening's worth matters.
     pub const TRAINING: Adjudication = Adjudication {
         resign: Some(ResignRule {
             centipawns: 400,
@@ -48,7 +48,7 @@ impl Adjudication {
         tablebase_men: 0,
     };
 
-    /// For engine tests.
+    /// The rules for engine tests.
     pub const TESTING: Adjudication = Adjudication {
         resign: Some(ResignRule {
             centipawns: 600,

@@ -4,7 +4,7 @@ use shakmaty::Chess;
 
 use crate::notation::parse_fen;
 
-/// All 960, of which the usual one is one.
+/// All 960 start positions, including the usual one.
 pub fn starts() -> Vec<Chess> {
     let mut ranks = Vec::new();
     arrange("", "bbknnqrr", &mut ranks);

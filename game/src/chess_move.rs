@@ -114,7 +114,7 @@ pub(crate) fn plain_step(position: &Chess, from: Square, to: Square) -> Option<s
     })
 }
 
-/// As [`Board::role_at`], but without the branches that no processor can foresee.
+/// Gives what [`Board::role_at`] does, but without the branches that no processor can foresee.
 fn role_at(board: &Board, square: Square) -> Option<Role> {
     let mut number = 0;
     for role in Role::ALL {

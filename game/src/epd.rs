@@ -14,9 +14,9 @@ pub struct Record {
     pub line: u64,
     pub position: Chess,
     pub id: Option<String>,
-    /// `bm`: any of these is right.
+    /// The moves of `bm`, any of which is right.
     pub best: Vec<Move>,
-    /// `am`: each of these is wrong.
+    /// The moves of `am`, each of which is wrong.
     pub avoid: Vec<Move>,
     /// `dm N` or `bm #N`: moves to mate, negative if the side to move is mated.
     pub mate: Option<i32>,
@@ -42,7 +42,7 @@ pub fn read(input: impl Read) -> Result<Vec<Record>, EpdError> {
     }
 }
 
-/// The same, one at a time.
+/// Reads the records one at a time, with the same rules as [`read`].
 pub fn records(input: impl Read) -> impl Iterator<Item = Result<Record, EpdError>> {
     let mut lines = Lines::new(input);
     let mut next = move || {

@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 pub enum Limit {
     Nodes(u64),
     Depth(u32),
-    /// Milliseconds.
+    /// The time for each move, in milliseconds.
     Movetime(u32),
     Clock(TimeControl),
 }
 
-/// Written `10+0.1`, `40/60` or `40/1:30+0.5`, in seconds.
+/// A clock in seconds, which is written as `10+0.1`, `40/60` or `40/1:30+0.5`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TimeControl {
     /// The base time is given again after each run of this many moves.
@@ -28,7 +28,7 @@ impl Limit {
         matches!(self, Limit::Movetime(_) | Limit::Clock(_))
     }
 
-    /// About `factor` times the effort. A ply of depth is taken to double it.
+    /// The limit with about `factor` times the effort. A ply of depth is taken to double it.
     pub fn times(self, factor: u32) -> Limit {
         match self {
             Limit::Nodes(nodes) => Limit::Nodes(nodes.saturating_mul(factor.into())),
@@ -42,7 +42,8 @@ impl Limit {
         }
     }
 
-    /// About the nodes of one search. It grows as [`times`](Self::times) says, so that searches can be compared.
+    /// The rough number of nodes in one search.
+    /// It grows as [`times`](Self::times) says, so that searches can be compared.
     pub fn effort(self) -> u32 {
         const NODES_A_MILLISECOND: u32 = 1_500;
         const NODES_AT_DEPTH_0: u32 = 32;
@@ -53,7 +54,7 @@ impl Limit {
         }
     }
 
-    /// With this percentage of its times.
+    /// The limit with its times scaled to this percentage.
     pub fn scaled(self, percent: u16) -> Limit {
         let scale = |millis: u32| {
             ((u64::from(millis) * u64::from(percent) + 50) / 100)

@@ -6,7 +6,7 @@ use crate::{Move, RuleError};
 /// Where play begins: a position, and moves that are made before any player is asked.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Opening {
-    /// The standard start when absent.
+    /// The position to start from. When it is absent, play begins at the standard start.
     pub fen: Option<String>,
     pub chess960: bool,
     pub moves: Vec<Move>,
@@ -34,7 +34,7 @@ impl Opening {
             .map_err(|error| bad(error.to_string()))
     }
 
-    /// The position after them.
+    /// The position after the opening's moves.
     pub fn position(&self) -> Result<Chess, RuleError> {
         let mut position = self.root()?;
         for (ply, &played) in self.moves.iter().enumerate() {

@@ -41,7 +41,7 @@ pub fn read(name: &str, bytes: &[u8]) -> Result<Vec<Opening>, OpeningsError> {
     Ok(openings)
 }
 
-/// The same in bounded memory, but each opening says for itself whether it is Chess960.
+/// Reads openings as [`read`] does, but in bounded memory, and each opening says for itself whether it is Chess960.
 pub fn stream<'a>(
     name: &'a str,
     mut input: impl Read + 'a,
@@ -131,7 +131,7 @@ fn listed_lines(input: impl Read) -> impl Iterator<Item = Result<(u64, String), 
     iter::from_fn(move || next().transpose())
 }
 
-/// `None` if a comment or a variation goes on past the line.
+/// The line without its comments and variations, or `None` if one of them goes on past the line.
 fn without_remarks(line: &str) -> Option<String> {
     let mut text = String::new();
     let mut depth = 0_u32;

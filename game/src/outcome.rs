@@ -12,7 +12,7 @@ pub enum Outcome {
     Black,
 }
 
-/// Finished games by winning colour.
+/// The numbers of finished games that White won, that were drawn, and that Black won.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Wdl {
     pub white: u64,
@@ -25,7 +25,7 @@ impl Outcome {
         winner.fold_wb(Outcome::White, Outcome::Black)
     }
 
-    /// 2 for a win of `player`, 1 for a draw, 0 for a loss.
+    /// The half points of `player`: 2 for a win, 1 for a draw and 0 for a loss.
     pub fn half_points(self, player: Color) -> u8 {
         if self == Outcome::Draw {
             1
@@ -35,7 +35,7 @@ impl Outcome {
     }
 }
 
-/// As in PGN: `1-0`, `1/2-1/2`, `0-1`.
+/// Writes the result as PGN does: `1-0`, `1/2-1/2` or `0-1`.
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

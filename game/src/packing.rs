@@ -17,7 +17,7 @@ use crate::notation::excerpt;
 
 /// Real games shrink about tenfold, and a zip bomb a thousandfold.
 const MAX_GROWTH: u64 = 500;
-/// So much may come out of a file however small it is.
+/// This many bytes may come out of a file, however small it is.
 const FREE_BYTES: u64 = 16 << 20;
 const OTHER_PACKINGS: [&[u8]; 4] = [b"BZh", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!"];
 const CHESS_EXTENSIONS: [&str; 4] = ["pgn", "epd", "fen", "bin"];

@@ -16,7 +16,7 @@ pub struct GameRecord {
     /// release's workers, which did not say.
     #[serde(default)]
     pub clock_percent: Option<u16>,
-    /// For each ply where the game asked for them, and 0 where the engine gave none.
+    /// The nodes searched at each ply, if the game asked for them. A ply has 0 where the engine gave none.
     #[serde(default)]
     pub nodes: Vec<u64>,
 }
@@ -24,9 +24,9 @@ pub struct GameRecord {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ply {
     pub played: Move,
-    /// Absent for a book move, and when the engine gave none.
+    /// The engine's score. It is absent for a book move, and when the engine gave none.
     pub score: Option<Score>,
-    /// 0 for a book move.
+    /// The depth that the search reached, which is 0 for a book move.
     pub depth: u8,
     pub millis: u32,
 }

@@ -207,7 +207,7 @@ fn has_free_pawn(position: &Chess) -> bool {
     (unpinned.shift(mover.fold_wb(8, -8)) & !board.occupied()).any() && !position.is_check()
 }
 
-/// The same for a step of the king, which settles most checks and endings.
+/// Whether the king can certainly make a step. That settles most checks and endings without generating their moves.
 fn has_free_king(position: &Chess) -> bool {
     let board = position.board();
     let mover = position.turn();

@@ -1,4 +1,4 @@
-/// SplitMix64. Audits compare games across machines and releases, so this sequence never changes.
+/// The SplitMix64 generator. Audits compare games across machines and releases, so this sequence never changes.
 #[derive(Clone, Debug)]
 pub struct Rng(u64);
 
@@ -24,7 +24,7 @@ impl Rng {
         ((u128::from(self.next_u64()) * u128::from(bound)) >> 64) as u64
     }
 
-    /// Uniform in `[0, 1)`.
+    /// A number drawn uniformly from `[0, 1)`.
     pub fn fraction(&mut self) -> f64 {
         (self.next_u64() >> 11) as f64 / (1u64 << 53) as f64
     }
@@ -44,7 +44,7 @@ impl Rng {
         })
     }
 
-    /// The same for weights of any size.
+    /// An index drawn in proportion to `shares`, which may be of any size.
     pub fn by_shares(&mut self, shares: impl Iterator<Item = f64> + Clone) -> Option<usize> {
         let scale = f64::from(u32::MAX) / shares.clone().sum::<f64>();
         self.weighted(&Vec::from_iter(shares.map(|share| (share * scale) as u64)))

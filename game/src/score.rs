@@ -28,7 +28,7 @@ impl Score {
         Some(Score::Cp((pawns * 100.0).round() as i16))
     }
 
-    /// For the side that made the move which led to the position with this score.
+    /// Turns the score of a position into the score for the side whose move led to it.
     pub fn before_the_move(self) -> Score {
         match self {
             Score::Mate(moves @ ..=0) => Score::Mate(1i16.saturating_sub(moves)),
@@ -36,7 +36,7 @@ impl Score {
         }
     }
 
-    /// For the side that answers the move with this score.
+    /// Turns the score of a move into the score for the side that answers it.
     pub fn after_the_move(self) -> Score {
         match self {
             Score::Mate(moves @ 1..) => Score::Mate(1 - moves),
@@ -54,7 +54,7 @@ impl Score {
     }
 }
 
-/// The same for the other side.
+/// The score as the other side sees it.
 impl std::ops::Neg for Score {
     type Output = Score;
 
@@ -66,7 +66,7 @@ impl std::ops::Neg for Score {
     }
 }
 
-/// As in PGN comments: `+0.21`, `-M3`.
+/// Writes the score as PGN comments do, such as `+0.21` or `-M3`.
 impl fmt::Display for Score {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {

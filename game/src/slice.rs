@@ -21,21 +21,21 @@ const ROW_BYTES: usize = 16;
 /// One candidate move of one position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Row {
-    /// [`PositionKey::short`].
+    /// The position's key, as [`PositionKey::short`] gives it.
     pub key: u64,
     pub candidate: Move,
     /// The expected score for the mover, 0 to 65,535.
     pub value: u16,
     /// The standard deviation of the noise added to `value`, on the same scale.
     pub spread: u16,
-    /// Games through the position, saturating. The least visited leave a full slice first.
+    /// The number of games through the position, which saturates. The least visited positions leave a full slice first.
     pub visits: u16,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Layer {
     below: Option<Hash>,
-    /// Sorted by key.
+    /// The rows, sorted by key.
     rows: Vec<Row>,
 }
 
@@ -71,7 +71,7 @@ impl Layer {
         bytes
     }
 
-    /// None when the bytes are not a layer in this format.
+    /// Reads a layer. It gives `None` when the bytes are not a layer in this format.
     pub fn from_bytes(bytes: &[u8]) -> Option<Layer> {
         let (&[FORMAT, has_below, ref below @ ..], body) =
             bytes.split_first_chunk::<HEADER_BYTES>()?

@@ -20,21 +20,21 @@ pub enum Format {
     Bullet,
 }
 
-/// Which positions are written. None is whose score is a mate.
+/// Which positions are written. One whose score is a mate never is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Filter {
-    /// By the move number, from the start of the game.
+    /// The first ply that is written. It is counted from the start of the game, by the move number.
     pub min_ply: u32,
     pub max_centipawns: u16,
     pub min_men: u8,
-    /// Also those in check, and those whose best move is a capture or a promotion.
+    /// Whether to keep the positions in check, and those whose best move is a capture or a promotion.
     pub keeps_noisy: bool,
 }
 
 struct Searched {
     position: Chess,
     played: Move,
-    /// From White's side.
+    /// The score, from White's side.
     score: Option<Score>,
 }
 
@@ -94,7 +94,7 @@ impl Filter {
     }
 }
 
-/// From the first move that has a score.
+/// The game's steps, from the first move that has a score.
 fn steps(opening: &Opening, record: &GameRecord) -> io::Result<Vec<Searched>> {
     let mut position = opening.position().map_err(io::Error::other)?;
     let mut steps = Vec::new();
@@ -155,7 +155,7 @@ fn viriformat(steps: &[Searched], half_points: u8) -> Vec<u8> {
     bytes
 }
 
-/// All of it is from the mover's side.
+/// Writes a position in bullet's format, in which everything is seen from the mover's side.
 fn bullet(position: &Chess, mut score: i16, mut half_points: u8) -> Vec<u8> {
     let mut board = position.board().clone();
     if position.turn().is_black() {

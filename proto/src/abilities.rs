@@ -17,11 +17,11 @@ pub struct Abilities {
     /// Prefixes of the git URLs that it may build.
     pub sources: Vec<String>,
     pub tablebase_men: u8,
-    /// Those of [`cpu::FEATURES`](evobook_game::job::cpu::FEATURES) that its processor has.
+    /// The features among [`cpu::FEATURES`](evobook_game::job::cpu::FEATURES) that the worker's processor has.
     pub cpu_features: Vec<String>,
-    /// Its processor's name.
+    /// The name of the worker's processor.
     pub cpu: String,
-    /// Its release.
+    /// The release that the worker runs.
     pub version: String,
     /// A coordinator's own cores, which play no campaign. They check engines and results, and do the searches that a
     /// person waits for.
@@ -36,7 +36,7 @@ impl Abilities {
         u32::from_le_bytes(Hash::of(kind.as_bytes()).0.as_chunks().0[0])
     }
 
-    /// `fork_of` is from the engine's recipe.
+    /// Whether the worker can run this engine. `fork_of` comes from the engine's recipe.
     pub fn can_run(&self, engine: &EngineId, fork_of: &str) -> bool {
         match engine {
             EngineId::Builtin(identity) => *identity == self.builtin,
@@ -64,7 +64,7 @@ pub fn source_is_allowed(prefixes: &[String], url: &str) -> bool {
             .any(lies_below)
 }
 
-/// Whether allowing it would allow anything.
+/// Whether allowing this URL as a source would allow anything.
 pub fn can_be_a_source(url: &str) -> bool {
     source_is_allowed(&[url.to_owned()], url)
 }

@@ -12,7 +12,7 @@ use crate::{
     v1::{self, receipt::Kind},
 };
 
-/// Enough for the tags, the lengths and the single numbers of one message.
+/// This much is enough for the tags, the lengths and the single numbers of one message.
 const FRAME_BYTES: usize = 48;
 
 /// A worker's heartbeat, report and request for a lease. `work.proto` explains the fields.
@@ -37,7 +37,7 @@ pub struct Report {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SyncReply {
     pub receipts: Vec<Receipt>,
-    /// The new lease.
+    /// The jobs of the new lease.
     pub jobs: Vec<Job>,
     pub cancelled: Vec<Uuid>,
     pub idle_reason: String,
@@ -65,7 +65,7 @@ pub struct Job {
 }
 
 impl Report {
-    /// It takes no more room than this in a call.
+    /// The most room that the report takes in a call.
     pub fn most_bytes(&self) -> usize {
         let body = match &self.result {
             Ok(result) => most_bytes_of(result),

@@ -34,7 +34,7 @@ pub async fn admit(
     request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
-    // First, so that a login never offers to send on another site's form.
+    // This check comes first, so that a login never offers to send on another site's form.
     if !request.method().is_safe() && is_from_another_site(request.headers(), &viewer) {
         return Err(ApiError::Forbidden(
             "this form was sent from another site, so nothing was done".into(),

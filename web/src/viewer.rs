@@ -24,7 +24,7 @@ const LONGEST_SECONDS: u64 = 400 * 86_400;
 pub struct Viewer {
     pub visitor: Visitor,
     pub scope: Scope,
-    /// Present when a cookie vouches for the visitor.
+    /// The login, if a cookie vouches for the visitor.
     pub login: Option<Login>,
     /// This coordinator as the browser names it: `https://host:port`.
     pub origin: String,
@@ -90,7 +90,7 @@ impl Viewer {
         }
     }
 
-    /// The same, as they will be once they hold this login's cookie.
+    /// The same viewer, as they will be once they hold this login's cookie.
     pub fn logged_in(self, services: &Services, cookie: &str) -> Viewer {
         let Some((visitor, login)) = services.access.logged_in(&self.visitor.peer, cookie) else {
             return self;
@@ -118,7 +118,7 @@ impl Viewer {
         })
     }
 
-    /// For every form that changes something.
+    /// The hidden field with the key, which every form that changes something needs.
     pub fn key_field(&self) -> Markup {
         html! { input type="hidden" name="key" value=[&self.form_key]; }
     }
@@ -133,7 +133,7 @@ impl Viewer {
         }
     }
 
-    /// With the `Set-Cookie` value that keeps a stranger's progress theirs.
+    /// The viewer as a learner, with the `Set-Cookie` value that keeps a stranger's progress theirs.
     pub fn learner(&self, services: &Services) -> (Learner, Option<String>) {
         let address = services.access.pseudonym(&self.visitor);
         if let Some(caller) = self.caller() {

@@ -61,7 +61,7 @@ pub async fn register(
 pub(crate) struct Client {
     shared: Arc<Shared>,
     id: Uuid,
-    /// The one in use comes first.
+    /// The coordinators, with the one in use first.
     coordinators: Vec<(String, WorkClient<Connection>)>,
     /// While calls fail, the pauses to make between them.
     outage: Option<Box<dyn Iterator<Item = Duration> + Send>>,

@@ -13,7 +13,7 @@ pub struct Config {
     /// A PEM certificate to trust besides the system's.
     pub ca: Option<Vec<u8>>,
     pub name: String,
-    /// Also the most threads that one engine may have.
+    /// The number of cores to use, which is also the most threads that one engine may have.
     pub cores: u32,
     /// UCI programs on offer, by name.
     pub programs: Vec<(String, PathBuf)>,
@@ -21,13 +21,13 @@ pub struct Config {
     pub programs_by_id: Vec<(Hash, Program)>,
     /// Prefixes of the git URLs that may be built.
     pub allowed_sources: Vec<String>,
-    /// Holds fetched files and built engines. Several workers may share it.
+    /// The folder for fetched files and built engines. Several workers may share it.
     pub cache_dir: PathBuf,
     pub syzygy: Option<PathBuf>,
     pub low_priority: bool,
     /// See [`Abilities::is_on_call`](evobook_proto::Abilities::is_on_call).
     pub is_on_call: bool,
-    /// Each core keeps to one processor, with its engines of one thread.
+    /// Whether each core keeps to one processor, together with its engines of one thread.
     pub affinity: bool,
     /// Every line to and from a UCI program is appended to this file.
     pub uci_log: Option<PathBuf>,

@@ -17,7 +17,8 @@ pub(crate) fn modified(path: &Path) -> Option<SystemTime> {
         .ok()
 }
 
-/// Changes whenever a file's content does. On Unix it does so even if the file's time is set back, as `cp -p` does.
+/// A stamp that changes whenever a file's content does.
+/// On Unix it does so even if the file's time is set back, as `cp -p` does.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Stamp {
     length: u64,

@@ -8,7 +8,7 @@ use std::{
 use evobook_proto::{MAX_NAME_BYTES, printable};
 use sysinfo::{CpuRefreshKind, System};
 
-/// Its architecture, where the system tells no more.
+/// The processor's name, or its architecture where the system tells no more.
 pub(crate) fn processor_name() -> String {
     let brand = System::new().ok().and_then(|mut system| {
         system.refresh_cpu_list(CpuRefreshKind::nothing());
@@ -48,7 +48,7 @@ pub(crate) fn process_delay(pid: u32) -> Duration {
         .sum()
 }
 
-/// The same for the calling thread.
+/// How long the calling thread has been ready to run without a core. It is zero outside Linux.
 pub(crate) fn own_delay() -> Duration {
     delay_in("/proc/thread-self/schedstat".as_ref())
 }
@@ -83,7 +83,7 @@ pub(crate) fn raise_file_limit() {
 /// Lets the owner's own programs go first. On Linux this holds for the calling thread and what it
 /// starts; elsewhere, for the whole process and what it starts.
 pub fn lower_priority() {
-    // It fails only when the priority is lower already.
+    // The call fails only when the priority is lower already.
     #[cfg(unix)]
     let _ = rustix::process::setpriority_process(None, 10);
     #[cfg(windows)]

@@ -9,7 +9,7 @@ use crate::{PositionQuery, RepertoireQuery, SearchQuery};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListBooks;
 
-/// The default book always exists.
+/// Asks for one book. The default book always exists.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GetBook(pub String);
 
@@ -24,7 +24,7 @@ pub struct GetProgress(pub PositionQuery);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BotMoves(pub PositionQuery);
 
-/// It keeps what a bot's engine has found in a position.
+/// Keeps what a bot's engine has found in a position.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AddLesson {
     pub position: PositionQuery,
@@ -35,11 +35,11 @@ pub struct AddLesson {
     pub choices: Vec<(evobook_game::Move, evobook_game::Score)>,
 }
 
-/// It starts a campaign that searches the position. The operator decides who may ask.
+/// Starts a campaign that searches the position. The operator decides who may ask.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Grow(pub SearchQuery);
 
-/// It stores the book as it stands in a Polyglot blob. With `as_player`, a player's book has only that player's moves.
+/// Stores the book as it stands in a Polyglot blob. With `as_player`, a player's book has only that player's moves.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PinBook {
     pub book: String,
@@ -47,7 +47,7 @@ pub struct PinBook {
     pub as_player: bool,
 }
 
-/// It stores the openings that are worth trying for a test set in a blob, and gives their number with it.
+/// Stores in a blob the openings that are worth trying for a test set. The answer has the blob and their number.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OpeningNominees {
     pub book: String,
@@ -62,7 +62,7 @@ pub struct SurveyBook {
     pub extent: Extent,
 }
 
-/// The same for the moves of a repertoire that no search has judged, if the caller may add such searches to its book.
+/// Surveys the moves of a repertoire that no search has judged, if the caller may add such searches to its book.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SurveyRepertoire(pub RepertoireQuery);
 

@@ -8,7 +8,7 @@ use crate::{CampaignChange, CampaignFilter};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StartCampaign(pub Box<Spec>);
 
-/// Without an id, it is the caller's own latest.
+/// Asks for one campaign. Without an id, that is the caller's own latest.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GetCampaign(pub Option<CampaignId>);
 
@@ -24,7 +24,7 @@ pub struct ExtendCampaign {
     pub games: u64,
 }
 
-/// It is answered once the contributor's games have left the campaign.
+/// Takes a contributor's games out of a campaign. The answer comes once they have left it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PurgeCampaign {
     pub id: CampaignId,

@@ -34,7 +34,7 @@ pub struct BeginFile {
     pub pieces: Vec<Hash>,
 }
 
-/// It is refused unless the pieces make the file.
+/// Ends the upload of a file in pieces. It is refused unless the pieces make the file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct EndFile(pub Hash);
 
@@ -47,7 +47,7 @@ pub struct ListFiles;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NameFile(pub NamedFile);
 
-/// The answer lists those that remain.
+/// Deletes a named file. The answer lists the files that remain.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeleteFile(pub String);
 

@@ -7,11 +7,11 @@ use crate::{AlsoPruned, ContributorChange, PruneReport, Role};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GetCluster;
 
-/// Any coordinator but the leader is unavailable for it.
+/// Succeeds only at the leader. Any other coordinator answers that it is unavailable.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RequireLeader;
 
-/// It is answered once every change to books and the ledger that has begun is made or given up.
+/// Waits until every change to books and the ledger that has begun is made or given up.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AwaitChanges;
 
@@ -21,7 +21,7 @@ pub struct CreateToken {
     pub role: Role,
 }
 
-/// Without a role, the new token has that of the old one.
+/// Replaces a token with a new one. Without a role, the new token has the role of the old one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ReplaceToken {
     pub name: String,
@@ -31,7 +31,7 @@ pub struct ReplaceToken {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListTokens;
 
-/// The answer lists those that remain.
+/// Revokes a token. The answer lists the tokens that remain.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RevokeToken(pub String);
 
@@ -45,7 +45,7 @@ pub struct ListContributors;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListWorkers;
 
-/// It is answered once the change has taken effect.
+/// Changes a contributor's standing. The answer comes once the change has taken effect.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ChangeContributor(pub String, pub ContributorChange);
 
@@ -63,7 +63,7 @@ pub struct PlanPrune {
     pub also: AlsoPruned,
 }
 
-/// It drops no more than its plan has shown.
+/// Prunes the ledger, and drops no more than the plan has shown.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prune {
     pub plan: PruneReport,

@@ -11,7 +11,7 @@ use crate::BookChange;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListSources(pub String);
 
-/// Those of these games, by their identities, that the book has imported.
+/// Asks which of these games the book has imported. The games are given by their identities.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ImportedAmong {
     pub book: String,
@@ -22,11 +22,11 @@ pub struct ImportedAmong {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BeginImport(pub String);
 
-/// It makes the blocks that `PutPages` has sent part of the book.
+/// Makes the blocks that `PutPages` has sent part of the book.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct EndImport {
     pub book: String,
-    /// As [`BeginImport`] gave it. The import follows that book through a rename.
+    /// The book's id, as [`BeginImport`] gave it. The import follows that book through a rename.
     pub began_in: Option<BookId>,
     pub run: RunId,
     pub manifest: Manifest,

@@ -9,7 +9,7 @@ use super::{Batch, Space, StoreError};
 /// The version of everything stored.
 pub const DATA_FORMAT: u32 = 3;
 
-/// In [`Space::Meta`].
+/// The key in [`Space::Meta`] of the note that says which format an unfinished upgrade began from.
 pub(super) const NOTE_KEY: &[u8] = b"upgrading from\0";
 
 impl Batch {
@@ -18,7 +18,7 @@ impl Batch {
         self.put(Space::Meta, NOTE_KEY, note(from));
     }
 
-    /// With this batch the data has [`DATA_FORMAT`].
+    /// Marks the upgrade as finished. Once this batch is committed, the data has [`DATA_FORMAT`].
     pub fn finish_upgrade(&mut self) {
         self.delete(Space::Meta, NOTE_KEY);
     }

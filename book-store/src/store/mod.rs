@@ -81,7 +81,8 @@ pub trait Store: Reader {
         Ok(LockAttempt::Sole)
     }
 
-    /// For a store that is [only a copy](LockAttempt::OnlyACopy): the real one, once its disk has room again.
+    /// Gives the real store in place of one that is [only a copy](LockAttempt::OnlyACopy), once its
+    /// disk has room again.
     fn reopen(&self) -> Result<Option<Arc<dyn Store>>, StoreError> {
         Ok(None)
     }
@@ -91,7 +92,7 @@ pub enum LockAttempt {
     /// The store is not shared, and the handle that was asked may write.
     Sole,
     Won(Arc<dyn WriteLock>),
-    /// Another process has the right.
+    /// Another process has the right to write.
     Taken,
     /// The disk is too full for any write. What is written through this handle shows in the store, but does not last.
     OnlyACopy(Arc<dyn Store>),
@@ -100,14 +101,15 @@ pub enum LockAttempt {
 /// How long readers and writers may be kept waiting, for the sake of room on the disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pause {
-    /// A few seconds.
+    /// A pause of a few seconds.
     Brief,
     Any,
 }
 
 /// The handle that writes to a shared store. Once it has failed to write, it never writes again.
 pub trait WriteLock: Store {
-    /// False from before the moment at which another process may take over. It does not wait.
+    /// Whether this process still has the right to write. It turns false before another process may
+    /// take over. It does not wait.
     fn is_held(&self) -> bool;
 
     /// Lets another process take over at once, and fails any write under way.

@@ -30,7 +30,7 @@ pub trait Reader: Send + Sync {
         format::of_data(DATA_FORMAT, self.get(Space::Meta, format::NOTE_KEY)?)
     }
 
-    /// For whoever is about to read the data without the right to upgrade it.
+    /// Fails unless the data has the present format. It is for whoever is about to read without the right to upgrade.
     fn require_upgraded(&self) -> Result<(), StoreError> {
         match self.format()? {
             DATA_FORMAT => Ok(()),
@@ -132,7 +132,7 @@ pub trait Reader: Send + Sync {
         }))
     }
 
-    /// Up to `most_bytes` of a blob from a byte on. Empty at its end.
+    /// Up to `most_bytes` of a blob from a byte on. The answer is empty at the blob's end.
     fn blob_range(
         &self,
         hash: Hash,
@@ -161,7 +161,7 @@ pub trait Reader: Send + Sync {
 
 /// A [`Reader`] that has no data of its own.
 pub trait ReadsThrough: Send + Sync {
-    /// It is asked before each read, and may refuse it.
+    /// The reader to read from. It is asked for before each read, so an error here refuses that read.
     fn source(&self) -> Result<&dyn Reader, StoreError>;
 }
 

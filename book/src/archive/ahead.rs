@@ -25,7 +25,7 @@ pub(super) fn ahead<T: Send, R>(
     })
 }
 
-/// As [`ahead`], for a list whose items are each made by `make`. Several threads take them in turn.
+/// Works like [`ahead`], for a list whose items are each made by `make`. Several threads take them in turn.
 pub(super) fn side_by_side<T: Send, R>(
     numbers: Range<u32>,
     make: impl Fn(u32) -> T + Sync,

@@ -10,7 +10,7 @@ use super::{
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ArchiveChange {
-    /// Those that are new, or take the place of one with their id.
+    /// The sources that are new, or that take the place of one with their id.
     sources: Vec<Source>,
     removed_sources: Vec<u32>,
     runs: Vec<SortedRun>,

@@ -28,11 +28,12 @@ struct Edition {
     identity: u64,
     source: usize,
     place: u32,
-    /// Counted through all sources.
+    /// The number of its file, counted through all sources.
     file: u64,
 }
 
-/// Each move counts once in a position. The first choice is the one nearest to the main line that is no mistake.
+/// Adds a chapter's moves to `samples`. Each move counts once in a position.
+/// The first choice is the one nearest to the main line that is no mistake.
 pub(super) fn sample(chapter: &KeptGame, samples: &mut Vec<Sample>) -> Result<(), UploadError> {
     let side = chapter.moves.side();
     let mut positions: HashMap<u64, Vec<Mention>> = HashMap::new();
@@ -110,7 +111,7 @@ impl Archive {
         Ok(changed)
     }
 
-    /// The oldest first.
+    /// Every kept edition of a chapter that has an address, the oldest first.
     fn editions(&self, store: &dyn Reader) -> Result<Vec<Edition>, StoreError> {
         let mut editions = Vec::new();
         let mut file = 0;
@@ -138,7 +139,8 @@ impl Archive {
     }
 }
 
-/// As `https://lichess.org/study/STUDY/CHAPTER`. A whole study's address is shared by all its chapters.
+/// Whether the address has the form `https://lichess.org/study/STUDY/CHAPTER`.
+/// A whole study's address is shared by all its chapters.
 fn is_address_of_a_chapter(site: &str) -> bool {
     let path = site.split_once("/study/");
     path.is_some_and(|(_, path)| path.trim_end_matches('/').contains('/'))

@@ -11,9 +11,9 @@ const MIN_OPPONENTS: usize = 3;
 #[derive(Default)]
 pub(super) struct CommonPlayer {
     games: u64,
-    /// Each key with its name, as the first game spells it.
+    /// The players who are in every game so far. Each has its key, and its name as the first game spells it.
     in_every_game: Vec<(u64, String)>,
-    /// It stops growing once there are enough.
+    /// The keys of the names seen so far. The set stops growing once there are enough.
     names: BTreeSet<u64>,
 }
 

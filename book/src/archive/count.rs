@@ -19,7 +19,7 @@ use super::{
 /// The identities of games that need no second count.
 #[derive(Default)]
 pub(super) struct Known {
-    /// Sorted.
+    /// The identities of the games of earlier sources, sorted.
     earlier_sources: Vec<u64>,
     earlier_files: Identities,
     this_file: Vec<u64>,

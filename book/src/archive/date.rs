@@ -4,7 +4,7 @@ const MONTHS: [&str; 12] = [
     "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
 ];
 
-/// As `YYYYMMDD`, with zeros for what the text leaves in doubt.
+/// Reads a date as `YYYYMMDD`, with zeros for what the text leaves in doubt.
 pub(super) fn read(text: &str) -> u32 {
     let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '?');
     let words = Vec::from_iter(words.filter(|word| !word.is_empty()));

@@ -35,11 +35,11 @@ pub struct FilterText {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Filter {
     pub player: Option<Player>,
-    /// The player's.
+    /// The colour that the player must have had.
     pub color: Option<Color>,
     /// The mean of the two ratings must lie in one of these, ends included.
     pub ratings: Vec<(u16, u16)>,
-    /// As `YYYYMMDD`.
+    /// The earliest date that passes, as `YYYYMMDD`.
     pub since: Option<u32>,
     pub until: Option<u32>,
     pub is_casual: Option<bool>,
@@ -50,16 +50,16 @@ pub struct Filter {
 pub enum Player {
     /// One name, or several with [`NAME_SEPARATOR`](super::NAME_SEPARATOR) between them.
     Named(String),
-    /// In each source, the one whose games it holds.
+    /// In each source, the player whose games that source holds.
     OfSource,
 }
 
 /// What a filter asks of a game, apart from its players.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Facts {
-    /// With 0 for none.
+    /// The players' ratings, with 0 for one that is unknown.
     pub ratings: ByColor<u16>,
-    /// As `YYYYMMDD`, with zeros for what is unknown.
+    /// The date as `YYYYMMDD`, with zeros for what is unknown.
     pub date: u32,
     pub outcome: Outcome,
     pub is_casual: bool,
@@ -240,7 +240,7 @@ impl Filter {
             && self.has_mode(facts)
     }
 
-    /// The same, where a game meets every condition that its tags leave open.
+    /// Whether the game would pass if it met every condition that its tags leave open.
     #[inline]
     pub(super) fn might_admit(&self, facts: &Facts) -> bool {
         let is_speed_open = self.speeds.is_empty() || facts.speed == UNKNOWN_SPEED;
@@ -267,7 +267,7 @@ impl Filter {
 }
 
 impl Facts {
-    /// `None` for a chapter.
+    /// The facts of a finished game, or `None` for a chapter.
     pub fn of(game: &KeptGame) -> Option<Facts> {
         Some(Facts {
             ratings: game.rating(),
@@ -281,7 +281,7 @@ impl Facts {
         })
     }
 
-    /// Of those that are known, and else 0.
+    /// The mean of the ratings that are known, or 0 if neither is.
     pub fn mean_rating(&self) -> u16 {
         let ByColor { white, black } = self.ratings;
         if white.min(black) == 0 {
@@ -295,7 +295,7 @@ impl Facts {
         SPEEDS.get(usize::from(self.speed)).copied()
     }
 
-    /// With this month and day where they are unknown.
+    /// The game's date, with this month and day filled in where they are unknown.
     fn date_or(&self, [month, day]: [u32; 2]) -> u32 {
         self.date
             + u32::from((self.date / 100).is_multiple_of(100)) * month * 100

@@ -34,7 +34,7 @@ impl KeptGame {
         content & !TIME_BITS | time
     }
 
-    /// The same for the same moves in any notation.
+    /// A hash of the moves, which is the same for the same moves in any notation.
     fn moves_key(&self) -> u64 {
         let mut key = self.moves.len() as u64;
         let mut mix = |number: u64| key = Rng::new(key ^ number).next_u64();
@@ -55,7 +55,7 @@ impl KeptGame {
     }
 }
 
-/// Identities that are asked for copies.
+/// A set of identities, which can tell whether it has a copy of a game.
 #[derive(Default)]
 pub(super) struct Identities(BTreeSet<u64>);
 
@@ -72,7 +72,7 @@ impl Extend<u64> for Identities {
     }
 }
 
-/// As [`Identities::has_copy_of`], for a list that may have millions.
+/// Works like [`Identities::has_copy_of`], for a sorted list that may have millions of identities.
 pub(super) fn has_copy_in(sorted: &[u64], identity: u64) -> bool {
     copies_of(identity).into_iter().any(|range| {
         let place = sorted.partition_point(|known| known < range.start());

@@ -23,13 +23,13 @@ use super::{
 };
 
 const PROGRESS_INTERVAL: u64 = 4096;
-/// With the largest chapter on top, a block still fits.
+/// A block is full once it has this many moves. With the largest chapter on top, it still fits.
 const FULL_BLOCK_MOVES: usize = MAX_BLOCK_BYTES / 16;
 const ENTRIES_A_BLOCK: usize = 16 << 10;
 /// Games pass from the thread that reads to the one that packs in handfuls of about this size, since each wakes it.
 const BYTES_A_HANDFUL: usize = 1 << 19;
 const BYTES_A_MOVE: usize = 8;
-/// So many games without a result wait for the file's end, which shows whether it is a study.
+/// At most this many games without a result wait for the file's end, which shows whether the file is a study.
 const MAX_UNDECIDED: usize = 1_000;
 
 type ReadGame = io::Result<Result<Game, BadGame>>;
@@ -41,11 +41,11 @@ pub struct Importer {
     /// The book's files, and those of this import.
     held: HashSet<Hash>,
     seen: HashSet<Hash>,
-    /// Until a game of the filter's player turns up.
+    /// The names nearest to that of the filter's player. They are collected until one of that player's games turns up.
     nearest: Option<NearestNames>,
-    /// Over all files, since a folder may have one for each game.
+    /// Looks for a common player over all files, since a folder may have one file for each game.
     common_player: CommonPlayer,
-    /// Each block after its length.
+    /// The file in which the blocks wait, each after its length.
     spool: File,
 }
 
@@ -55,7 +55,7 @@ pub struct FileReport {
     pub taken: u64,
     pub skipped: u64,
     pub filtered: u64,
-    /// Of the filtered, those that fail only for a tag that is missing or cannot be read.
+    /// The number of filtered games that fail only because a tag is missing or cannot be read.
     pub unreadable: u64,
     /// The book holds a file with this content, so it makes no blocks after all.
     pub already_held: bool,
@@ -389,7 +389,7 @@ impl Reading<'_> {
     }
 }
 
-/// None at the end of the file.
+/// The reader's next handful of games, or `None` at the end of the file.
 fn handful_of(reader: &mut impl Iterator<Item = ReadGame>) -> Option<Vec<ReadGame>> {
     let mut handful = Vec::new();
     let mut bytes = 0;

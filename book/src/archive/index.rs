@@ -22,7 +22,7 @@ const FULL_POSTINGS: usize = 1 << 20;
 pub(super) struct Part {
     pub run: RunId,
     number: u32,
-    /// Of all that is stored for it.
+    /// The checksum of all that is stored for the part.
     checksum: u32,
 }
 
@@ -30,24 +30,24 @@ pub(super) struct Part {
 pub(super) struct PartBuilder {
     postings: Vec<u64>,
     facts: Vec<u8>,
-    /// Of its games and chapters.
+    /// The identities of the part's games and chapters.
     identities: Vec<u64>,
 }
 
-/// Those of a span of a part's games.
+/// The facts of a span of a part's games.
 pub(super) struct FactPages {
     first: usize,
     bytes: Vec<u8>,
 }
 
 impl PartBuilder {
-    /// For the game that is added next.
+    /// Adds a posting for the game that is added next.
     pub fn post(&mut self, key: u64, detail: Move) {
         self.postings
             .push((key >> 16 ^ u64::from(detail.0)) << 16 | (self.facts.len() / FACT_BYTES) as u64);
     }
 
-    /// A chapter has no facts.
+    /// Adds a game or a chapter. A chapter has no facts.
     pub fn add(&mut self, identity: u64, facts: Option<Facts>, place: u32) {
         self.identities.push(identity);
         if let Some(facts) = facts {

@@ -59,7 +59,7 @@ pub use upload::{unused, write_blocks};
 pub struct Archive {
     runs: Vec<SortedRun>,
     positions: u64,
-    /// In the order of their ids, which is the oldest first.
+    /// The sources in the order of their ids, which puts the oldest first.
     sources: Vec<Source>,
     last_id: u32,
 }
@@ -70,7 +70,7 @@ pub struct MoveCounts {
     pub played: Move,
     pub mover: Color,
     pub wdl: Wdl,
-    /// Of the players who made the move, over the games that gave their rating.
+    /// The average rating of the players who made the move, over the games that gave their rating.
     pub average_rating: Option<u32>,
     /// The points that the ratings expected of those players, beyond half a point a game.
     pub rating_edge: f64,
@@ -112,7 +112,7 @@ impl Archive {
         self.player().is_some() || self.has_chapters() || has_an_export
     }
 
-    /// Whose book it is.
+    /// The player whose book it is.
     pub fn player(&self) -> Option<&str> {
         self.sources
             .iter()
@@ -172,7 +172,7 @@ impl Archive {
             .collect())
     }
 
-    /// [`counts`](Self::counts) with ratings.
+    /// The moves of [`counts`](Self::counts), with their ratings.
     pub fn tallies(
         &self,
         store: &dyn Reader,
@@ -192,7 +192,8 @@ impl Archive {
         Ok(row::choices(&self.weighted_rows(store, position)?))
     }
 
-    /// The same moves as an opponent's. Each keeps its weight, since a mistake needs an answer too.
+    /// The moves of studies and Polyglot files, taken as an opponent's.
+    /// Each keeps its weight, since a mistake needs an answer too.
     pub fn replies(
         &self,
         store: &dyn Reader,
@@ -264,7 +265,7 @@ impl Archive {
         Ok(())
     }
 
-    /// One for each legal move, which files may spell in several ways.
+    /// One row for each legal move, which files may spell in several ways.
     fn weighted_rows(&self, store: &dyn Reader, position: &Chess) -> Result<Vec<Row>, StoreError> {
         let mut rows: Vec<Row> = Vec::new();
         for row in self.find(store, Kind::Weights, row::widen(polyglot::key(position)))? {

@@ -3,7 +3,7 @@
 use evobook_game::Rng;
 use unicode_normalization::UnicodeNormalization;
 
-/// Between the names of a player who has several.
+/// The separator between the names of a player who has several.
 pub const NAME_SEPARATOR: &str = ";";
 
 /// Equal for the spellings of one name: in any case, with or without accents, and with its words in any order.

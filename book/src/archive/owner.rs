@@ -24,7 +24,8 @@ impl Archive {
         Ok(())
     }
 
-    /// In a player's book their games are theirs, also those of an import that named nobody.
+    /// Gives each import that named nobody to those of the book's players who have games in it.
+    /// In a player's book their games are theirs, whichever import brought them.
     pub fn recognise_players(&mut self, store: &dyn Reader) -> Result<(), StoreError> {
         let mut players: Vec<String> = Vec::new();
         for source in &self.sources {

@@ -18,7 +18,7 @@ const MAX_ROW: usize = 1 + 16 + 2 + 10 * FIELDS;
 #[error("a page of imported positions is malformed")]
 pub struct Malformed;
 
-/// Packs sorted rows. Each page comes after its last row.
+/// Packs sorted rows into pages. Each item is a page's last row, and then the page.
 pub fn pack<E>(
     kind: Kind,
     mut rows: impl Iterator<Item = Result<Row, E>>,

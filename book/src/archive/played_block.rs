@@ -16,7 +16,7 @@ use super::{
 pub(super) struct PlayedBlock {
     pub number: u32,
     pub block: Block,
-    /// One for each of the block's.
+    /// One entry for each of the block's games.
     pub games: Vec<PlayedGame>,
     samples: Vec<Sample>,
     /// The keys under which the index lists a game, each with its move or colour.
@@ -32,7 +32,7 @@ pub(super) struct PlayedGame {
 }
 
 impl PlayedBlock {
-    /// So many plies of each game are sampled.
+    /// Plays through the block's games, and samples the first `plies` of each.
     pub fn of(number: u32, block: Block, plies: usize) -> PlayedBlock {
         let mut games = Vec::with_capacity(block.games.len());
         let lengths = block.games.iter().map(|game| game.moves.len().min(plies));
@@ -109,7 +109,7 @@ fn sample_game(
     samples.dedup();
 }
 
-/// White's, as in [`Sample::edge`].
+/// White's edge by the ratings, as in [`Sample::edge`].
 fn edge_of(facts: Facts) -> i8 {
     let ratings = facts.ratings;
     if ratings.white == 0 || ratings.black == 0 {

@@ -24,7 +24,7 @@ const MAX_TAG_BYTES: usize = 200;
 pub(super) struct Block {
     pub starts_file: bool,
     pub games: Vec<KeptGame>,
-    /// Of a Polyglot book: key, move and weight.
+    /// The entries of a Polyglot book: key, move and weight.
     pub entries: Vec<(u64, Move, u16)>,
 }
 
@@ -42,16 +42,16 @@ pub struct KeptGame {
     /// White's and Black's, with 0 for none.
     pub ratings: [u16; 2],
     pub time_control: String,
-    /// Empty for the standard start.
+    /// The position that the game starts from. It is empty for the standard start.
     pub fen: String,
-    /// `None` for a chapter.
+    /// The game's result, or `None` for a chapter.
     pub outcome: Option<Outcome>,
     /// A game's main line, or a chapter's tree.
     pub moves: WrittenMoves,
 }
 
 impl Block {
-    /// Its games, chapters and entries.
+    /// The number of the block's games, chapters and entries.
     pub fn items(&self) -> u64 {
         (self.games.len() + self.entries.len()) as u64
     }

@@ -29,7 +29,7 @@ pub enum Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
     Own,
-    /// Its chapter is the other side's repertoire.
+    /// The move's chapter is the other side's repertoire.
     Opponents,
     Mistake,
 }
@@ -37,9 +37,10 @@ pub enum Standing {
 pub const FIELDS: usize = 7;
 /// The units of a point in which the ratings' expectations are summed.
 pub const EDGE_SCALE: f64 = 250.0;
-/// Set in a move's place, over a file: the position also arose with an illegal en passant capture there.
+/// This mark is set in a move's place, over a file.
+/// It says that the position also arose with an illegal en passant capture there.
 pub const ALIAS_MARK: u16 = 0x7000;
-/// Set in a game's move when it is Black's, which the key does not tell.
+/// This mark is set in a game's move when the move is Black's, which the key does not tell.
 pub const BLACK_MARK: u16 = 0x8000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +56,7 @@ pub fn widen(polyglot_key: u64) -> u128 {
 }
 
 impl Row {
-    /// Its place in a run.
+    /// The key by which the rows of a run are sorted.
     pub fn order(&self) -> (u128, Move) {
         (self.key, self.played)
     }
@@ -97,7 +98,8 @@ impl Row {
         self.fields[0]
     }
 
-    /// With the weight that it has there. One warning outweighs any number of plain mentions.
+    /// The move's standing, and the weight that it has in that standing.
+    /// One warning outweighs any number of plain mentions.
     fn standing(&self) -> (Standing, u64) {
         let [all, _, opponents, mistaken, ..] = self.fields;
         if mistaken > 0 {

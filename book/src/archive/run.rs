@@ -15,7 +15,7 @@ pub type Prefix = [u8; 17];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SortedRun {
-    /// The import that made it.
+    /// The id of the import that made the run.
     pub id: RunId,
     pub kind: Kind,
     /// Whether that import made it by merging others.
@@ -23,7 +23,7 @@ pub struct SortedRun {
     pub rows: u64,
     #[serde(with = "crate::hex_digest")]
     pub digest: u128,
-    /// Those whose games it counts.
+    /// The sources whose games the run counts.
     pub sources: Vec<u32>,
 }
 

@@ -30,7 +30,7 @@ impl RunId {
         prefix
     }
 
-    /// Another fresh one for each number.
+    /// Derives a fresh id from this one, a different one for each number.
     pub(super) fn branch(self, number: u32) -> RunId {
         RunId(
             *Hash::of(&self.key(Stored::Block, number))

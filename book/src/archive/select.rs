@@ -11,7 +11,7 @@ use super::{
     name::player_keys,
 };
 
-/// Without a filter only examples are wanted, and so many of the newest parts have enough.
+/// Without a filter only examples are wanted, and this many of the newest parts have enough of them.
 const PARTS_FOR_EXAMPLES: usize = 32;
 const GAMES_FOR_NAMES: usize = 100_000;
 
@@ -26,12 +26,12 @@ pub struct Wanted {
 
 #[derive(Default)]
 pub struct Selection {
-    /// Those with any game.
+    /// The moves that have any game.
     pub moves: Vec<SelectedMove>,
-    /// By mean rating, and by date.
+    /// The games with the highest mean rating. `recent` has those with the latest date.
     pub top: Vec<Example>,
     pub recent: Vec<Example>,
-    /// By `YYYYMM`.
+    /// The results in each month, by `YYYYMM`.
     pub months: BTreeMap<u32, Wdl>,
     /// The games that the filter left out only for a tag that is missing or cannot be read.
     pub unreadable: u64,
@@ -41,7 +41,7 @@ pub struct Selection {
 pub struct SelectedMove {
     pub played: Move,
     pub wdl: Wdl,
-    /// One of its games.
+    /// One of the games with this move.
     pub game: Option<GameId>,
     /// White's and Black's: how many are known, and their sum.
     ratings: [(u64, u64); 2],
@@ -196,7 +196,7 @@ impl Selection {
     }
 }
 
-/// Those of the position in the games of the filter's player.
+/// The postings of the position, limited to the games of the filter's player if it names one.
 fn postings(
     store: &dyn Reader,
     source: &Source,

@@ -21,7 +21,7 @@ struct Span {
 }
 
 impl Archive {
-    /// Those of these [identities](super::KeptGame::identity) whose games it counts.
+    /// Those of the [identities](super::KeptGame::identity) whose games the archive counts.
     pub fn counted_among(
         &self,
         store: &dyn Reader,
@@ -120,7 +120,7 @@ impl Source {
         Ok(())
     }
 
-    /// Sorted.
+    /// The identities of the source's games, sorted.
     fn identities(&self, store: &dyn Reader) -> Result<Vec<u64>, StoreError> {
         let mut all = Vec::new();
         if self.counted.duplicates == 0 {

@@ -12,9 +12,9 @@ use super::{
     row::{self, Kind, Row, Standing},
 };
 
-/// 24 MiB of samples.
+/// The number of samples that are buffered, which take 24 MiB.
 pub const BUFFERED_SAMPLES: usize = 1 << 20;
-/// So many files of one size are merged into one, which bounds open files and their buffers.
+/// This many files of one size are merged into one, which bounds open files and their buffers.
 const FAN_IN: usize = 32;
 
 pub type Rows = Box<dyn Iterator<Item = io::Result<Row>> + Send>;
@@ -24,7 +24,7 @@ pub type Rows = Box<dyn Iterator<Item = io::Result<Row>> + Send>;
 pub struct Sample {
     key: [u64; 2],
     played: Move,
-    /// `None` for a Polyglot entry.
+    /// The game's result, or `None` for a Polyglot entry.
     outcome: Option<Outcome>,
     /// The entry's weight, or the mover's rating with 0 for none.
     amount: u16,

@@ -13,7 +13,7 @@ use super::{
     run_id::{RunId, Stored},
 };
 
-/// As many as a review reads, so that the book has every position that a review names.
+/// The plies that are usually counted. A review reads as many, so the book has every position that a review names.
 pub const USUAL_PLIES: u16 = 24;
 
 /// What an importer says of the blocks that it made.
@@ -21,9 +21,9 @@ pub const USUAL_PLIES: u16 = 24;
 #[serde(default)]
 pub struct Manifest {
     pub name: String,
-    /// So many of each game are counted.
+    /// How many plies of each game are counted.
     pub plies: u16,
-    /// Whose games these are.
+    /// The player whose games these are.
     pub player: Option<String>,
     /// Whether one name is in every game of a file, or of all files. That decides only who may read a new book.
     pub has_common_player: bool,
@@ -50,16 +50,16 @@ pub struct Manifest {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SharedFile {
-    /// As in [`Manifest::files`].
+    /// The hash of the file's content, as in [`Manifest::files`].
     pub content: Hash,
-    /// Its games, chapters or entries.
+    /// The number of the file's games, chapters or entries.
     pub items: u64,
 }
 
 /// A span of an account's games, by Unix seconds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fetched {
-    /// With the filter, since another one wants other games.
+    /// The account together with the filter, since another filter wants other games.
     pub account: String,
     pub from: u64,
     pub to: u64,
@@ -72,7 +72,7 @@ pub struct Source {
     pub by: String,
     pub manifest: Manifest,
     pub counted: Counted,
-    /// Its games are not stored, so they cannot be filtered, shown or counted again.
+    /// Whether the source's games are not stored, so that they cannot be filtered, shown or counted again.
     #[serde(default)]
     pub has_only_counts: bool,
     pub(super) upload: RunId,
@@ -87,7 +87,7 @@ pub struct Counted {
     pub games: u64,
     pub chapters: u64,
     pub entries: u64,
-    /// They are kept, and count once the source that first brought them is removed.
+    /// The games that another source brought first. They are kept, and count once that source is removed.
     pub duplicates: u64,
 }
 
@@ -100,14 +100,14 @@ pub struct GameId {
 }
 
 impl Counted {
-    /// All that counts.
+    /// The number of games, chapters and entries that count.
     pub fn items(&self) -> u64 {
         self.games + self.chapters + self.entries
     }
 }
 
 impl Manifest {
-    /// For an import of the files with these names.
+    /// The manifest for an import of the files with these names.
     pub fn of<'a>(
         names: impl IntoIterator<Item = &'a str>,
         plies: u16,
@@ -141,7 +141,7 @@ impl Source {
         }
     }
 
-    /// Each finished game that counts, in the order of its files, until `visit` gives false.
+    /// Visits each finished game that counts, in the order of the source's files, until `visit` returns false.
     pub fn for_each_game(
         &self,
         store: &dyn Reader,
@@ -166,7 +166,7 @@ impl Source {
         Ok(())
     }
 
-    /// But for those that have been replaced.
+    /// Visits each of the source's chapters, except those that have been replaced.
     pub fn for_each_chapter(
         &self,
         store: &dyn Reader,

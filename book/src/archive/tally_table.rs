@@ -41,12 +41,12 @@ impl TallyTable {
         })
     }
 
-    /// In ascending order.
+    /// The short keys of the table's positions, in ascending order.
     pub fn short_keys(&self) -> &[u64] {
         self.keys.all()
     }
 
-    /// As [`Archive::tallies`].
+    /// The counts of the position's moves, as [`Archive::tallies`] gives them.
     pub fn get(&self, key: PositionKey) -> Vec<MoveCounts> {
         let Some(place) = self.keys.place_of(key.short()) else {
             return Vec::new();

@@ -55,7 +55,7 @@ fn is_over_the_board(tags: &pgn::Tags) -> bool {
     is_broadcast(tags) || tags.get("WhiteFideId").is_some()
 }
 
-/// As `180+2`, `40/7200:3600` or `1/86400`.
+/// Reads a time control such as `180+2`, `40/7200:3600` or `1/86400`.
 fn in_numbers(text: &str) -> Option<Period> {
     let period = text.split(':').next()?;
     let (moves, clock) = period.split_once('/').unwrap_or(("40", period));
@@ -67,7 +67,7 @@ fn in_numbers(text: &str) -> Option<Period> {
     })
 }
 
-/// As `75 mins`, `1h 30m + 30s`, `12'/game & 5"/move` or `g/90+30`.
+/// Reads a time control such as `75 mins`, `1h 30m + 30s`, `12'/game & 5"/move` or `g/90+30`.
 fn in_words(text: &str) -> Option<Period> {
     let amounts = amounts(text);
     let (&(first, unit), mut rest) = amounts.split_first()?;

@@ -24,7 +24,7 @@ const CACHED_POSITIONS: usize = 100_000;
 
 struct Matcher<'a> {
     store: &'a dyn Reader,
-    /// It holds the old source alone.
+    /// An archive that holds the old source alone.
     old: Archive,
     cache: HashMap<PositionKey, Vec<Row>>,
     /// How much of each count is explained by the games so far.
@@ -49,7 +49,8 @@ struct Fit {
 #[derive(Default)]
 struct Stretch {
     places: Vec<u32>,
-    /// Only while it is in doubt, since they may then have to be given back.
+    /// The steps that its games have used up.
+    /// They are kept only while the stretch is in doubt, since they may then have to be given back.
     steps: Vec<Step>,
     evidence: u64,
     /// Whether a game that does not fit comes before it in its file.
@@ -120,7 +121,7 @@ impl<'a> Matcher<'a> {
         Vec::new()
     }
 
-    /// If the game fits, it uses up its counts.
+    /// Tries whether the game fits. One that does uses up its counts.
     fn take(&mut self, game: &KeptGame) -> Result<Option<Fit>, StoreError> {
         let Some(facts) = Facts::of(game) else {
             return Ok(None);

@@ -163,7 +163,7 @@ impl Archive {
         Ok((archive, Some(source), added))
     }
 
-    /// As if that import had never been made.
+    /// The archive without this source, as if that import had never been made.
     pub fn without(
         &self,
         store: &dyn Store,
@@ -186,7 +186,7 @@ impl Archive {
         Ok(archive)
     }
 
-    /// With so many plies of each game of that source.
+    /// The archive in which `plies` of each game of this source are counted.
     pub fn with_plies(
         &self,
         store: &dyn Store,
@@ -204,7 +204,7 @@ impl Archive {
         Ok(archive)
     }
 
-    /// With every kept game counted and indexed anew. Doing so again under the same id changes nothing.
+    /// The archive with every kept game counted and indexed anew. Doing so again under the same id changes nothing.
     pub fn recounted(&self, store: &dyn Store, id: RunId) -> Result<Archive, UploadError> {
         let mut archive = self.clone();
         let is_done = |source: &Source| self.uses(id.branch(source.id));

@@ -49,7 +49,7 @@ impl Exported {
 }
 
 impl Format {
-    /// By extension: `.bin`, `.pgn` or `.epd`.
+    /// The format that a file's extension names: `.bin`, `.pgn` or `.epd`.
     pub fn of_file(name: &str) -> Option<Format> {
         match name.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
             "bin" => Some(Format::Polyglot),

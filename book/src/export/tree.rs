@@ -23,9 +23,9 @@ pub struct Tree<'a> {
     starts: Vec<Chess>,
     /// The roots come first, and every other branch after its parent.
     branches: Vec<Branch>,
-    /// For each of the book's positions.
+    /// For each of the book's positions, whether a branch has entered it.
     entered: Vec<bool>,
-    /// In the order of their branches.
+    /// The entrances that have yet to be followed, in the order of their branches.
     unfollowed: VecDeque<Entrance>,
 }
 
@@ -103,7 +103,7 @@ impl<'a> Tree<'a> {
         Ok(tree)
     }
 
-    /// Each with its position.
+    /// The number of each root, with its position.
     pub fn roots(&self) -> impl Iterator<Item = (u32, &Chess)> {
         (0..).zip(&self.starts)
     }

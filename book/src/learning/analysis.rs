@@ -5,14 +5,14 @@ use serde::{Deserialize, Serialize};
 
 use super::Scale;
 
-/// Enough to show a refutation.
+/// The plies that are kept of a line, which are enough to show a refutation.
 pub(super) const KEPT_PLIES: usize = 6;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Analysis {
     /// The place in the book's list of engines.
     pub engine: u16,
-    /// Sorted by move.
+    /// The scored moves, sorted by move.
     pub moves: Vec<Scored>,
     /// The [effort](evobook_game::Limit::effort) of the best search that looked at every move; 0 for none.
     pub thoroughness: u32,
@@ -20,7 +20,7 @@ pub(crate) struct Analysis {
     pub width: u8,
     /// The moves that were searched so that the book can play here.
     pub candidates: Vec<Move>,
-    /// It outlasts a change of the engine.
+    /// What a review has found here. It outlasts a change of the engine.
     pub review: Option<Box<Review>>,
 }
 
@@ -56,7 +56,7 @@ impl Analysis {
         self.moves.iter().find(|scored| scored.played == played)
     }
 
-    /// Each move that has a Search, with it.
+    /// Each move that has a Search, together with that Search.
     pub fn findings(&self) -> impl Iterator<Item = (Move, &Finding)> {
         let moves = self.moves.iter();
         moves.filter_map(|scored| Some((scored.played, scored.finding()?)))
@@ -77,7 +77,7 @@ impl Analysis {
         !self.candidates.is_empty() && self.best().is_some()
     }
 
-    /// In centipawns, if a review has judged the move.
+    /// The centipawns that the move loses, if a review has judged it.
     pub fn loss_in_review(&self, played: Move) -> Option<i32> {
         let review = self.review.as_ref()?;
         let (better, best) = review.best?;
@@ -106,7 +106,7 @@ impl Analysis {
         }
     }
 
-    /// False if a greater effort has scored the move already.
+    /// Records the move's own score. It returns false if a greater effort has scored the move already.
     pub(super) fn set_own(&mut self, played: Move, mut finding: Finding, effort: u32) -> bool {
         // A far shorter search of one move can overrate it, but hardly beat the search of them all.
         if effort <= self.thoroughness / 2

@@ -14,12 +14,12 @@ const NODES_A_LISTING: usize = 16;
 /// The writer stands still while a set grows, so there are many small ones.
 const SHARDS: usize = 64;
 
-/// It stays true for as long as its owner alone adds nodes to the edition.
+/// Which positions of an edition have a node. A census stays true as long as only its owner adds nodes to the edition.
 pub(super) struct Census {
     edition: u32,
     /// The first and the last short key of each range in which every node is in `stored`.
     listed: BTreeMap<u64, u64>,
-    /// A part of each key. Two positions that share it only cost a needless read.
+    /// A part of the key of each stored node. Two positions that share it only cost a needless read.
     stored: [HashSet<u32>; SHARDS],
 }
 
@@ -32,7 +32,7 @@ impl Census {
         }
     }
 
-    /// None where the book knows nothing.
+    /// The position's node, or `None` where the book knows nothing.
     pub fn load(
         &mut self,
         store: &dyn Reader,

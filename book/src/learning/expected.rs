@@ -14,7 +14,7 @@ use super::fitted::{
 type Shared = [f64; 3];
 type Matrix = [Shared; 3];
 
-/// In the order of [`Known::games`], each with the shared terms that enter its games.
+/// The kinds of games in the order of [`Known::games`], each with the shared terms that enter its games.
 const KINDS: [(Noise, Shared); 3] = [
     (SHORT_GAMES, [1.0, 1.0, 0.0]),
     (WHOLE_GAMES, [1.0, 0.0, 0.0]),
@@ -49,9 +49,9 @@ pub(super) struct Estimate {
 
 /// One move's games of all kinds, each weighted by its precision.
 struct Sums {
-    /// With that of the advantage's own prior.
+    /// The sum of the games' precisions, and of the precision of the advantage's own prior.
     precision: f64,
-    /// Of the mean scores less the prior.
+    /// The weighted sum of the mean scores less the prior.
     surplus: f64,
     terms: Shared,
 }
@@ -148,7 +148,7 @@ fn times(matrix: Matrix, vector: Shared) -> Shared {
     matrix.map(|row| dot(row, vector))
 }
 
-/// Of a symmetric matrix.
+/// The inverse of a symmetric matrix.
 fn inverse([first, second, third]: Matrix) -> Matrix {
     let cross =
         |[a, b, c]: Shared, [x, y, z]: Shared| [b * z - c * y, c * x - a * z, a * y - b * x];

@@ -18,7 +18,7 @@ const GAME_SCALE: f64 = 130.0;
 
 /// How far a move's true score lies from its prior, against the other moves of its position.
 pub const MOVE_DEVIATION: f64 = 0.035;
-/// The same for what all moves of a position have in common.
+/// How far the part of the true score that all moves of a position have in common lies from its prior.
 pub const POSITION_DEVIATION: f64 = 0.07;
 /// What a move is worth for being e times as popular among masters. Under half of it shows in games without a book.
 /// The rest is that people's replies to it can be foreseen. It equals the usual variety, so that the weights of
@@ -37,7 +37,7 @@ pub const PREPARATION_WORTH: f64 = 0.005;
 pub struct Noise {
     /// The standard deviation of one game.
     pub of_a_game: f64,
-    /// That of a move's own error, which no number of such games removes.
+    /// The standard deviation of a move's own error, which no number of such games removes.
     pub lasting: f64,
 }
 
@@ -117,7 +117,8 @@ pub const WHOLE_GAMES_SHARE_WHEN_ASKED_FOR: f64 = 0.4;
 
 // Opponents
 
-/// Each source's say in the chance of a reply. One of n games has n / (n + 4) of it; the engine needs no games.
+/// The say of each source of replies in the chance of a reply. A source with n games has n / (n + 4) of its say.
+/// The engine needs no games.
 pub const SAY_OF_NAMED_OPPONENTS: f64 = 3.0;
 pub const SAY_OF_USUAL_OPPONENTS: f64 = 0.3;
 pub const SAY_OF_IMPORTS: f64 = 3.0;
@@ -131,7 +132,7 @@ pub const REPLY_CENTIPAWNS: f64 = 20.0;
 pub const FORESEEN_BY_THE_BEST: f64 = 0.35;
 pub const FORESEEN_BY_THE_LIST: f64 = 0.85;
 
-/// What a search promises.
+/// The share of the point that a search with this score promises.
 pub fn share_of(score: Score) -> f64 {
     logistic(f64::from(score.centipawns()) / SEARCH_SCALE)
 }

@@ -42,7 +42,7 @@ pub(super) fn of_short_game(record: &GameRecord, first_mover: Color) -> Option<f
     }
 }
 
-/// The same for two games with the same moves.
+/// A hash that is the same for two games with the same moves.
 pub(super) fn identity(record: &GameRecord) -> u32 {
     const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
     let mut hasher = 0u64;
@@ -54,7 +54,7 @@ pub(super) fn identity(record: &GameRecord) -> u32 {
     (hasher >> 32) as u32 ^ hasher as u32
 }
 
-/// For White, with their plies.
+/// The engines' scores as White's share of the point, each with its ply.
 fn scores(
     record: &GameRecord,
     first_mover: Color,

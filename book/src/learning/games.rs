@@ -3,14 +3,14 @@
 use evobook_game::{Move, Wdl};
 use serde::{Deserialize, Serialize};
 
-/// So many of the games that left the book by one move are remembered, to know one that is played again.
+/// This many of the games that left the book by one move are remembered, to recognise one that is played again.
 const REMEMBERED_GAMES: usize = 16;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Games {
     /// The book's era in which the evidence was gathered. Counts are of every era.
     pub era: u32,
-    /// Sorted by move.
+    /// The record of each move, sorted by move.
     pub moves: Vec<MoveRecord>,
 }
 
@@ -74,7 +74,7 @@ impl Games {
         games
     }
 
-    /// It first sets aside the evidence of any other era.
+    /// The move's record, which is added if it is new. The evidence of any other era is set aside first.
     pub(super) fn record_mut(&mut self, era: u32, played: Move) -> &mut MoveRecord {
         if self.era != era {
             self.era = era;
@@ -102,14 +102,14 @@ impl Games {
 }
 
 impl MoveRecord {
-    /// All but the ledger's number, which differs between two clusters that have played the same games.
+    /// The record without the ledger's number, which differs between two clusters that have played the same games.
     pub(super) fn content(&self) -> (Move, Wdl, &Evidence) {
         (self.played, self.wdl, &self.evidence)
     }
 }
 
 impl Evidence {
-    /// Whether this game is new.
+    /// Remembers the game, and returns whether it is new.
     pub(super) fn remember(&mut self, game: u32) -> bool {
         if self.latest.contains(&game) {
             return false;

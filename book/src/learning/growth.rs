@@ -36,11 +36,11 @@ struct Trail {
     /// The side that the book plays; none where people play both.
     side: Option<Color>,
     line: Vec<(PositionKey, Move)>,
-    /// The best first.
+    /// The offers found so far, the best first.
     found: Vec<Offer>,
 }
 
-/// It is small, since the list is searched and shifted for every offer.
+/// An offer is kept small, since the list is searched and shifted for every new one.
 struct Offer {
     worth: f64,
     id: u64,

@@ -34,8 +34,8 @@ struct Walked {
 }
 
 impl Lessons<'_> {
-    /// For the results of a campaign that grows only this line. The line's own moves gain nothing by the answers
-    /// below them, since to study a line is not to choose it.
+    /// Adapts the lessons to the results of a campaign that grows only this line.
+    /// The line's own moves gain nothing by the answers below them, since to study a line is not to choose it.
     pub fn below(self, line: &Opening) -> Self {
         Lessons {
             given_plies: line.moves.len(),
@@ -187,7 +187,8 @@ impl Lessons<'_> {
         Ok(())
     }
 
-    /// It tests the learner's last move in its opening, and the book's later moves. It adds to nobody's counts.
+    /// Learns from a short game, which tests the learner's last move in its opening and the book's later moves.
+    /// It adds to nobody's counts.
     pub fn short_game(&mut self, game: &Game, record: &GameRecord) -> Result<(), StoreError> {
         let learner = game.subject();
         let given = game.opening.moves.len();
@@ -233,6 +234,7 @@ impl Lessons<'_> {
         Ok(())
     }
 
+    /// Learns from a game of a match.
     /// Its engines are not the book's, so it speaks for both sides' moves as an imported game does.
     pub fn match_game(
         &mut self,
@@ -252,7 +254,7 @@ impl Lessons<'_> {
         Ok(())
     }
 
-    /// With a `learner`, the steps end with its first move that is not the book's.
+    /// Walks through the game's opening. With a `learner`, the steps end with its first move that is not the book's.
     fn walk_game(
         &self,
         game: &Game,
@@ -346,7 +348,7 @@ fn link_line(backup: &mut Backup, steps: &[Step], end: PositionKey) -> Result<()
     Ok(())
 }
 
-/// `found` has at least one line.
+/// Records each line that a search has found. `found` has at least one line.
 fn score_all(
     backup: &mut Backup,
     search: &Search,
@@ -360,7 +362,7 @@ fn score_all(
     let analysis = backup.analysis_mut(PositionKey::of(position))?;
     if search.only.is_empty() {
         analysis.rule_out_better(last.score, last.effort);
-        // It has listed all that it was asked for, even where there are fewer moves.
+        // The search has listed all that it was asked for, even where there are fewer moves.
         analysis.width = analysis.width.max(search.multipv.min(u8::MAX.into()) as u8);
     } else if !analysis.is_complete() {
         let is_covered =

@@ -39,9 +39,9 @@ pub(super) enum Need {
 #[derive(Clone, Copy)]
 pub(super) struct FirstSearch {
     factor: u32,
-    /// At the usual effort, no job is worth more.
+    /// What this search is worth. At the usual effort, no job is worth more.
     pub worth: f64,
-    /// The cluster's, as a multiple of the usual.
+    /// The cluster's effort, as a multiple of the usual.
     effort: u32,
 }
 
@@ -100,7 +100,8 @@ impl<'a> Needs<'a> {
         analysis.has_answer() && analysis.is_complete() && self.is_current()
     }
 
-    /// Where the book is to move. `popular` has each move's share of people's games.
+    /// Offers each need, with its worth, of a position where the book is to move.
+    /// `popular` has each move's share of people's games.
     pub fn of_the_book(
         &self,
         weighed: &[Weighed],
@@ -138,7 +139,8 @@ impl<'a> Needs<'a> {
         }
     }
 
-    /// Where the opponent is to move, and the engine would foresee this share of their moves.
+    /// The need of a position where the opponent is to move, with its worth.
+    /// The engine would foresee the share `foreseeable` of their moves.
     pub fn of_the_opponent(&self, foreseeable: f64) -> Option<(Need, f64)> {
         let is_asked = self.node.analysis.width > 1 && self.is_current();
         if self.rule.cover < 2 || is_asked {
@@ -157,7 +159,7 @@ impl<'a> Needs<'a> {
         }
     }
 
-    /// For the position at the end of the line that such a Search rests on.
+    /// The need, with its worth, of the position at the end of the line that a strayed Search rests on.
     pub fn of_a_disputed_line(&self, disagreement: f64) -> Option<(Need, f64)> {
         let (need, cost) = self.deeper()?;
         let chance = WRONG_BELOW * libm::pow(cost / DEEPER, -LOSS_POWER);
@@ -165,7 +167,7 @@ impl<'a> Needs<'a> {
         Some((need, worth.min(self.first.worth)))
     }
 
-    /// The same for the same need in the same state of the position.
+    /// An id that is the same for the same need in the same state of the position.
     pub fn id(&self, key: PositionKey, need: Need) -> u64 {
         let (kind, played, state) = match need {
             Need::Best { .. } if !self.is_answered() => (0, Move(0), 0),
@@ -186,7 +188,7 @@ impl<'a> Needs<'a> {
         Rng::stream(key.short(), detail).next_u64()
     }
 
-    /// None where there is no move to search. `opening` leads to `position`.
+    /// The request that meets this need, or `None` where there is no move to search. `opening` leads to `position`.
     pub fn request(
         &self,
         need: Need,
@@ -233,7 +235,8 @@ impl<'a> Needs<'a> {
         Some(request)
     }
 
-    /// None for a move without a rival. The games go through the book, so their gain allows for its preparation.
+    /// What short games with this move are worth, or `None` for a move without a rival.
+    /// The games go through the book, so their gain allows for its preparation.
     fn worth_of_short_games(&self, found: &Weighed, sound: &[&Weighed]) -> Option<f64> {
         let rivals = sound.iter().filter(|other| other.played != found.played);
         let rival = rivals.map(|other| other.expected().mean).reduce(f64::max)?;
@@ -245,7 +248,7 @@ impl<'a> Needs<'a> {
         Some(gain_by_shift(shift, gap) / cost.max(self.first.least_cost()))
     }
 
-    /// With its cost.
+    /// The need for a deeper search with its cost, or `None` if that would cost too much.
     fn deeper(&self) -> Option<(Need, f64)> {
         let cost = (DEEPER * self.thoroughness()).max(self.first.factor.into());
         let need = Need::Best {
@@ -255,7 +258,7 @@ impl<'a> Needs<'a> {
         (cost <= greatest).then_some((need, cost))
     }
 
-    /// As a multiple of the limit.
+    /// The effort of the best search of every move, as a multiple of the book's limit.
     fn thoroughness(&self) -> f64 {
         f64::from(self.node.analysis.thoroughness) / self.unit
     }

@@ -52,7 +52,7 @@ impl Node {
         })
     }
 
-    /// Those that [count as positions](Self::is_counted) of the book.
+    /// The nodes that [count as positions](Self::is_counted) of the book.
     pub fn all_counted(
         store: &dyn Reader,
         edition: u32,

@@ -9,9 +9,10 @@ use super::{Node, census::Census};
 
 /// The writer stands still while a map grows or is trimmed, so there are many small ones.
 const SHARDS: usize = 64;
-/// About 300 MB in all. Past it, the least visited nodes are forgotten at the end of a generation.
+/// The nodes that a shard may hold, which take about 300 MB in all shards.
+/// Past this number, the least visited nodes are forgotten at the end of a generation.
 const NODES_A_SHARD: usize = 12_000;
-/// They fill up together, but are trimmed in turn unless one is far over.
+/// The shards fill up together, but are trimmed in turn unless one is far over its limit.
 const TRIMS_A_GENERATION: usize = 8;
 const MAX_PEEKED: usize = 30_000;
 
@@ -54,7 +55,7 @@ impl NodeCache {
         Ok(self.outside.get_mut().bring_in(nodes, store, key)?)
     }
 
-    /// As [`get`](Self::get), but leaves the cache as it is.
+    /// Gives the node as [`get`](Self::get) does, but leaves the cache as it is.
     pub fn peek(&self, store: &dyn Reader, key: PositionKey) -> Result<Cow<'_, Node>, StoreError> {
         if let Some(node) = self.shards[shard(key)].get(&key) {
             return Ok(Cow::Borrowed(node));

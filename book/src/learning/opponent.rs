@@ -14,7 +14,7 @@ use super::{
 use crate::Summary;
 
 pub(super) struct Replies {
-    /// They fall short of 1 by what nothing foresees.
+    /// The chance of each reply. Their sum falls short of 1 by the share that nothing foresees.
     pub chances: Vec<(Move, f64)>,
     /// How much of that the engine would foresee, if it were asked for its best replies.
     pub foreseeable: f64,
@@ -63,7 +63,7 @@ impl Replies {
     }
 }
 
-/// Each with its chance.
+/// The opponent's replies with their chances, the likeliest first.
 pub(crate) fn likeliest_replies(
     book: &Summary,
     node: &Node,

@@ -16,7 +16,7 @@ pub struct Overlap {
     pub(super) store: Arc<dyn Reader>,
     pub(super) edition: u32,
     pub(super) newer: Arc<Newer>,
-    /// Among the older positions, once they have been read.
+    /// How many of the older positions the archive has too, once they have been read.
     pub(super) older: Option<u64>,
 }
 

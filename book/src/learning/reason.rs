@@ -4,13 +4,13 @@ use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reason {
-    /// By so many centipawns.
+    /// The move's Search lies this many centipawns below the best one's.
     Unsound(i32),
     OnlySound,
     Highest,
-    /// Its Expected is lower by this share of a point, and it has some weight.
+    /// The move's Expected is lower than the best by this share of a point, and it has some weight.
     Close(f64),
-    /// The same, with no weight.
+    /// The move's Expected is lower than the best by this share of a point, and it has no weight.
     Outweighed(f64),
     Unsearched,
     /// A game of the book's bot went wrong with it.

@@ -27,9 +27,9 @@ impl Demand {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
-    /// The same for the same need.
+    /// An id that is the same for the same need.
     pub id: u64,
-    /// For short games, its last move is the one on trial.
+    /// The line to the position. For short games, its last move is the one on trial.
     pub opening: Opening,
     pub purpose: Purpose,
     /// A search gets this many times the book's limit.
@@ -50,9 +50,9 @@ pub struct Request {
 pub enum Purpose {
     /// The search's lines are moves that the book may play.
     Answer,
-    /// They are an opponent's moves, to prepare for.
+    /// The search's lines are an opponent's moves, to prepare for.
     Replies,
-    /// They judge a player's move, or name the best one in its place.
+    /// The search's lines judge a player's move, or name the best one in its place.
     Review,
     ShortGames,
 }

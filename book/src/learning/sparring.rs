@@ -46,8 +46,8 @@ impl Training {
         game(from.clone(), learner, own, opponent, rng)
     }
 
-    /// It tests the last move of the request's opening. An opponent that has no name begins with `reply`, so that a
-    /// move is not judged by the one reply that the engine happens to like.
+    /// A short game that tests the last move of the request's opening. An opponent that has no name begins with
+    /// `reply`, so that a move is not judged by the one reply that the engine happens to like.
     pub(super) fn short_game(
         &self,
         request: &Request,
@@ -80,7 +80,7 @@ impl Training {
         }
     }
 
-    /// They share two thirds of the games.
+    /// Draws one of the named opponents, or none. Together they get two thirds of the games.
     fn named_opponent(&self, rng: &mut Rng) -> Option<Side> {
         if self.against.is_empty() || rng.below(3) == 0 {
             return None;

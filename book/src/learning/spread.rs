@@ -37,7 +37,7 @@ impl Spread {
         }
     }
 
-    /// Each gap is how far a move's Expected lies below the best. The weights sum to 1.
+    /// The weight of each move. Each gap is how far a move's Expected lies below the best. The weights sum to 1.
     pub fn weights(&self, gaps: &[f64]) -> Vec<f64> {
         let mut weights = Vec::with_capacity(gaps.len());
         for &gap in gaps {

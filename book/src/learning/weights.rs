@@ -128,6 +128,7 @@ fn priors_by_search(node: &Node, practice: &Practice) -> Vec<(Move, f64)> {
     priors
 }
 
+/// The prior of each move, by its popularity.
 /// At the usual variety, with equal scores and equal results, weights are then in proportion to the games.
 fn priors_by_popularity(
     rule: &Rule,
@@ -190,7 +191,7 @@ fn discount_devotees(moves: &mut [Known]) {
     }
 }
 
-/// In centipawns against the best Search, if it has one.
+/// How many centipawns the move's Search lies below `best`, if the move has a Search.
 fn loss_of(node: &Node, played: Move, best: Score) -> Option<i32> {
     let own = node.analysis.scored(played)?.finding()?;
     Some(best.centipawns() - own.score.centipawns())

@@ -21,12 +21,12 @@ pub struct BookWriter {
     store: Arc<dyn Store>,
     summary: Summary,
     nodes: NodeCache,
-    /// Loaded when first needed.
+    /// The publisher is loaded when it is first needed.
     publisher: Option<Publisher>,
     replayed: Replayed,
     is_summary_changed: bool,
     newer: Weak<Newer>,
-    /// For the archive that it gets next.
+    /// The overlap that was counted for the archive that the book gets next.
     overlap: Option<Overlap>,
     /// The slice of a replay that is ready to go live. Nothing refers to it yet, so in the store it would be swept.
     unpublished: Option<Batch>,

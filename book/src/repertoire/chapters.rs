@@ -14,7 +14,7 @@ use shakmaty::{Chess, Position};
 
 use super::Repertoire;
 
-/// As many as a lichess study takes.
+/// The most chapters of a repertoire, which is as many as a lichess study takes.
 const MAX_CHAPTERS: usize = 64;
 /// An opening with more lines is split by its variations.
 const LINES_A_CHAPTER: usize = 12;
@@ -85,7 +85,7 @@ impl Repertoire {
         text.finish("*")
     }
 
-    /// The most often met first.
+    /// The repertoire's chapters, the most often met first.
     fn chapters(&self) -> Vec<Chapter> {
         let mut openings: Vec<Option<OpeningName>> = Vec::new();
         for step in &self.steps {

@@ -32,7 +32,7 @@ pub(super) struct Own {
     pub played: shakmaty::Move,
     pub search: Option<Score>,
     pub is_searched: bool,
-    /// Where it comes from, if a player would wonder, and what is wrong with it.
+    /// Where the move comes from, if a player would wonder, and what is wrong with it.
     pub remarks: Vec<String>,
 }
 
@@ -195,7 +195,7 @@ impl<'a> Choices<'a> {
         Ok(replies)
     }
 
-    /// In a player's book, only those in which they had this colour.
+    /// The imported games in the position. In a player's book, only those in which the player had this colour count.
     fn games(&self, position: &Chess) -> Result<Vec<MoveCounts>, StoreError> {
         match &self.own_games {
             Some(filter) => self.book.games_that_pass(position, filter),

@@ -29,12 +29,12 @@ pub struct Repertoire {
 }
 
 pub struct Step {
-    /// After its move.
+    /// The position after the step's move.
     pub position: Chess,
-    /// `None` at the start.
+    /// The step's move, or `None` at the start.
     pub played: Option<Move>,
     pub parent: usize,
-    /// The likeliest first.
+    /// The steps that follow this one, the likeliest first.
     pub children: Vec<usize>,
     /// The share of games that come here.
     pub reach: f64,
@@ -160,7 +160,7 @@ impl Repertoire {
         (1..self.steps.len()).filter(|&step| self.steps[step].children.is_empty())
     }
 
-    /// A step, and all before it.
+    /// The step and all the steps before it, back to the start.
     pub fn way_up(&self, step: usize) -> impl Iterator<Item = usize> {
         iter::successors(Some(step), |&step| {
             (step > 0).then(|| self.steps[step].parent)

@@ -11,7 +11,7 @@ pub(crate) struct Contents {
     pub positions: SortedKeys,
     pub tallies: TallyTable,
     nodes: SortedKeys,
-    /// For each of the positions.
+    /// The ground of each of the positions.
     grounds: Vec<Ground>,
 }
 
@@ -42,7 +42,7 @@ impl Contents {
             positions.push(found?.0);
             has_weights = true;
         }
-        // They are three sorted runs, which this sort only merges.
+        // The positions are three sorted runs, which this sort only merges.
         positions.sort();
         positions.dedup();
         let nodes = SortedKeys::new(nodes);

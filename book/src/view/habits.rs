@@ -16,7 +16,7 @@ const MIN_MASTER_GAMES: f64 = 5.0;
 
 pub(crate) struct Habits<'a> {
     pub key: PositionKey,
-    /// The player's own, as the mover.
+    /// The player's own games, in which they were to move here.
     pub games: &'a [MoveCounts],
     pub analysis: &'a Analysis,
     /// The book's rows, as searches and everybody's games weigh them.
@@ -30,7 +30,8 @@ pub(crate) struct Choice {
 }
 
 impl Habits<'_> {
-    /// The heaviest first. It is empty where the book's own search decides, and where nothing is known.
+    /// The moves to play, the heaviest first.
+    /// The list is empty where the book's own search decides, and where nothing is known.
     pub fn choose(&self) -> Vec<Choice> {
         let alone = |played, reason| {
             vec![Choice {
@@ -88,7 +89,8 @@ impl Habits<'_> {
         row.is_unsound().then_some(best)
     }
 
-    /// Each with its odds, the greatest first. Of two with equal games, the one that has scored more leads.
+    /// The player's habits with their odds, the greatest first.
+    /// Of two with equal games, the one that has scored more leads.
     fn habits(&self) -> Vec<(Move, f64)> {
         let mut habits = Vec::new();
         for counts in self.games {

@@ -15,7 +15,7 @@ pub struct BookLinks {
     pub named: Option<BookId>,
     /// Whether its results may go into that book. Anybody who can read a book may review it, but only for themselves.
     pub may_add: bool,
-    /// Those from which its files were made.
+    /// The books from which the campaign's files were made.
     pub read: BTreeSet<BookId>,
 }
 

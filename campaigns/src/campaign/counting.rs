@@ -25,7 +25,7 @@ pub struct Received<'a> {
     pub unit: Unit,
     pub task: &'a Task,
     pub result: &'a TaskResult,
-    /// Empty unless the campaign compares machines.
+    /// The name of the worker's processor. It is empty unless the campaign compares machines.
     pub cpu: &'a str,
 }
 
@@ -55,13 +55,13 @@ pub(super) struct Share {
     pub pairs: Pentanomial,
     #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
     pub time_losses: u64,
-    /// All but those on time.
+    /// The number of faults other than losses on time.
     #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
     pub faults: u64,
 }
 
 impl Campaign {
-    /// The caller has checked [`wants`](Self::wants).
+    /// Takes a result into the campaign. The caller has checked [`wants`](Self::wants).
     pub fn accept(&mut self, received: &Received) {
         let &Received {
             entry,
@@ -193,7 +193,7 @@ impl Campaign {
     }
 }
 
-/// The latest comes first.
+/// Puts the item at the front, and drops the oldest items so that at most `most` remain.
 fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, most: usize) {
     queue.truncate(most - 1);
     queue.push_front(item);

@@ -20,7 +20,7 @@ impl Campaign {
             return Next::Go;
         }
         match self.spec.plan.next(&self.tally, &self.children, file) {
-            // It has been reopened, and its next stage exists.
+            // The campaign has been reopened, and its next stage exists.
             Next::HandOver(_) if self.next.is_some() => Next::End,
             next => next,
         }
@@ -78,7 +78,7 @@ impl Campaign {
 
     pub fn spec_of_child(&self, child: ChildPlan<Plan>) -> Spec {
         let stream = FIRST_CHILD_STREAM + self.children.len() as u64;
-        // As small as one that a command makes up.
+        // The seed is as small as one that a command makes up.
         let seed = Rng::stream(self.spec.seed, stream).next_u64() >> 32;
         Spec {
             name: format!("{} of campaign {}: {}", child.step, self.id, child.purpose),

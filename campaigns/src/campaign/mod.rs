@@ -50,7 +50,7 @@ pub struct Campaign {
     pub previous: Option<CampaignId>,
     pub next: Option<CampaignId>,
     pub notices: Vec<String>,
-    /// No worker gets its jobs meanwhile.
+    /// Whether the campaign waits for an author's approval. No worker gets its jobs meanwhile.
     #[serde(default)]
     pub awaits_approval: bool,
     /// The author who let a submitter's campaign, or its first stage, begin.
@@ -65,7 +65,7 @@ pub struct Campaign {
     #[serde(default)]
     pub is_saved: bool,
     pub ran_millis: u64,
-    /// As much of `ran_millis` as the ledger holds.
+    /// The part of `ran_millis` that the ledger holds.
     #[serde(default)]
     pub recorded_millis: u64,
     /// What its results took on the workers, as they report it.
@@ -80,7 +80,7 @@ pub struct Campaign {
     /// Whether a recount has left out the result of one of its main jobs.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     has_left_out: bool,
-    /// By the engine's place in [`Needs::probes`](crate::parts::Needs::probes).
+    /// What the preflight has found for each engine, by its place in [`Needs::probes`](crate::parts::Needs::probes).
     probed: BTreeMap<u64, Probed>,
     #[serde(default)]
     doubts: preflight::Doubts,
@@ -106,7 +106,7 @@ pub struct End {
     pub at: u64,
     pub state: CampaignState,
     pub failure: Option<String>,
-    /// Absent where the cluster has stopped it by itself.
+    /// Who stopped the campaign. It is absent where the cluster has stopped it by itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stopped_by: Option<String>,
     run: u64,
@@ -187,7 +187,7 @@ impl Campaign {
         self.spec.plan.results(&self.tally, self.so_far(inputs))
     }
 
-    /// None unless it is a test, whose results need no inputs.
+    /// The verdict of a test, or `None` for any other campaign. A test's results need no inputs.
     pub fn verdict(&self) -> Option<Verdict> {
         self.spec.plan.traits().sprt?;
         self.spec.plan.verdict(&self.results(&Inputs::default()))
@@ -314,6 +314,7 @@ impl Campaign {
         }
     }
 
+    /// The contributor whose results stand out from the others', if there is one.
     /// Only where two engines meet do all contributors play the same kind of game.
     pub fn outlier(&self, is_trusted: impl Fn(&str) -> bool) -> Option<(String, Deviation)> {
         self.status().pairs?;
@@ -326,7 +327,7 @@ impl Campaign {
         Some((self.shares.keys().nth(place)?.clone(), deviation))
     }
 
-    /// Those whose results it has counted.
+    /// The contributors whose results the campaign has counted.
     pub fn contributors(&self) -> impl Iterator<Item = &str> {
         self.shares.keys().map(String::as_str)
     }
@@ -390,7 +391,7 @@ impl Campaign {
         };
     }
 
-    /// The record of ending now.
+    /// The record that the campaign would have if it ended now.
     pub fn ending(
         &self,
         at: u64,

@@ -23,7 +23,7 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// What a repository's address tells.
+    /// The origin as far as a repository's address tells it.
     pub fn of_url(url: &str) -> Origin {
         let bare = url
             .trim_end_matches('/')

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// How much a contributor's word counted when its result was accepted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Witness {
-    /// Anyone can register many times.
+    /// The word counts least, since anyone can register many times.
     Stranger,
     /// The operator gave it a token, or it has passed its probation.
     Vetted,

@@ -7,7 +7,7 @@ use crate::{
 };
 
 impl Campaign {
-    /// Its plan, with so many more games than it has counted.
+    /// The campaign's plan, with `more` games than it has counted.
     pub fn extended_plan(&self, more: u64) -> Result<Plan, Invalid> {
         let mut plan = self.spec.plan.clone();
         plan.extend(&self.tally, more)?;

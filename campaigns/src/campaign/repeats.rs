@@ -3,7 +3,7 @@
 use evobook_game::{GameRecord, PositionKey, Rng, job::Game};
 use serde::{Deserialize, Serialize};
 
-/// Each checkpoint stores them, so a long campaign remembers only a sample of its games.
+/// Each checkpoint stores the remembered games, so a long campaign remembers only a sample of them.
 const MAX_REMEMBERED: usize = 2_048;
 /// An ended one keeps fewer, in case it is extended.
 const REMEMBERED_AFTER_THE_END: usize = 128;
@@ -13,7 +13,7 @@ const REMEMBERED_AFTER_THE_END: usize = 128;
 /// A campaign without repeats is never told of one, and the count for any other is right on average.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SeenGames {
-    /// Sorted, and as often as each was drawn.
+    /// The games of the sample, sorted. Each occurs as often as it was drawn.
     sample: Vec<u64>,
     halvings: u32,
     games: u64,

@@ -12,7 +12,7 @@ use crate::stats::Runs;
 /// A contributor's first jobs on a clock in each campaign are all replayed, and then this share of them.
 pub const FIRST_REPLAYS_BY_DEPTH: u64 = 10;
 pub const SHARE_REPLAYED_BY_DEPTH: f64 = 0.1;
-/// After a run that did not repeat, so many of the same contributor's must repeat before audits become rare again.
+/// After a run that did not repeat, this many of the same contributor's must repeat before audits become rare again.
 const RUNS_THAT_CLEAR: u8 = 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

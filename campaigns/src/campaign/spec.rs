@@ -12,22 +12,23 @@ const MAX_BYTES: usize = 256 << 10;
 /// A campaign as its author asks for it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
-    /// Made up from the plan when empty.
+    /// The campaign's name. When it is empty, one is made up from the plan.
     pub name: String,
     pub notes: String,
     /// Workers serve the highest priority that they can.
     pub priority: i32,
-    /// Its share of their time among campaigns of equal priority; 100 is usual.
+    /// The campaign's share of the workers' time among campaigns of equal priority. The usual share is 100.
     pub share: u32,
     pub seed: u64,
     /// Gives work that cannot be audited to untrusted contributors too.
     pub allow_untrusted: bool,
     /// Receives the campaign's JSON in a POST when it ends.
     pub webhook: Option<String>,
-    /// Only its author and admins see it. In a view, it is also set for one that reads a private book.
+    /// Whether only its author and admins see the campaign.
+    /// In a view, it is also set for one that reads a private book.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub private: bool,
-    /// Where its engines are commits.
+    /// Where the engines come from, if they are commits.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
     /// Whether repeated games are told from new ones, and an engine's faults weigh in a verdict. The coordinator sets
@@ -41,7 +42,7 @@ pub struct Spec {
 }
 
 impl Spec {
-    /// With the usual settings.
+    /// A spec for this plan with the usual settings.
     pub fn new(plan: impl Into<Plan>, seed: u64) -> Spec {
         let name = String::new();
         let notes = String::new();

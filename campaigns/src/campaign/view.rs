@@ -23,7 +23,7 @@ const SHOWN_CONTRIBUTORS: usize = 200;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CampaignState {
-    /// Its engines are being checked.
+    /// The campaign's engines are being checked.
     Preflight,
     Running,
     Paused,
@@ -38,17 +38,17 @@ pub struct CampaignView {
     pub name: String,
     pub author: String,
     pub state: CampaignState,
-    /// Why it failed.
+    /// Why the campaign failed.
     pub failure: Option<String>,
-    /// Who has stopped it.
+    /// Who stopped the campaign.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stopped_by: Option<String>,
     /// Unix seconds.
     pub started_at: u64,
     pub ended_at: Option<u64>,
-    /// Games that count.
+    /// The number of games that count.
     pub games: u64,
-    /// From 0 to 1, where the end can be foreseen.
+    /// How far the campaign has come, from 0 to 1, where its end can be foreseen.
     pub progress: Option<f64>,
     pub games_per_second: f64,
     pub seconds_left: Option<f64>,
@@ -70,7 +70,7 @@ pub struct CampaignView {
     pub results: KindResults,
     /// The results as they stood at its end, when a recount has changed them since.
     pub original: Option<Box<KindResults>>,
-    /// The stages of a chained test.
+    /// The stage before this one in a chained test. `next` is the stage after it.
     pub previous: Option<CampaignId>,
     pub next: Option<CampaignId>,
     /// The campaigns that it has started to do its work, the oldest first.
@@ -98,17 +98,18 @@ pub struct Contribution {
     pub games: u64,
     /// Of those games, how many someone else has replayed.
     pub audited: u64,
-    /// Its jobs that came out differently when they were replayed. A few are usual on a clock.
+    /// The number of the contributor's jobs that came out differently when they were replayed.
+    /// A few are usual on a clock.
     #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
     pub unrepeated: u64,
-    /// For two engines.
+    /// The contributor's pairs, where exactly two engines meet.
     pub pentanomial: Option<Pentanomial>,
     /// How many standard deviations its score lies above the others', once both have 20 pairs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub residual: Option<f64>,
     #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
     pub time_losses: u64,
-    /// For a test: where it would stand without this contributor.
+    /// The LLR that a test would have without this contributor.
     pub llr_without: Option<f64>,
     pub verdict_without: Option<Verdict>,
 }
@@ -251,7 +252,7 @@ impl CampaignView {
         self.spec.plan.summary(&self.results)
     }
 
-    /// None unless it is a test.
+    /// The verdict of a test, or `None` for any other campaign.
     pub fn verdict(&self) -> Option<Verdict> {
         self.spec.plan.verdict(&self.results)
     }
@@ -288,7 +289,7 @@ impl CampaignView {
         })
     }
 
-    /// Its results, and who contributed them where that is more than one.
+    /// The campaign's results, and who contributed them if there is more than one contributor.
     pub fn sections(&self) -> Vec<Section> {
         let mut sections = self.spec.plan.show(&self.results);
         if self.best_network.is_some() {
@@ -313,7 +314,7 @@ impl CampaignView {
         sections
     }
 
-    /// Without what only its own page needs.
+    /// A copy of the view without what only the campaign's own page needs.
     pub fn abridged(&self) -> CampaignView {
         let mut view = CampaignView {
             original: None,

@@ -32,7 +32,7 @@ pub struct EngineText {
     pub opener: Option<EngineSource>,
     pub opener_moves: Option<u16>,
     pub arguments: Option<Vec<String>>,
-    /// Where its program runs.
+    /// The folder in which the engine's program runs.
     pub dir: Option<String>,
     pub time_margin: Option<u32>,
     pub restarts: Option<bool>,
@@ -96,7 +96,7 @@ impl EngineText {
         }
     }
 
-    /// With each of these settings that it does not have itself.
+    /// Adds each setting of `usual` that this engine does not have itself.
     pub fn or(mut self, usual: &EngineText) -> EngineText {
         let usual = usual.clone();
         let options: Vec<_> = usual
@@ -124,12 +124,12 @@ impl EngineText {
         }
     }
 
-    /// Its given name, or a short one for its source.
+    /// The engine's given name, or else a short one for its source.
     pub fn label(&self) -> String {
         self.name.clone().unwrap_or_else(|| self.source.label())
     }
 
-    /// Its given name, or one that shows its settings.
+    /// The engine's given name, or else one that shows its settings.
     pub fn full_label(&self) -> String {
         self.name
             .clone()

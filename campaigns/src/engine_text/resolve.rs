@@ -40,7 +40,7 @@ pub trait Lookup {
         offered: &[Meaning],
     ) -> Result<Option<EngineId>, Self::Error>;
 
-    /// Only untrusted workers say what `name` means, so the author has to accept their word.
+    /// This is called when only untrusted workers say what `name` means, so that the author has to accept their word.
     fn take_strangers_word(&mut self, name: &str) -> Result<(), Self::Error>;
 
     /// The commit that `reference` names, with the recipe that builds it.

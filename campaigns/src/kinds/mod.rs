@@ -44,7 +44,7 @@ pub trait Kind: Sized {
     /// The command that starts it.
     fn name(&self) -> &'static str;
 
-    /// For a campaign that was given none.
+    /// The title for a campaign that was given no name.
     fn title(&self) -> String;
 
     /// The engines and files of its jobs. They are checked, probed and kept for it.
@@ -102,7 +102,8 @@ pub trait Kind: Sized {
         false
     }
 
-    /// Asked when its own jobs are done and all its children have ended. `file` is the one that it has awaited.
+    /// What the campaign does next. This is asked when its own jobs are done and all its children have ended.
+    /// `file` is the one that it has awaited.
     fn next(&self, _: &Self::Tally, _: &[Child], _file: Option<Hash>) -> Next<Plan> {
         Next::End
     }
@@ -112,7 +113,7 @@ pub trait Kind: Sized {
         Err("only a match or a test can be extended: `evobook campaign rerun` starts another of this kind".into())
     }
 
-    /// It goes on after its end, perhaps with a plan that has been extended.
+    /// This is called when the campaign goes on after its end, perhaps with a plan that has been extended.
     fn reopen(&self, _: &mut Self::Tally) {}
 
     /// Whatever of its plan [`needs`](Self::needs) does not show.
@@ -125,7 +126,7 @@ pub trait Kind: Sized {
         Vec::new()
     }
 
-    /// None unless it is a test.
+    /// The verdict of a test, or `None` for any other campaign.
     fn verdict(&self, _: &Self::Results) -> Option<Verdict> {
         None
     }
@@ -149,12 +150,12 @@ pub trait Kind: Sized {
 pub struct SoFar<'a> {
     pub jobs: u64,
     pub games: u64,
-    /// Those that its book asked for.
+    /// The number of searches that the campaign's book asked for.
     pub searches: u64,
     /// Whether a recount has left out a result, which may have steered later jobs.
     pub has_left_out: bool,
     pub children: &'a [Child],
-    /// Those that it has been given.
+    /// The notices that the campaign has been given.
     pub notices: &'a [String],
     pub inputs: &'a Inputs,
 }
@@ -183,7 +184,7 @@ macro_rules! with_kinds {
                 speed: Speed,
                 train: Train,
                 tune: Tune,
-                // Its results name their own kind, `match` or `test`. serde wants such a one last.
+                // The results of a match name their own kind, `match` or `test`. serde wants such a variant last.
                 #[serde(untagged)] matches: Match,
             }
         }

@@ -6,13 +6,13 @@ use crate::numbers::counted;
 /// How the games of an engine test begin and end.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Conditions {
-    /// The built-in set when absent.
+    /// The opening set. When it is absent, the built-in set is used.
     pub openings: Option<OpeningSet>,
     /// Takes the openings in file order and not shuffled.
     pub in_order: bool,
     /// Without a set, games start from random Chess960 positions.
     pub chess960: bool,
-    /// Random moves after each opening.
+    /// The number of random moves after each opening.
     pub random_plies: u8,
     /// Varies node limits and seeds engines, so that a repeated opening gives a new game.
     pub vary: bool,
@@ -41,7 +41,7 @@ pub struct Problem {
     pub avoid: Vec<Move>,
     /// Moves to mate, negative when the mover is mated.
     pub mate: Option<i16>,
-    /// In a review.
+    /// In a review, the move that was played in the position.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub played: Option<PlayedMove>,
 }
@@ -55,13 +55,13 @@ pub struct PlayedMove {
     /// The id of the first of those, where a book keeps it.
     #[serde(default)]
     pub latest_game: Option<String>,
-    /// For a rival's move: that they make it and their moves before it.
+    /// For a rival's move, the chance that they make it and all their moves before it.
     #[serde(default)]
     pub chance: f64,
 }
 
 impl PlayedMove {
-    /// For a move that is searched whether or not anybody has played it.
+    /// A move that counts as one game, since it is searched whether or not anybody has played it.
     pub fn once(played: Move) -> PlayedMove {
         PlayedMove {
             played,

@@ -7,16 +7,16 @@ use super::Conditions;
 /// Every engine of the plan is either a player's or one of the others.
 #[derive(Default)]
 pub struct Editable<'a> {
-    /// Their settings and their limit may change.
+    /// The players, whose settings and limit may change.
     pub players: &'a mut [Side],
     pub games: Option<&'a mut u64>,
     pub conditions: Option<&'a mut Conditions>,
-    /// These only move to today's built-in engine.
+    /// The engines whose only change is to move to today's built-in engine.
     pub other_engines: Vec<&'a mut Engine>,
 }
 
 impl<'a> Editable<'a> {
-    /// For a plan of so many games between its players.
+    /// What may change in a plan of a number of games between its players.
     pub fn of_games(
         players: &'a mut [Side],
         games: &'a mut u64,
@@ -30,7 +30,7 @@ impl<'a> Editable<'a> {
         }
     }
 
-    /// For a plan that runs again only as it was.
+    /// What may change in a plan that runs again as it was, except that its built-in engines move to today's.
     pub fn only_engines(engines: impl IntoIterator<Item = &'a mut Engine>) -> Editable<'a> {
         Editable {
             other_engines: engines.into_iter().collect(),
@@ -38,12 +38,12 @@ impl<'a> Editable<'a> {
         }
     }
 
-    /// The same, for the engines of these sides.
+    /// Works like [`only_engines`](Self::only_engines), for the engines of these sides.
     pub fn only_sides(sides: impl IntoIterator<Item = &'a mut Side>) -> Editable<'a> {
         Editable::only_engines(sides.into_iter().flat_map(engines_of))
     }
 
-    /// All of them, openers too.
+    /// All the plan's engines, including the openers.
     pub fn engines(self) -> impl Iterator<Item = &'a mut Engine> {
         let playing = self.players.iter_mut().flat_map(engines_of);
         playing.chain(self.other_engines)

@@ -11,7 +11,7 @@ pub enum InputError {
 }
 
 impl InputError {
-    /// For inputs that were accepted when their campaign began.
+    /// Turns the error into damage to the store. It is for inputs that were accepted when their campaign began.
     pub fn into_damage(self) -> StoreError {
         match self {
             InputError::Invalid(cause) => StoreError::Damaged(cause),

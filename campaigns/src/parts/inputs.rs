@@ -17,7 +17,7 @@ pub const MAX_PROBLEMS: usize = 10_000;
 /// The content of the blobs that a coordinator itself needs to make a campaign's jobs.
 #[derive(Debug, Default)]
 pub struct Inputs {
-    /// Empty for the built-in set, and for a packed one.
+    /// The openings of the set. The list is empty for the built-in set, and for a packed one.
     openings: Vec<Opening>,
     packed: Option<PackedOpenings>,
     pub problems: Vec<Problem>,
@@ -45,7 +45,7 @@ impl Inputs {
         })
     }
 
-    /// For a plan that an author has just sent.
+    /// Checks the inputs of a plan that an author has just sent.
     pub fn check(&self, needs: &Needs) -> Result<(), Invalid> {
         if needs.opening_set().is_some() && !self.has_set() {
             return Err("the opening set is empty".into());

@@ -10,18 +10,18 @@ use crate::stats::Pentanomial;
 
 /// What a task is made from. The same number always gets the same opening and seed.
 pub struct Job<'a> {
-    /// Counts the campaign's jobs from 0.
+    /// The job's number in its campaign, counted from 0.
     pub index: u64,
-    /// The campaign's.
+    /// The campaign's seed.
     pub seed: u64,
-    /// This job's own random choices.
+    /// The source of this job's own random choices.
     pub rng: Rng,
     /// Jobs of one round share their opening.
     pub round: u64,
-    /// The round's, under the conditions that the kind [needs](super::Needs).
+    /// The round's opening, under the conditions that the kind [needs](super::Needs).
     pub opening: Opening,
     pub inputs: &'a Inputs,
-    /// What the campaign's book has published.
+    /// The slice that the campaign's book has published.
     pub slice: Option<Hash>,
 }
 
@@ -29,26 +29,26 @@ pub struct Job<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Turn {
     Now,
-    /// It depends on a result that is yet to come, and holds back the jobs after it.
+    /// The job depends on a result that is yet to come, and holds back the jobs after it.
     Later,
     Never,
 }
 
 /// A result that counts.
 pub struct Counted<'a> {
-    /// Its job's.
+    /// The number of the result's job.
     pub index: u64,
-    /// The campaign's.
+    /// The campaign's seed.
     pub seed: u64,
-    /// The campaign's games, with these.
+    /// The number of the campaign's games, including this result's.
     pub total_games: u64,
-    /// The subject's, in each game: 2 for a win.
+    /// The subject's half points in each game, with 2 for a win.
     pub half_points: &'a [u8],
     /// The earlier games that these repeat, for a kind that [weighs repeats](super::Kind::weighs_repeats).
     pub twins: u64,
-    /// The subject's and its opponent's.
+    /// The faults of the subject, and those of its opponent.
     pub faults: [FaultCounts; 2],
-    /// The worker's, for a kind that [compares machines](super::Traits::compares_machines).
+    /// The worker's processor, for a kind that [compares machines](super::Traits::compares_machines).
     pub cpu: &'a str,
     pub(crate) result: Option<&'a TaskResult>,
     pub(crate) task: Option<&'a Task>,
@@ -101,12 +101,12 @@ impl Counted<'_> {
         }
     }
 
-    /// The subject's, in all the games.
+    /// The subject's half points in all the games together.
     pub fn sum(&self) -> u64 {
         self.half_points.iter().copied().map(u64::from).sum()
     }
 
-    /// Empty unless it is a pair.
+    /// The result as a count of one pair. It is empty unless the result is a pair.
     pub fn pentanomial(&self) -> Pentanomial {
         let mut pairs = Pentanomial::default();
         if let [first, second] = *self.half_points {

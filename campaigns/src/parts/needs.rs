@@ -22,7 +22,7 @@ pub struct Needs<'a> {
     pub problems: Option<Hash>,
     /// Any other blob that its jobs name.
     pub blob: Option<Hash>,
-    /// Those that its next stage will need.
+    /// The blobs that the campaign's next stage will need.
     pub later_blobs: Vec<Hash>,
     /// The openings of its next stage, where they are others.
     pub later_openings: Option<&'a OpeningSet>,
@@ -31,7 +31,7 @@ pub struct Needs<'a> {
 }
 
 impl<'a> Needs<'a> {
-    /// For games between these sides.
+    /// The needs of games between these sides.
     pub fn of(sides: impl IntoIterator<Item = &'a Side>, conditions: &'a Conditions) -> Needs<'a> {
         Needs {
             sides: sides.into_iter().collect(),
@@ -40,7 +40,7 @@ impl<'a> Needs<'a> {
         }
     }
 
-    /// For the games and searches that a book learns from.
+    /// The needs of the games and searches that a book learns from.
     pub fn of_training(training: &'a Training) -> Needs<'a> {
         let engine = Some((&training.engine, training.limit));
         Needs {

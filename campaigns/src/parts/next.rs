@@ -16,14 +16,14 @@ const MAX_FIGURES: usize = 16;
 /// The answer of [`Kind::next`](crate::kinds::Kind::next). `P` is the plan of any kind.
 #[derive(Debug, PartialEq)]
 pub enum Next<P> {
-    /// Its own jobs go on, or its child does.
+    /// The campaign's own jobs go on, or its child does.
     Go,
     End,
-    /// It ends, and this plan takes its place as the next stage, under the same name and webhook.
+    /// The campaign ends, and this plan takes its place as the next stage, under the same name and webhook.
     HandOver(P),
-    /// It stays open while this child runs, and is asked again when the child has ended.
+    /// The campaign stays open while this child runs, and is asked again when the child has ended.
     Start(ChildPlan<P>),
-    /// It waits for a file from the command that follows it, and is asked again with that file.
+    /// The campaign waits for a file from the command that follows it, and is asked again with that file.
     AwaitFile,
 }
 
@@ -48,10 +48,10 @@ pub struct Child {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ChildOutcome {
     pub effort: Effort,
-    /// None unless it was a test.
+    /// The child's verdict, or `None` unless it was a test.
     pub verdict: Option<Verdict>,
     pub pentanomial: Pentanomial,
-    /// As in [`Evidence`](crate::stats::Evidence).
+    /// The ways to choose two games that are the same game, as in [`Evidence`](crate::stats::Evidence).
     pub twins: u64,
 }
 
@@ -59,7 +59,7 @@ pub struct ChildOutcome {
 pub struct Effort {
     pub games: u64,
     pub core_seconds: u64,
-    /// While workers were on it.
+    /// The time during which workers were on the campaign.
     pub seconds: u64,
 }
 
@@ -67,7 +67,7 @@ pub struct Effort {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OfferedFile {
     pub blob: Hash,
-    /// What making it took.
+    /// The effort that it took to make the file.
     pub effort: Effort,
     /// What its maker has measured, under names that the kind knows.
     pub figures: BTreeMap<String, f64>,

@@ -64,7 +64,7 @@ impl<W: Write, T: Read + Write + Seek> OpeningPacker<W, io::BufWriter<T>> {
 }
 
 impl PackedOpenings {
-    /// None for a file of another kind.
+    /// Opens a file of packed openings. It gives `None` for a file of another kind.
     pub fn open(
         store: &dyn Reader,
         file: StoredFile,

@@ -18,7 +18,7 @@ pub struct Traits<'a> {
     pub searches_for: Option<Purpose>,
     /// With a test, results count in the order of issue and without their moves, up to its verdict.
     pub sprt: Option<Sprt>,
-    /// It ends after this much running time.
+    /// The campaign ends after this much running time.
     pub seconds: Option<u64>,
     /// Whether the games themselves are what it is for, so that no total can stand for them.
     pub makes_training_data: bool,
@@ -46,7 +46,7 @@ pub struct BookUse<'a> {
 pub struct Status {
     /// Whether nothing more may count.
     pub is_decided: bool,
-    /// From 0 to 1, where its jobs, its time and its test do not tell.
+    /// How far the campaign has come, from 0 to 1, where its jobs, its time and its test do not tell.
     pub progress: Option<f64>,
     /// Where two engines meet, their pairs so far. A test's verdict follows from them.
     pub pairs: Option<Evidence>,
@@ -55,7 +55,7 @@ pub struct Status {
 }
 
 impl Status {
-    /// For a test, the share of the way to a verdict that is behind.
+    /// The share of the way to a verdict that a test has covered.
     pub fn progress_of_test(&self) -> Option<f64> {
         let pairs = self.pairs?;
         let (lower, upper) = pairs.test?.bounds();

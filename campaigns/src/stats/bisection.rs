@@ -14,7 +14,7 @@ const FIRST_PAIRS: f64 = 20.0;
 const SURE: f64 = 0.99;
 
 pub struct Bisection {
-    /// That each commit is the one. The first cannot be, and holds the chance of no loss.
+    /// The chance that each commit is the one that lost strength. The first cannot be, and holds the chance of no loss.
     pub chances: Vec<f64>,
 }
 

@@ -9,7 +9,7 @@ use super::{
     Estimate, Figure, Pentanomial, Sprt, Verdict, Z95, pentanomial::elo, stopping::Walk, student,
 };
 
-/// From so many pairs on, the normal approximation's interval is wide enough.
+/// From this many pairs on, the normal approximation's interval is wide enough.
 const MANY_PAIRS: f64 = 50.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -119,7 +119,7 @@ impl Evidence {
             .credible_los(&self.counts, self.repetition())
     }
 
-    /// None unless it is a test, with pairs enough to know their spread.
+    /// The walk of a test's LLR. It is `None` unless this is a test with enough pairs to know their spread.
     pub(super) fn walk(&self) -> Option<Walk> {
         let sprt = self.test?;
         let llr = self.llr()?;

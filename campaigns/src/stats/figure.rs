@@ -13,7 +13,7 @@ use super::{
 /// An Elo difference, at 95% confidence.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Figure {
-    /// With its half-width.
+    /// The difference and the half-width of its interval.
     Measured(f64, f64),
     Above(f64),
     Below(f64),

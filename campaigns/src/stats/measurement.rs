@@ -11,7 +11,7 @@ pub struct Measurement {
     /// The number of different pairs, fixed beforehand, that would tell as much.
     pub pairs: f64,
     pub score: f64,
-    /// That of one pair's score.
+    /// The variance of one pair's score.
     pub variance: f64,
 }
 
@@ -24,7 +24,8 @@ struct Pool {
     luck_variance: f64,
 }
 
-/// One for each. `all` must have the tests that failed or are undecided too, since they correct those that passed.
+/// One measurement for each item of `all`.
+/// `all` must have the tests that failed or are undecided too, since they correct those that passed.
 pub fn measure(all: &[Evidence]) -> Vec<Measurement> {
     let pools = pools(all);
     let mut measurements = Vec::new();
@@ -92,7 +93,7 @@ impl Measurement {
         }
     }
 
-    /// With the half-width of its 95% interval. None if its pairs all ended alike.
+    /// The Elo difference with the half-width of its 95% interval, or `None` if the pairs all ended alike.
     pub fn elo(&self) -> Option<(f64, f64)> {
         let slope = ELO_SCALE / (self.score * (1.0 - self.score));
         let half_width = Z95 * widening(self.pairs) * self.error() * slope;
@@ -107,7 +108,7 @@ impl Measurement {
         self.pairs * (self.variance + distance * distance)
     }
 
-    /// With one more pair, drawn.
+    /// The measurement with one more pair, which is drawn.
     pub(super) fn with_a_draw(&self) -> Measurement {
         let pairs = self.pairs + 1.0;
         let score = (self.pairs * self.score + 0.5) / pairs;

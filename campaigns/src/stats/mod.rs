@@ -47,7 +47,7 @@ fn student(freedom: f64) -> f64 {
     1.0 + sum
 }
 
-/// For a count that stored data may lack, and that JSON leaves out where there is none.
+/// Tells serde to leave out a count of zero. It is for counts that stored data may lack.
 pub(crate) fn is_zero(count: &u64) -> bool {
     *count == 0
 }

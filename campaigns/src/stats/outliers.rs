@@ -17,9 +17,9 @@ const HARMLESS_TIME_LOSSES: f64 = 0.01;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Part {
     pub pairs: Pentanomial,
-    /// By either engine.
+    /// The losses on time by either engine.
     pub time_losses: u64,
-    /// Its games are a standard for the others, and are never taken out.
+    /// A trusted contributor's games are a standard for the others, and are never taken out.
     pub is_trusted: bool,
 }
 
@@ -59,7 +59,8 @@ pub fn outlier(parts: &[Part]) -> Option<(usize, Deviation)> {
         }
         let mut by_score =
             residual(part.pairs, all.pairs).map(|residual| libm::erfc(residual.abs() / SQRT_2));
-        // Each of two is as far from the other. Most changes are worth little, so the more level score is believed.
+        // With two contributors, each is as far from the other.
+        // Most changes are worth little, so the more level score is believed.
         if let [first, second] = parts {
             let other = if place == 0 { second } else { first };
             by_score = by_score.filter(|_| other.is_trusted || imbalance(part) > imbalance(other));
@@ -77,7 +78,7 @@ pub fn outlier(parts: &[Part]) -> Option<(usize, Deviation)> {
     found
 }
 
-/// Of at least `successes` in so many tries.
+/// The chance of at least `successes` in this many tries.
 pub(crate) fn binomial_tail(successes: u64, tries: u64, chance: f64) -> f64 {
     let mut sum = 0.0;
     for count in successes..=tries {

@@ -18,9 +18,9 @@ pub struct Estimate {
     /// Normalized Elo: the score's excess in units of its spread.
     pub nelo: f64,
     pub nelo95: Option<f64>,
-    /// Likelihood of superiority.
+    /// The likelihood of superiority.
     pub los: f64,
-    /// False where the pairs are too few or too one-sided for these numbers to mean anything.
+    /// Whether these numbers mean anything. They do not where the pairs are too few or too one-sided.
     #[serde(default)]
     pub measurable: bool,
 }
@@ -32,7 +32,7 @@ impl Pentanomial {
             .fold(0, |sum, &count| sum.saturating_add(count))
     }
 
-    /// `part` is among them.
+    /// These pairs less `part`, which must be among them.
     pub fn without(&self, part: Pentanomial) -> Pentanomial {
         Pentanomial(array::from_fn(|cell| self.0[cell] - part.0[cell]))
     }
@@ -42,12 +42,13 @@ impl Pentanomial {
         Pentanomial(array::from_fn(|cell| self.0[4 - cell]))
     }
 
-    /// As fishtest has it for a fixed number of different pairs. A campaign asks its [`Evidence`](super::Evidence).
+    /// The estimate that fishtest makes for a fixed number of different pairs.
+    /// A campaign asks its [`Evidence`](super::Evidence).
     pub fn estimate(&self) -> Estimate {
         self.estimate_at(1.0)
     }
 
-    /// The same where each game occurs `repetition` times.
+    /// The estimate where each game occurs `repetition` times.
     pub fn estimate_at(&self, repetition: f64) -> Estimate {
         let (pairs, shares) = self.shares();
         let pairs = pairs / repetition;

@@ -10,7 +10,7 @@ pub struct Pairing {
     pub first: usize,
     pub second: usize,
     pub counts: Pentanomial,
-    /// As in [`Evidence`].
+    /// The ways to choose two games that are the same game, as in [`Evidence`].
     #[serde(default, skip_serializing_if = "super::is_zero")]
     pub twins: u64,
 }
@@ -24,7 +24,7 @@ pub struct Meeting {
 }
 
 impl Pairing {
-    /// Before any game.
+    /// A pairing that has no games yet.
     pub fn new(first: usize, second: usize) -> Pairing {
         Pairing {
             first,
@@ -34,7 +34,7 @@ impl Pairing {
         }
     }
 
-    /// For games whose number did not depend on their results.
+    /// The pairing as a meeting. This holds only for games whose number did not depend on their results.
     pub fn meeting(&self) -> Meeting {
         Meeting {
             first: self.first,
@@ -59,7 +59,7 @@ pub fn ratings(players: usize, meetings: &[Meeting]) -> Vec<Rating> {
     fit(players, meetings, None)
 }
 
-/// The same as differences from one player, to whom all the others are linked by games.
+/// The ratings as differences from the player `anchor`, to whom all the others are linked by games.
 pub fn ratings_from(anchor: usize, players: usize, meetings: &[Meeting]) -> Vec<Rating> {
     fit(players, meetings, Some(anchor))
 }
@@ -188,7 +188,7 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
-/// Gauss-Jordan in place. The matrix is positive definite, so it needs no pivoting.
+/// Inverts the matrix in place by Gauss-Jordan elimination. The matrix is positive definite, so it needs no pivoting.
 fn invert(mut matrix: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
     for pivot in 0..matrix.len() {
         let scale = std::mem::replace(&mut matrix[pivot][pivot], 1.0);

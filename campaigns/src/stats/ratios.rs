@@ -18,7 +18,7 @@ pub struct Ratios {
     sum_of_squares: u64,
 }
 
-/// With its 95% interval.
+/// The mean of some ratios, with its 95% interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MeanRatio {
     pub mean: f64,
@@ -39,7 +39,7 @@ impl Ratios {
         self.count
     }
 
-    /// Each group counts the same, however many ratios it has. None unless each has enough.
+    /// The mean in which each group counts the same, however many ratios it has. It is `None` unless each has enough.
     pub fn mean_of(groups: &[Ratios]) -> Option<MeanRatio> {
         let fewest = groups.iter().map(|group| group.count).min()?;
         if fewest < FEWEST {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// The comparison is made again after each result that does not repeat, so the chance at one look must be tiny.
 const CHANCE_FOR_THE_HONEST: f64 = 1e-5;
 
-/// So many runs of tasks, of which so many came out differently when they were done again.
+/// A number of runs of tasks, and how many of them came out differently when they were done again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Runs {
     pub all: u64,
@@ -26,7 +26,7 @@ impl Runs {
         self.chance_beside(others) < CHANCE_FOR_THE_HONEST
     }
 
-    /// Fisher's exact test, on one side.
+    /// The chance of at least this many odd runs if these runs were like `others`, by Fisher's exact test on one side.
     fn chance_beside(self, others: Runs) -> f64 {
         let both = self + others;
         let mut chance = 0.0;

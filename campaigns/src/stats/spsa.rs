@@ -75,7 +75,7 @@ pub fn parse(text: &str) -> Result<Vec<Parameter>, ParameterError> {
 }
 
 impl Schedule {
-    /// The customary decay.
+    /// A schedule with the customary decay.
     pub fn new(iterations: u64) -> Schedule {
         Schedule {
             iterations,

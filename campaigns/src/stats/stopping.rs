@@ -68,7 +68,7 @@ impl Walk {
             let image = self.end + 2.0 * turn * self.width;
             let distance = image.abs();
             for pull in [drift, -drift] {
-                // In logarithms, because one factor may overflow where the other is zero.
+                // The product is taken in logarithms, because one factor may overflow where the other is zero.
                 let tail = libm::log(libm::erfc((distance - pull) / SQRT_2) / 2.0);
                 reached += image.signum() * libm::exp(drift * self.end - pull * distance + tail);
             }

@@ -36,9 +36,10 @@ const FREQUENT_GAMES: u64 = 8;
 /// How much is searched.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Extent {
-    /// Of each game.
+    /// How many plies of each game are read.
     pub plies: usize,
-    /// The most played, and among equals the earliest. Without a number, it is every repeated one.
+    /// How many moves are searched: the most played, and among equals the earliest.
+    /// Without a number, every repeated move is.
     pub moves: Option<usize>,
     /// Whether the moves are a [rival's](rival) likely ones, with those that lead to them.
     pub is_against_a_rival: bool,
@@ -59,16 +60,16 @@ pub struct Survey {
     pub distinct_moves: u64,
     #[serde(default)]
     pub moves_to_search: u64,
-    /// So many of the first of those are searched deeply, whatever a brief search says.
+    /// This many of the first moves to search are searched deeply, whatever a brief search says.
     #[serde(default)]
     pub frequent_moves: u64,
     /// The most played lines with each colour.
     pub plays: Vec<Line>,
     pub reference: String,
     pub exits: Vec<Exit>,
-    /// The worst first.
+    /// The lines in which the player scores badly, the worst first.
     pub lines: Vec<Line>,
-    /// Of a study.
+    /// The holes of a study.
     pub holes: Vec<Hole>,
 }
 
@@ -79,7 +80,7 @@ pub struct Exit {
     pub moves: String,
     pub color: String,
     pub played: String,
-    /// `None` where the reference has ended.
+    /// The reference's move, or `None` where the reference has ended.
     pub book_move: Option<String>,
     pub games: u64,
     pub score: f64,
@@ -110,9 +111,9 @@ pub enum SurveyError {
 
 pub struct Surveyor {
     extent: Extent,
-    /// Its colour is the one to review, in a study too.
+    /// The filter's colour is the one to review, in a study too.
     filter: Filter,
-    /// As the games spell the name.
+    /// The player's name, as the games spell it.
     player: Option<String>,
     /// Games that came with no player. They wait for [`assign_to`](Self::assign_to).
     unassigned: Vec<KeptGame>,
@@ -178,7 +179,7 @@ impl Surveyed {
         Surveyed { survey, problems }
     }
 
-    /// For the moves of a repertoire that no search has judged. None if there are none.
+    /// Surveys the moves of a repertoire that no search has judged. It gives `None` if there are none.
     pub fn of_a_repertoire(repertoire: &Repertoire) -> Option<Surveyed> {
         let mut problems = Vec::new();
         for step in repertoire.unsearched().take(MAX_PROBLEMS) {
@@ -260,12 +261,12 @@ impl Surveyor {
         }
     }
 
-    /// From then on it is no use to read more games.
+    /// Whether there are too many games already, so that it is no use to read more.
     pub fn has_too_many(&self) -> bool {
         self.games.len() + self.unassigned.len() > MAX_GAMES
     }
 
-    /// Games go before a study.
+    /// Makes the survey. Where there are both games and a study, the games are surveyed.
     pub fn finish(self, reference: &Reference) -> Result<Surveyed, SurveyError> {
         if !self.unassigned.is_empty() {
             return Err(SurveyError::NoPlayer);

@@ -14,7 +14,7 @@ use super::{Survey, SurveyError, problem};
 use crate::parts::{PlayedMove, Problem};
 
 const HOLES: usize = 15;
-/// Each position keeps the line to it, so memory would grow with the square of a longer one.
+/// Each position keeps the line to it, so memory would grow with the square of a longer line's length.
 const MAX_PLIES: usize = 200;
 
 #[derive(Default)]
@@ -30,7 +30,7 @@ struct Studied {
     way: Opening,
     turn: Color,
     moves: Vec<Move>,
-    /// Those of its moves that the study itself calls mistakes.
+    /// The moves of the position that the study itself calls mistakes.
     marked: Vec<Move>,
     chapter: String,
 }
@@ -44,7 +44,7 @@ impl Study {
         self.chapters.push(chapter.clone());
     }
 
-    /// Without a colour it takes the sides that the chapters name. The earliest moves come first.
+    /// Surveys the study for this colour, or else for the sides that the chapters name. The earliest moves come first.
     pub fn survey(&self, color: Option<Color>) -> Result<(Survey, Vec<Problem>), SurveyError> {
         let mut colors = match color {
             Some(color) => vec![color],

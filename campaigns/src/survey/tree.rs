@@ -17,11 +17,11 @@ const WORST_LINES: usize = 8;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Line {
     pub color: String,
-    /// In numbered SAN.
+    /// The line's moves, in numbered SAN.
     pub moves: String,
     pub opening: Option<String>,
     pub games: u64,
-    /// Of the player's games with this colour.
+    /// The line's share of the player's games with this colour.
     pub share: f64,
     /// The player's share of the points, its 95% interval, and their share in all games with this colour.
     pub score: f64,
@@ -34,13 +34,13 @@ pub struct Line {
 
 /// The games that begin alike, as far as they do.
 struct Branch {
-    /// In the sorted games.
+    /// The range of the branch's games among the sorted games.
     games: Range<usize>,
     plies: usize,
     wdl: Wdl,
 }
 
-/// The most played, and the worst.
+/// The most played lines, and the worst ones.
 pub(super) fn lines(all: &[OwnGame]) -> (Vec<Line>, Vec<Line>) {
     let mut usual_lines = Vec::new();
     let mut worst_lines = Vec::new();

@@ -8,12 +8,12 @@ use shakmaty::{CastlingMode, Chess, Move, Position, uci::UciMove};
 
 use super::{Settings, Setup, engine::Engine};
 
-/// For an answer, beyond the time that the engine was given.
+/// How long to wait for an answer, beyond the time that the engine was given.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// A bot that plays by nodes gets this many times as many for a search, if the time allows.
 const NODES_FACTOR: u64 = 20;
 const MIN_NODES: u64 = 20_000;
-/// These would double the bot's memory or cores, weaken the search, or write to the first engine's log.
+/// These options would double the bot's memory or cores, weaken the search, or write to the first engine's log.
 const NOT_COPIED: [&str; 8] = [
     "hash",
     "threads",
@@ -155,7 +155,7 @@ impl Analyst {
         Vec::from_iter(words).join(" ")
     }
 
-    /// All that the engine says, up to the line that begins with `awaited`.
+    /// Sends the command, and returns all that the engine says up to the line that begins with `awaited`.
     async fn ask(&mut self, command: &str, awaited: &str) -> Result<Vec<String>> {
         self.engine.send(command).await;
         let listen = async {

@@ -10,7 +10,7 @@ pub struct Game {
 }
 
 impl Game {
-    /// `None` for a position that only the engine may understand.
+    /// Reads the words of a `position` command. It gives `None` for a position that only the engine may understand.
     pub fn read(words: &[&str]) -> Option<Game> {
         let moves_at = words.iter().position(|&word| word == "moves");
         let (start, moves) = words.split_at(moves_at.unwrap_or(words.len()));

@@ -39,7 +39,7 @@ pub struct GamesFolder {
     /// Where the folder may be. It is the first of these that exists.
     places: Vec<PathBuf>,
     memory_file: PathBuf,
-    /// None until it has been loaded.
+    /// What the bot remembers of the folder, or `None` until that has been loaded.
     memory: Option<Memory>,
 }
 
@@ -48,7 +48,7 @@ struct Memory {
     records: Records,
     /// The id and the games of the bot's source, as last seen.
     source: Option<(u32, u64)>,
-    /// The oldest first.
+    /// The losses that have yet to be searched, the oldest first.
     unstudied: Vec<Loss>,
 }
 
@@ -239,7 +239,7 @@ fn importer_of(games: &[KeptGame], player: &str) -> Result<Importer> {
         ..Manifest::default()
     };
     let mut importer = Importer::new(manifest, Filter::default(), [])?;
-    // Each is a file of its own, so that a game which was saved in two files counts once.
+    // Each game is a file of its own, so that a game which was saved in two files counts once.
     for game in games {
         let mut pgn = Vec::new();
         game.write_pgn(&mut pgn)?;

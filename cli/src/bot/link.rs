@@ -29,7 +29,7 @@ struct Link<'a> {
     told: String,
 }
 
-/// Ends when the GUI has left.
+/// Keeps up the link to the coordinator until the GUI has left.
 pub async fn keep(
     client: &mut Client,
     settings: &Settings,

@@ -38,11 +38,11 @@ pub struct Settings {
     pub engine: EngineText,
     pub book: String,
     pub variety: Option<f64>,
-    /// Empty if unknown.
+    /// The bot's name in its games. It is empty if it is unknown.
     pub player: String,
     pub learn: bool,
     pub games: Option<PathBuf>,
-    /// For the analyst.
+    /// The number of cores for the analyst.
     pub cores: u32,
 }
 

@@ -20,7 +20,7 @@ use crate::{
 
 /// A file that has changed more lately may be half written.
 pub const SETTLING: Duration = Duration::from_millis(100);
-/// So many bytes before a bookmark show that the file has only grown.
+/// This many bytes before a bookmark show that the file has only grown.
 const TAIL_BYTES: u64 = 1_024;
 
 /// What has been read of each file.
@@ -44,7 +44,7 @@ pub struct Stamp {
 
 #[derive(Default)]
 pub struct Changes {
-    /// The oldest first.
+    /// The changed files that have settled, the oldest first.
     pub settled: Vec<(Stamp, PathBuf)>,
     pub has_unsettled: bool,
 }

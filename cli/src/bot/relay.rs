@@ -19,7 +19,7 @@ use crate::output;
 const CLOCK_PARTS: u64 = 100;
 const MOVETIME_PARTS: u64 = 5;
 const MAX_WAIT: Duration = Duration::from_millis(500);
-/// After so many positions without a move, a game will not transpose back.
+/// After this many positions without a move, a game will not transpose back.
 const MAX_MISSES: u32 = 3;
 /// Later positions are not worth a place in the book.
 const MAX_LEARNED_MOVES: u32 = 20;
@@ -34,14 +34,14 @@ pub struct Relay<'a> {
     settings: &'a Settings,
     shared: &'a Shared,
     to_search: mpsc::Sender<Chess>,
-    /// `None` after one that only the engine may understand.
+    /// The game so far. It is `None` after a position that only the engine may understand.
     game: Option<Game>,
     is_chess960: bool,
     is_variant: bool,
     /// Whether this game has yet to wait for the lessons of the last.
     is_new_game: bool,
     misses: u32,
-    /// Such a book is asked at every move, since a game can go wrong at any.
+    /// A book that learns from a bot is asked at every move, since a game can go wrong at any move.
     book_has_bot: bool,
     /// The answers that the engine still owes, which a book move must not overtake.
     owed: usize,

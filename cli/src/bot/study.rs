@@ -19,7 +19,7 @@ const OTHER_MOVE_MILLIS: u64 = 250;
 const HOLE_MILLIS: u64 = 600;
 /// A game has gone wrong once its score has fallen by this many centipawns for good.
 const DROP: i32 = 50;
-/// To give back a lead beyond this loses no game.
+/// Giving back the part of a lead that lies beyond this loses no game.
 const AMPLE_LEAD: i32 = 100;
 /// An engine sees a mistake late, so a better move is sought this many moves further back.
 const MAX_STEPS_BACK: usize = 8;
@@ -34,7 +34,7 @@ const NEAR_TIE: i32 = 15;
 pub struct Loss {
     pub fen: String,
     pub moves: Vec<evobook_game::Move>,
-    /// 0 if the bot moved first, or else 1.
+    /// The ply of the bot's first move, which is 0 if it moved first and otherwise 1.
     pub first_own_ply: usize,
 }
 

@@ -16,7 +16,7 @@ use crate::{
     project::Project,
 };
 
-/// Pins a branch and describes it. It blocks.
+/// Pins a branch and describes its commit. It blocks the calling thread.
 pub fn find_commit(url: &str, reference: &str) -> Result<Commit, String> {
     let id = resolve_git(url, reference).map_err(|error| error.to_string())?;
     let commit =
@@ -25,7 +25,7 @@ pub fn find_commit(url: &str, reference: &str) -> Result<Commit, String> {
 }
 
 impl Engines<'_> {
-    /// Read when it is first needed, so that a fault in it stops no other command.
+    /// The project is read when it is first needed, so that a fault in it stops no other command.
     pub fn project(&mut self) -> Result<Option<Rc<Project>>> {
         if self.project.is_none() {
             self.project = Project::find()?.map(Rc::new);

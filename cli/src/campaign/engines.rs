@@ -32,10 +32,10 @@ pub struct Engines<'a> {
     pub client: &'a mut Client,
     /// Whether some program is one of this machine's.
     pub names_a_path: bool,
-    /// The commits among them.
+    /// Where the engines that are commits come from.
     pub origin: Option<Origin>,
     pub(super) project: Option<Rc<Project>>,
-    /// Where a test has looked it up at the team's repository.
+    /// The base, if a test has looked it up at the team's repository.
     pub(super) base: Option<Base>,
     pub(super) offers: ClusterView,
     /// A name whose meaning rests on the word of untrusted workers.
@@ -109,7 +109,8 @@ impl Engines<'_> {
         self.names_a_path |= is_wanted && self.client.folder().program(hash).is_some();
     }
 
-    /// For engines that run on this machine and outside any campaign, so that their results join no others.
+    /// Forgets what workers offer.
+    /// It is for engines that run on this machine and outside any campaign, whose results join no others.
     pub fn forget_workers(&mut self) {
         self.offers.programs.clear();
         self.finds_inputs = false;
@@ -122,7 +123,7 @@ impl Engines<'_> {
             .any(|program| program.name == name)
     }
 
-    /// Equal names are told apart.
+    /// Pins each engine as a side. Engines with equal names get names that tell them apart.
     pub async fn sides(&mut self, texts: &[EngineText], limit: Option<Limit>) -> Result<Vec<Side>> {
         let texts = texts.iter().map(|text| self.as_branch(text));
         let texts = texts.collect::<Result<Vec<_>>>()?;
@@ -165,7 +166,7 @@ impl Engines<'_> {
         Ok(())
     }
 
-    /// For work in which an engine only searches.
+    /// Pins an engine and its limit, for work in which the engine only searches.
     pub async fn searcher(
         &mut self,
         text: &EngineText,

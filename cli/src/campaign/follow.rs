@@ -125,7 +125,7 @@ impl Follower<'_> {
 
     async fn watch(&mut self) -> Result<()> {
         let began = Instant::now();
-        // Such a stage has had its next one, whose result is old.
+        // A reopened stage has had its next stage already, whose result is old.
         let is_reopened = self.view.next.is_some() && !self.view.state.has_ended();
         let mut served_at = began;
         let mut measured_at = began;
@@ -198,7 +198,8 @@ impl Follower<'_> {
         }
     }
 
-    /// None for a campaign that grows no book. A fault is left for the next call to report.
+    /// The progress of the book that the campaign grows, or `None` if it grows none.
+    /// A fault is left for the next call to report.
     async fn book_progress(&mut self) -> Option<BookProgress> {
         let used = self.view.spec.plan.book()?;
         let fen = notation::fen(&used.grows_from?.position().ok()?);

@@ -19,7 +19,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct GamesFile<'a> {
     pub path: &'a Path,
-    /// None for PGN.
+    /// The format and the filter of training data, or `None` for PGN.
     pub data: Option<(Format, Filter)>,
 }
 
@@ -60,7 +60,7 @@ impl GamesFile<'_> {
             })
         };
         let downloads = Vec::from_iter(stages.iter().map(download));
-        // Asked beforehand, since games that arrive during the download may be missing from it.
+        // This is asked before the download, since games that arrive during it may be missing from it.
         let mut complete = Vec::new();
         for &id in stages {
             let view: CampaignView = client.call(request::GetCampaign(Some(id))).await?;

@@ -34,7 +34,7 @@ pub struct LocalWorker {
     flags: FollowFlags,
     /// A training runs for hours, so it yields to the owner's other programs as a volunteer's worker does.
     low_priority: Option<SessionPriority>,
-    /// With the token that it was given, which changes with the coordinator.
+    /// The running worker with the token that it was given, which changes with the coordinator.
     running: Option<(Worker, Access)>,
 }
 
@@ -54,7 +54,7 @@ pub fn own_worker(folder: &DataFolder, access: &Access, cores: u32) -> Config {
 /// Hands back the jobs and ends the engines.
 pub async fn stop_worker(worker: &Worker) {
     worker.abort();
-    // Its last report is a courtesy: a lease that is not handed back expires.
+    // The worker's last report is a courtesy: a lease that is not handed back expires.
     let _ = tokio::time::timeout(Duration::from_secs(3), worker.wait()).await;
 }
 
@@ -193,7 +193,7 @@ impl LocalWorker {
         }
     }
 
-    /// Those that the command itself may use.
+    /// The number of cores that the command itself may use.
     pub fn cores(&self) -> u32 {
         self.cores.unwrap_or_else(all_cores)
     }

@@ -79,7 +79,7 @@ impl<'a> Launch<'a> {
         Ok(exit)
     }
 
-    /// The same, with the campaign as the command has left it, unless it has detached.
+    /// Works like [`run`](Self::run), and also returns the campaign as the command has left it, unless it has detached.
     pub async fn run_for_its_view(
         self,
         engines: Engines<'_>,

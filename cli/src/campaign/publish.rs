@@ -13,7 +13,8 @@ use crate::{
     project::{DEFAULT_PRESET, FILE, Project},
 };
 
-/// For `init` and `test`, which never change what the team has.
+/// Publishes the engine unless the team has it already.
+/// It is for `init` and `test`, which never change what the team has.
 pub async fn publish_if_first(engines: &mut Engines<'_>) -> Result<()> {
     let Some(project) = engines.project()?.filter(|project| project.base.is_some()) else {
         return Ok(());
@@ -84,7 +85,7 @@ pub async fn publish(
     Ok((engines.client.call(request).await?, profile))
 }
 
-/// None for a preset without a limit.
+/// The test that the preset describes, or `None` for a preset without a limit.
 async fn test_of(
     engines: &mut Engines<'_>,
     project: &Project,

@@ -14,6 +14,7 @@ use crate::client::{Client, DataFolder};
 
 const FOLDER: &str = "following";
 
+/// The file by which a command finds its unfinished campaign.
 /// It is locked while its command lives, so equal commands at the same time get a campaign each.
 pub struct ResumeFile {
     folder: DataFolder,
@@ -31,7 +32,7 @@ struct Asked {
 }
 
 impl ResumeFile {
-    /// With the campaign to pick up, if there is one.
+    /// Takes a resume file for the command, and returns it with the campaign to pick up, if there is one.
     pub async fn take(
         client: &mut Client,
         spec: &Spec,
@@ -57,7 +58,7 @@ impl ResumeFile {
             let Some(file) = ResumeFile::lock(&folder, name, &asked)? else {
                 continue;
             };
-            // Its command may have ended, or gone on to another campaign, since the list was made.
+            // The file's command may have ended, or gone on to another campaign, since the list was made.
             if folder.recall(&file.name) != Some(id) {
                 continue;
             }
@@ -88,11 +89,11 @@ impl ResumeFile {
     }
 
     pub fn remove(self) {
-        // One that stays behind names an ended campaign, and is passed over.
+        // A file that stays behind names an ended campaign, and is passed over.
         let _ = fs::remove_file(self.folder.path().join(&self.name));
     }
 
-    /// None while its own command lives.
+    /// Locks the resume file with this name. It gives `None` while the file's own command lives.
     fn lock(folder: &DataFolder, name: String, asked: &Asked) -> Result<Option<ResumeFile>> {
         let lock = folder.lock_file(&format!("{name}.lock"))?;
         match lock.try_lock() {

@@ -158,7 +158,7 @@ impl Engines<'_> {
         Ok(teams.is_some_and(|teams| copy.lacks_a_change_to(FILE, "HEAD", &teams)))
     }
 
-    /// What `engine publish` gives the cluster.
+    /// The URL that `engine publish` gives the cluster.
     pub(super) fn url_to_publish(&self, project: &Project, base: &str) -> String {
         let is_usable = self.is_shared(project) || tracked_base(project, base).is_some();
         // An author in a fork's clone publishes presets, and does not move the team.
@@ -172,7 +172,8 @@ impl Engines<'_> {
             .unwrap_or_else(|| project.top.display().to_string())
     }
 
-    /// None where the project's own folder is the only repository that the cluster knows.
+    /// The URL of the team's repository, or `None` where the project's own folder is the only one that
+    /// the cluster knows.
     fn teams_url(&self, project: &Project) -> Option<String> {
         if project.url.is_some() {
             return project.url.clone();
@@ -201,7 +202,7 @@ impl Engines<'_> {
         self.client.is_remote() || self.client.is_resident() && project.url.is_some()
     }
 
-    /// None for a base that was never pushed.
+    /// Fetches the base from the team's repository. It gives `None` for a base that was never pushed.
     fn fetch_base(&self, project: &Project, branch: &str) -> Result<Option<String>> {
         let tracked = tracked_base(project, branch);
         let is_pushed = tracked.is_some() || self.is_shared(project);
@@ -238,7 +239,7 @@ fn tracked_base(project: &Project, branch: &str) -> Option<String> {
     WorkingCopy(&project.top).commit(&format!("refs/remotes/origin/{branch}"))
 }
 
-/// What may be a branch's name.
+/// The word that names the engine, if it could be a branch's name.
 fn word_of(text: &EngineText) -> Option<&String> {
     match &text.source {
         EngineSource::Name(word) | EngineSource::Path(word) => Some(word),

@@ -32,7 +32,7 @@ const TARGETS: Targets = Targets {
     result_weight: 0.0,
 };
 
-/// Each by its campaign and the games that counted in it, which an exclusion changes.
+/// The positions of each campaign, by its id and the number of games that counted in it, which an exclusion changes.
 type Cache = BTreeMap<(CampaignId, u64), Positions>;
 
 #[derive(Default)]
@@ -92,7 +92,7 @@ impl Trainer {
                 } else {
                     self.running = Some(running);
                 }
-                // It waits for this command, which is no news here.
+                // The campaign waits for this command, which is no news here.
                 view.waiting = None;
                 (Some(done), "training".to_owned())
             }

@@ -17,7 +17,7 @@ impl Engines<'_> {
         Ok(own.unwrap_or_else(|| Training::first(self.builtin())))
     }
 
-    /// The same, with each engine as it can play today.
+    /// The book's own training, with each engine as it can play today.
     pub async fn training_of(&mut self, book: &str) -> Result<Training> {
         let mut training = self.own_training(book).await?;
         for engine in training.engines_mut() {

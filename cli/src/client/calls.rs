@@ -65,7 +65,7 @@ impl Client {
         )
     }
 
-    /// For a request that must not be repeated blindly.
+    /// Sends a request only once. It is for a request that must not be repeated blindly.
     pub async fn call_once<R: Request>(&mut self, request: R) -> Result<R::Answer> {
         if self.access.urls.len() > 1 {
             self.call(request::RequireLeader).await?;

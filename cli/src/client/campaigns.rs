@@ -7,7 +7,7 @@ use evobook_campaigns::CampaignView;
 use super::Client;
 
 impl Client {
-    /// Newest first.
+    /// The campaigns that pass the filter, the newest first.
     pub async fn campaigns(&mut self, filter: CampaignFilter) -> Result<Vec<CampaignView>> {
         self.latest_campaigns(filter, usize::MAX).await
     }

@@ -87,7 +87,7 @@ impl Client {
         Ok(())
     }
 
-    /// For a command that runs on after its change.
+    /// Lets go of the coordinator, for a command that runs on after its change.
     pub fn release_coordinator(&mut self) {
         self.hold = None;
     }

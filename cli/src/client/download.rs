@@ -28,7 +28,7 @@ pub struct StdoutClosed;
 #[derive(Serialize)]
 pub struct Saved {
     pub file: PathBuf,
-    /// Before any compression.
+    /// The size before any compression.
     pub bytes: u64,
     /// The new name of another file that had this one's.
     pub kept: Option<PathBuf>,
@@ -37,7 +37,7 @@ pub struct Saved {
 const MAX_RESTARTS: usize = 5;
 
 impl Client {
-    /// A book as it stands. Of a player's book, only that player's moves.
+    /// Downloads a book as it stands. Of a player's book, it takes only that player's moves.
     pub async fn polyglot(&mut self, book: String, variety: Option<f64>) -> Result<polyglot::Book> {
         let download = Download::Book {
             book,

@@ -21,9 +21,9 @@ use crate::{
 };
 
 const ADDRESS: &str = "coordinator.json";
-/// Held while the address is good.
+/// The lock that is held while the coordinator's address is good.
 const ADDRESS_LOCK: &str = "coordinator.lock";
-/// Held by `serve` from before it has the store. Other commands give way to it.
+/// The lock that `serve` holds from before it has the store. Other commands give way to it.
 const SERVE_LOCK: &str = "serve.lock";
 /// Shared by commands that are changing something through another command's coordinator.
 const USE_LOCK: &str = "use.lock";
@@ -65,7 +65,8 @@ impl DataFolder {
         &self.path
     }
 
-    /// For a command that would report success on an empty folder, which a mistyped `--data` would make.
+    /// Fails if the folder has no data.
+    /// It is for a command that would report success on an empty folder, which a mistyped `--data` would make.
     pub fn require_data(&self) -> Result<()> {
         let has_data = self.database.is_some()
             || ["format", "sled"]
@@ -97,7 +98,7 @@ impl DataFolder {
         self.database.as_ref().map(|url| Hash::of(url.as_bytes()))
     }
 
-    /// Never the database's URL, which may hold a password.
+    /// The store's name for messages. It is never the database's URL, which may hold a password.
     pub fn store_name(&self) -> String {
         if self.database.is_some() {
             "a PostgreSQL database".into()

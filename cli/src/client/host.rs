@@ -28,7 +28,7 @@ impl Host {
         })
     }
 
-    /// One that other commands do not find.
+    /// Starts a coordinator that other commands do not find.
     pub async fn unannounced(folder: &DataFolder, config: Config) -> Result<Host> {
         let coordinator = Coordinator::start(config, evobook_web::routes).await?;
         let address = Address {

@@ -12,7 +12,7 @@ pub struct WayIn {
 }
 
 impl WayIn {
-    /// For the admin of a coordinator in this process.
+    /// A way in for the admin of a coordinator that runs in this process.
     pub async fn to_own(address: &Address) -> Result<WayIn> {
         let caller = Caller::new(calls::control(&Access::local(address))?);
         let link = caller.call(request::CreateLoginLink).await?;
@@ -40,7 +40,7 @@ impl WayIn {
 }
 
 impl Client {
-    /// As [`Client::page`], for a page that a visitor may not see.
+    /// Works like [`Client::page`], but with a login link, for a page that a visitor may not see.
     pub async fn way_in(&mut self, path: &str) -> Result<WayIn> {
         let link = self.call(request::CreateLoginLink).await?;
         Ok(WayIn::new(link, &self.page(""), path))

@@ -9,7 +9,7 @@ use std::{
 use evobook_book_store::private;
 use evobook_worker::Invocation;
 
-/// In `offers/`, once its files have been looked through.
+/// The name of the mark that is left in `offers/` once its files have been looked through.
 const DONE: &str = "upgraded";
 
 /// What fails, as on a full disk, is tried again by the next command.

@@ -32,7 +32,7 @@ pub struct SetWriter {
     progress: Progress,
 }
 
-/// With whether it is for Chess960. A file here goes before an uploaded one of that name.
+/// Finds an opening set, and says whether it is for Chess960. A local file goes before an uploaded one of that name.
 pub async fn opening_set(client: &mut Client, text: &str) -> Result<(OpeningSet, bool)> {
     let path = expand_home(text);
     let file = if path.exists() {

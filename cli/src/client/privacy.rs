@@ -4,7 +4,7 @@ use std::{io, path::Path};
 
 use evobook_book_store::private;
 
-/// The worker's, which makes it only when it first needs it.
+/// The worker's cache folder, which the worker makes only when it first needs it.
 const CACHE: &str = "cache";
 /// What commands keep in a data folder.
 const ENTRIES: [&str; 15] = [
@@ -34,7 +34,8 @@ pub fn prepare(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// For a folder that the command may not use at all. One that has no data of ours is left alone.
+/// Closes the folder to other users, although the command may not use it at all.
+/// A folder that has no data of ours is left alone.
 pub fn close_if_used(folder: &Path) {
     let marks = [
         "sled",

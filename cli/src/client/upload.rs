@@ -95,7 +95,7 @@ impl Client {
         self.call(request::EndFile(hash)).await.map(|()| hash)
     }
 
-    /// Those that can change in an engine that is pinned already.
+    /// The settings of `text`, which may be only those that can change in an engine that is pinned already.
     pub async fn settings(&mut self, text: &EngineText) -> Result<Settings> {
         let EngineText {
             options,
@@ -127,7 +127,7 @@ impl Client {
         })
     }
 
-    /// By its path, or else by the name that it was uploaded under.
+    /// The hash of a file that is given by its path, or else by the name that it was uploaded under.
     pub async fn file(&mut self, name: &str) -> Result<Hash> {
         let path = expand_home(name);
         if path.exists() {
@@ -137,7 +137,7 @@ impl Client {
         }
     }
 
-    /// For a text that is no path of a file.
+    /// The uploaded file with this name. It is called for a text that is not the path of a file.
     pub async fn named_file(&mut self, name: &str) -> Result<NamedFile> {
         let FileList { files } = self.call(request::ListFiles).await?;
         let advice = if files.is_empty() {
@@ -153,7 +153,7 @@ impl Client {
         })
     }
 
-    /// In the data folder, since the system's folder for these may be held in memory.
+    /// Makes a temporary file in the data folder, since the system's folder for such files may be held in memory.
     pub fn scratch_file(&self) -> Result<File> {
         let folder = self.folder.path();
         self.folder.create()?;

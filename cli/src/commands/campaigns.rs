@@ -315,7 +315,7 @@ impl Follow {
         }
         campaign::outputs(&self.flags, None, json)?;
         let id = self.which.view(client).await?.id;
-        // It must not be repeated, since each call adds games.
+        // The request must not be repeated, since each call adds games.
         let view = client
             .call_once(request::ExtendCampaign { id, games })
             .await?;

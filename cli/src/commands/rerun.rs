@@ -50,7 +50,7 @@ impl Rerun {
         launch.run(engines, plan).await
     }
 
-    /// With a preset, a test keeps only its engines.
+    /// The changes that the flags ask for. With a preset, a test keeps only its engines.
     async fn changes(&self, plan: &Plan, client: &mut Client) -> Result<Changes> {
         let flags = &self.flags;
         let common = &flags.common;

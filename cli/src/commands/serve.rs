@@ -164,8 +164,8 @@ impl Serve {
     }
 }
 
-/// Without them no game on a clock would be replayed, and a player's review would wait for a volunteer. They leave
-/// a core to the coordinator, and yield to it.
+/// The settings of the cores on call. Without those cores no game on a clock would be replayed, and a player's review
+/// would wait for a volunteer. They leave a core to the coordinator, and yield to it.
 fn cores_on_call(folder: &DataFolder, access: &Access) -> evobook_worker::Config {
     const MAX_CORES: u32 = 4;
     let cores = (all_cores() - 1).clamp(1, MAX_CORES);
@@ -188,7 +188,7 @@ async fn follow_sources(
     };
     let typed = config.allowed_sources.clone();
     loop {
-        // It is asked again soon, so a database that is away does no harm.
+        // The host is asked again soon, so a database that is away does no harm.
         if let Ok(mut published) = host.admins_sources().await {
             published.retain(|url| can_be_a_source(url) && !source_is_allowed(&typed, url));
             let mut sources = [typed.clone(), published].concat();

@@ -71,7 +71,7 @@ impl ConditionFlags {
             .map(|()| conditions)
     }
 
-    /// Changes what was given.
+    /// Changes the conditions for which a flag was given, and leaves the others alone.
     pub async fn apply(&self, conditions: &mut Conditions, client: &mut Client) -> Result<()> {
         if let Some(text) = &self.openings {
             let (set, chess960) = opening_set(client, text).await?;

@@ -125,7 +125,7 @@ pub struct FollowFlags {
     pub uci_log: Option<PathBuf>,
 }
 
-/// Of two that set the same, the later decides.
+/// Merges the settings into one. Where two set the same thing, the later decides.
 fn merged(settings: &[EngineText]) -> EngineText {
     settings
         .iter()

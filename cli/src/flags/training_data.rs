@@ -35,7 +35,7 @@ enum FormatName {
 }
 
 impl DataFlags {
-    /// None for PGN.
+    /// The format and the filter of training data, or `None` for PGN.
     pub fn data(&self) -> anyhow::Result<Option<(Format, Filter)>> {
         let format = match self.format {
             FormatName::Pgn => None,

@@ -34,7 +34,7 @@ pub fn holds_something(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0)
 }
 
-/// True of a campaign that was saved, picked up and saved again.
+/// Whether the file `whole` begins with `part`, as it does for a campaign that was saved, picked up and saved again.
 fn begins_with(whole: &Path, part: &Path) -> io::Result<bool> {
     let is_compressed = part
         .extension()

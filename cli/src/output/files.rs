@@ -60,7 +60,7 @@ pub fn check_writable(path: &Path) -> Result<()> {
 
 /// Ends the process at once, and leaves no draft behind.
 pub fn exit_without_drafts(status: i32) -> ! {
-    // Held to the end, so that no other thread begins a draft.
+    // The lock is held to the end, so that no other thread begins a draft.
     let drafts = drafts();
     for draft in drafts.iter() {
         fs::remove_file(draft).ok();
@@ -83,7 +83,7 @@ pub fn name(path: &Path) -> String {
         .into_owned()
 }
 
-/// In lower case.
+/// The path's extension, in lower case.
 pub fn extension(path: &Path) -> String {
     path.extension()
         .unwrap_or_default()
@@ -137,7 +137,7 @@ impl OutputFile {
         Ok(file)
     }
 
-    /// A stream has none.
+    /// The file's path, or `None` for a stream.
     pub fn path(&self) -> Option<&Path> {
         match self {
             OutputFile::Whole { path, .. } => Some(path),

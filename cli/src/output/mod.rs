@@ -58,7 +58,7 @@ pub fn one_line(text: &str) -> String {
         .replace(char::is_control, "?")
 }
 
-/// The same, with its line breaks.
+/// Text from users or engines, with its line breaks but unable to steer a terminal.
 pub fn lines(text: &str) -> String {
     evobook_proto::printable(text, usize::MAX)
 }

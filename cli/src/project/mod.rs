@@ -31,9 +31,9 @@ type Keys<T = Value> = BTreeMap<Spanned<String>, T>;
 pub struct Project {
     pub top: PathBuf,
     name: Option<String>,
-    /// Where other machines fetch it.
+    /// The URL from which other machines fetch the repository.
     pub url: Option<String>,
-    /// That of git's `origin`.
+    /// The URL of git's `origin`.
     pub remote: Option<String>,
     pub base: Option<String>,
     pub recipe: Recipe,
@@ -66,7 +66,7 @@ impl Project {
         Ok(None)
     }
 
-    /// The same, or else the current repository with the usual settings.
+    /// The project that [`find`](Self::find) gives, or else the current repository with the usual settings.
     pub fn find_or_usual() -> Result<Project> {
         if let Some(project) = Project::find()? {
             return Ok(project);
@@ -114,7 +114,7 @@ impl Project {
         Ok(project)
     }
 
-    /// Its name and its page.
+    /// The engine's name and its repository's page.
     pub fn origin(&self) -> Origin {
         let top = self.top.display().to_string();
         let usual = Origin::of_url(self.url.as_ref().or(self.remote.as_ref()).unwrap_or(&top));

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use serde_json::{Map, Value as Json};
 use toml::{Table, Value};
 
-/// What Evobook decides for itself.
+/// The settings that Evobook decides for itself.
 const NEEDLESS: [&str; 6] = [
     "workload_size",
     "report_rate",
@@ -23,7 +23,7 @@ pub struct Converted {
     /// The opening sets that it names, which OpenBench keeps elsewhere.
     pub books: BTreeSet<String>,
     pub left_out: BTreeSet<String>,
-    /// Where its games will not be played as they were.
+    /// The ways in which games will not be played as they were in OpenBench.
     pub differences: BTreeSet<&'static str>,
 }
 

@@ -10,7 +10,7 @@ use toml::Value;
 use super::{FILE, Project};
 use crate::flags::in_brief;
 
-/// It lies under all others, and is that of a command that names none.
+/// The preset that lies under all others, and that a command uses when it names none.
 pub const DEFAULT_PRESET: &str = "default";
 const COMMANDS: [&str; 5] = ["test", "match", "tune", "selfplay", "regression"];
 /// A file in a repository does not decide these.
@@ -71,7 +71,7 @@ pub fn with_preset(root: &Command, mut words: Vec<OsString>) -> Result<Vec<OsStr
 }
 
 impl Project {
-    /// In the file's order.
+    /// The names of the presets, in the file's order.
     pub fn preset_names(&self) -> Vec<&str> {
         let mut names: Vec<_> = self.presets.keys().collect();
         names.sort_by_key(|name| name.span().start);
@@ -81,7 +81,7 @@ impl Project {
             .collect()
     }
 
-    /// Those that `command` has, since one preset may serve several.
+    /// The preset's flags that `command` has. The others are left out, since one preset may serve several commands.
     pub fn flags(
         &self,
         name: Option<&str>,
@@ -121,7 +121,7 @@ impl Project {
         Ok(flags)
     }
 
-    /// `root` defines the commands.
+    /// Checks the flags of every preset against the commands that `root` defines.
     pub fn check_presets(&self, root: &Command) -> Result<()> {
         let commands = COMMANDS
             .iter()

@@ -87,7 +87,7 @@ pub async fn in_full(client: &mut Client, view: &CampaignView) -> Result<String>
         .collect())
 }
 
-/// One line, for beside a progress bar.
+/// One line on the campaign's progress, to show beside a progress bar.
 pub fn progress(view: &CampaignView, book: Option<&BookProgress>) -> String {
     if view.awaits_approval {
         return "Waiting for an author's approval".into();

@@ -12,7 +12,7 @@ const LINE_PLIES: usize = 4;
 
 type Column = (&'static str, fn(&MoveView) -> String);
 
-/// Each gives a row's text, which is empty where the row has nothing to say.
+/// The table's columns. Each gives a row's text, which is empty where the row has nothing to say.
 const COLUMNS: [Column; 9] = [
     (">Expected", expected),
     (">Search", |row| {

@@ -30,7 +30,7 @@ pub fn user_agent(contact: Option<&str>) -> String {
     }
 }
 
-/// False if the site has nothing at this address.
+/// Downloads what the URL names. It returns false if the site has nothing at this address.
 pub fn download(
     url: &str,
     user_agent: &str,

@@ -24,10 +24,10 @@ pub use upload::upload;
 
 use crate::output::{self, Progress, files};
 
-/// Of each file; the others are only counted.
+/// How many skipped games of each file are shown. The others are only counted.
 const SKIPS_SHOWN: u64 = 100;
 
-/// As the user has named them. Each file is known to exist.
+/// The files and accounts to read, as the user has named them. Each file is known to exist.
 pub struct Sources {
     names: Vec<String>,
     files: Vec<PathBuf>,
@@ -157,7 +157,7 @@ impl Sources {
     }
 }
 
-/// Without a file, stdin.
+/// Reads the file into `intake`, or stdin where there is no file.
 fn read(
     intake: &mut Intake,
     name: &str,

@@ -62,7 +62,7 @@ enum Site {
 }
 
 impl Account {
-    /// `None` for a path.
+    /// The account that the text names, or `None` if the text is a path.
     pub fn named(typed: &str, flags: &SiteFlags) -> Result<Option<Account>> {
         let Some((site, user)) = typed.split_once(':') else {
             return Ok(None);
@@ -254,7 +254,7 @@ impl fmt::Display for Account {
     }
 }
 
-/// It becomes part of a header's comment.
+/// Checks the contact address, which becomes part of a header's comment.
 fn contact(text: &str) -> Result<String> {
     let is_plain = |letter: char| letter.is_ascii_graphic() && !"()\\".contains(letter);
     ensure!(

@@ -69,7 +69,7 @@ impl Derived {
         }
     }
 
-    /// The book's generation has ended.
+    /// Applies an event to a book, whose generation must have ended.
     pub(super) fn change_book(
         &mut self,
         number: u64,

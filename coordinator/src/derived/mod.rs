@@ -61,9 +61,9 @@ pub struct Checkpoint {
     /// Unix seconds of the last entry that had a time.
     pub time: u64,
     pub games: u64,
-    /// Whose results are left out. A recount is due while this differs from who is excluded.
+    /// The contributors whose results are left out. A recount is due while this differs from who is excluded.
     pub left_out: BTreeSet<String>,
-    /// The same for single campaigns.
+    /// Each campaign with each contributor whose results are left out of that campaign alone.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub purged: BTreeSet<(CampaignId, String)>,
     /// The last entry that took a book from its name, or a source from its book.
@@ -133,7 +133,7 @@ impl Derived {
         Ok(())
     }
 
-    /// Only a generation writes, and the end of a book's name.
+    /// Applies one entry of the ledger. Only a generation and the end of a book's name write to the batch.
     pub fn apply(
         &mut self,
         number: u64,
@@ -174,7 +174,7 @@ impl Derived {
         &*self.store
     }
 
-    /// One that is unknown counts as excluded.
+    /// The contributor's standing. One who is unknown counts as excluded.
     pub fn standing(&self, contributor: &str) -> Trust {
         self.contributors
             .get(contributor)
@@ -275,7 +275,7 @@ impl Derived {
                 let campaign = self.campaign(id)?;
                 campaign.awaits_approval = false;
                 campaign.approved_by = Some(by.clone());
-                // It has no result yet, and a prune may have passed its start.
+                // The campaign has no result yet, and a prune may have passed its start.
                 campaign.entries = (number, number);
                 campaign.notices.push(format!("Approved by {by}."));
             }

@@ -37,7 +37,7 @@ impl Replay {
         }
     }
 
-    /// For [`install_book`](Self::install_book).
+    /// A replay of one book, for [`install_book`](Self::install_book).
     pub fn of_book(live: &Derived, book: BookId) -> Replay {
         let mut replay = Replay::beside(live);
         replay
@@ -54,7 +54,8 @@ impl Replay {
         replay
     }
 
-    /// For [`into_baseline`](Self::into_baseline). sled would keep the room of the books' passing editions.
+    /// A replay for [`into_baseline`](Self::into_baseline).
+    /// It runs in memory where the books fit, since sled would keep the room of their passing editions.
     pub fn for_baseline(live: &Derived) -> Replay {
         let mut replay = Replay::beside(live);
         if live
@@ -69,7 +70,7 @@ impl Replay {
         replay
     }
 
-    /// For a store whose derived data is missing or unreadable.
+    /// A replay for a store whose derived data is missing or unreadable.
     pub fn alone(store: Arc<dyn Store>) -> Result<Replay, StoreError> {
         let derived = Derived::empty(store.clone(), Replayed::Yes, first_free_edition(&*store)?);
         Ok(Replay {
@@ -95,7 +96,7 @@ impl Replay {
         &self.derived
     }
 
-    /// Before it has begun.
+    /// Sets the contributors whose results are left out. Call it before the replay has begun.
     pub fn leave_out(&mut self, contributors: BTreeSet<String>) {
         self.derived.checkpoint.left_out = contributors;
     }
@@ -128,10 +129,10 @@ impl Replay {
         Ok(derived)
     }
 
-    /// As [`install`](Self::install), for its one book. It gives back the writer that it replaces.
+    /// Works like [`install`](Self::install), for the replay's one book. It gives back the writer that it replaces.
     pub fn install_book(mut self, live: &mut Derived) -> Result<Vec<BookWriter>, StoreError> {
         self.advance(u64::MAX, |_, _| Ok(()))?;
-        // Its privacy depends on books that this replay has left alone.
+        // A book's privacy depends on books that this replay has left alone.
         for (id, book) in &mut self.derived.books {
             if let Some(held) = live.books.get(id) {
                 book.ownership_mut().clone_from(&held.summary().ownership);
@@ -146,7 +147,7 @@ impl Replay {
             .collect())
     }
 
-    /// It stands at an entry where every book's generation has ended.
+    /// Stores this state as the baseline. The replay must stand at an entry where every book's generation has ended.
     pub fn into_baseline(self) -> Result<(), StoreError> {
         self.derived.save_as_baseline(&*self.ledger)
     }

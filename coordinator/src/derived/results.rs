@@ -29,7 +29,7 @@ impl Derived {
         let Some(campaign) = self.campaigns.get_mut(&ticket.unit.campaign) else {
             return Ok(());
         };
-        // That an engine works is no gain to a liar. That it cannot be audited would be.
+        // A liar gains nothing by saying that an engine works, but would gain by saying that it cannot be audited.
         let is_harmless =
             matches!(&accepted.result, TaskResult::Probe(probed) if probed.deterministic);
         if self.checkpoint.leaves_out(campaign.id, &ticket.contributor) && !is_harmless {

@@ -232,6 +232,7 @@ fn notice_of(audit: &Audit, verdict: &AuditVerdict, campaign: &Campaign) -> Opti
     })
 }
 
+/// An example of what differs, to append to a sentence.
 /// It begins with its own punctuation, and is empty where no answer says what differs.
 fn example(audit: &Audit) -> String {
     let mut differences = audit.answers.iter().map(|answer| &answer.difference);

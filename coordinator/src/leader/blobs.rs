@@ -47,7 +47,7 @@ impl Layers {
 }
 
 impl Leader {
-    /// With the pieces of every file, also of one that is still being uploaded.
+    /// The blobs in use. They include the pieces of every file, even of one that is still being uploaded.
     pub fn used_blobs(&self, layers: &mut Layers) -> Result<HashSet<Hash>, StoreError> {
         let mut used = self.needed_blobs(layers, |_| true)?;
         for file in catalog::all::<StoredFile>(&*self.store)? {
@@ -91,7 +91,7 @@ impl Leader {
         let pruned = baseline::pruned_through(&*self.store)?;
         for campaign in derived.campaigns.values().filter(|found| count(found)) {
             let needs = campaign.spec.plan.needs();
-            // It was stopped before anybody approved it, so it has no games.
+            // The campaign was stopped before anybody approved it, so it has no games.
             if campaign.awaits_approval && campaign.state.has_ended() {
                 used.extend(needs.problems);
                 continue;
@@ -172,7 +172,7 @@ impl Leader {
         Ok(uploads)
     }
 
-    /// Their pieces are then unused in turn.
+    /// Forgets the old files that nothing uses. Their pieces are then unused in turn.
     pub fn forget_unused_files(&mut self, layers: &mut Layers) -> Result<(), StoreError> {
         let mut old = catalog::all::<StoredFile>(&*self.store)?;
         old.retain(|file| file.begun_at + UPLOAD_SECONDS < self.unix_seconds());

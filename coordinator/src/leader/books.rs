@@ -13,7 +13,7 @@ use crate::{
 
 /// A change to the sources of a book, with all that is slow about it done beforehand.
 pub struct Import {
-    /// None if there was no such book when the change was worked out.
+    /// The book's id, or `None` if there was no such book when the change was worked out.
     pub book: Option<BookId>,
     pub name: String,
     pub change: ArchiveChange,
@@ -90,7 +90,7 @@ impl Leader {
         Ok(self.checkpoint()?)
     }
 
-    /// The caller has been allowed it.
+    /// Records a change to a book. The caller's right to make it has been checked already.
     pub fn change_book(
         &mut self,
         caller: &Caller,

@@ -14,7 +14,7 @@ use super::{Leader, Step, links::Linked};
 use crate::{ledger::Event, scheduler::Queue, trust::Caller};
 
 const MAX_OPEN_CAMPAIGNS: usize = 1_000;
-/// Of one submitter.
+/// The most campaigns of one submitter that may wait for approval.
 const MAX_HELD: usize = 20;
 
 impl Leader {
@@ -36,7 +36,7 @@ impl Leader {
         let bounds = self.bounds_notice(author, &spec);
         self.hide_own_problems(author, &spec)?;
         let id = self.begin(author.name.clone(), spec, None, inputs.clone(), linked)?;
-        // Its book may have become private by what it reads.
+        // The campaign's book may have become private by what the campaign reads.
         self.stop_the_shut_out()?;
         for text in era.into_iter().chain(bounds) {
             self.record_event(Event::Notice { id, text })?;

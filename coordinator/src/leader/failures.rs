@@ -64,7 +64,8 @@ impl Leader {
         self.end_stranded()
     }
 
-    /// Also called as time passes, since the last worker that could run one may simply leave.
+    /// Fails the broken campaigns that no worker is left to run.
+    /// It is also called as time passes, since the last worker that could run one may simply leave.
     pub(super) fn end_stranded(&mut self) -> Result<(), StoreError> {
         let doomed = self
             .scheduler

@@ -25,7 +25,7 @@ type Call = Box<dyn FnOnce(&mut Leader) -> Result<Box<dyn FnOnce() + Send>, Stor
 
 #[derive(Clone)]
 pub struct LeaderHandle {
-    /// None asks it to stop.
+    /// The calls for the leader's thread. `None` asks it to stop.
     calls: mpsc::SyncSender<Option<Call>>,
     failure: watch::Receiver<Option<StoreError>>,
 }
@@ -103,7 +103,7 @@ impl LeaderHandle {
         self.failure.has_changed().is_ok() && self.failure.borrow().is_none()
     }
 
-    /// It ends after the calls that wait, with a checkpoint.
+    /// Asks the leader to stop. It ends after the calls that wait, with a checkpoint.
     pub fn stop(&self) {
         // An error means that it has ended already.
         self.calls.send(None).ok();

@@ -26,7 +26,7 @@ pub struct Linked {
 }
 
 impl Linked {
-    /// For a later stage or a child, which reads what this campaign reads.
+    /// The links for a later stage or a child, which reads what this campaign reads.
     pub fn like(campaign: &Campaign) -> Linked {
         Linked {
             books: campaign.books.clone(),
@@ -139,7 +139,8 @@ impl Leader {
         Ok(linked)
     }
 
-    /// A plain upload has none. To one who may read none of its origins, a blob does not exist.
+    /// The origins of the blob that this reader may read. A plain upload has none.
+    /// To one who may read none of its origins, a blob does not exist.
     fn readable_origins(&self, reader: &Reader, blob: Hash) -> Result<Vec<Origin>, ApiError> {
         let mut origins = Origin::all_of(&*self.store, blob)?;
         if origins.is_empty() {

@@ -68,7 +68,7 @@ pub struct Leader {
     /// The ledger's last entry and the clock, at the last checkpoint.
     saved: (u64, u64),
     has_event: bool,
-    /// For the services to act on once they are on disk.
+    /// What the services are to act on, once the changes are on disk.
     pub after_commit: AfterCommit,
 }
 

@@ -16,7 +16,7 @@ use super::Leader;
 use crate::{derived::Derived, ledger::Event, scheduler::Queue, trust::Caller};
 
 impl Leader {
-    /// `inputs` are the campaign's own.
+    /// Gives a finished or stopped campaign more games. `inputs` are the campaign's own.
     pub fn extend_campaign(
         &mut self,
         caller: &Caller,

@@ -39,7 +39,7 @@ pub struct Checked {
 #[derive(Debug, Default)]
 pub struct Answer {
     pub receipts: Vec<Receipt>,
-    /// With the milliseconds that each should take.
+    /// The leased jobs, each with the milliseconds that it should take.
     pub jobs: Vec<(Ticket, u32)>,
     pub cancelled: Vec<Uuid>,
     pub idle_reason: String,
@@ -147,7 +147,7 @@ impl Leader {
         Ok(())
     }
 
-    /// Whether the result was news.
+    /// Takes a result, and returns whether it was news.
     fn accept(
         &mut self,
         ticket: Ticket,

@@ -13,7 +13,7 @@ use prost::Message;
 
 use super::{Accepted, AuditAnswer, AuditVerdict, Entry, Ticket};
 
-/// By their numbers in `ledger.proto`.
+/// The kinds of units, in the order of their numbers in `ledger.proto`.
 const UNIT_KINDS: [UnitKind; 4] = [
     UnitKind::Main,
     UnitKind::Search,
@@ -51,7 +51,7 @@ impl Packed {
     }
 }
 
-/// All but the parts that are [`Packed`].
+/// The stored form of a result, without the parts that are [`Packed`].
 fn outline_of(accepted: &Accepted) -> stored::Accepted {
     stored::Accepted {
         at: accepted.at,

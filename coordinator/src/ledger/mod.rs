@@ -27,7 +27,7 @@ pub enum Entry {
     AuditAnswer {
         audit: u64,
         answer: AuditAnswer,
-        /// Where this answer settles the audit.
+        /// The verdict, if this answer settles the audit.
         verdict: Option<AuditVerdict>,
     },
     AuditClosed(AuditVerdict),
@@ -41,17 +41,17 @@ pub enum Entry {
     },
 }
 
-/// With nobody passed or refuted and nothing believed, the audit was given up.
+/// How an audit ended. With nobody passed or refuted and nothing believed, the audit was given up.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct AuditVerdict {
     pub audit: u64,
     pub has_passed: bool,
     pub refuted: Vec<String>,
-    /// Of those refuted.
+    /// The refuted contributors who are quarantined for it.
     pub quarantined: Vec<String>,
     /// The result that is taken for right, where one difference refutes nobody.
     pub believed: Option<Hash>,
-    /// A trusted machine has contradicted itself.
+    /// Whether a trusted machine has contradicted itself.
     pub is_random: bool,
 }
 
@@ -75,9 +75,9 @@ pub struct Ticket {
     pub contributor: String,
     pub unit: Unit,
     pub task: Task,
-    /// For a job that a book has asked for.
+    /// What the book does with the result, for a job that a book has asked for.
     pub purpose: Option<Purpose>,
-    /// Its engines start anew, so that no earlier job can change its result.
+    /// Whether the job's engines start anew, so that no earlier job can change its result.
     pub needs_new_processes: bool,
     /// The worker's [kind](evobook_proto::Abilities::kind_of_processor), where the task has an outside engine.
     pub processor: u32,
@@ -97,12 +97,12 @@ pub struct AuditAnswer {
     pub is_from_new_processes: bool,
     #[serde(default)]
     pub processor: u32,
-    /// Where it first differs from the result in question, for the campaign's author.
+    /// Where the answer first differs from the result in question, for the campaign's author.
     #[serde(default)]
     pub difference: String,
 }
 
-/// Stored as JSON, so a new field needs a default.
+/// An event is stored as JSON, so a new field needs a default.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
@@ -120,7 +120,7 @@ pub enum Event {
     },
     Paused(CampaignId),
     Resumed(CampaignId),
-    /// It waits for an author's approval.
+    /// The campaign waits for an author's approval.
     Held(CampaignId),
     Approved {
         id: CampaignId,
@@ -134,17 +134,17 @@ pub enum Event {
         id: CampaignId,
         end: Box<End>,
     },
-    /// It goes on after its end, with this plan.
+    /// The campaign goes on after its end, with this plan.
     Reopened {
         id: CampaignId,
         plan: Box<Plan>,
     },
-    /// None of this contributor's results is to count in it.
+    /// None of this contributor's results is to count in the campaign.
     Purged {
         id: CampaignId,
         contributor: String,
     },
-    /// Its author or an admin has written its games to a file.
+    /// The campaign's author or an admin has written its games to a file.
     Saved(CampaignId),
     /// The campaign `id` waits for `child`, which has just started.
     ChildStarted {

@@ -53,7 +53,7 @@ pub fn recount(store: &dyn Store, derived: &Derived) -> Result<Vec<Event>, Store
         let recounted = match book.archive.recounted(store, run) {
             Ok(recounted) if recounted == book.archive => continue,
             Ok(recounted) => recounted,
-            // Its counts still answer, and `check` reports the damage.
+            // The book's counts still answer, and `check` reports the damage.
             Err(UploadError::Store(StoreError::Damaged(_))) => continue,
             Err(UploadError::Store(error)) => return Err(error),
             Err(error) => return Err(StoreError::Io(error.to_string())),

@@ -165,7 +165,7 @@ impl Adopter {
 
     fn adopt(&mut self, key: &[u8], value: &[u8]) -> Result<(), StoreError> {
         let mut position = positions::read(key, value, self.first_effort)?;
-        // With the least effort, they are the first that `evolve` searches again.
+        // With the least effort, these positions are the first that `evolve` searches again.
         if position.era != self.writer.summary().era {
             position.effort = 1;
         }

@@ -17,7 +17,7 @@ pub fn scrub(json: &mut Value) {
     }
 }
 
-/// Whether it had any.
+/// Takes the credentials out of a result's git URLs, and returns whether it had any.
 pub fn scrub_result(accepted: &mut Accepted) -> Result<bool, StoreError> {
     let task = &accepted.ticket.task;
     let has_credentials = task.engines().any(|(engine, _)| match &engine.id {
@@ -32,7 +32,8 @@ pub fn scrub_result(accepted: &mut Accepted) -> Result<bool, StoreError> {
     Ok(has_credentials)
 }
 
-/// Over HTTP a user name alone can be a token. Over SSH it is a part of the address.
+/// The text without the credentials in its URLs. Over HTTP a user name alone can be a token.
+/// Over SSH it is a part of the address.
 fn without_credentials(text: &str) -> String {
     let mut clean = String::new();
     let mut rest = text;

@@ -152,7 +152,7 @@ fn left_out(store: &dyn Store) -> Result<BTreeSet<String>, StoreError> {
     Ok(checkpoint.map(|found| found.left_out).unwrap_or_default())
 }
 
-/// Those of an attempt that failed, or those that the upgrade has replaced.
+/// Discards the editions of an attempt that failed, or those that the upgrade has replaced.
 fn discard_unused_editions(store: &dyn Store) -> Result<(), StoreError> {
     #[derive(Deserialize)]
     struct Summary {

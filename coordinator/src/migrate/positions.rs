@@ -26,7 +26,7 @@ struct Edge {
     wdl: Wdl,
     /// A value that the old rule had made of the score, and the score.
     prior: Option<(u16, Score)>,
-    /// Of the learner's games, and of its opponents'.
+    /// The statistics of the learner's games, and those of its opponents' games.
     stats: [Stats; 2],
     last_game: u64,
 }

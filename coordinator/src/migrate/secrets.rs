@@ -47,7 +47,7 @@ pub fn note_origins(store: &dyn Store, derived: &Derived) -> Result<(), StoreErr
     store.commit(batch)
 }
 
-/// Those of the public campaigns that show no book. They stay public, or these campaigns would lose their files.
+/// The blobs of the public campaigns that show no book. They stay public, or these campaigns would lose their files.
 fn published_blobs(derived: &Derived) -> HashSet<Hash> {
     let mut blobs = HashSet::new();
     for campaign in derived.campaigns.values() {

@@ -74,8 +74,9 @@ impl Eligibility<'_> {
         ))
     }
 
-    /// It takes several replays to tell a liar from a false auditor or a random engine. Meanwhile no more of its results
-    /// pile up, unless nobody online could do those replays.
+    /// Whether the contributor must wait for replays before getting more of this campaign's jobs. It takes several
+    /// replays to tell a liar from a false auditor or a random engine. Meanwhile no more of their results pile up,
+    /// unless nobody online could do those replays.
     fn awaits_replays(&self, contributor: &str, campaign: &Campaign) -> bool {
         const MAX_LOOKED_AT: usize = 32;
         let Some(record) = self.derived.contributors.get(contributor) else {
@@ -98,7 +99,8 @@ impl Eligibility<'_> {
         reason.unwrap_or_else(|| "no campaign is running".to_owned())
     }
 
-    /// For any reader, so without private campaigns and the logs of failed builds.
+    /// Why the worker is idle.
+    /// Any reader may see this, so it leaves out private campaigns and the logs of failed builds.
     pub fn public_idle_reason(&self, id: &WorkerId) -> String {
         const MAX_CHARS: usize = 300;
         let is_public = |campaign: &CampaignId| {
@@ -112,7 +114,7 @@ impl Eligibility<'_> {
         }
     }
 
-    /// Those of the first few campaigns.
+    /// What keeps the worker from each of the first few of these campaigns.
     fn obstacles(
         &self,
         id: &WorkerId,
@@ -304,12 +306,13 @@ impl Eligibility<'_> {
     }
 }
 
+/// Whether the cores on call take this campaign's jobs.
 /// They take the preflight, so that no volunteer can turn the replays off by a false finding.
 fn is_for_cores_on_call(campaign: &Campaign) -> bool {
     campaign.state == CampaignState::Preflight || campaign.spec.plan.traits().searches_for.is_some()
 }
 
-/// Whether its games only compare engines. False results in a book or in training data would spread.
+/// Whether the campaign's games only compare engines. False results in a book or in training data would spread.
 fn is_open_to_the_invited(campaign: &Campaign) -> bool {
     let plan = &campaign.spec.plan;
     !plan.needs().sides.is_empty()

@@ -27,7 +27,7 @@ struct Work {
 
 #[derive(Default)]
 pub struct Leased {
-    /// With the milliseconds that each should take.
+    /// The leased jobs, each with the milliseconds that it should take.
     pub jobs: Vec<(Ticket, u32)>,
     /// The campaigns whose next job could not be made.
     pub faults: Vec<(CampaignId, InputError)>,
@@ -137,7 +137,7 @@ impl Leasing<'_> {
         }
     }
 
-    /// Their numbers. They are taken from the end, where the urgent ones stand.
+    /// The numbers of the audits that this worker could do. They are taken from the end, where the urgent ones stand.
     fn audits_for(&mut self, id: &WorkerId) -> Vec<u64> {
         let audits = &self.derived.audits;
         let (Some((&first, _)), Some((&last, _))) =
@@ -176,7 +176,8 @@ impl Leasing<'_> {
         }
     }
 
-    /// From the least served campaign of the highest priority. Those with nothing to give are removed.
+    /// Takes work from the least served campaign of the highest priority.
+    /// Campaigns with nothing to give are removed from the list.
     fn campaign_work(
         &mut self,
         id: &WorkerId,

@@ -57,7 +57,7 @@ pub struct Worker {
 pub struct Scheduler {
     /// Ordered, so that a contributor's workers stand together and simulations repeat.
     workers: BTreeMap<WorkerId, Worker>,
-    /// One for each campaign that has not ended.
+    /// One queue for each campaign that has not ended.
     pub queues: BTreeMap<CampaignId, Queue>,
     /// How many jobs are out for each unit.
     holders: HashMap<Unit, u32>,

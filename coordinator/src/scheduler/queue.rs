@@ -34,7 +34,7 @@ pub struct Queue {
     pub requirements: Requirements,
     /// The preflight's tasks.
     pub probes: Vec<Probe>,
-    /// Why its plan rules audits out.
+    /// Why the campaign's plan rules audits out, if it does.
     pub irreproducibility: Option<&'static str>,
     pub compares_machines: bool,
     pub job_count: Option<u64>,
@@ -44,11 +44,11 @@ pub struct Queue {
     pub broken_for: BTreeSet<String>,
     /// Why it fails as soon as no worker online can take it.
     pub fails_with: Option<String>,
-    /// What each leased job plays from.
+    /// The slice that each leased job plays from.
     pub slices_out: HashMap<u64, Hash>,
     next: u64,
     returned: BTreeSet<u64>,
-    /// When each leased job should be back, both ways round.
+    /// When each leased job should be back. `by_due` has the same pairs the other way round.
     due: BTreeMap<u64, u64>,
     by_due: BTreeSet<(u64, u64)>,
     pub searches: Searches,

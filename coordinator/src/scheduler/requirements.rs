@@ -8,7 +8,7 @@ use evobook_proto::{Abilities, could_be_fork};
 /// What a worker must have to take some jobs.
 #[derive(Clone, Debug)]
 pub struct Requirements {
-    /// Each with the repository of which its own is a fork, if it is one.
+    /// Each engine, with the repository of which its own is a fork, if it is one.
     engines: Vec<(EngineId, String)>,
     threads: u32,
     tablebase_men: u8,

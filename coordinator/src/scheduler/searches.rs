@@ -19,18 +19,18 @@ const JOBS_A_CORE: usize = 32;
 const MAX_JOBS_A_PLAN: usize = 256;
 /// A fleet of up to so many cores gets searches of the usual effort.
 const SMALL_FLEET: usize = 16;
-/// Those of a larger one are so long that its other cores finish about this many in a second...
+/// A larger fleet's searches are so long that its other cores finish about this many in a second...
 const SEARCHES_A_SECOND: f64 = 1_000.0;
 /// ...unless a worker that stops would then lose more than this.
 const LONGEST_FIRST_SEARCH_MILLIS: f64 = 60_000.0;
 
 #[derive(Debug, Default)]
 pub struct Searches {
-    /// The most worthwhile first.
+    /// The searches that wait to be leased, the most worthwhile first.
     planned: VecDeque<Request>,
     /// The ids of those that wait, are out, or are in `ended`.
     known: HashSet<u64>,
-    /// When each came back.
+    /// The time at which each recent search came back, with its id.
     ended: VecDeque<(u64, u64)>,
     /// The milliseconds that planned searches are ahead of their share.
     lead: f64,
@@ -48,7 +48,7 @@ impl Searches {
         !self.known.contains(&id)
     }
 
-    /// If so, the caller gives one to [`plan`](Self::plan).
+    /// Whether a new plan is due. If so, the caller gives one to [`plan`](Self::plan).
     pub fn wants_plan(&mut self, now: u64) -> bool {
         let now = now + MILLIS_A_PLAN * PLANS_A_BURST;
         if now > self.now && std::mem::take(&mut self.is_being_timed) {

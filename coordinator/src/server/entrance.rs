@@ -23,7 +23,7 @@ const PROXY_HEADERS: [&str; 6] = [
 
 #[derive(Default)]
 pub(super) struct Entrance {
-    /// It is public under every name, since the operator has opened it and named none.
+    /// Whether the entrance is public under every name, since the operator has opened it and named none.
     is_open: bool,
     /// A browser checks the certificate, so no other site's name leads here.
     has_tls: bool,
@@ -35,7 +35,7 @@ pub(super) struct Entrance {
 }
 
 impl Entrance {
-    /// That of the address which the operator has chosen.
+    /// The entrance of the address that the operator has chosen.
     pub fn of(config: &Config) -> Entrance {
         let is_reachable = config.allow_plaintext || !config.listen.ip().is_loopback();
         Entrance {

@@ -30,7 +30,7 @@ pub(super) struct Failover {
     config: Config,
     http: HttpRoutes,
     pub admin_secret: String,
-    /// Those of the present services.
+    /// The routers of the present services.
     pub routers: watch::Sender<Routers>,
     /// Why it can acknowledge nothing more, for good.
     pub failure: watch::Sender<Option<StoreError>>,
@@ -91,7 +91,7 @@ impl Failover {
         blocking(move || self.config.store.finish()).await;
     }
 
-    /// None when told to stop.
+    /// Waits for the services that take the place of the present ones. It gives `None` when told to stop.
     async fn next_services(
         &mut self,
         stop: &CancellationToken,

@@ -20,7 +20,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::settings::Config;
 
-/// Enough for a whole fleet to reconnect at once.
+/// The backlog of connections is long enough for a whole fleet to reconnect at once.
 const BACKLOG: u32 = 8_192;
 const MAX_CONNECTIONS: u64 = 60_000;
 

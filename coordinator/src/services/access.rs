@@ -28,7 +28,7 @@ use crate::{
     trust::{Caller, LOCAL, Token},
 };
 
-/// With its suffix, a name has at most 64.
+/// The longest stem of a name. With its suffix, a name has at most 64 bytes.
 const MAX_STEM_BYTES: usize = 57;
 /// An address's further requests wait, so that slow queries cannot take every thread.
 const REQUESTS_AT_ONCE: usize = 4;
@@ -87,7 +87,7 @@ impl Visitor {
         Ok(caller)
     }
 
-    /// What its limits are counted under.
+    /// The network under which the visitor's limits are counted.
     pub(super) fn network(&self) -> IpAddr {
         network_of(self.peer.address)
     }
@@ -249,7 +249,8 @@ impl Access {
         Ok(caller)
     }
 
-    /// For a stranger who asks for a position to be searched. Gives the place for the search to hold.
+    /// Checks the limits of a stranger who asks for a position to be searched.
+    /// It returns the place for the search to hold.
     pub(super) fn allow_request(
         &self,
         visitor: &Visitor,

@@ -39,10 +39,10 @@ pub struct Blobs {
     store: Arc<dyn Store>,
     leadership: Leadership,
     status: SharedStatus,
-    /// Held through an upload and through each deletion, so that neither undoes the other.
+    /// This lock is held through an upload and through each deletion, so that neither undoes the other.
     ages: Arc<Mutex<Ages>>,
     is_sweep_due: Arc<AtomicBool>,
-    /// By all sweeps so far. Held while the store frees more.
+    /// The bytes that all sweeps so far have freed. The lock is held while the store frees more.
     freed_bytes: Arc<Mutex<u64>>,
 }
 
@@ -75,7 +75,7 @@ impl Blobs {
         self.put_with_origin(content, None)
     }
 
-    /// For content that is made from a book, and so is as private as that book.
+    /// Stores content that is made from a book, and so is as private as that book.
     pub fn put_from(&self, book: BookId, content: &[u8]) -> Result<Hash, ApiError> {
         // The default book has no id while it is empty.
         let origin = (book != BookId::default()).then_some(Origin::Book(book));
@@ -114,7 +114,7 @@ impl Blobs {
         Ok((!is_shown).then_some(Origin::Held(Audience::Everybody)))
     }
 
-    /// False for one that was made from what this reader may not see.
+    /// Whether the reader may see the blob. They may not if it was made from something that they may not see.
     pub(super) fn shows(&self, hash: Hash, reader: &Reader) -> Result<bool, ApiError> {
         let origins = Origin::all_of(&*self.store, hash)?;
         Ok(self.status.read().shows(&origins, reader))
@@ -297,7 +297,7 @@ impl Blobs {
         }
     }
 
-    /// Read piece by piece, or else a thousand workers fetching one network would each hold a copy here.
+    /// Reads a blob piece by piece, or else a thousand workers fetching one network would each hold a copy here.
     /// Nor can each hold a snapshot, but a blob never changes: it can only be deleted.
     pub async fn fetch(&self, hash: Hash, mut offset: u64) -> Result<Chunks, ApiError> {
         let store = self.store.clone();

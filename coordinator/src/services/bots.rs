@@ -27,7 +27,7 @@ impl Books {
         })
     }
 
-    /// With the name of its book.
+    /// Checks a lesson that a bot has sent, and returns it with the name of its book.
     fn check_lesson(&self, sent: AddLesson) -> Result<(String, Lesson), ApiError> {
         let book = self.snapshot(&sent.position.book)?.summary;
         let (.., position) = sent.position.parse()?;

@@ -29,7 +29,7 @@ pub struct Campaigns {
 }
 
 impl Campaigns {
-    /// One that somebody has asked for, under the rules of their role.
+    /// Starts a campaign that somebody has asked for, under the rules of their role.
     pub async fn submit(
         &self,
         author: Caller,
@@ -39,7 +39,7 @@ impl Campaigns {
         self.begin(author, spec, Leader::submit_campaign).await
     }
 
-    /// One that the coordinator has made for them.
+    /// Starts a campaign that the coordinator has made for this author.
     pub async fn start(&self, author: Caller, spec: Spec) -> Result<Arc<CampaignStatus>, ApiError> {
         self.begin(author, spec, Leader::start_campaign).await
     }
@@ -59,7 +59,7 @@ impl Campaigns {
         let reader = Reader::of(&author);
         let inputs = blocking(move || {
             let needs = plan.needs();
-            // Before any is read, since a complaint about a file quotes from it.
+            // The right to each blob is checked before any is read, since a complaint about a file quotes from it.
             for hash in needs.all_blobs() {
                 if !blobs.shows(hash, &reader)? {
                     return Err(ApiError::not_uploaded(hash));
@@ -103,7 +103,7 @@ impl Campaigns {
         Ok(())
     }
 
-    /// The caller's own latest. A visitor, who has none and can change none, gets the latest of all.
+    /// The caller's own latest campaign. A visitor, who has none and can change none, gets the latest of all.
     pub fn latest_of(&self, caller: Option<&Caller>) -> Result<Arc<CampaignStatus>, ApiError> {
         let all = self.all();
         let is_own = |found: &&Arc<CampaignStatus>| {
@@ -125,7 +125,7 @@ impl Campaigns {
         seen.ok_or_else(|| ApiError::no_campaign(id))
     }
 
-    /// Newest first.
+    /// The campaigns that the reader may see, the newest first.
     pub fn all(&self) -> Vec<Arc<CampaignStatus>> {
         self.status
             .read()

@@ -21,7 +21,7 @@ use crate::{
 pub struct Cluster {
     pub(super) builtin: String,
     pub(super) open_registration: bool,
-    /// Those that the operator has allowed.
+    /// The prefixes of the git sources that the operator has allowed.
     pub(super) source_prefixes: Vec<String>,
     pub(super) status: SharedStatus,
 }
@@ -41,7 +41,7 @@ impl Cluster {
         }
     }
 
-    /// The operator's, and those of the published engines that lie elsewhere.
+    /// The git sources that the operator has allowed, and those of the published engines that lie elsewhere.
     pub fn sources(&self) -> Vec<String> {
         let mut sources = self.source_prefixes.clone();
         for url in self.status.read().repositories.values() {
@@ -59,7 +59,7 @@ impl Cluster {
         self.status.read().workers.clone()
     }
 
-    /// By games. The folder's owner is listed once it has contributed.
+    /// The contributors, those with the most games first. The folder's owner is listed once it has contributed.
     pub fn contributors(&self) -> ContributorList {
         let mut contributors: Vec<_> = self.status.read().contributors.values().cloned().collect();
         contributors.retain(|found| {
@@ -69,7 +69,8 @@ impl Cluster {
         ContributorList { contributors }
     }
 
-    /// Without the tokens that nobody has used, by core time, so that every kind of job counts.
+    /// The contributors without the tokens that nobody has used.
+    /// They are sorted by core time, so that every kind of job counts.
     pub fn active_contributors(&self) -> Vec<ContributorView> {
         let mut all = self.contributors().contributors;
         all.retain(|found| found.games + found.searches + found.audits_done + found.workers > 0);

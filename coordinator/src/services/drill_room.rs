@@ -11,7 +11,7 @@ const IDLE_SECONDS: i64 = 90 * 86_400;
 pub struct Room {
     most_cards: usize,
     cards: usize,
-    /// By the start of their cards' keys.
+    /// The learners in the room, by the start of their cards' keys.
     learners: HashMap<Vec<u8>, Occupant>,
 }
 

@@ -32,7 +32,7 @@ const STATES: [State; 4] = [
 pub struct Drills {
     store: Arc<dyn Store>,
     leadership: Leadership,
-    /// Read when first needed, and locked while cards are written.
+    /// The room is read when it is first needed, and locked while cards are written.
     room: Mutex<Option<Room>>,
 }
 
@@ -54,7 +54,7 @@ pub struct Card {
     reps: i32,
     lapses: i32,
     state: usize,
-    /// The learner's, at the last answer.
+    /// The pseudonym of the learner's address, at the last answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     address: Option<u64>,
 }
@@ -62,7 +62,7 @@ pub struct Card {
 pub type Cards = HashMap<(PositionKey, Move), Card>;
 
 impl Learner {
-    /// With an address, the account is one that any visitor could have made.
+    /// The learner who has this account. It comes with an address if it is one that any visitor could have made.
     pub fn of_account(name: &str, address: Option<u64>) -> Learner {
         Learner::named(ACCOUNT, name, address)
     }

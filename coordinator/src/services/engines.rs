@@ -32,7 +32,8 @@ impl Services {
             .find(|profile| profile.name.eq_ignore_ascii_case(name)))
     }
 
-    /// Any author may bring it up to date, but only its own may point it at another repository.
+    /// Publishes an engine's profile.
+    /// Any author may bring it up to date, but only its own author may point it at another repository.
     pub async fn publish(
         &self,
         author: Caller,

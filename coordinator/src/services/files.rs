@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 use super::{Leadership, blobs::Blobs, blocking};
 use crate::{clock::unix_millis, trust::Caller};
 
+/// The service for files that come in pieces.
 /// Its records change on the leader's thread, which also decides what to sweep.
 #[derive(Clone)]
 pub struct Files {
@@ -21,7 +22,7 @@ pub struct Files {
 }
 
 impl Files {
-    /// Gives the pieces that are missing.
+    /// Begins the upload of a file, and returns the pieces that are missing.
     pub async fn begin(
         &self,
         caller: &Caller,
@@ -76,7 +77,8 @@ impl Files {
         .await?)
     }
 
-    /// So that a file which cannot fit is refused before any of it is sent.
+    /// Checks the pieces to come against the submitter's allowance, so that a file which cannot fit is
+    /// refused before any of it is sent.
     fn charge(&self, submitter: &Caller, hash: Hash, pieces: &[Hash]) -> Result<(), ApiError> {
         if self.has(hash)? {
             return Ok(());

@@ -12,7 +12,7 @@ const PAGE_GAMES: usize = 50;
 /// Bounds the time of a page whose filter finds little.
 const PAGE_ENTRIES: u64 = 20_000;
 
-/// An empty field admits every game.
+/// A filter on a campaign's games. An empty field admits every game.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct GameFilter {
@@ -33,7 +33,7 @@ pub struct GameList {
 }
 
 impl Games {
-    /// Those that count, in the order in which they arrived.
+    /// A page of the campaign's games that count, in the order in which they arrived.
     pub fn list(&self, id: CampaignId, filter: &GameFilter) -> Result<GameList, ApiError> {
         if !["", "white", "draw", "black"].contains(&&*filter.result) {
             return Err(ApiError::invalid("a result is white, draw or black"));

@@ -17,8 +17,8 @@ use crate::{
     trust::{Caller, STRANGER},
 };
 
-/// Each move gets so many times the book's limit, and each of the best three more, which sharp lines need. A slow
-/// limit gets less: at most 0.3 s, and 1 s for the best.
+/// Each move gets the first of these multiples of the book's limit. Each of the best three gets the second, which sharp
+/// lines need. A slow limit gets less: at most 0.3 s, and 1 s for the best.
 const FACTORS: [u32; 2] = [300, 1_000];
 const MAX_OPEN_FOR_STRANGERS: usize = 4;
 
@@ -108,6 +108,7 @@ impl Services {
 }
 
 impl Books {
+    /// Plans the search of a position.
     /// It uses the book's own engine, or today's release of it if that is the built-in one.
     fn plan_search(&self, query: &SearchQuery, builtin: EngineId) -> Result<Plan, ApiError> {
         let book = self.snapshot(&query.position.book)?;
@@ -136,7 +137,7 @@ impl Books {
     }
 }
 
-/// With the position that it reaches.
+/// The query's line as an opening, with the position that it reaches.
 fn opening_of(query: &PositionQuery) -> Result<(Opening, Chess), ApiError> {
     let (start, moves, position) = query.parse()?;
     let chess960 = start.castles().mode() == CastlingMode::Chess960;

@@ -43,7 +43,7 @@ impl Leadership {
         Leadership::Standby(Arc::new(Mutex::new(follower)))
     }
 
-    /// As [`LeaderHandle::run`].
+    /// Runs the work as [`LeaderHandle::run`] does, or fails if this coordinator does not lead.
     pub async fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Leader) -> Result<T, ApiError> + Send + 'static,
@@ -55,7 +55,7 @@ impl Leadership {
         }
     }
 
-    /// Whether it accepts results.
+    /// Whether this coordinator accepts results.
     pub fn is_leader(&self) -> bool {
         self.require_leader().is_ok()
     }

@@ -26,7 +26,8 @@ enum Pass {
 }
 
 impl Access {
-    /// The cookie's value. It works until it expires, is logged out, or the token is revoked.
+    /// Logs in with a token, and returns the cookie's value.
+    /// It works until it expires, is logged out, or the token is revoked.
     pub fn log_in(&self, peer: &Peer, token: &str) -> Result<String, ApiError> {
         self.visitor(peer, Some(token)).with_role(Role::Worker)?;
         Ok(Pass::Cookie.sign(&self.login_key, token_hash(token), now()))
@@ -69,7 +70,7 @@ impl Access {
         Ok(holder)
     }
 
-    /// As [`log_in`](Self::log_in). It uses the link up.
+    /// Works like [`log_in`](Self::log_in), with a link that this uses up.
     pub fn log_in_by_link(&self, peer: &Peer, code: &str) -> Result<String, ApiError> {
         let mut used = self.used_links.lock();
         let before_the_check = now();
@@ -103,7 +104,7 @@ impl Pass {
         format!("{claim}.{}", hex::encode(signature))
     }
 
-    /// None if it is forged or has expired.
+    /// The login that the text stands for, or `None` if it is forged or has expired.
     fn verify(self, key: &hmac::Key, text: &str, now: u64) -> Option<Login> {
         let (claim, signature) = text.rsplit_once('.')?;
         let mut fields = claim.split('.');

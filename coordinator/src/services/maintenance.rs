@@ -39,7 +39,7 @@ pub struct Maintenance {
     pub(super) is_resident: bool,
     /// When each unfinished import last sent blocks.
     pub(super) imports: Arc<parking_lot::Mutex<HashMap<RunId, Instant>>>,
-    /// Held through a recount, a check, a prune or the end of an import.
+    /// This lock is held through a recount, a check, a prune or the end of an import.
     pub(super) turn: Arc<Mutex<()>>,
 }
 
@@ -80,7 +80,7 @@ impl Maintenance {
             .await
     }
 
-    /// It changes nothing, so it ends once the asker has `left`.
+    /// Looks for damage in the data. It changes nothing, so it ends once the asker has `left`.
     pub(super) async fn check(&self, left: CancellationToken) -> Result<CheckReport, ApiError> {
         self.alone(async |this: Maintenance| {
             let found = this.find_damage(left).await;

@@ -61,14 +61,15 @@ use crate::{
 
 const SWEEP_INTERVAL: std::time::Duration = std::time::Duration::from_secs(60);
 
-/// Those of one term as leader or as standby, so that work left over from one can never write in the next.
+/// The services of one term as leader or as standby.
+/// Each term has its own, so that work left over from one can never write in the next.
 pub struct Services {
     pub config: Config,
     pub leadership: Leadership,
     pub status: SharedStatus,
     pub access: access::Access,
     pub blobs: blobs::Blobs,
-    /// An admin's.
+    /// The scope of an admin, who may read every book.
     everything: Scope,
     pub cluster: cluster::Cluster,
     pub drills: drills::Drills,
@@ -115,7 +116,8 @@ impl Services {
         Ok(services)
     }
 
-    /// For a store that cannot be written. A leader brings `copy` up to the ledger's end, and does no more.
+    /// The services for a store that cannot be written.
+    /// A leader brings `copy` up to the ledger's end, and does no more.
     pub async fn reading(
         config: Config,
         admin_secret: &str,

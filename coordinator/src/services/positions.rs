@@ -76,7 +76,7 @@ impl Books {
         })
     }
 
-    /// With `filter` in place of the query's. A player whom nobody knows has no games.
+    /// Explores the position with `filter` in place of the query's own. A player whom nobody knows has no games.
     pub fn explore(
         &self,
         query: &PositionQuery,
@@ -324,7 +324,7 @@ fn move_view(
     }
 }
 
-/// In SAN.
+/// The line that follows the move `first`, in SAN.
 fn line_after(position: &Chess, first: Move, line: &[evobook_game::Move]) -> Vec<String> {
     let mut position = position.clone();
     position.play_unchecked(first);

@@ -184,7 +184,7 @@ pub fn plan(store: &dyn Reader, before: u64, bounds: Bounds) -> Result<PruneRepo
     Ok(chosen)
 }
 
-/// Its games and its searches.
+/// The number of games and the number of searches in a result.
 fn work_in(accepted: &Accepted) -> (u64, u64) {
     let task = &accepted.ticket.task;
     let is_search = task.is_short_games() || matches!(task, Task::Search(_));

@@ -24,7 +24,7 @@ impl Services {
         self.leadership.run(extend).await
     }
 
-    /// It returns once the games have left.
+    /// Takes a contributor's games out of a campaign, and returns once they have left it.
     pub async fn purge(
         &self,
         visitor: &Visitor,

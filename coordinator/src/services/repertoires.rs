@@ -12,7 +12,7 @@ use shakmaty::Chess;
 use super::{Scope, blobs::Blobs};
 
 impl Scope {
-    /// With the book's name.
+    /// The book's name, and the repertoire that the query asks for.
     pub fn repertoire(&self, query: &RepertoireQuery) -> Result<(String, Repertoire), ApiError> {
         let (name, repertoire) = self.grow_repertoire(query, false)?;
         if repertoire.steps.len() == 1 && repertoire.unreached.is_empty() {
@@ -24,7 +24,8 @@ impl Scope {
         Ok((name, repertoire))
     }
 
-    /// With the blob of the moves to search. None if there are none, or if the reader may not add to the book.
+    /// Surveys a repertoire's unsearched moves, and returns the survey with the blob of those moves.
+    /// It gives `None` if there are none, or if the reader may not add to the book.
     pub fn survey_repertoire(
         &self,
         query: &RepertoireQuery,

@@ -8,7 +8,7 @@ use evobook_game::Hash;
 use super::{blobs::Blobs, books::Books};
 
 impl Books {
-    /// With the blob of the moves to search.
+    /// Surveys the games or the study in a book. It returns the survey with the blob of the moves to search.
     pub fn survey(
         &self,
         name: &str,

@@ -14,7 +14,8 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// Its books and games can be read until the asker has `left`. A campaign outlives its asker.
+    /// The scope of this reader, whose books and games can be read until the asker has `left`.
+    /// A campaign outlives its asker.
     pub(super) fn of(&self, reader: Reader, left: &CancellationToken) -> Scope {
         let campaigns = Campaigns {
             reader: reader.clone(),
@@ -36,7 +37,7 @@ impl Scope {
         }
     }
 
-    /// Of an imported game, or of one that the cluster played.
+    /// The PGN of an imported game, or of one that the cluster played.
     pub fn pgn(&self, id: &str) -> Result<Vec<u8>, ApiError> {
         let Ok(imported) = id.parse::<GameId>() else {
             return self.games.pgn(id.parse().map_err(ApiError::NotFound)?);

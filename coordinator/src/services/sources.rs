@@ -24,7 +24,7 @@ use crate::{
 
 #[derive(Clone)]
 pub struct Sources {
-    /// They are read as an admin reads them.
+    /// The books, as an admin reads them.
     books: Books,
     maintenance: Maintenance,
 }
@@ -48,7 +48,8 @@ impl Sources {
         Sources { books, maintenance }
     }
 
-    /// It blocks. After a failure, nothing is left of the import.
+    /// Stores some blocks of an import, and blocks the calling thread meanwhile.
+    /// After a failure, nothing is left of the import.
     pub fn put_blocks(&self, run: RunId, blocks: &[Vec<u8>]) -> Result<(), ApiError> {
         let written = self.write_blocks(run, blocks);
         if written.is_err() {
@@ -110,7 +111,7 @@ impl Sources {
         Ok(None)
     }
 
-    /// It is given up once the asker has `left`.
+    /// Counts an import and adds it to its book. The work is given up once the asker has `left`.
     pub async fn finish_import(
         &self,
         author: Caller,
@@ -188,7 +189,7 @@ impl Sources {
         sources
     }
 
-    /// It blocks, for as long as the import is large.
+    /// Counts the games of an import. It blocks the calling thread for a time that grows with the import.
     fn count(
         &self,
         author: &Caller,
@@ -261,7 +262,8 @@ impl Sources {
         Ok(finished)
     }
 
-    /// It blocks, and reads all that the book has learned.
+    /// The import that gives the book this archive.
+    /// It blocks the calling thread, and reads all that the book has learned.
     fn import_of(
         &self,
         book: &Summary,
@@ -286,7 +288,7 @@ impl Sources {
         })
     }
 
-    /// It blocks.
+    /// Checks the author's right to a change, and does its slow part. It blocks the calling thread.
     fn prepare(
         &self,
         author: &Caller,
@@ -339,7 +341,7 @@ impl Sources {
         Ok(Prepared::Sources(self.import_of(&book, &archive, false)?))
     }
 
-    /// None if there is no such book yet.
+    /// The book that an import adds to, or `None` if there is no such book yet.
     fn to_add_to(
         &self,
         author: &Caller,
@@ -369,9 +371,9 @@ impl Sources {
 }
 
 struct CountedImport {
-    /// None if it changes nothing.
+    /// The change to the book, or `None` if the import changes nothing.
     import: Option<Import>,
-    /// With the book as it was before.
+    /// The answer for the importer, which still shows the book as it was before.
     finished: FinishedImport,
 }
 

@@ -18,7 +18,7 @@ const CONTEXT: &[u8] = b"evobook ticket 2";
 #[derive(Clone)]
 pub(super) struct TicketCipher {
     tickets: LessSafeKey,
-    /// Signs the cookies of browsers.
+    /// The key that signs the cookies of browsers.
     pub logins: hmac::Key,
 }
 

@@ -40,14 +40,15 @@ impl Maintenance {
         self.alone(work).await.ok();
     }
 
-    /// It does not queue behind a long recount.
+    /// Tidies unless other maintenance has the turn, so that it does not queue behind a long recount.
     pub(super) async fn tidy_if_idle(&self) {
         if let Ok(_turn) = self.turn.try_lock() {
             self.tidy().await;
         }
     }
 
-    /// The caller has the turn. Its own change stands whatever happens here, and the next call tries again.
+    /// Gives back the room of deleted data. The caller has the turn.
+    /// The caller's own change stands whatever happens here, and the next call tries again.
     pub(super) async fn tidy(&self) {
         if !self.leadership.is_leader() {
             return;

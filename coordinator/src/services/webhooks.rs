@@ -18,9 +18,9 @@ use crate::{
     trust::Caller,
 };
 
-/// After 1, 3, 9 and 27 seconds.
+/// A failed delivery is tried again after 1, 3, 9 and 27 seconds.
 const RETRIES: ExponentialBuilder = ExponentialBuilder::new().with_factor(3.0).with_max_times(4);
-/// These keep a summary under Discord's limit of 2,000 characters.
+/// This limit and the next keep a summary under Discord's limit of 2,000 characters.
 const MAX_QUOTED_CHARS: usize = 150;
 const MAX_CAVEATS: usize = 8;
 const TIMEOUT: Duration = Duration::from_secs(5);

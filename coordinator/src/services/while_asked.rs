@@ -22,7 +22,7 @@ impl WhileAsked {
         })
     }
 
-    /// For work that prepares a change, in pages that nothing refers to yet.
+    /// Wraps the store for work that prepares a change, in pages that nothing refers to yet.
     pub fn staging(store: Arc<dyn Store>, left: &CancellationToken) -> Arc<dyn Store> {
         Arc::new(WhileAsked {
             store,

@@ -28,7 +28,7 @@ use crate::{
 
 /// How long the call of a worker with nothing to do waits for a campaign to start.
 const IDLE_WAIT: Duration = Duration::from_secs(1);
-/// So many reports may be unpacked at once. Other calls wait as they came, which takes a fraction of the memory.
+/// This many reports may be unpacked at once. Other calls wait as they came, which takes a fraction of the memory.
 const MAX_REPORTS_UNPACKED: usize = 8_192;
 
 pub struct Work {
@@ -205,7 +205,7 @@ impl Work {
     }
 }
 
-/// Empty for a setback.
+/// The report's packed findings, which are empty for a setback.
 fn findings_of(report: &v1::Report) -> Vec<u8> {
     match &report.result {
         Some(v1::report::Result::Findings(packed)) => packed.clone(),
@@ -213,7 +213,7 @@ fn findings_of(report: &v1::Report) -> Vec<u8> {
     }
 }
 
-/// One for each report. The leader has `answered` only those that were passed on.
+/// One receipt for each report. The leader has `answered` only the reports that were passed on.
 fn receipts_of(examined: Vec<Examined>, answered: Vec<Receipt>) -> Vec<v1::Receipt> {
     let mut answered = answered.into_iter();
     let mut receipts = Vec::with_capacity(examined.len());

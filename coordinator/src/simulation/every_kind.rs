@@ -22,7 +22,7 @@ pub const BOOK: &str = "ordeal";
 const LIMIT: Limit = Limit::Nodes(1_000);
 const E4: Move = Move(12 << 6 | 28);
 
-/// Each with the games that it must end with, where that is known.
+/// The plans to run, each with the number of games that it must end with, where that is known.
 pub fn plans(store: &dyn Store) -> Vec<(Plan, Option<u64>)> {
     let played = Some(PlayedMove::once(E4));
     let mut batch = Batch::default();

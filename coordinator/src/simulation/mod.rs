@@ -53,9 +53,9 @@ struct Worker {
     id: WorkerId,
     abilities: Abilities,
     held: Vec<Ticket>,
-    /// Done, and not yet acknowledged.
+    /// The reports of jobs that are done and not yet acknowledged.
     unsent: Vec<Checked>,
-    /// For its last call.
+    /// The receipts that the worker's last call brought.
     receipts: Vec<Receipt>,
     accepted: u64,
     accepted_games: u64,
@@ -79,7 +79,7 @@ impl World {
         }
     }
 
-    /// As after kill -9: all that was not committed is gone.
+    /// Restarts the leader as after `kill -9`, so that all that was not committed is gone.
     fn restart(&mut self) {
         self.leader = Leader::open(
             self.store.clone(),
@@ -312,7 +312,7 @@ fn a_match(games: u64) -> Spec {
     duel(Some(games), None, Limit::Nodes(1_000))
 }
 
-/// One whose first engine has an option, and so a preflight.
+/// A match whose first engine has an option, and which therefore has a preflight.
 fn probed_match() -> Spec {
     let mut spec = a_match(10);
     let Plan::Match(plan) = &mut spec.plan else {

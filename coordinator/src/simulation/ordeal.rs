@@ -19,7 +19,7 @@ use crate::{
 };
 
 const LIAR: &str = "liar";
-/// Written by the first release. Its ledger then goes on in the present format.
+/// A backup in format 1. Once it is restored, its ledger goes on in the present format.
 const FORMAT_1: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/../cli/tests/formats/1/backup.evobook"
@@ -301,7 +301,7 @@ impl Ordeal {
     }
 }
 
-/// `EVOBOOK_FAULTS` asks for more.
+/// Set `EVOBOOK_FAULTS` to run through more faults.
 #[test]
 fn nothing_acknowledged_is_lost_or_doubled_and_nobody_honest_is_accused() {
     let wanted = std::env::var("EVOBOOK_FAULTS").map_or(500, |text| text.parse().unwrap());

@@ -35,11 +35,11 @@ pub struct Status {
     pub audiences: Audiences,
     pub contributors: BTreeMap<String, ContributorView>,
     pub workers: Arc<WorkerList>,
-    /// As in [`ClusterView`].
+    /// The repositories, as [`ClusterView`] has them.
     pub repositories: BTreeMap<String, String>,
     pub tokens: HashMap<Hash, Token>,
     pub logouts: Logouts,
-    /// Whose results do not count.
+    /// The contributors whose results do not count.
     pub left_out: BTreeSet<String>,
     pub ledger_entries: u64,
     pub longest_pause_millis: u64,
@@ -97,7 +97,7 @@ impl SharedStatus {
 }
 
 impl CampaignStatus {
-    /// `view` is the campaign's.
+    /// `view` must be the view of `campaign`.
     pub fn of(
         campaign: &Campaign,
         mut view: CampaignView,
@@ -114,7 +114,7 @@ impl CampaignStatus {
         }
     }
 
-    /// For a campaign whose inputs is not in memory. Only an analysis shows any of it.
+    /// The status of a campaign whose inputs are not in memory. Only an analysis shows any of them.
     pub fn load(
         store: &dyn store::Reader,
         campaign: &Campaign,

@@ -7,7 +7,7 @@ const PERIOD_MILLIS: u64 = 5_000;
 #[derive(Default)]
 pub struct Pauses {
     period: u64,
-    /// In the period before, and in this one.
+    /// The longest pause in the period before, and in this one.
     longest: [Duration; 2],
 }
 

@@ -117,7 +117,7 @@ impl Publisher {
         if campaign.state != CampaignState::Paused {
             view.games_per_second = meter.observe(now, view.games);
         }
-        // At the pace so far. A test's progress is its LLR's, so this follows the LLR's drift.
+        // The time left assumes the pace so far. A test's progress is its LLR's, so this follows the LLR's drift.
         let progress = view
             .progress
             .filter(|&progress| progress > 0.01 && queue.is_being_worked_on());
@@ -132,7 +132,7 @@ impl Publisher {
         Ok(CampaignStatus::of(campaign, view, &state.derived.audiences))
     }
 
-    /// With each contributor's workers and cores online.
+    /// The view of the cluster, and the numbers of workers and cores that each contributor has online.
     fn census(
         &mut self,
         now: u64,

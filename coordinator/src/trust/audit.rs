@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ledger::{AuditAnswer, AuditVerdict};
 
-/// So many answers without a majority mean that the task does not repeat.
+/// This many answers without a majority mean that the task does not repeat.
 const MAX_ANSWERS: usize = 4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,7 +44,7 @@ impl Audit {
         self.answers.iter().any(|answer| answer.job == job)
     }
 
-    /// None while it stays open. `number` is that of its entry.
+    /// The audit's verdict, or `None` while it stays open. `number` is the number of its entry.
     pub fn verdict(&self, number: u64, standing: impl Fn(&str) -> Trust) -> Option<AuditVerdict> {
         let judges = self.judges(&standing);
         let is_contradicted = |judge: &&AuditAnswer| {

@@ -30,7 +30,7 @@ pub struct Contributor {
     pub audits_passed: u64,
     pub audits_failed: u64,
     pub audits_done: u64,
-    /// Its results that wait for a replay.
+    /// The numbers of the contributor's results that wait for a replay.
     pub pending: BTreeSet<u64>,
     log: Vec<StandingChange>,
     #[serde(default)]

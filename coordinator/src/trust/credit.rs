@@ -13,10 +13,10 @@ const KEPT_LINES: usize = 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Credit {
-    /// Oldest first.
+    /// The contributor's totals at moments in time, the oldest first.
     pub moments: Vec<WorkSoFar>,
     pub lines_found: u64,
-    /// Oldest first.
+    /// The latest lines that the contributor has found, the oldest first.
     lines: Vec<Find>,
 }
 
@@ -52,7 +52,7 @@ impl Credit {
         self.lines.push(Find { at, book, line });
     }
 
-    /// The latest first, in the books that have a name here.
+    /// The lines found in the books that have a name in `names`, the latest first.
     pub fn lines(&self, names: &HashMap<BookId, String>) -> impl Iterator<Item = FoundLine> {
         self.lines
             .iter()

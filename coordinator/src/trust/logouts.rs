@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use evobook_book_store::{Batch, Reader, Space, StoreError};
 use evobook_game::Hash;
 
-/// Followed by a token's hash. A standby reads its status again whenever `Meta` changes.
+/// A key is this prefix followed by a token's hash. A standby reads its status again whenever `Meta` changes.
 const KEY_PREFIX: &[u8] = b"logouts\0";
 /// Past this many, a token's older logins all end, so that logging out cannot fill the disk.
 const MAX_A_TOKEN: usize = 100;
@@ -19,7 +19,7 @@ pub struct Login {
     pub nonce: u64,
 }
 
-/// By token, the expiry and nonce of each ended login.
+/// The expiry and the nonce of each ended login, by its token.
 #[derive(Clone, Default)]
 pub struct Logouts(HashMap<Hash, BTreeSet<(u64, u64)>>);
 
@@ -47,7 +47,7 @@ impl Logouts {
         })
     }
 
-    /// Also forgets the logouts that have expired by `now`.
+    /// Ends a login, and forgets the logouts that have expired by `now`.
     pub fn log_out(&mut self, login: Login, now: u64, batch: &mut Batch) {
         let key = |token: Hash| [KEY_PREFIX, &token.0].concat();
         let expired = self

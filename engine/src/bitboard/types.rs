@@ -28,7 +28,7 @@ impl Color {
         }
     }
 
-    /// One step towards the enemy. The set must have nothing on the far rank.
+    /// Moves the set one step towards the enemy. The set must have nothing on the far rank.
     #[inline(always)]
     pub const fn advance(self, set: Bitboard) -> Bitboard {
         set.rotate_left(self.step() as u32)
@@ -197,7 +197,7 @@ impl Square {
         Square::new(self.0.wrapping_sub(step))
     }
 
-    /// In king moves.
+    /// The distance to the other square, in king moves.
     #[inline(always)]
     pub fn distance(self, other: Square) -> u8 {
         self.file()

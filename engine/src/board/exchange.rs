@@ -3,7 +3,7 @@
 use super::{Board, Move, Piece, Role};
 use crate::cpu::Cpu;
 
-/// By role; a king is never taken, and an empty square is worth nothing.
+/// The worth of each role. A king is never taken, and an empty square is worth nothing.
 const WORTH: [i32; 8] = [100, 320, 320, 500, 950, 0, 0, 0];
 
 /// A piece's worth in exchanges, in centipawns.

@@ -39,7 +39,7 @@ impl Board {
         odd != 0
     }
 
-    /// Shredder-FEN. A board does not know its move number, and writes 1.
+    /// Writes the board as Shredder-FEN. A board does not know its move number, and writes 1.
     pub fn to_fen(self) -> String {
         let cased = |letter: char, square: Square| match self.side(Color::White) & square.bit() {
             0 => letter,
@@ -199,7 +199,8 @@ fn color_of(letter: char) -> Color {
     }
 }
 
-/// From what follows the fourth field: FEN counters, or EPD operations, which start with a letter.
+/// Reads the halfmove clock from what follows the fourth field.
+/// That is either FEN counters, or EPD operations, which start with a letter.
 fn read_halfmoves(rest: &[&str]) -> Result<u8, &'static str> {
     let is_operation = |word: &str| word.starts_with(|c: char| c.is_ascii_alphabetic());
     let number = |word: &str| {

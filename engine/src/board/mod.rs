@@ -24,7 +24,7 @@ use geometry::{king_attacks, knight_attacks};
 /// A legal position: one king and at most 16 men a side, and the side that has just moved not in check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Board {
-    /// Indexed by [`Piece::role_index`].
+    /// The squares of each role, indexed by [`Piece::role_index`].
     roles: [Bitboard; 8],
     colors: [Bitboard; 2],
     squares: [Piece; 64],
@@ -39,7 +39,7 @@ pub struct Board {
     /// Material and piece-square weights, White's less Black's.
     pub placement: Pair,
     pub turn: Color,
-    /// Set only if the capture is legal, so that equal positions have equal keys.
+    /// The en passant square is set only if the capture is legal, so that equal positions have equal keys.
     en_passant: Option<Square>,
     /// Plies since a capture or pawn move.
     pub halfmoves: u8,
@@ -48,7 +48,7 @@ pub struct Board {
 }
 
 impl Board {
-    /// What a position is built on.
+    /// The empty board that a position is built on.
     pub const EMPTY: Board = Board {
         roles: [0; 8],
         colors: [0; 2],
@@ -65,7 +65,7 @@ impl Board {
         reversible: 0,
     };
 
-    /// Enough of a position to evaluate.
+    /// A board with these men, which is enough of a position to evaluate.
     pub fn of_men(men: impl Iterator<Item = (Piece, Square)>, turn: Color) -> Board {
         let mut board = Board {
             turn,
@@ -121,7 +121,7 @@ impl Board {
         self.en_passant
     }
 
-    /// Knights, bishops, rooks and queens.
+    /// The knights, bishops, rooks and queens of one side.
     #[inline(always)]
     pub fn officers(&self, color: Color) -> Bitboard {
         self.side(color) & !(self.role(Role::Pawn) | self.role(Role::King))
@@ -133,7 +133,7 @@ impl Board {
         !mv.is_castling() && (!mv.is_plain() || self.piece_on(mv.to()) != Piece::NONE)
     }
 
-    /// By [`Piece::role_index`], the squares from which the side to move would check the enemy king.
+    /// The squares from which the side to move would check the enemy king, indexed by [`Piece::role_index`].
     #[inline(always)]
     pub fn checking_squares(&self, cpu: impl Cpu) -> [Bitboard; 8] {
         let king = self.king(!self.turn);

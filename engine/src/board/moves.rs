@@ -50,7 +50,7 @@ impl Move {
         usize::from(self.0 & 0xfff)
     }
 
-    /// Neither castling, en passant nor a promotion.
+    /// Whether the move is neither castling, en passant nor a promotion.
     #[inline(always)]
     pub fn is_plain(self) -> bool {
         self.0 >> 12 == 0

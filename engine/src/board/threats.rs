@@ -6,9 +6,10 @@ use crate::cpu::Cpu;
 
 #[derive(Clone, Copy, Default)]
 pub struct Threats {
-    /// Whatever the other side attacks.
+    /// The squares that the other side attacks.
     pub all: Bitboard,
-    /// By [`super::Piece::role_index`], what its cheaper men attack.
+    /// The squares that the other side attacks with men cheaper than each role, indexed by
+    /// [`super::Piece::role_index`].
     pub by_cheaper: [Bitboard; 8],
 }
 

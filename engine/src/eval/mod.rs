@@ -39,7 +39,7 @@ impl Evaluator {
         self.pawns.prefetch(board);
     }
 
-    /// In centipawns, for the side to move.
+    /// The board's value in centipawns, for the side to move.
     #[inline(always)]
     pub fn evaluate(&mut self, cpu: impl Cpu, board: &Board) -> i32 {
         cpu.run(

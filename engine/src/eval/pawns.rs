@@ -57,7 +57,7 @@ impl PawnCache {
     }
 }
 
-/// Returns both sides' passed pawns.
+/// Adds the terms of the pawn structure, and returns both sides' passed pawns.
 #[inline(always)]
 pub(super) fn add_terms(board: &Board, sink: &mut impl TermSink) -> Bitboard {
     structure(board, Color::White, sink) | structure(board, Color::Black, sink)

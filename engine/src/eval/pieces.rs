@@ -14,7 +14,7 @@ const RANKS_4_TO_6: Bitboard = 0x0000_ffff_ff00_0000;
 
 /// The squares that one side attacks.
 pub(super) struct Attacks {
-    /// Pawns to queens.
+    /// The squares that each role attacks, from pawns to queens.
     pub by_role: [Bitboard; 5],
     pub without_king: Bitboard,
     pub all: Bitboard,

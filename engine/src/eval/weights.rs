@@ -20,9 +20,9 @@ macro_rules! weights {
 }
 
 weights! {
-    /// By role.
+    /// The worth of a man, by role.
     MATERIAL = [(71, 108), (312, 352), (329, 368), (430, 619), (971, 1115), (0, 0)];
-    /// By role, then rank, then file from the nearer edge: two ranks to a line.
+    /// The worth of a man's square, by role, then rank, then file from the nearer edge. Each line has two ranks.
     PIECE_SQUARE = [
         // Pawn
         (0, 0), (0, 0), (0, 0), (0, 0), (-9, 2), (4, 1), (-2, 6), (-13, 3),
@@ -55,10 +55,11 @@ weights! {
         (-43, 1), (-23, 19), (-57, 22), (-71, 26), (-45, 9), (-33, 42), (-54, 45), (-80, 43),
         (-51, -21), (-41, 26), (-60, 31), (-79, 37), (-57, -49), (-40, -2), (-66, 6), (-87, -18),
     ];
-    /// For the side to move.
+    /// The bonus for the side to move.
     TEMPO = [(17, 9)];
 
-    /// By the number of squares reached that hold no own pawn or king and that no enemy pawn attacks.
+    /// Mobility is indexed by the number of squares reached that hold no own pawn or king and that no
+    /// enemy pawn attacks.
     KNIGHT_MOBILITY = [
         (-30, -41), (-21, -30), (-12, -5), (-6, -2), (-2, 9), (-1, 17), (2, 21), (5, 20),
         (14, 5),
@@ -81,13 +82,13 @@ weights! {
     DOUBLED_PAWN = [(-5, -15)];
     ISOLATED_PAWN = [(-7, -12)];
     BACKWARD_PAWN = [(0, -9)];
-    /// Defended by a pawn, by rank.
+    /// A pawn that is defended by a pawn, by rank.
     PROTECTED_PAWN = [(0, 0), (0, 0), (10, 6), (10, 6), (13, 9), (18, 50), (63, 64), (0, 0)];
-    /// Beside a pawn, by rank.
+    /// A pawn that stands beside a pawn, by rank.
     ABREAST_PAWN = [(0, 0), (3, -3), (4, 2), (8, 6), (13, 28), (35, 61), (59, 80), (0, 0)];
-    /// By rank.
+    /// A passed pawn, by rank.
     PASSED_PAWN = [(0, 0), (0, 30), (4, 27), (-16, 47), (0, 67), (33, 77), (54, 119), (0, 0)];
-    /// Times the distance from each king to the square ahead of a passed pawn, by rank.
+    /// These count once for each step from a king to the square ahead of a passed pawn, by rank.
     PASSER_OWN_KING = [(0, 0), (-6, 0), (-3, -4), (4, -12), (4, -17), (4, -25), (0, -29), (0, 0)];
     PASSER_ENEMY_KING = [(0, 0), (3, -5), (-1, -1), (-2, 9), (-8, 20), (-15, 42), (-5, 50), (0, 0)];
     /// The square ahead is occupied; or it is empty and not attacked. By rank.
@@ -100,11 +101,11 @@ weights! {
     PASSER_UNSTOPPABLE = [(0, 357)];
 
     BISHOP_PAIR = [(16, 54)];
-    /// For each own pawn on the bishop's colour.
+    /// This counts for each own pawn on the bishop's colour.
     BISHOP_PAWNS = [(-2, -4)];
     /// No pawn hides the two centre squares of the bishop's long diagonal.
     BISHOP_OPEN_DIAGONAL = [(9, 14)];
-    /// Defended by a pawn, on ranks 4 to 6, where no enemy pawn can ever attack. Knight, bishop.
+    /// A knight or a bishop that a pawn defends, on ranks 4 to 6, where no enemy pawn can ever attack it.
     OUTPOST = [(25, 15), (23, 10)];
     ROOK_OPEN_FILE = [(31, 11)];
     ROOK_HALF_OPEN_FILE = [(17, 5)];
@@ -126,21 +127,24 @@ weights! {
     /// Squares that the enemy attacks, though not with a pawn, and that we attack too.
     CONTESTED = [(3, 0)];
 
-    /// On each of the three files at the king, by ranks up to the nearest own pawn: 0, 1, 2, more, none.
+    /// The shelter on each of the three files at the king, by the ranks up to the nearest own pawn: 0,
+    /// 1, 2, more, none.
     KING_SHELTER = [(2, 2), (12, -1), (3, 1), (-5, -2), (-20, 1)];
-    /// The same for the nearest enemy pawn.
+    /// The storm on each of those files, by the ranks up to the nearest enemy pawn.
     KING_STORM = [(24, 13), (5, -2), (-15, -3), (-4, -4), (-15, -2)];
     /// Attacks on the squares round the enemy king, by knight, bishop, rook and queen.
     KING_ZONE_ATTACK = [(2, -3), (3, -1), (7, -2), (3, 9)];
-    /// With a queen on the board, by the number of pieces that attack those squares.
+    /// The attack on the enemy king with a queen on the board, by the number of pieces that attack the
+    /// squares round it.
     KING_ATTACKERS = [(13, -15), (9, -4), (13, 17), (31, 30), (61, 16), (131, 23)];
     /// Squares next to the enemy king that we attack and only that king defends.
     KING_WEAK_SQUARE = [(12, -4)];
     /// A check from an undefended square is available to a knight, bishop, rook or queen.
     SAFE_CHECK = [(50, 1), (13, 24), (63, 3), (23, 55)];
-    /// With a queen on the board, by half the number of squares from which the lines to the enemy king are open.
+    /// The enemy king's exposure with a queen on the board, by half the number of squares from which
+    /// the lines to it are open.
     KING_EXPOSURE = [(0, -25), (-1, -13), (1, 7), (1, 12), (5, 0), (7, 16), (12, 12), (40, 6)];
-    /// With a queen on the board, by the number of squares next to the enemy king that we attack.
+    /// The pressure on the enemy king with a queen on the board, by the number of squares next to it that we attack.
     KING_RING_ATTACKED = [(3, 1), (-1, 0), (-9, 3), (-6, 9), (7, 4), (32, -2)];
 
     /// Against a bare king: its steps from the centre, the steps between the kings, and, with bishop and

@@ -7,8 +7,8 @@ const SLOT_BITS: u32 = 13;
 /// Each of the four entries is kept in this fraction of a centipawn.
 const GRAIN: i32 = 128;
 
-/// By likeness, then by the side to move. Positions are alike in their pawns and kings, in where White's
-/// pieces stand, in where Black's do, or in their last two moves.
+/// The corrections to the evaluation, indexed by likeness and then by the side to move. Positions are alike in their
+/// pawns and kings, in where White's pieces stand, in where Black's do, or in their last two moves.
 pub struct Corrections(Box<[[i16; 2 << SLOT_BITS]; 4]>);
 
 impl Corrections {

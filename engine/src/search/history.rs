@@ -2,7 +2,7 @@
 
 use crate::board::{Board, Move, Piece, Square, Threats};
 
-/// No entry passes this.
+/// No entry of a history grows beyond this.
 pub const LIMIT: i32 = 8192;
 const JOURNEYS: usize = 8 << 12;
 
@@ -58,9 +58,9 @@ impl Journey {
 
 pub struct History {
     quiet: Box<[[i16; JOURNEYS]; 1]>,
-    /// By an earlier move's arrival, then this one's.
+    /// The history that is indexed by an earlier move's arrival, and then by this move's.
     continuation: Box<[[i16; 12 * 64]; 12 * 64 + 1]>,
-    /// By arrival and victim.
+    /// The history of noisy moves, indexed by arrival and victim.
     noisy: Box<[[i16; 8]; 12 * 64]>,
 }
 

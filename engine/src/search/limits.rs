@@ -8,11 +8,11 @@ use super::params::Params;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// With one thread, never exceeded.
+    /// The most nodes to search. With one thread, this is never exceeded.
     pub nodes: Option<u64>,
-    /// In plies.
+    /// The depth to search to, in plies.
     pub depth: Option<u32>,
-    /// Time for this move.
+    /// The time for this move.
     pub movetime: Option<Duration>,
     /// The clock of the side to move, of which the engine takes a share.
     pub clock: Option<Clock>,
@@ -49,7 +49,7 @@ pub struct Deadlines {
 pub struct Course {
     /// How many the best move has stood for.
     pub stability: i32,
-    /// Its share of the nodes, which is large if its rivals were easy to refute.
+    /// The best move's share of the nodes, which is large if its rivals were easy to refute.
     pub node_percent: i32,
     /// How far its score lies below the average of the earlier ones.
     pub fall: i32,

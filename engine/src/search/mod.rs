@@ -36,20 +36,21 @@ use searcher::Searcher;
 /// What a search found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SearchResult {
-    /// Best first. Empty only if there is no legal move.
+    /// The lines, the best first. The list is empty only if there is no legal move.
     pub lines: Vec<Line>,
-    /// Moves made by all threads.
+    /// The number of moves that all threads have made.
     pub nodes: u64,
 }
 
 /// A move and the play expected to follow it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Line {
-    /// In UCI notation, with castling as the `UCI_Chess960` option says. Never empty.
+    /// The moves in UCI notation, with castling as the `UCI_Chess960` option says. There is at least one.
     pub moves: Vec<String>,
-    /// For the side to move.
+    /// The score for the side to move.
     pub score: Score,
-    /// 0 for a book move, or if the search ended before it reached this move: the score is then a guess.
+    /// The depth searched. It is 0 for a book move, or if the search ended before it reached this move.
+    /// The score is then a guess.
     pub depth: u32,
 }
 
@@ -71,7 +72,7 @@ pub struct Task<'a> {
     pub lines: usize,
     pub table: &'a TranspositionTable,
     pub tablebase: &'a Tablebase,
-    /// Set if the tables chose `candidates`. They are then asked no more, so that the search aims for mate.
+    /// The tablebase's verdict, if it chose `candidates`. It is then asked no more, so that the search aims for mate.
     pub root_verdict: Option<Verdict>,
     pub params: Params,
     pub seed: u64,
@@ -79,7 +80,7 @@ pub struct Task<'a> {
     pub started: Instant,
     pub deadlines: Deadlines,
     pub stop: &'a AtomicBool,
-    /// While set, the clock ends nothing.
+    /// While this is set, the clock does not end the search.
     pub pondering: &'a AtomicBool,
 }
 

@@ -24,7 +24,7 @@ pub(super) struct Node<'a> {
     pub depth: i32,
     pub alpha: i32,
     pub beta: i32,
-    /// It is expected to fail high.
+    /// Whether the node is expected to fail high.
     pub cut: bool,
     pub entry: Option<Entry>,
     pub excluded: Move,
@@ -48,7 +48,7 @@ impl Node<'_> {
 }
 
 impl<C: Cpu> Searcher<'_, C> {
-    /// Fails soft. Without `PV`, the window is null.
+    /// Searches a node, and fails soft. Without `PV`, the window is null.
     #[inline(always)]
     pub fn search<const PV: bool>(
         &mut self,

@@ -35,7 +35,7 @@ params! {
     aspiration_window "AspirationWindow" = 10 in 4..=100;
     reverse_futility_depth "ReverseFutilityDepth" = 8 in 0..=16;
     reverse_futility_margin "ReverseFutilityMargin" = 49 in 20..=300;
-    /// In 1/128 of the correction to the evaluation.
+    /// The margin grows by this many 128ths of the correction to the evaluation.
     reverse_futility_doubt "ReverseFutilityDoubt" = 64 in 0..=256;
     razor_depth "RazorDepth" = 3 in 0..=6;
     razor_margin "RazorMargin" = 280 in 50..=1000;
@@ -62,13 +62,13 @@ params! {
     quiescence_moves "QuiescenceMoves" = 3 in 1..=32;
     check_depth "CheckDepth" = 1 in 1..=20;
     singular_depth "SingularDepth" = 6 in 4..=16;
-    /// In 1/16 centipawn.
+    /// This margin is in sixteenths of a centipawn.
     singular_margin "SingularMargin" = 15 in 4..=96;
     double_extension_margin "DoubleExtensionMargin" = 14 in 0..=200;
     triple_extension_margin "TripleExtensionMargin" = 70 in 0..=1000;
     reduction_depth "ReductionDepth" = 2 in 2..=6;
     reduction_base "ReductionBase" = 1459 in 0..=2048;
-    /// Times the logarithms of depth and move number.
+    /// This is multiplied by the logarithms of the depth and the move number.
     reduction_scale "ReductionScale" = 430 in 100..=1000;
     reduction_pv "ReductionPv" = 357 in 0..=2048;
     reduction_cut_node "ReductionCutNode" = 1074 in 0..=3072;
@@ -77,11 +77,11 @@ params! {
     reduction_noisy "ReductionNoisy" = 1504 in 0..=3072;
     reduction_noisy_rival "ReductionNoisyRival" = 800 in 0..=2048;
     reduction_cutoffs "ReductionCutoffs" = 800 in 0..=2048;
-    /// For each centipawn of correction to the evaluation.
+    /// The reduction shrinks by this much for each centipawn of correction to the evaluation.
     reduction_doubt "ReductionDoubt" = 8 in 0..=40;
     deeper_margin "DeeperMargin" = 40 in 0..=1000;
     shallower_margin "ShallowerMargin" = 6 in 0..=40;
-    /// For each 1,024 points of history.
+    /// The reduction shrinks by this much for each 1,024 points of history.
     reduction_history "ReductionHistory" = 194 in 0..=500;
     history_bonus "HistoryBonus" = 258 in 20..=600;
     history_bonus_limit "HistoryBonusLimit" = 1500 in 200..=4000;
@@ -97,7 +97,7 @@ params! {
     time_unstable "TimeUnstable" = 135 in 100..=250;
     time_stability_step "TimeStabilityStep" = 9 in 0..=15;
     time_node_share "TimeNodeShare" = 150 in 110..=250;
-    /// For each centipawn that the score has lately fallen, in tenths.
+    /// The time grows by this many tenths of a percent for each centipawn that the score has lately fallen.
     time_falling "TimeFalling" = 12 in 0..=40;
     time_maximum "TimeMaximum" = 450 in 100..=1000;
 }

@@ -70,7 +70,7 @@ pub struct Picker<'a> {
 }
 
 impl<'a> Picker<'a> {
-    /// Every legal move, once. `hash_move` and `killer` need not be legal.
+    /// A picker that gives every legal move once. `hash_move` and `killer` need not be legal.
     #[inline(always)]
     pub fn new(
         list: &'a mut Ranked,
@@ -92,7 +92,7 @@ impl<'a> Picker<'a> {
         }
     }
 
-    /// Of the quiet moves still to come, leaves only direct checks.
+    /// Skips the quiet moves still to come, except direct checks.
     #[inline(always)]
     pub fn only_quiet_checks(&mut self) {
         self.only_checks = true;
@@ -217,7 +217,7 @@ impl<'a> Picker<'a> {
                 let danger = setting.threats.by_cheaper[board.piece_on(mv.from()).role_index()];
                 let escape = (danger >> mv.from().index() & 1) as i32
                     - (danger >> mv.to().index() & 1) as i32;
-                // Halved, to fit in 16 bits.
+                // The history is halved to fit in 16 bits.
                 history.quiet(board, setting, mv) / 2 + 4000 * escape
             },
         );

@@ -20,7 +20,7 @@ const ASPIRATION_DEPTH: i32 = 4;
 #[derive(Clone)]
 struct RootMove {
     mv: Move,
-    /// These three are meaningful only for the leading moves.
+    /// The score, the depth and the variation are meaningful only for the leading moves.
     score: i32,
     depth: i32,
     variation: Vec<Move>,

@@ -57,7 +57,7 @@ pub(super) struct Frame {
     pub cutoffs: u8,
     /// The last quiet move that cut off at this ply.
     pub killer: Move,
-    /// Left out while testing whether it is the only good move.
+    /// The move that is left out while the search tests whether it is the only good one.
     pub excluded: Move,
     /// How many the line to here has had.
     pub double_extensions: u8,
@@ -166,7 +166,8 @@ impl<'a, C: Cpu> Searcher<'a, C> {
         }
     }
 
-    /// Asked before each move is made. Once it is true, scores mean nothing and every node just returns.
+    /// Whether the search must stop, which is asked before each move is made.
+    /// Once it is true, scores mean nothing and every node just returns.
     #[inline(always)]
     pub fn must_stop(&mut self) -> bool {
         if self.nodes >= self.next_poll {

@@ -68,7 +68,7 @@ impl<C: Cpu> Searcher<'_, C> {
             .or_else(|| self.try_good_captures(node, estimate))
     }
 
-    /// With only pawns, zugzwang is too common to try it.
+    /// Tries a null move. With only pawns, zugzwang is too common for that.
     #[inline(always)]
     fn try_null_move(&mut self, node: &Node, estimate: i32) -> Option<i32> {
         let Node {

@@ -196,7 +196,7 @@ fn shift_mate(score: i32, plies: i32) -> i32 {
     }
 }
 
-/// With small pages, nearly every probe would also miss the processor's address cache.
+/// Asks the kernel for huge pages. With small pages, nearly every probe would also miss the processor's address cache.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 fn ask_for_huge_pages(buckets: &mut Vec<Bucket>) {

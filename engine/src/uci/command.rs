@@ -28,13 +28,13 @@ pub enum Command {
 #[derive(Default)]
 pub struct Go {
     limits: Limits,
-    /// These two are indexed by colour.
+    /// `remaining` and `increment` are indexed by colour.
     remaining: [Option<Duration>; 2],
     increment: [Duration; 2],
     moves_to_go: Option<u32>,
     pub infinite: bool,
     pub ponder: bool,
-    /// What could not be read.
+    /// A complaint for each part of the command that could not be read.
     pub complaints: Vec<String>,
 }
 

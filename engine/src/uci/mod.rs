@@ -21,7 +21,7 @@ pub fn fuzz(line: &str) {
     }
 }
 
-/// In bytes. The longest possible game takes a tenth of this.
+/// The longest line of input, in bytes. The longest possible game takes a tenth of this.
 const MAX_LINE: u64 = 1 << 20;
 
 const USAGE: &str = "\
@@ -100,7 +100,7 @@ fn converse(mut input: impl BufRead) {
     }
 }
 
-/// `None` at the end of the input.
+/// Reads the next command, or gives `None` at the end of the input.
 fn read_command(input: &mut impl BufRead) -> Option<Command> {
     loop {
         let mut line = Vec::new();

@@ -87,7 +87,8 @@ impl Control {
 
 pub struct Session {
     engine: Engine,
-    /// `None` after a bad `position`, so that the one before it is not searched by mistake.
+    /// The position to search.
+    /// It is `None` after a bad `position`, so that the one before it is not searched by mistake.
     position: Option<Position>,
 }
 
@@ -254,7 +255,7 @@ fn current(position: &Option<Position>) -> Option<&Position> {
     position.as_ref()
 }
 
-/// With the number of `men`, scores are normalised and come with their chances.
+/// Prints the `info` lines of a search. Given the number of `men`, it normalises the scores and adds their chances.
 fn report(progress: Progress, started: Instant, men: Option<u32>) {
     let Progress {
         result: SearchResult { lines, nodes },

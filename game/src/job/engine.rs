@@ -13,13 +13,13 @@ pub struct Engine {
     pub options: Vec<(String, String)>,
     /// UCI options whose value is a file, such as a network, by the blob to put there.
     pub files: Vec<(String, Hash)>,
-    /// For a git source.
+    /// How to build the engine, if it is a git source.
     #[serde(default)]
     pub recipe: Recipe,
     /// The milliseconds by which it may pass its time, in place of the usual margins.
     #[serde(default)]
     pub time_margin: Option<u32>,
-    /// Each game has a new process.
+    /// Whether each game has a new process.
     #[serde(default)]
     pub restarts: bool,
 }

@@ -45,7 +45,7 @@ pub struct Game {
     /// The clocks are as given, whatever the speed of the worker.
     #[serde(default)]
     pub unscaled_clocks: bool,
-    /// The record holds each search's nodes.
+    /// Whether the record holds each search's nodes.
     #[serde(default)]
     pub counts_nodes: bool,
     /// In a [replay](Task::replay_by_depth): the depth to search at each ply, in place of a side's clock.
@@ -58,7 +58,7 @@ pub struct Side {
     pub name: String,
     pub engine: Engine,
     pub limit: Limit,
-    /// Asked before any engine. No book move ever repeats a position.
+    /// The side's book, which is asked before any engine. No book move ever repeats a position.
     pub book: Option<Book>,
     /// Few sides have one, and it would double the size of every game.
     pub opener: Option<Box<Opener>>,
@@ -76,12 +76,13 @@ pub enum Book {
 /// A different way of choosing the first moves that no book supplies. It uses no clock time.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Opener {
-    /// The side's own engine when absent.
+    /// The engine that opens. When it is absent, the side's own engine does.
     pub engine: Option<Engine>,
     pub limit: Limit,
     /// Draws among the best root moves by softmax at this temperature; 0 takes the best.
     pub wander_centipawns: u16,
-    /// For this many of the side's moves; when absent, for as long as the other side is in book.
+    /// How many of the side's moves the opener makes.
+    /// When it is absent, the opener plays for as long as the other side is in book.
     pub moves: Option<u16>,
 }
 
@@ -196,7 +197,7 @@ impl Game {
 }
 
 impl Side {
-    /// Without a book or an opener.
+    /// A side without a book or an opener.
     pub fn new(name: &str, engine: Engine, limit: Limit) -> Side {
         Side {
             name: name.to_owned(),

@@ -15,9 +15,9 @@ const MAX_BYTES: usize = 200;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Recipe {
-    /// Where make or cargo runs. When empty, at the top or in `src`.
+    /// The folder in which make or cargo runs. When it is empty, they run at the top or in `src`.
     pub dir: String,
-    /// Of make, or else the program that cargo builds.
+    /// The target of make, or else the program that cargo builds.
     pub target: String,
     /// The first that a worker has is used. Each is a name, or `NAME>=VERSION`.
     pub compilers: Vec<String>,

@@ -32,7 +32,8 @@ pub fn id_by_place(file: Hash, place: &Path) -> Hash {
     Hash::of(&[b"place ", &file.0[..], place.as_os_str().as_encoded_bytes()].concat())
 }
 
-/// The same, run with these arguments or in another folder. Only its author's machine knows them.
+/// The id of a file in a place that is run with these arguments or in another folder.
+/// Only its author's machine knows them.
 pub fn id_by_invocation(
     file: Hash,
     place: &Path,

@@ -14,7 +14,7 @@ use crate::{Outcome, Score};
 
 /// The tags that decide how moves are read and counted.
 const DECISIVE_TAGS: [&str; 3] = ["FEN", "Variant", "Result"];
-/// As in `e7xd8=Q+!!`.
+/// The length of the longest written move, such as `e7xd8=Q+!!`.
 const LONGEST_MOVE: usize = 12;
 
 #[derive(Default)]
@@ -227,7 +227,7 @@ impl Draft {
         None
     }
 
-    /// `None` if nothing was read but comments and stray end markers.
+    /// The game that was read, or `None` if there was nothing but comments and stray end markers.
     pub(super) fn finish(mut self) -> Option<Result<Game, BadGame>> {
         if self.depth > 0 {
             self.fail(

@@ -48,11 +48,11 @@ pub struct Game {
     pub has_null_move: bool,
     /// The whole main line, whatever the ply cap.
     pub written: WrittenMoves,
-    /// The same with its variations and marked mistakes, if it has any.
+    /// The main line with its variations and marked mistakes, if the game has any.
     pub tree: Option<WrittenMoves>,
     /// The seconds that `%clk` shows after the first move.
     pub first_clock: Option<u32>,
-    /// `None` for an unfinished game.
+    /// The game's result, or `None` for an unfinished game.
     pub outcome: Option<Outcome>,
 }
 

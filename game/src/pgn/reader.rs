@@ -45,7 +45,7 @@ impl<R: Read> Reader<R> {
         Reader { ply_cap, ..self }
     }
 
-    /// Also reads engines' comments, such as `{+0.21/12 0.5s}`.
+    /// Makes the reader also read engines' comments, such as `{+0.21/12 0.5s}`.
     pub fn with_scores(self) -> Self {
         Reader {
             keeps_scores: true,
@@ -88,7 +88,7 @@ impl<R: Read> Reader<R> {
         Ok(draft.finish())
     }
 
-    /// True when the game has ended, perhaps before the line has.
+    /// Reads the rest of the line, and returns whether the game has ended, perhaps before the line has.
     fn read_rest_of_line(&mut self, draft: &mut Draft) -> bool {
         let line = self.lines.line();
         let number = self.lines.number();

@@ -27,7 +27,7 @@ impl Tags {
             .map(|&[start, middle, end]| (&self.text[start..middle], &self.text[middle..end]))
     }
 
-    /// Of all names and values.
+    /// The length in bytes of all names and values together.
     pub fn bytes(&self) -> usize {
         self.text.len()
     }

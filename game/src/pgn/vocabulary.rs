@@ -7,9 +7,9 @@ const SLOT_BITS: u32 = 13;
 
 #[derive(Clone, Copy)]
 pub(super) enum PlainWord {
-    /// With one dot.
+    /// A move number with one dot.
     Number(u32),
-    /// Without a mark.
+    /// A move without a mark.
     Move(Written),
 }
 

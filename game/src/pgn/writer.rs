@@ -170,7 +170,7 @@ impl<W: Write> Movetext<W> {
         ))
     }
 
-    /// Comments on the last move.
+    /// Writes a comment on the last move.
     pub fn comment(&mut self, text: &str) -> io::Result<()> {
         self.follows_move = false;
         self.unit(&format!(
@@ -218,7 +218,7 @@ fn annotation(ply: &Ply) -> String {
     }
 }
 
-/// The PGN standard's word for it.
+/// The PGN standard's word for this ending.
 fn termination(ending: Ending) -> &'static str {
     use Ending::*;
     match ending {

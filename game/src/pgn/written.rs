@@ -16,7 +16,7 @@ pub(super) const NULL_MOVE: u32 = 3 << 21;
 pub(super) const OPEN: u32 = 4 << 21;
 pub(super) const CLOSE: u32 = 5 << 21;
 pub(super) const UNREADABLE: u32 = 6 << 21;
-/// In a tree, it follows a move that is marked `?` or `??`.
+/// In a tree, this code follows a move that is marked `?` or `??`.
 pub(super) const MISTAKE: u32 = 7 << 21;
 /// A tree may open with the side for which it is written.
 const FOR_WHITE: u32 = MISTAKE + 1;
@@ -29,7 +29,7 @@ pub struct WrittenMoves(Vec<[u8; 3]>);
 /// A move of a tree.
 pub struct Branch<'a> {
     pub before: &'a Chess,
-    /// From the start, with this move at its end.
+    /// The line from the start, with this move at its end.
     pub line: &'a [Move],
     /// How many variations it lies within. The main line has 0.
     pub depth: usize,
@@ -67,7 +67,7 @@ impl WrittenMoves {
         }
     }
 
-    /// Each move of a main line with the position before it, up to the first that cannot be played.
+    /// Visits each move of a main line with the position before it, up to the first that cannot be played.
     pub fn play(&self, mut position: Chess, plies: usize, mut visit: impl FnMut(&Chess, Move)) {
         for code in self.codes().take(plies) {
             let Some(Ok(played)) = unpack(code).map(|written| written.resolve(&position, b""))
@@ -79,7 +79,7 @@ impl WrittenMoves {
         }
     }
 
-    /// Every move of every variation. A null move ends its line.
+    /// Visits every move of every variation. A null move ends its line.
     pub fn walk(&self, start: &Chess, mut visit: impl FnMut(Branch)) -> io::Result<()> {
         let fault = |what: &str, line: &[Move]| {
             let moves = crate::notation::line(start, line);

@@ -48,7 +48,7 @@ struct Continuation {
     wdl: Wdl,
     #[serde(flatten)]
     ratings: Ratings,
-    /// Only for a move that has been played once.
+    /// The game with this move, if the move has been played only once.
     game: Option<Game>,
     opening: Option<names::OpeningName>,
 }

@@ -43,7 +43,7 @@ pub fn totals(cluster: &ClusterView) -> Markup {
 }
 
 pub fn link(name: &str) -> Markup {
-    // In the query, since a name may be `..`.
+    // The name goes in the query, since it may be `..`.
     html! { a href=(address("/contributor", &[("name", name)])) { (name) } }
 }
 

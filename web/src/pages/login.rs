@@ -38,6 +38,7 @@ pub struct SentForm {
     pub fields: String,
 }
 
+/// Shows the login page.
 /// It never logs anybody in, since chat programs and browsers fetch links that nobody has clicked.
 pub async fn show(
     State(services): Shared,

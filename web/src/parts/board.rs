@@ -10,7 +10,7 @@ pub struct Board<'a> {
     pub position: &'a Chess,
     pub is_flipped: bool,
     pub last_move: Option<Move>,
-    /// The last lies on top.
+    /// The arrows to draw. The last one lies on top.
     pub arrows: &'a [Arrow],
     /// Whether the script draws its pieces from then on.
     pub is_scripted: bool,
@@ -18,7 +18,7 @@ pub struct Board<'a> {
 
 pub struct Arrow {
     pub played: Move,
-    /// From 0 to 1.
+    /// The arrow's weight, from 0 to 1.
     pub weight: f64,
     pub class: &'static str,
 }

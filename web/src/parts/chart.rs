@@ -27,12 +27,12 @@ pub struct Chart {
 }
 
 impl Axis {
-    /// From the least value to the greatest, with round ticks.
+    /// An axis from the least value to the greatest, with round ticks.
     pub fn over(values: impl IntoIterator<Item = f64>) -> Axis {
         Axis::with_least_step(values, 0.0)
     }
 
-    /// The same for a count, whose ticks are whole numbers.
+    /// An axis for a count, whose ticks are whole numbers.
     pub fn counting(values: impl IntoIterator<Item = f64>) -> Axis {
         let mut axis = Axis::with_least_step(values, 1.0);
         axis.ticks.retain(|&(tick, _)| tick >= 0.0);
@@ -60,7 +60,7 @@ impl Axis {
         Axis { min, max, ticks }
     }
 
-    /// With room beyond both ends.
+    /// An axis with room beyond both ends of the values.
     pub fn around(values: impl IntoIterator<Item = f64>) -> Axis {
         let Axis { min, max, .. } = Axis::over(values);
         Axis::over([min - (max - min) * 0.08, max + (max - min) * 0.08])
@@ -92,7 +92,7 @@ impl Chart {
         self.curves += &html! { polygon.(class) points=(self.points(there.chain(back))) {} }.0;
     }
 
-    /// A level across the chart.
+    /// Draws a labelled level across the chart.
     pub fn level(&mut self, class: &str, y: f64, label: &str) {
         let height = self.height(y);
         let is_high = self.y.share(y) > 0.5;
@@ -152,7 +152,7 @@ impl Chart {
         }
     }
 
-    /// The curves alone.
+    /// An SVG with the curves alone.
     pub fn plot(&self, class: &str) -> Markup {
         html! {
             svg.(class) viewBox={ "0 0 " (PLOT) " " (PLOT) } preserveAspectRatio="none" aria-hidden="true" {
@@ -175,7 +175,7 @@ impl Chart {
     }
 }
 
-/// To 1, 2 or 5 times a power of ten.
+/// Rounds up to 1, 2 or 5 times a power of ten.
 fn round_up(number: f64) -> f64 {
     let power = 10f64.powf(number.log10().floor());
     let mut round = [1.0, 2.0, 5.0].into_iter().map(|digit| digit * power);

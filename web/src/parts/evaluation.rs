@@ -11,7 +11,7 @@ const CLEAR_LEAD_CENTIPAWNS: f64 = 200.0;
 
 #[derive(Clone, Copy)]
 pub enum Evaluation {
-    /// For the side given.
+    /// A search's score, for the side that is given with it.
     Search(Score, Color),
     Results(Wdl),
     Unknown,

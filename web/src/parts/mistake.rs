@@ -27,7 +27,7 @@ impl Mistake {
         self.is_in(title).then_some("true")
     }
 
-    /// For under the field, since the summary may be a screen away.
+    /// The note that goes under the field, since the summary may be a screen away.
     pub fn note(&self, title: &str) -> Markup {
         html! { @if let Some(cause) = self.cause(title) { small.bad { (sentence(cause)) } } }
     }

@@ -22,7 +22,7 @@ pub fn tiles(sections: &[Section]) -> Markup {
     }
 }
 
-/// All but the facts. A long table shows the given page of its rows.
+/// A card for each section except the facts. A long table shows the given page of its rows.
 pub fn cards(sections: &[Section], page: Option<usize>, link: &impl Fn(&str) -> String) -> Markup {
     let is_narrow = |section: &Section| match section {
         Section::Table(table) => table.columns.len() <= MAX_NARROW_COLUMNS,

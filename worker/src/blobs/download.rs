@@ -23,7 +23,7 @@ use crate::error::{declined, stopped, voided};
 
 /// The longest silence in a download.
 const SILENCE: Duration = Duration::from_secs(30);
-/// For the beginning of a download: enough to outlast a coordinator's restart.
+/// The retries for the beginning of a download, which are enough to outlast a coordinator's restart.
 const RETRIES: ConstantBuilder = ConstantBuilder::new()
     .with_delay(Duration::from_millis(500))
     .with_max_times(20);
@@ -37,7 +37,7 @@ impl Source {
         *self.0.lock() = Some((Handle::current(), client));
     }
 
-    /// Blocks the calling core. What it wrote to `out` is the blob only if it succeeds.
+    /// Downloads a blob, and blocks the calling core meanwhile. What it wrote to `out` is the blob only if it succeeds.
     pub fn download(
         &self,
         hash: Hash,

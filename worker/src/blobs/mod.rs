@@ -104,7 +104,7 @@ impl Blobs {
         })
     }
 
-    /// A file with this content.
+    /// The path of a file that has the content with this hash.
     pub fn file(&self, hash: Hash, stop: &AtomicBool) -> Result<PathBuf, TaskFailure> {
         let _turn = self.turn(hash, stop)?;
         self.verified_file(hash, stop)

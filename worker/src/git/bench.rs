@@ -80,7 +80,7 @@ impl Count {
         let words = words(&line);
         let words = match &words[..] {
             ["info", "string", rest @ ..] => rest,
-            // A search's own output.
+            // Any other `info` line is a search's own output.
             ["info", ..] => return,
             words => words,
         };
@@ -98,7 +98,7 @@ impl Count {
     }
 }
 
-/// From a line that is a label and a count, and nothing else.
+/// The count in a line that is a label and a count, and nothing else.
 fn labelled(words: &[&str]) -> Option<u64> {
     const NOUNS: [&str; 6] = [
         "bench",

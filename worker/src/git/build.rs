@@ -137,7 +137,8 @@ impl Workshop<'_> {
         }
     }
 
-    /// None if it is not installed. A probe that fails in another way says nothing of that, and is repeated.
+    /// The compiler's version, or `None` if it is not installed.
+    /// A probe that fails in another way says nothing of that, and is repeated.
     fn version_of(&self, compiler: &Compiler) -> Result<Option<Vec<u32>>, TaskFailure> {
         let mut attempts = 0;
         loop {
@@ -189,8 +190,8 @@ impl Workshop<'_> {
             .map(|folder| folder.join("Cargo.toml"))
             .find(|file| file.is_file())
         {
-            // From outside the checkout, so that its `.cargo` settings cannot run anything while the
-            // network is open.
+            // Cargo runs from outside the checkout, so that the checkout's `.cargo` settings cannot run anything while
+            // the network is open.
             let mut cargo = self.command("cargo", true)?;
             sandbox::inherit(&mut cargo, &CERTIFICATES);
             sandbox::inherit(&mut cargo, &PROXIES);

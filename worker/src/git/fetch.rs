@@ -23,8 +23,8 @@ pub(super) enum Login {
     None,
 }
 
-/// Pins a branch, tag or commit. A local repository's URL becomes its absolute path, and only there
-/// can `reference` be anything else that git understands, such as `HEAD~1`. It blocks.
+/// Pins a branch, tag or commit. A local repository's URL becomes its absolute path, and only there can `reference` be
+/// anything else that git understands, such as `HEAD~1`. The call blocks its thread.
 pub fn resolve_git(url: &str, reference: &str) -> Result<EngineId, WorkerError> {
     let failed = |cause: &str| WorkerError::Git {
         url: url.to_owned(),
@@ -81,7 +81,7 @@ pub fn resolve_git(url: &str, reference: &str) -> Result<EngineId, WorkerError> 
     } else if is_commit(&reference.to_ascii_lowercase()) {
         Some(reference.to_ascii_lowercase())
     } else {
-        // In git's own order, with the commit that an annotated tag points to before the tag.
+        // The names are in git's own order, with the commit that an annotated tag points to before the tag.
         let names = [
             "{}^{}",
             "{}",
@@ -150,7 +150,7 @@ pub(super) fn fetch(
         if login == Login::None {
             git.args(["-c", "credential.helper=", "-c", "http.extraHeader="])
                 .env("GIT_ALLOW_PROTOCOL", scheme);
-            // Where git would find `.netrc` and the settings for each host.
+            // These are the folders in which git would find `.netrc` and the settings for each host.
             git.envs([("HOME", folder), ("XDG_CONFIG_HOME", folder)])
                 .env_remove("GIT_ASKPASS");
         }
@@ -246,7 +246,7 @@ fn git() -> Command {
     git
 }
 
-/// Neither an option, nor a remote helper such as `ext::`, nor a relative path.
+/// Whether the URL is neither an option, nor a remote helper such as `ext::`, nor a relative path.
 fn is_plain_url(url: &str) -> bool {
     let is_remote = match url.split_once("://") {
         Some((scheme, rest)) => {

@@ -63,7 +63,7 @@ pub fn lag_at(url: &str, branch: &str, base: &str) -> Option<u64> {
         .filter(|_| copy.share_history(branch, base))
 }
 
-/// Its bench count is the one that workers will check.
+/// Describes a commit. The bench count that it gives is the one that workers will check.
 pub fn describe_commit(url: &str, id: &str) -> Result<Commit, TaskFailure> {
     let stop = AtomicBool::new(false);
     let repository = Repository::at(url, &[id], 1)?;
@@ -95,7 +95,7 @@ pub fn describe_commit(url: &str, id: &str) -> Result<Commit, TaskFailure> {
     })
 }
 
-/// From `first` to `last` by first parents, with both.
+/// The commits from `first` to `last` by first parents, including both.
 pub fn commits_between(
     repository: &Path,
     first: &str,

@@ -22,7 +22,8 @@ pub(super) struct Submodules<'a> {
 }
 
 impl Submodules<'_> {
-    /// Says which are missing and why. Many builds need only some, such as not the one with test data.
+    /// Checks out the submodules, and says which are missing and why.
+    /// Many builds need only some of them, and can do without one that has test data.
     pub fn check_out(&self, url: &str, folder: &Path) -> Vec<String> {
         let mut missing = Vec::new();
         let mut taken = 0;

@@ -6,7 +6,7 @@ use evobook_game::job::TaskFailure;
 
 use super::fetch::{ask, is_commit};
 
-/// It keeps the fetched commit, and moves none of the author's branches.
+/// The ref that keeps the fetched commit, so that none of the author's branches moves.
 const FETCHED_BASE: &str = "refs/evobook/base";
 
 #[derive(Clone, Copy)]

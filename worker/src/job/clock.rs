@@ -16,9 +16,9 @@ pub(super) const GROSS_STALL: Duration = Duration::from_secs(1);
 
 pub(super) struct Clock {
     limit: Limit,
-    /// In place of the usual ones.
+    /// The engine's own time margin, in place of the usual ones.
     margin: Option<Duration>,
-    /// With the grace.
+    /// The time left, including the grace.
     remaining: Duration,
     moves_made: u32,
 }

@@ -30,11 +30,11 @@ const REPLAY_CLOCK_PERCENT: u16 = 2_000;
 struct GameInPlay<'a> {
     game: &'a Game,
     referee: Referee,
-    /// From the opening's root.
+    /// The moves since the opening's root.
     moves: Vec<shakmaty::Move>,
     plies: Vec<Ply>,
     nodes: Vec<u64>,
-    /// Those of the move that is being made.
+    /// The nodes that were searched for the move that is being made.
     searched: Option<u64>,
     sides: ByColor<Contestant>,
     clocks: ByColor<Clock>,

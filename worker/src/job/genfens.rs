@@ -13,7 +13,8 @@ const START: Duration = Duration::from_secs(20);
 const FOR_EACH: Duration = Duration::from_millis(500);
 
 impl Standalone {
-    /// Passes on the `count` FENs. `extra` goes to the engine after the usual words.
+    /// Has the engine generate `count` FENs, and passes each to `on_fen`.
+    /// `extra` goes to the engine after the usual words.
     pub fn genfens(
         &mut self,
         engine: &Engine,

@@ -46,7 +46,7 @@ pub(crate) trait Player {
         Ok(())
     }
 
-    /// Whether it has this option.
+    /// Whether the engine has this option.
     fn declares(&self, _option: &str) -> bool {
         true
     }
@@ -76,7 +76,7 @@ pub(crate) struct Setting {
 
 /// The position that a game's moves lead from.
 pub(crate) struct Start {
-    /// Written by us, whatever the job's own text was. The standard start when absent.
+    /// The start position's FEN as we write it, whatever the job's own text was. It is absent for the standard start.
     pub fen: Option<String>,
     pub chess960: bool,
 }
@@ -84,10 +84,10 @@ pub(crate) struct Start {
 pub(crate) struct Question<'a> {
     /// All moves since the start. Within a game the list only grows.
     pub moves: &'a [shakmaty::Move],
-    /// Where they lead. It has a legal move.
+    /// The position that the moves lead to. It has a legal move.
     pub position: &'a Chess,
     pub go: Go,
-    /// The engine's own setting when absent.
+    /// The number of lines to search. When it is absent, the engine's own setting applies.
     pub multipv: Option<u16>,
     /// The root moves to consider; all when empty.
     pub only: &'a [shakmaty::Move],
@@ -114,7 +114,7 @@ pub(crate) enum Go {
 
 #[derive(Clone)]
 pub(crate) struct Answer {
-    /// At least one; all legal, with different first moves. The first is the engine's choice.
+    /// There is at least one line. All are legal, with different first moves. The first is the engine's choice.
     pub lines: Vec<Line>,
     pub nodes: Option<u64>,
     pub elapsed: Duration,
@@ -208,7 +208,7 @@ impl<'a> Question<'a> {
 }
 
 impl Go {
-    /// For one search, with no clock to manage.
+    /// The `go` for a single search, with no clock to manage.
     pub fn once(limit: Limit) -> Go {
         match limit {
             Limit::Nodes(nodes) => Go::Nodes(nodes.max(1)),

@@ -16,12 +16,12 @@ use crate::{error::declined, git, host::Host};
 /// What one core keeps of engines that its current game does not need.
 const MAX_IDLE: usize = 4;
 const MAX_IDLE_HASH_MIB: u64 = 32;
-/// For a UCI program whose job names no size.
+/// The hash size for a UCI program whose job names none.
 pub(super) const DEFAULT_HASH_MIB: u64 = 16;
 
 pub(crate) struct Pool {
     host: Arc<Host>,
-    /// The most recently used last.
+    /// The idle engines, with the most recently used last.
     idle: Vec<Seat>,
 }
 
@@ -81,7 +81,7 @@ impl Pool {
             seat.player.configure(&settings)?;
             match seat.player.new_game(start, seed, stop) {
                 Err(Failure::TaskFailure(failure)) => return Err(failure),
-                // It died between games, which costs nobody a game.
+                // The engine died between games, which costs nobody a game.
                 Err(Failure::Fault { .. }) => kept = None,
                 Ok(()) => {}
             }

@@ -22,7 +22,7 @@ pub(crate) fn rehearse(
     command: &mut Command,
     options: &[(String, String)],
 ) -> Result<bool, TaskFailure> {
-    // Only its patience matters.
+    // Only the config's patience matters here.
     let config = Config::new("");
     let stop = AtomicBool::new(false);
     let began = Instant::now();
@@ -43,7 +43,7 @@ fn make_a_move(
 ) -> Result<(), Failure> {
     let mut settings = Vec::new();
     for (name, value) in options {
-        // These load nothing, and this machine may be smaller than those that will play.
+        // These options load nothing, and this machine may be smaller than those that will play.
         let is_a_size = ["Hash", "Threads"]
             .iter()
             .any(|size| size.eq_ignore_ascii_case(name));

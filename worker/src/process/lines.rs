@@ -19,7 +19,7 @@ pub(super) struct Lines {
 #[derive(Default)]
 pub(super) struct Transcript {
     text: Vec<u8>,
-    /// It gets them all, under this process id.
+    /// The log that gets every line, and the process id to write them under.
     pub log: Option<(Log, u32)>,
 }
 

@@ -21,7 +21,7 @@ impl Log {
         })
     }
 
-    /// One write for a line, so that those of several cores do not mix. A full disk must not cost a game.
+    /// Logs a line in one write, so that the lines of several cores do not mix. A full disk must not cost a game.
     pub fn record(&self, process: u32, mark: &str, line: &[u8]) {
         let seconds = self.opened.elapsed().as_secs_f64();
         let line = String::from_utf8_lossy(line);

@@ -70,7 +70,7 @@ pub(crate) struct Process {
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub(crate) struct Allowance {
     pub read: Vec<std::path::PathBuf>,
-    /// Its own folders, by their canonical paths.
+    /// The program's own folders, by their canonical paths.
     pub write: Vec<std::path::PathBuf>,
     pub network: bool,
     /// Address space, for each of its processes.
@@ -92,7 +92,7 @@ pub(crate) enum Unfinished {
     Start(io::Error),
     Stopped,
     OutOfMemory,
-    /// It failed or ran out of time: which, and its last lines.
+    /// The program failed or ran out of time. The text says which, and has its last lines.
     Failed(String),
 }
 
@@ -106,7 +106,7 @@ enum Stream {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Daemons {
     End,
-    /// Those of a tool are the owner's, such as git's credential cache.
+    /// A tool's daemons are the owner's, such as git's credential cache, so they stay.
     Stay,
 }
 
@@ -243,7 +243,7 @@ impl Process {
     pub fn ending(&mut self) -> Result<Option<String>, TaskFailure> {
         let is_mute = !self.pipes.is_open(Stream::Output);
         if is_mute {
-            // Its exit status and its last words come a moment after the pipe closes.
+            // The program's exit status and its last words come a moment after the pipe closes.
             thread::sleep(TICK / 2);
             self.wait(Duration::ZERO);
         }

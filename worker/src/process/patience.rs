@@ -3,7 +3,8 @@
 //! Linux runs a thread as soon as its input comes, so each `info` line takes the processor from the search. That is
 //! a tenth of a very short search. Without a clock, the lines can as well wait until the engine has finished.
 
-/// It holds for the calling thread, and a program that this thread starts would inherit it.
+/// Switches between the batch scheduling policy and the usual one.
+/// The policy holds for the calling thread, and a program that this thread starts would inherit it.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 pub(crate) fn be_patient(is_patient: bool) {

@@ -20,7 +20,7 @@ pub(super) struct Pipes {
 
 impl Pipes {
     pub fn spawn(command: &mut Command, _: Daemons) -> io::Result<Pipes> {
-        // In the console's own group, it would die of the Ctrl-C that only asks the worker to finish.
+        // In the console's own group, the program would die of the Ctrl-C that only asks the worker to finish.
         #[cfg(windows)]
         std::os::windows::process::CommandExt::creation_flags(
             command,

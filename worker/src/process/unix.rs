@@ -139,7 +139,7 @@ impl Pipes {
 impl Drop for Pipes {
     fn drop(&mut self) {
         self.guardian.kill_group();
-        // It may have left the group.
+        // The child may have left the group.
         let _ = self.child.kill();
         let _ = self.child.wait();
         self.mark.iter().for_each(Mark::kill_bearers);

@@ -22,7 +22,7 @@ use crate::{
     process::{Opened, Use},
 };
 
-/// These hold no lasting files, or mean another file to each process.
+/// These paths hold no lasting files, or mean another file to each process.
 const PASSING: [&str; 6] = [
     "/proc",
     "/sys",
@@ -31,7 +31,7 @@ const PASSING: [&str; 6] = [
     "/dev/stdout",
     "/dev/stderr",
 ];
-/// These differ from machine to machine and with every update, and the engine plays the same.
+/// These folders differ from machine to machine and with every update, while the engine plays the same.
 const SYSTEM: [&str; 17] = [
     "/bin",
     "/etc",
@@ -61,12 +61,12 @@ const TABLEBASES: [&str; 3] = [".rtbw", ".rtbz", ".cp4"];
 pub struct Inputs {
     /// The UCI options that they were found with, since one may name a file.
     pub options: Vec<(String, String)>,
-    /// Each by the path that the program uses, so that a link which is bent shows as a change.
+    /// The hash of each file by the path that the program uses, so that a link which is redirected shows as a change.
     pub(super) files: BTreeMap<PathBuf, Hash>,
 }
 
 impl Inputs {
-    /// Runs the program for a moment.
+    /// Finds the program's inputs by running it for a moment.
     pub fn of(
         invocation: &Invocation,
         options: &[(String, String)],

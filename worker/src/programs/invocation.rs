@@ -23,7 +23,7 @@ impl Invocation {
         }
     }
 
-    /// `hash` is its [`Program::hash`](super::Program::hash).
+    /// The id of the program as it is invoked here. `hash` is its [`Program::hash`](super::Program::hash).
     pub fn id(&self, hash: Hash) -> Hash {
         id_by_invocation(hash, &self.place, &self.arguments, self.folder.as_deref())
     }

@@ -29,7 +29,8 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Program {
     pub invocation: Invocation,
-    /// Absent where its results are pooled with no others, so that it need not be started to find them.
+    /// The program's inputs.
+    /// They are absent where its results are pooled with no others, so that it need not be started to find them.
     pub inputs: Option<Inputs>,
 }
 

@@ -46,7 +46,7 @@ impl Watch {
         Some(path.clone())
     }
 
-    /// These differ after any change to an input, even one that was undone.
+    /// The stamps of the inputs. They differ after any change to an input, even one that was undone.
     pub fn stamps(&self) -> impl Iterator<Item = Option<Stamp>> {
         let paths = self.program.inputs.iter().flat_map(Inputs::paths);
         paths.map(Stamp::of)

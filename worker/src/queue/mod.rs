@@ -19,7 +19,7 @@ use uuid::Uuid;
 
 /// The work to have in hand for each core, in milliseconds.
 const IN_HAND: f64 = 1_000.0;
-/// Where calls are seldom, it must last until the next one, even if that brings nothing.
+/// Where calls are seldom, the work in hand must last until the next call, even if that call brings nothing.
 const PAUSES_IN_HAND: f64 = 2.5;
 /// Nothing is fetched ahead for a core whose job is longer: a round trip costs it next to nothing,
 /// and a waiting job might have run elsewhere.
@@ -33,7 +33,7 @@ const THROTTLE: Duration = Duration::from_secs(300);
 pub struct Finished {
     id: Uuid,
     pub report: Report,
-    /// Those that count as the volunteer's games.
+    /// The number of the job's games that count as the volunteer's.
     pub games: u64,
 }
 
@@ -41,7 +41,7 @@ pub struct Queue {
     cores: u32,
     waiting: VecDeque<(Job, Shape)>,
     running: Vec<Running>,
-    /// Kept until a reply acknowledges them. They count as held, which bounds them.
+    /// The finished jobs are kept until a reply acknowledges them. They count as held, which bounds their number.
     finished: VecDeque<Finished>,
     /// Actual and expected milliseconds of recent jobs, fading.
     pace: (f64, f64),
@@ -59,7 +59,7 @@ pub struct Queue {
 pub struct Started {
     pub job: Job,
     pub stop: Arc<AtomicBool>,
-    /// The worker's, with this job.
+    /// The number of the worker's busy cores, including this job's.
     pub busy_cores: u32,
 }
 
@@ -259,7 +259,7 @@ impl Queue {
         self.last_call = None;
     }
 
-    /// Hands back the running jobs too.
+    /// Closes the queue, and hands back the running jobs too.
     pub fn abort(&mut self) {
         self.close();
         for job in self.running.iter() {

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::StoreError;
 
-/// For each host, so that the next in a list gets its turn.
+/// The time to connect to each host, which is limited so that the next in a list gets its turn.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 const USUAL_PORT: &str = "5432";
 /// What the client library does as libpq does, by libpq's keyword and its own.
@@ -39,7 +39,7 @@ type Connected = (Client, JoinHandle<()>);
 
 #[derive(Clone)]
 pub(super) struct Address {
-    /// There is at least one.
+    /// The servers to try. There is at least one.
     servers: Arc<[Server]>,
     tls: Arc<Tls>,
 }
@@ -103,7 +103,7 @@ impl Address {
         let mut config = server.config.clone();
         config.ssl_mode(mode);
         let (client, connection) = config.connect(self.tls.connector.clone()).await?;
-        // The client's calls report its failure.
+        // If the connection fails, the client's calls report that.
         let task = NETWORK.spawn(async move { drop(connection.await) });
         Ok((client, task))
     }

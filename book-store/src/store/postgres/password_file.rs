@@ -4,7 +4,7 @@ use std::{fs, path::PathBuf};
 
 use super::settings::{Settings, own_file};
 
-/// Empty where there is no file to use.
+/// The text of the password file, which is empty where there is no file to use.
 pub(super) fn read(settings: &Settings) -> String {
     let named = settings.get("passfile").map(PathBuf::from);
     let Some(path) = named.or_else(|| own_file(".pgpass", "pgpass.conf")) else {
@@ -41,7 +41,7 @@ pub(super) fn find(text: &str, wanted: [&str; 4]) -> Option<String> {
     None
 }
 
-/// Also says whether a colon has ended it. A backslash makes the next character plain.
+/// Takes the next field from `rest`, and says whether a colon has ended it. A backslash makes the next character plain.
 fn take_field(rest: &mut &str) -> (String, bool) {
     let mut field = String::new();
     let mut characters = rest.chars();

@@ -24,7 +24,7 @@ pub(super) const SETTINGS: &str = "
         WHERE name IN ('idle_session_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout');
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
-/// After an error its state is unknown, and it must be dropped.
+/// One connection to the database. After an error its state is unknown, and it must be dropped.
 pub(super) struct Session {
     pub client: Client,
     connection: AbortHandle,
@@ -51,7 +51,8 @@ impl Session {
         })
     }
 
-    /// Ends the calls under way too. The server then rolls back, and frees the session's locks.
+    /// Closes the connection, which also ends the calls under way.
+    /// The server then rolls back, and frees the session's locks.
     pub fn close(&self) {
         self.connection.abort();
     }

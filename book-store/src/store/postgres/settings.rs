@@ -58,7 +58,7 @@ const KEYWORDS: [(&str, Option<&str>); 41] = [
     ("user", Some("PGUSER")),
 ];
 
-/// Values by keyword.
+/// The values of a connection's settings, by keyword.
 #[derive(Default)]
 pub(super) struct Settings(BTreeMap<&'static str, String>);
 
@@ -93,7 +93,7 @@ impl Settings {
         (!value.is_empty()).then_some(value)
     }
 
-    /// One of `choices`, if it is set at all.
+    /// The keyword's value, if it is set at all. It must be one of `choices`.
     pub fn choice(&self, keyword: &str, choices: &[&str]) -> Result<Option<&str>, StoreError> {
         match self.get(keyword) {
             Some(value) if !choices.contains(&value) => Err(bad(&format!(
@@ -105,7 +105,8 @@ impl Settings {
         }
     }
 
-    /// For a check that Evobook cannot make. To go on without it would be less safe than the user believes.
+    /// Fails if the keyword is set, since it asks for a check that Evobook cannot make.
+    /// To go on without it would be less safe than the user believes.
     pub fn refuse(&self, keyword: &str, instead: &str) -> Result<(), StoreError> {
         match self.get(keyword) {
             Some(_) => Err(bad(&format!(

@@ -98,7 +98,7 @@ impl Tls {
     }
 }
 
-/// None where any certificate will do.
+/// What the server's certificate is checked against, or `None` where any certificate will do.
 fn trust(settings: &Settings, mode: &str) -> Result<Option<Trust>, StoreError> {
     let own_roots = match settings.file("sslrootcert", "root.crt") {
         Some(path) if path == Path::new("system") => None,

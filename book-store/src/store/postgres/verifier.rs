@@ -20,7 +20,8 @@ use x509_cert::{
 
 #[derive(Debug)]
 pub(super) struct Verifier {
-    /// Without it the connection is encrypted, but to whoever answers.
+    /// What the server's certificate is checked against.
+    /// Without that the connection is encrypted, but to whoever answers.
     pub trust: Option<Trust>,
     pub algorithms: WebPkiSupportedAlgorithms,
 }
@@ -28,15 +29,15 @@ pub(super) struct Verifier {
 #[derive(Debug)]
 pub(super) struct Trust {
     pub web: Arc<WebPkiServerVerifier>,
-    /// None for the system's, to which the web's rules apply in full.
+    /// The user's own root certificates. `None` stands for the system's, to which the web's rules apply in full.
     pub own_roots: Option<Vec<CertificateDer<'static>>>,
-    /// Only `web` knows them.
+    /// Whether there are lists of revoked certificates. Only `web` knows them.
     pub has_revocations: bool,
     pub checks_name: bool,
 }
 
 impl Verifier {
-    /// One of version 1 has no extensions, so it is enough that a root has signed it.
+    /// Whether the root has signed this certificate. A certificate of version 1 has no extensions, so that is enough.
     fn is_signed_by(&self, shown: &Certificate, root: &CertificateDer, now: UnixTime) -> bool {
         let (Ok(root), Ok(signed)) = (parse(root), shown.tbs_certificate.to_der()) else {
             return false;

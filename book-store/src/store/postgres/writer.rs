@@ -37,10 +37,10 @@ pub(super) struct PostgresWriter {
     /// Holds the lock and carries the pulse, which a long write must not hold up.
     holder: Session,
     writer: Session,
-    /// Held through a transaction.
+    /// This lock is held for the length of a transaction.
     turn: Mutex<()>,
     term: i64,
-    /// Since the last reclaim. What an earlier leader left is for the server's autovacuum.
+    /// The bytes deleted since the last reclaim. What an earlier leader left is for the server's autovacuum.
     deleted_bytes: Mutex<u64>,
     /// When the last pulse that arrived was sent.
     pulsed: Mutex<Option<Instant>>,

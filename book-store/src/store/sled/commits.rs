@@ -10,7 +10,7 @@ use std::{
 use super::tree::{Tree, Write};
 use crate::StoreError;
 
-/// In no space.
+/// The key of the count of commits. It lies in no space.
 const COUNT_KEY: &[u8] = &[0xfd];
 
 pub(super) struct Commits {
@@ -48,7 +48,7 @@ impl Commits {
         (COUNT_KEY.to_vec(), Some(self.count.to_le_bytes().to_vec()))
     }
 
-    /// That commit is on disk.
+    /// Writes the count to the file. Call it once the commit that has this count is on disk.
     pub fn note(&mut self) -> Result<(), StoreError> {
         self.file.rewind()?;
         Ok(self

@@ -17,7 +17,7 @@ use crate::{StoreError, private, store::DATA_FORMAT};
 /// What the store keeps in the folder.
 pub(super) const ENTRIES: [&str; 4] = ["format", "lock", RESERVE_FILE, "sled"];
 
-/// Makes the folder if need be. The lock lasts until the file and all its clones are closed.
+/// Locks the folder, and makes it first if need be. The lock lasts until the file and all its clones are closed.
 pub(super) fn lock(folder: &Path) -> Result<File, StoreError> {
     read_format(folder)?;
     private::create_folder(folder)?;
@@ -29,7 +29,8 @@ pub(super) fn lock(folder: &Path) -> Result<File, StoreError> {
     }
 }
 
-/// None for a new folder. It refuses a format that this release cannot read, and touches nothing.
+/// The folder's data format, or `None` for a new folder.
+/// It refuses a format that this release cannot read, and touches nothing.
 pub(super) fn read_format(folder: &Path) -> Result<Option<u32>, StoreError> {
     let path = folder.join("format");
     let text = match fs::read_to_string(&path) {

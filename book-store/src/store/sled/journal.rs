@@ -22,7 +22,7 @@ pub(super) type Positions = BTreeMap<Vec<u8>, Vec<u8>>;
 pub(super) struct Journal {
     file: File,
     transfer: Option<JoinHandle<Result<(), StoreError>>>,
-    /// After a failure the file must stay as it is, for the next start.
+    /// How the transfers have gone. After a failure the file must stay as it is, for the next start.
     outcome: Result<(), StoreError>,
 }
 
@@ -39,7 +39,7 @@ impl Journal {
         })
     }
 
-    /// On return the copy is on disk. The tail of a longer one may follow it.
+    /// Writes a copy of the positions, which is on disk when this returns. The tail of a longer copy may follow it.
     pub fn save(&mut self, positions: &Positions) -> Result<(), StoreError> {
         self.settle()?;
         let mut compressor = zstd::bulk::Compressor::new(-1)?;
@@ -51,7 +51,8 @@ impl Journal {
         Ok(self.file.sync_data()?)
     }
 
-    /// These positions are saved, and the mark is set. Only `older` snapshots do not have them.
+    /// Starts the thread that moves the positions into the tree. They must be saved already, and the mark must be set.
+    /// Only the `older` snapshots do not have them.
     pub fn begin_transfer(
         &mut self,
         positions: Arc<Positions>,

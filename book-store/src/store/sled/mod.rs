@@ -62,12 +62,12 @@ pub struct SledStore {
     segments: Arc<Segments>,
     /// Whoever writes holds this lock.
     writer: Mutex<Writer>,
-    /// Held through a reclaim.
+    /// The head to which a reclaim appends the values that it moves. The lock is held for the whole reclaim.
     moved_values: Mutex<Head>,
-    /// Held while a commit becomes visible, so that no snapshot begins in the middle of one.
+    /// This lock is held while a commit becomes visible, so that no snapshot begins in the middle of one.
     visible: Mutex<Visible>,
     room: Arc<Room>,
-    /// Last, so that it outlasts the journal's thread.
+    /// This field comes last, so that the lock outlasts the journal's thread.
     _lock: File,
 }
 
@@ -75,7 +75,7 @@ struct Writer {
     journal: Journal,
     commits: Commits,
     new_values: Head,
-    /// Of the values that the latest writes have deleted or replaced.
+    /// The places of the values that the latest writes have deleted or replaced.
     left_places: Vec<Place>,
 }
 
@@ -143,8 +143,8 @@ impl SledStore {
         Ok(store)
     }
 
-    /// The note goes first. A kill between the two leaves data that its own release still reads, with one key that
-    /// it never asks for.
+    /// Raises the folder's format marker, after writing the note of the upgrade.
+    /// A kill between the two leaves data that its own release still reads, with one key that it never asks for.
     fn raise_marker(&self, folder: &Path, marker: Option<u32>) -> Result<(), StoreError> {
         if let Some(marker) = marker {
             let mut batch = Batch::default();

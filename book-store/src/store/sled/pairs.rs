@@ -24,7 +24,7 @@ pub(super) fn load_pairs(folder: &Path, db: &sled::Db) -> Result<(), StoreError>
     Ok(())
 }
 
-/// A kill may have left one.
+/// Removes the draft file that a kill may have left.
 pub(super) fn remove_draft(folder: &Path) -> io::Result<()> {
     match fs::remove_file(folder.join(DRAFT_FILE)) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),

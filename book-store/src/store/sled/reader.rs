@@ -20,7 +20,7 @@ pub(super) struct TreeReader {
     pub segments: Arc<Segments>,
     /// What must be preferred to sled, which may not have it yet.
     pub journalled: Arc<Positions>,
-    /// Makes it a snapshot.
+    /// What has been overwritten since the reader was made. A reader that has this is a snapshot.
     pub undo: Option<Arc<Undo>>,
 }
 

@@ -12,11 +12,11 @@ use super::{
 };
 use crate::{Batch, Reader, Space, Store, StoreError};
 
-/// Before a segment's number, the key of its count of unused bytes. It is in no space.
+/// This byte and a segment's number make the key of its count of unused bytes. The key lies in no space.
 const UNUSED: u8 = 0xfe;
 /// A segment is rewritten once one part in this many is unused.
 pub(super) const USUAL_SHARE: u64 = 8;
-/// The same, right after a user has deleted something.
+/// Right after a user has deleted something, a segment is rewritten once one part in this many is unused.
 pub(super) const THOROUGH_SHARE: u64 = 64;
 /// On a full disk a segment goes in parts as small as this.
 const MIN_PART_BYTES: u64 = 64 << 10;
@@ -54,7 +54,8 @@ impl SledStore {
         }
     }
 
-    /// As a sweep. On a full disk it takes small steps, and stops while sled can still write.
+    /// Deletes every key with this prefix, as a sweep does.
+    /// On a full disk it takes small steps, and stops while sled can still write.
     pub(super) fn sweep_with_care(&self, space: Space, prefix: &[u8]) -> Result<(), StoreError> {
         let mut from = Vec::new();
         loop {
@@ -158,7 +159,8 @@ impl SledStore {
         Ok(found)
     }
 
-    /// Gives the bytes copied. Snapshots need not be told, since the values stay the same.
+    /// Copies the values to `head`, and returns the number of bytes copied.
+    /// Snapshots need not be told, since the values stay the same.
     fn relocate(
         &self,
         values: &[(sled::IVec, Place)],

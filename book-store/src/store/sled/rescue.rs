@@ -27,7 +27,7 @@ use crate::{
 /// Empty files of these numbers take the copy's new values, which must not reach the folder's own files.
 const SEGMENTS_OF_THE_COPY: [u32; 2] = [4_000_000_001, 4_000_000_002];
 
-/// It refuses every write, since none would last.
+/// A store that is read through a copy. It refuses every write, since none would last.
 struct ReadThroughCopy {
     copy: Arc<SledStore>,
     scratch: TempDir,
@@ -35,7 +35,7 @@ struct ReadThroughCopy {
     lock: File,
 }
 
-/// It never gives room back, since its older values are in the folder's own files.
+/// A copy that takes writes. It never gives room back, since its older values are in the folder's own files.
 struct WritableCopy(Arc<SledStore>);
 
 impl SledStore {

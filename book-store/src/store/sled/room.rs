@@ -24,7 +24,7 @@ const MAX_RESERVE: u64 = 256 * MIB;
 const MAX_MARGIN: u64 = 32 * MIB;
 /// sled writes up to a segment after the call that has filled it.
 const MAX_FLOOR: u64 = MIB / 2;
-/// What a coordinator's first commits need.
+/// The room that a coordinator's first commits need.
 const START_BYTES: u64 = 3 * MIB / 4;
 
 pub(super) struct Room {
@@ -72,7 +72,7 @@ impl Room {
         Ok((disk.free + self.held.load(Relaxed)).saturating_sub(disk.floor))
     }
 
-    /// As [`prepare`](Self::prepare), for a write that may be refused.
+    /// Does as [`prepare`](Self::prepare) does, but refuses a write for which there is no room.
     pub fn claim(&self, bytes: u64) -> Result<(), StoreError> {
         if self.usable()? < bytes {
             return Err(StoreError::Full);
@@ -97,7 +97,7 @@ impl Room {
         Ok(())
     }
 
-    /// After a write has failed for lack of room.
+    /// Gives the reserve's room back to the disk. It is called after a write has failed for lack of room.
     pub fn give_up_reserve(&self) -> io::Result<()> {
         self.is_overstated.store(true, Relaxed);
         self.hold(0)
@@ -109,6 +109,7 @@ impl Room {
         self.hold(disk.reserve.min(disk.free + self.held.load(Relaxed)))
     }
 
+    /// Fails unless there is room to start.
     /// It writes to find out, since the disk's figures know neither quotas nor root's own blocks.
     pub fn prove_enough_to_start(&self) -> Result<(), StoreError> {
         let bytes = START_BYTES.min(self.disk()?.margin);

@@ -95,7 +95,7 @@ impl Head {
 }
 
 impl Segments {
-    /// With the heads for new values and for moved ones.
+    /// Opens the segments in this folder. It also returns the heads for new values and for moved ones.
     pub fn open(folder: &Path) -> Result<(Segments, [Head; 2]), StoreError> {
         let mut heads = [1, 2].map(|segment| Head {
             segment,
@@ -170,7 +170,7 @@ impl Segments {
             .map(|ranges| ranges.values().cloned().collect())
     }
 
-    /// 0 for one that is gone.
+    /// The segment's size in bytes, which is 0 for one that is gone.
     pub fn size(&self, segment: u32) -> Result<u64, StoreError> {
         match self.path(segment).metadata() {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(0),
@@ -242,7 +242,7 @@ pub(super) fn path(folder: &Path, segment: u32) -> PathBuf {
     }
 }
 
-/// None for a file that is no segment.
+/// The number of the segment with this file name, or `None` for a file that is no segment.
 pub(super) fn number(name: &OsStr) -> Option<u32> {
     match name.to_str()? {
         "values" => Some(0),

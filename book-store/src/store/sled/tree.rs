@@ -25,7 +25,7 @@ const CACHE_BYTES: u64 = 128 << 20;
 /// A flat key, and a value to put or none to delete.
 pub(super) type Write = (Vec<u8>, Option<Vec<u8>>);
 
-/// After a crash it holds a prefix of its writes.
+/// The sled database. After a crash it holds a prefix of its writes.
 pub(super) struct Tree {
     pub folder: PathBuf,
     /// An error once a replacement has failed. The next start finishes that.
@@ -90,7 +90,7 @@ impl Tree {
         Ok(())
     }
 
-    /// Stalls every reader meanwhile.
+    /// Applies the writes atomically, which stalls every reader meanwhile.
     pub fn apply_together(&self, writes: Vec<Write>) -> Result<(), StoreError> {
         let mut batch = sled::Batch::default();
         for (key, value) in writes {
@@ -177,7 +177,7 @@ pub(super) fn require_files(folder: &Path) -> Result<(), StoreError> {
     }
 }
 
-/// All that sled has written, but for its settings.
+/// Removes all that sled has written, except its settings.
 fn remove_files(folder: &Path) -> std::io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
@@ -236,6 +236,7 @@ fn remove_unusable_snapshots(path: &Path) -> Result<(), StoreError> {
     Ok(())
 }
 
+/// Whether a snapshot matches its checksum.
 /// Its content is followed by a length, which sled ignores, and the content's checksum.
 fn is_intact(snapshot: &[u8]) -> bool {
     let parts = snapshot

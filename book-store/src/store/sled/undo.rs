@@ -18,13 +18,13 @@ use crate::{Space, StoreError};
 const MAX_BYTES: usize = if cfg!(test) { 1 << 20 } else { 256 << 20 };
 const BYTES_AN_ENTRY: usize = 100;
 
-/// By flat key. None where the key did not exist.
+/// The earlier values by flat key, with `None` where the key did not exist.
 type Earlier = BTreeMap<Vec<u8>, Option<IVec>>;
 
 /// What has been overwritten since one snapshot was taken.
 pub(super) struct Undo {
     spaces: Vec<Space>,
-    /// With its size. None once it has outgrown its limit.
+    /// The earlier values with their size, or `None` once they have outgrown their limit.
     earlier: Mutex<Option<(Earlier, usize)>>,
 }
 
@@ -90,7 +90,7 @@ impl OpenSnapshots {
         undo
     }
 
-    /// To be called before each write that they must not see.
+    /// Keeps the key's present value for the open snapshots. Call it before each write that they must not see.
     pub fn preserve(&self, tree: &Tree, key: &[u8]) -> Result<(), StoreError> {
         let mut concerned = self.covering(key[0]).peekable();
         if concerned.peek().is_some() {

@@ -38,10 +38,10 @@ pub struct AnalyseTally {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AnalyseResults {
-    /// In the order given; those not yet searched have no lines.
+    /// The positions in the order given. Those that are not yet searched have no lines.
     pub positions: Vec<Arc<Analysed>>,
     pub solved: u64,
-    /// Positions that have an answer.
+    /// The number of positions that have an answer.
     pub scored: u64,
     #[serde(default)]
     pub searched: u64,
@@ -64,7 +64,7 @@ pub struct AnalysedLine {
     pub score: Option<Score>,
     pub depth: u8,
     pub uci: Vec<String>,
-    /// With move numbers.
+    /// The line in SAN, with move numbers.
     pub san: String,
 }
 

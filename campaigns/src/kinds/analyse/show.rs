@@ -4,7 +4,7 @@ use crate::{
     section::{Cell, Link, Section, Table, Tone},
 };
 
-/// Of each line of a suite, so that a row fits a screen.
+/// The words that are shown of each line of a suite, so that a row fits a screen.
 const SUITE_WORDS: usize = 12;
 
 pub(super) fn sections(results: &AnalyseResults) -> Vec<Section> {
@@ -39,7 +39,7 @@ pub(super) fn sections(results: &AnalyseResults) -> Vec<Section> {
     vec![Section::Facts(facts), Section::Table(table)]
 }
 
-/// One for each line, and one for a position without any.
+/// One row for each line of the position, or a single row if it has none.
 fn rows(number: u64, position: &Analysed, most_words: usize) -> Vec<Vec<Cell>> {
     let name = position.id.clone().unwrap_or_else(|| number.to_string());
     let mut name = Cell {

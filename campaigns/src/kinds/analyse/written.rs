@@ -8,7 +8,7 @@ use super::Analysed;
 /// A position, after whether it had been searched.
 type Slot = Option<(bool, Arc<Analysed>)>;
 
-/// It is no part of a tally's value.
+/// A cache of the positions that have been written out. It is no part of a tally's value.
 #[derive(Debug, Default)]
 pub(super) struct Written(Mutex<Vec<Slot>>);
 

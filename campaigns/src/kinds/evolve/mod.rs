@@ -15,12 +15,12 @@ use crate::{
     section::{Cell, Section},
 };
 
-/// With neither `games` nor `seconds`, it runs until stopped.
+/// A campaign that grows a book. With neither `games` nor `seconds`, it runs until it is stopped.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evolve {
     pub book: String,
     pub games: Option<u64>,
-    /// Time spent running.
+    /// The running time after which the campaign ends.
     pub seconds: Option<u64>,
     pub from: Opening,
     pub training: Training,

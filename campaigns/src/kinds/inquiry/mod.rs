@@ -23,14 +23,14 @@ const BEST_MOVES: u16 = 3;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Inquiry {
     pub book: String,
-    /// Its moves tie the position to those before it, whose scores then follow.
+    /// The position to search. Its moves tie the position to those before it, whose scores then follow.
     pub position: Opening,
     pub engine: Engine,
-    /// For each of `moves`.
+    /// The limit for the search of each of `moves`.
     pub limit: Limit,
-    /// For each of the best moves, which the book will play.
+    /// The limit for the search of each of the best moves, which the book will play.
     pub limit_of_the_best: Limit,
-    /// Each of these has a job of its own.
+    /// The moves to search. Each has a job of its own.
     pub moves: Vec<Move>,
 }
 

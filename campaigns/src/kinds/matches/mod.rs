@@ -23,7 +23,7 @@ use crate::{
     stats::{Evidence, Pairing, Pentanomial, Sprt, Verdict},
 };
 
-/// So many pairs, all level, do not happen between engines that differ.
+/// This many pairs, all level, do not happen between engines that differ.
 const SUSPICIOUS_LEVEL_PAIRS: u64 = 100;
 /// When games occur this often, a test has most of the evidence that its openings can ever give.
 const MAX_REPETITION: f64 = 3.0;
@@ -33,7 +33,7 @@ pub struct Match {
     pub players: Vec<Side>,
     /// The first player meets each other one, and they do not meet each other.
     pub gauntlet: bool,
-    /// In all, rounded up to whole pairs. Only a test may have none.
+    /// The number of games in all, which is rounded up to whole pairs. Only a test may have none.
     pub games: Option<u64>,
     pub sprt: Option<Sprt>,
     /// No bound ends the test before so many games. It is set when a test with a verdict is extended.
@@ -391,7 +391,7 @@ impl Match {
         next
     }
 
-    /// None where more than two engines meet.
+    /// The pairs that two engines have played, or `None` where more than two meet.
     fn pairs(&self, tally: &MatchTally) -> Option<Evidence> {
         let [only] = tally.by_pairing[..] else {
             return None;

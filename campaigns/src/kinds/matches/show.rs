@@ -77,7 +77,7 @@ fn duel(
     sections
 }
 
-/// Its bar grows from 0 towards the bound that the test is heading for.
+/// The cell that shows a test's LLR. Its bar grows from 0 towards the bound that the test is heading for.
 fn llr(test: &TestResults) -> Cell {
     let (lower, upper) = test.llr_bounds;
     let [zero, now] = [0.0, test.llr].map(|llr| ((llr - lower) / (upper - lower)).clamp(0.0, 1.0));

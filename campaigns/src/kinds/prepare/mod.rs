@@ -32,7 +32,7 @@ const MAX_LINES: usize = 30;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Prepare {
-    /// The asker's colour. The rival has the other.
+    /// Whether the asker has White. The rival has the other colour.
     pub is_white: bool,
     pub review: Review,
 }
@@ -40,21 +40,21 @@ pub struct Prepare {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PrepareResults {
     pub rival: String,
-    /// The asker's.
+    /// The asker's colour.
     pub color: String,
     pub reviewed_games: u64,
-    /// The best first, by chance times loss.
+    /// The prepared lines, the best first by chance times loss.
     pub lines: Vec<PreparedLine>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PreparedLine {
-    /// In numbered SAN, from the start to the rival's mistake.
+    /// The line in numbered SAN, from the start to the rival's mistake.
     pub moves: String,
-    /// That the rival makes all their moves in it, if we make ours.
+    /// The chance that the rival makes all their moves in the line, if we make ours.
     pub chance: f64,
     pub loss_cp: i32,
-    /// Those in which they have made the mistake.
+    /// The number of games in which the rival has made the mistake.
     pub games: u64,
     pub punishment: String,
     /// The most that one of our moves gives away, should the rival play well.
@@ -110,7 +110,7 @@ impl Prepare {
         lines
     }
 
-    /// None until all our moves in the line have been searched.
+    /// The most that one of our moves in the line gives away, or `None` until all of them have been searched.
     fn risk(
         &self,
         moves: &[shakmaty::Move],

@@ -27,7 +27,7 @@ pub struct Prove {
     pub book: String,
     /// The book as a Polyglot blob.
     pub pinned: Hash,
-    /// For each trial: this many games with the book, and as many without.
+    /// Each trial plays this many games with the book, and as many without.
     pub games: u64,
     pub trials: Vec<Trial>,
 }
@@ -43,7 +43,7 @@ struct TrialState {
     without: Pentanomial,
     /// A hash of each game played with the book.
     games_seen: BTreeSet<u64>,
-    /// As in [`Evidence`].
+    /// The ways to choose two games with the book that are the same game, as in [`Evidence`].
     #[serde(default)]
     twins_with: u64,
     #[serde(default)]
@@ -61,7 +61,7 @@ pub struct TrialResult {
     pub opponent: String,
     pub limit: String,
     pub held_out: bool,
-    /// With the book; as many were played without.
+    /// The number of games with the book. As many were played without it.
     pub games: u64,
     /// The gain: `elo_with` less `elo_without`.
     pub elo: f64,

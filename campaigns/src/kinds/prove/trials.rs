@@ -14,7 +14,7 @@ const OPENER_FACTOR: u32 = 16;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
-    /// Without a book.
+    /// The side under test, without a book.
     pub player: Side,
     pub opponent: Side,
     pub held_out: bool,
@@ -33,7 +33,7 @@ pub struct Opponents {
     /// The usual trials to play.
     pub kinds: Vec<TrialKind>,
     pub against: Vec<Side>,
-    /// They take the place of the usual held-out opponent.
+    /// These opponents take the place of the usual held-out one.
     pub held_out: Vec<Side>,
     /// Stockfish, where a worker will have it, to pick the first moves of the usual held-out opponent.
     pub stockfish: Option<EngineId>,

@@ -18,9 +18,9 @@ pub const MAX_COMMITS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Regression {
-    /// The oldest first, each with its own name.
+    /// The commits as players, the oldest first. Each has its own name.
     pub players: Vec<Side>,
-    /// In all. A bisection ends sooner once it is sure.
+    /// The number of games in all. A bisection ends sooner once it is sure.
     pub games: u64,
     pub bisects: bool,
     pub conditions: Conditions,
@@ -48,10 +48,11 @@ pub struct Rated {
     pub commit: String,
     pub name: String,
     pub games: u64,
-    /// Over the first commit. A bisection plays too few of them to rate them.
+    /// The commit's Elo over the first commit.
+    /// A bisection has none, since it plays too few of the commits to rate them.
     pub elo: Option<f64>,
     pub elo95: Option<f64>,
-    /// In a bisection, that it is the one.
+    /// In a bisection, the chance that this is the commit that lost strength.
     pub chance: Option<f64>,
 }
 

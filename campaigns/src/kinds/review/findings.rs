@@ -39,7 +39,7 @@ pub struct Findings {
 /// A move's two searches, compared.
 pub struct Judged<'a> {
     pub better: Move,
-    /// In centipawns, on the players' scale.
+    /// The centipawns that the move loses, on the players' scale.
     pub loss: i32,
     is_a_mistake: bool,
     pub refutation: &'a [Move],
@@ -106,7 +106,7 @@ impl Findings {
         self.found.len() as u64
     }
 
-    /// By its deep searches, once both are done.
+    /// Judges a move by its deep searches once both are done, and until then by its brief ones.
     pub fn judge(&self, review: &Review, place: u64) -> Option<Judged<'_>> {
         let deep = review.first_deep_job().map(|first| first + 2 * place);
         let deep = deep.and_then(|job| self.compare(job, review.scale));

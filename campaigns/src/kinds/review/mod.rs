@@ -25,16 +25,16 @@ use crate::{
 };
 
 const DEEP: Limit = Limit::Nodes(300_000);
-/// About so much of a usual review's time goes to its brief searches.
+/// About this share of a usual review's time goes to its brief searches.
 const BRIEF_SHARE: f64 = 0.2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Review {
-    /// Where the games are a book's.
+    /// The book that holds the games, if they come from one.
     pub book: Option<String>,
     pub engine: Engine,
     pub limit: Limit,
-    /// For a second look at the moves that `limit` leaves in doubt.
+    /// The limit for a second look at the moves that `limit` leaves in doubt.
     #[serde(default)]
     pub deep_limit: Option<Limit>,
     #[serde(default)]
@@ -46,10 +46,10 @@ pub struct Review {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReviewResults {
-    /// Moves.
+    /// The number of moves that have been searched.
     pub searched: u64,
     pub mistake_count: u64,
-    /// By games times loss.
+    /// The mistakes, sorted by their games times their loss.
     pub mistakes: Vec<Mistake>,
     #[serde(flatten)]
     pub survey: Survey,
@@ -57,7 +57,7 @@ pub struct ReviewResults {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mistake {
-    /// Before the move.
+    /// The position before the move.
     pub fen: String,
     /// The way to that position, in numbered SAN.
     pub moves: String,
@@ -79,7 +79,7 @@ impl Review {
     /// The usual limit of the first look.
     pub const BRIEF: Limit = Limit::Nodes(25_000);
 
-    /// At any other limit than the usual, each move is searched once.
+    /// Plans a review. At any limit other than the usual one, each move is searched only once.
     pub fn new(
         book: Option<String>,
         engine: Engine,
@@ -98,7 +98,7 @@ impl Review {
         }
     }
 
-    /// Whose moves it searches.
+    /// The name of the player or the book whose moves the review searches.
     pub fn subject(&self) -> &str {
         let player = self.survey.player.as_deref();
         player.or(self.book.as_deref()).unwrap_or("a study")

@@ -33,14 +33,14 @@ const MIN_MILLIS_A_MOVE: u64 = 5;
 pub struct Speed {
     /// The changed build, and its base.
     players: Box<[Side; 2]>,
-    /// On each kind of machine.
+    /// The number of games on each kind of machine.
     games: u64,
     conditions: Conditions,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SpeedTally {
-    /// By the processor's name.
+    /// The timings of each kind of machine, by its processor's name.
     machines: BTreeMap<String, Timings>,
     difference: Option<String>,
 }
@@ -58,9 +58,9 @@ struct Timings {
 pub struct SpeedResults {
     /// Whether every search so far gave the same move, score, depth and nodes in both.
     pub same_search: bool,
-    /// The first search that did not.
+    /// The first search in which the two builds differed.
     pub difference: Option<String>,
-    /// Those that both have made alike.
+    /// The number of searches that both builds have made alike.
     pub searches: u64,
     /// Above 1 where the changed build is faster. Each kind of machine counts the same.
     pub ratio: Option<f64>,
@@ -76,7 +76,7 @@ pub struct MachineSpeed {
     pub ratio: f64,
     pub ratio_low: f64,
     pub ratio_high: f64,
-    /// Of the changed build, and of its base.
+    /// The speed of the changed build, and that of its base.
     pub nodes_per_second: [u64; 2],
 }
 

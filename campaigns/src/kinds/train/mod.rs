@@ -30,9 +30,9 @@ pub const USUAL_RATE: f32 = 0.0002;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Train {
-    /// With the network to begin from.
+    /// The engine, with the network to begin from.
     pub player: Side,
-    /// In each round.
+    /// The number of games in each round.
     pub games: u64,
     pub conditions: Conditions,
     pub test_limit: Limit,
@@ -44,7 +44,7 @@ pub struct Train {
     pub epochs: u32,
     #[serde(default = "usual_rate")]
     pub rate: f32,
-    /// Widens a narrower network.
+    /// The number of hidden units to which a narrower network is widened.
     pub hidden: Option<usize>,
 }
 
@@ -53,7 +53,7 @@ fn usual_rate() -> f32 {
 }
 
 impl Train {
-    /// None for the embedded one.
+    /// The last network that passed, or else the one that the training began from. `None` stands for the embedded one.
     fn best_network(&self, rounds: &Rounds) -> Option<Hash> {
         let first = self
             .player
@@ -104,7 +104,7 @@ impl Train {
         side
     }
 
-    /// From 0 to 1, by the rounds that have ended.
+    /// The share of the training that is done, from 0 to 1, judged by the rounds that have ended.
     fn share_done(&self, rounds: &Rounds) -> f64 {
         let most_rounds = self.rounds.unwrap_or(MAX_ROUNDS);
         let by_rounds = rounds.ended().count() as f64 / f64::from(most_rounds);
@@ -129,7 +129,7 @@ impl Kind for Train {
         format!("Training, on {} a round", counted(self.games, "game"))
     }
 
-    /// Its rounds probe the engine themselves.
+    /// No engine is listed, since the rounds probe it themselves.
     fn needs(&self) -> Needs<'_> {
         Needs {
             later_blobs: Needs::of([&self.player], &self.conditions).job_blobs(),

@@ -31,7 +31,7 @@ pub struct Round {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
     pub network: Hash,
-    /// Those that it was trained on, of this round and earlier ones.
+    /// The number of positions that the network was trained on, from this round and earlier ones.
     pub positions: u64,
     pub validation_loss: f64,
     pub effort: Effort,
@@ -41,7 +41,7 @@ pub struct Candidate {
 pub struct Outcome {
     pub verdict: Verdict,
     pub pentanomial: Pentanomial,
-    /// As in [`Evidence`].
+    /// The ways to choose two games that are the same game, as in [`Evidence`].
     #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
     pub twins: u64,
     pub effort: Effort,
@@ -102,7 +102,7 @@ impl Rounds {
         Some(round.candidate?.network)
     }
 
-    /// Those whose test has ended.
+    /// The rounds whose test has ended.
     pub(super) fn ended(&self) -> impl Iterator<Item = &Round> {
         self.rounds.iter().filter(|round| round.outcome.is_some())
     }

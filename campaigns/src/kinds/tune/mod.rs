@@ -28,7 +28,7 @@ pub struct Tune {
     pub parameters: Vec<Parameter>,
     pub games: u64,
     pub conditions: Conditions,
-    /// At its end, this test of the rounded values against the engine's own begins.
+    /// The test of the rounded values against the engine's own, which begins when the tuning ends.
     #[serde(default)]
     pub test: Option<Sprt>,
 }

@@ -23,9 +23,9 @@ use crate::{
     output::{self, Progress, Table, files},
 };
 
-/// They take 480 MB.
+/// The most games that are read. This many take 480 MB.
 const MAX_GAMES: u64 = 1_000_000;
-/// Their identities fit one call.
+/// The identities of this many games fit in one call.
 const GAMES_A_QUESTION: usize = 100_000;
 
 #[derive(Args)]
@@ -46,10 +46,10 @@ pub struct Coverage {
 struct Report {
     games: u64,
     skipped: u64,
-    /// Those that the book has imported. It knows their every move, so they are left out.
+    /// The number of games that the book has imported. It knows their every move, so they are left out.
     seen: u64,
     answers_per_game: f64,
-    /// The most often met first.
+    /// The book's holes, the most often met first.
     holes: Vec<Hole>,
 }
 

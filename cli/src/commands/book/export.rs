@@ -120,7 +120,7 @@ impl Export {
     }
 }
 
-/// As the note at the file's end gives them.
+/// The number of positions that an export has left out, as the note at the file's end gives it.
 fn omitted_positions(path: &Path) -> Option<u64> {
     const MAX_NOTE_BYTES: u64 = 200;
     let size = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();

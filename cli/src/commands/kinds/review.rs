@@ -100,7 +100,7 @@ impl Command {
     }
 }
 
-/// With the blob of the moves to search.
+/// Surveys the games of these sources. It returns the survey with the blob of the moves to search.
 async fn survey(
     client: &mut Client,
     mut sources: Sources,

@@ -18,7 +18,7 @@ use crate::{
 };
 
 const RANDOM_PLIES: u8 = 2;
-/// As many as fit in an opening set.
+/// The most openings to generate, which is as many as fit in an opening set.
 const MAX_GENERATED: u64 = 20_000_000;
 const BATCH: u64 = 1_000;
 

@@ -27,7 +27,7 @@ struct Memory {
 struct Login {
     token: String,
     ca: Option<String>,
-    /// None until the coordinator has first answered.
+    /// The git sources that the owner allows, or `None` until the coordinator has first answered.
     sources: Option<Vec<String>>,
 }
 
@@ -118,7 +118,7 @@ pub fn remembered_sources(folder: &DataFolder, urls: &[String]) -> Option<Vec<St
     logins.find_map(|login| login.sources.clone())
 }
 
-/// Beside those that are remembered already.
+/// Adds these sources to those that are remembered already.
 pub fn remember_sources(folder: &DataFolder, urls: &[String], more: &[String]) -> Result<()> {
     let known = remembered_sources(folder, urls).unwrap_or_default();
     set_sources(folder, urls, &with_sources(known, more))
@@ -134,7 +134,8 @@ fn set_sources(folder: &DataFolder, urls: &[String], sources: &[String]) -> Resu
     folder.remember(MEMORY, &memory)
 }
 
-/// For the coordinator of `--server`, or else the last one. Gives the sources that are then allowed.
+/// Allows and forbids sources for the coordinator of `--server`, or else for the last one.
+/// It returns the sources that are then allowed.
 pub fn change_sources(
     global: &Global,
     folder: &DataFolder,

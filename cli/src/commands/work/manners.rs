@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use sysinfo::{CpuRefreshKind, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 const BETWEEN_LOOKS: Duration = Duration::from_secs(2);
-/// So many looks in a row begin a pause, and so many end one. A pause wastes the games under way.
+/// This many busy looks in a row begin a pause, and `QUIET_LOOKS` quiet ones end it.
+/// A pause wastes the games under way.
 const BUSY_LOOKS: u32 = 2;
 const QUIET_LOOKS: u32 = 15;
 
@@ -32,7 +33,7 @@ pub struct Manners {
 
 pub struct Watch {
     manners: Manners,
-    /// Only for `--pause-when-busy`.
+    /// The view of the machine's processes, which only `--pause-when-busy` needs.
     system: Option<System>,
     busyness: Busyness,
     next_look: Instant,
@@ -112,7 +113,7 @@ impl Busyness {
     }
 }
 
-/// None within the hours, or without any.
+/// The time at which work begins again. It is `None` within the hours of work, and where no hours are given.
 fn next_start(hours: &[[NaiveTime; 2]], now: NaiveTime) -> Option<NaiveTime> {
     let until = |time: NaiveTime| ((time - now).num_milliseconds() - 1).rem_euclid(24 * 3_600_000);
     let is_within = hours.iter().any(|&[from, to]| until(to) < until(from));
@@ -150,7 +151,8 @@ fn is_on_battery() -> bool {
         })
 }
 
-/// Since the last call. Our own engines and compilers do not count.
+/// The percentage of the processor that other programs have used since the last call.
+/// Our own engines and compilers do not count.
 fn others_percent(system: &mut System) -> f32 {
     system.refresh_processes_specifics(
         ProcessesToUpdate::All,

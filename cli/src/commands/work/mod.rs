@@ -98,7 +98,7 @@ struct Shift {
     access: Access,
     config: Config,
     interrupts: Interrupts,
-    /// Of the workers that have ended.
+    /// The totals of the workers that have ended.
     done: Status,
     is_remembered: bool,
     is_leaving: bool,

@@ -216,7 +216,7 @@ impl Starter {
         }
     }
 
-    /// It may not be running, which is as good.
+    /// Stops the service. It may not be running, which is just as good.
     fn stop(self, file: &Path) {
         match self {
             Starter::Systemd => drop(

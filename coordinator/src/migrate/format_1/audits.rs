@@ -9,7 +9,7 @@ use crate::{
     ledger::{Accepted, AuditAnswer, AuditVerdict},
 };
 
-/// With more waiting audits of one contributor, the oldest was given up.
+/// In format 1, a contributor's oldest waiting audit is given up when more than this many wait.
 const MAX_PENDING: usize = 2_000;
 
 /// What the rules knew of a contributor.

@@ -10,7 +10,7 @@ const NEW_KEY: u8 = 1 << 7;
 const MOVE_BYTES: usize = 2;
 const PAGES_A_COMMIT: usize = 256;
 
-/// Each page says which format it has, so this can stop anywhere and be run again.
+/// Converts every page of counts. Each page says which format it has, so this can stop anywhere and be run again.
 pub fn convert_all(store: &dyn Store) -> Result<(), StoreError> {
     let mut batch = Batch::default();
     for pair in store.iter(Space::Runs, &[], &[]) {
@@ -28,7 +28,8 @@ pub fn convert_all(store: &dyn Store) -> Result<(), StoreError> {
     store.commit(batch)
 }
 
-/// None for a newer page, and for a damaged one, which stays for its reader to report.
+/// The page in the new format.
+/// It is `None` for a newer page, and for a damaged one, which stays for its reader to report.
 fn convert(mut page: Vec<u8>) -> Option<Vec<u8>> {
     let key_bytes = match page[..] {
         [OLD_FORMAT, 0, ..] => 16,

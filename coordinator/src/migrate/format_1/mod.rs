@@ -311,7 +311,7 @@ fn uuid(input: Input) -> Result<Uuid> {
     Uuid::from_slice(take(input)?).map_err(|_| postcard::Error::SerdeDeCustom)
 }
 
-/// Only for primitives, and for options, lists and tuples of them.
+/// Reads one value. It is only for primitives, and for options, lists and tuples of them.
 fn take<'b, T: Deserialize<'b>>(input: Input<'_, 'b>) -> Result<T> {
     let value;
     (value, *input) = postcard::take_from_bytes(input)?;

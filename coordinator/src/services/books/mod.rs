@@ -42,7 +42,7 @@ impl BookSnapshot {
         Ok(BookView::of(&*self.store, &self.summary).with_variety(variety))
     }
 
-    /// Of a player's book, only that player's moves.
+    /// Writes the book as a Polyglot file. Of a player's book, it writes only that player's moves.
     pub fn write_as_player(
         &self,
         variety: Option<f64>,
@@ -109,7 +109,7 @@ impl Books {
         })
     }
 
-    /// With the name of its book.
+    /// The imported game with this id, and the name of its book.
     pub fn imported_game(&self, id: GameId) -> Result<(String, KeptGame), ApiError> {
         let store = self.store.snapshot(&Space::OF_BOOKS)?;
         for book in Summary::all(&*store)?

@@ -19,7 +19,7 @@ use shakmaty::{Chess, Color};
 
 use super::Books;
 
-/// It bounds the positions that are read, in a book of any size.
+/// This least reach bounds the positions that are read, in a book of any size.
 const MIN_REACH: f64 = 0.001;
 const DEPTH_REACH: f64 = 0.005;
 const CHANGE_REACH: f64 = 0.02;
@@ -32,9 +32,10 @@ const MAX_KEPT_ARCHIVES: usize = 1_000;
 
 #[derive(Default)]
 pub struct RecentProgress {
-    /// For pages: each viewer's browser asks every few seconds.
+    /// Each book's progress is kept for the pages, since each viewer's browser asks every few seconds.
     by_book: Mutex<HashMap<BookId, (Instant, BookProgress)>>,
-    /// By the digest of a book's imports. Finding it out reads the identity of every game.
+    /// Whether a book has imported the games that no book should learn from, by the digest of its imports.
+    /// The answer is kept, since finding it out reads the identity of every game.
     has_the_unseen: Mutex<HashMap<u128, bool>>,
 }
 
@@ -80,7 +81,7 @@ impl Books {
         Ok(progress)
     }
 
-    /// From the start, as of a few seconds ago.
+    /// The book's progress from the start position, as of a few seconds ago.
     pub fn recent_progress(&self, book: &str) -> Result<BookProgress, ApiError> {
         let id = self.summary(book)?.id;
         let mut recent = self.recent.by_book.lock();
@@ -130,7 +131,7 @@ fn weights(moves: &[BookMove]) -> Vec<(Move, f64)> {
     weighted.collect()
 }
 
-/// None where both tables have the same favourite.
+/// How results have changed the favourite move, or `None` where both tables have the same favourite.
 fn preference(
     start: &Chess,
     visit: &Visit,

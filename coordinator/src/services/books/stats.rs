@@ -19,7 +19,7 @@ impl Books {
         Ok(BookList { books })
     }
 
-    /// None once it is deleted.
+    /// The statistics of the book with this id, or `None` once it is deleted.
     pub(in crate::services) fn stats_by_id(
         &self,
         id: BookId,

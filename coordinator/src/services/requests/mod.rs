@@ -31,7 +31,7 @@ struct Call {
 }
 
 impl Services {
-    /// Answers in JSON.
+    /// Answers a request, in JSON.
     pub async fn call(
         self: &Arc<Self>,
         visitor: &Visitor,
@@ -89,7 +89,7 @@ impl Call {
         self.visitor.with_role(Role::Worker)
     }
 
-    /// It is cancelled once nobody waits for the answer.
+    /// A token that is cancelled once nobody waits for the answer.
     fn left(&self) -> CancellationToken {
         self.visitor.peer.left.clone()
     }

@@ -10,18 +10,19 @@ use crate::board::{Bitboard, Board, Color, Role, Square, Squares, count};
 use crate::cpu::Cpu;
 use crate::eval::pieces::Attacks;
 
-/// By an attacked man other than a king, and its square.
+/// The first of the rows that are indexed by an attacked man other than a king, and by its square.
 const ATTACKED: usize = MEN_ROWS;
-/// By whether a passed pawn's next square is free, lost or occupied, and by its side and square.
+/// The first of the rows that are indexed by whether a passed pawn's next square is free, lost or occupied, and by the
+/// pawn's side and square.
 const PASSERS: usize = ATTACKED + 10 * 64;
-/// By a side's [`summaries`], the mover's first.
+/// The first of the rows that are indexed by a side's [`summaries`]. The mover's come first.
 const SUMMARY: usize = PASSERS + 3 * 2 * 64;
 const SUMMARIES: usize = 5;
 /// The rows before this come in grids of 8 by 8, where neighbours mean nearly the same.
 pub const GRID_ROWS: usize = SUMMARY + 2 * SUMMARIES * 64;
-/// By an attacked man, and the kinds of men that attack and defend it.
+/// The first of the rows that are indexed by an attacked man, and by the kinds of men that attack and defend it.
 const ATTACKERS: usize = GRID_ROWS;
-/// By the hand-written sum.
+/// The first of the rows that are indexed by the hand-written sum.
 const VALUE: usize = ATTACKERS + 10 * 64;
 pub const INPUT_ROWS: usize = VALUE + 64;
 

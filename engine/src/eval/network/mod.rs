@@ -18,7 +18,7 @@ pub use cues::{Cues, GRID_ROWS};
 
 use crate::board::{Bitboard, Color, Piece, Square};
 
-/// Hidden units in a tile.
+/// The number of hidden units in a tile.
 pub const LANES: usize = 128;
 pub const MAX_TILES: usize = 8;
 /// A tile's rows: one for each piece on each square, the cues, the bias, and two for each output layer.
@@ -42,7 +42,7 @@ const TILE_BYTES: usize = ROWS * LANES * 2;
 pub struct Row(pub [i16; LANES]);
 
 pub struct Network {
-    /// Whole tiles, one after another.
+    /// The rows of whole tiles, one tile after another.
     pub rows: Vec<Row>,
 }
 
@@ -116,7 +116,7 @@ impl View {
         (piece.index() * 64 + square.index()) ^ self.0
     }
 
-    /// A number below 4.
+    /// The view's number, which is below 4.
     #[inline(always)]
     fn index(self) -> usize {
         self.0 >> 5 & 2 | self.0 & 1

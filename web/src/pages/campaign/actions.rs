@@ -41,7 +41,7 @@ pub enum Action {
     Purge,
 }
 
-/// Each form has one or two of these besides the key.
+/// The fields of all the forms. Each form has one or two of them besides the key.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Fields {

@@ -46,7 +46,7 @@ struct Address {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Moment {
-    /// Those on the board.
+    /// The moves that have been played on the board.
     moves: String,
     /// The wrong move that was just tried. The right one is then shown, and playing it earns nothing.
     tried: String,
@@ -140,7 +140,7 @@ fn judge(
 }
 
 impl Address {
-    /// With the book's name.
+    /// The book's name, and the learner's session with its repertoire.
     fn session(
         &self,
         services: &Services,

@@ -21,7 +21,7 @@ pub enum Need {
 }
 
 impl Session {
-    /// `None` if the repertoire has changed and no longer has the line.
+    /// The step that the line leads to, or `None` if the repertoire has changed and no longer has the line.
     pub fn step_after(&self, line: &[Move]) -> Option<usize> {
         let steps = &self.repertoire.steps;
         line.iter().try_fold(0, |step, &played| {

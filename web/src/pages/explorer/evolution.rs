@@ -25,13 +25,13 @@ const THINNEST_NAMED: f64 = 0.1;
 /// The weights of one position through time.
 pub struct Lineage {
     generations: Vec<u32>,
-    /// In the order of birth, so that a move keeps its colour as the weights change.
+    /// The strands in the order of birth, so that a move keeps its colour as the weights change.
     strands: Vec<Strand>,
 }
 
 struct Strand {
     san: String,
-    /// At each of the generations; absent where the move was no candidate.
+    /// The move's weight at each of the generations. It is absent where the move was no candidate.
     weights: Vec<Option<f64>>,
     class: &'static str,
 }
@@ -185,7 +185,7 @@ impl Strand {
         self.weights.iter().flatten().copied().fold(0.0, f64::max)
     }
 
-    /// When it became a candidate, unless it was one from the first.
+    /// The place of the generation in which the move became a candidate, unless it was one from the first.
     fn birth(&self) -> Option<usize> {
         self.weights
             .iter()
@@ -193,7 +193,7 @@ impl Strand {
             .filter(|&index| index > 0)
     }
 
-    /// Since when the book has not played it.
+    /// The place of the generation since which the book has not played the move.
     fn death(&self) -> Option<usize> {
         let last_played = self
             .weights

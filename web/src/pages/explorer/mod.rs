@@ -48,7 +48,7 @@ pub struct Pasted {
 enum Refusal<'a> {
     /// This text could not be read as a position.
     Pasted(&'a str, ApiError),
-    /// A search was asked for.
+    /// A search was asked for, and refused.
     Request(ApiError),
 }
 
@@ -212,7 +212,7 @@ fn page(services: &Services, viewer: &Viewer, place: &Place, refused: Option<Ref
     .around(viewer, content))
 }
 
-/// The same position in each book.
+/// A menu with a link to the same position in each book.
 fn book_menu(viewer: &Viewer, place: &Place, shown: &BookStats) -> Result<Markup, ApiError> {
     let books = viewer.scope.books.list()?.books;
     let link = |book: &BookStats| {

@@ -19,7 +19,7 @@ use crate::parts::{
 
 type GamesOf = fn(&MoveView) -> Wdl;
 
-/// Each has a column, if it has any game here.
+/// The kinds of games. Each kind has a column, if it has any game in the position.
 const LAYERS: [(&str, &str, GamesOf); 2] = [
     ("People", "The imported games with it", |view| view.people),
     (
@@ -37,7 +37,8 @@ pub struct Row<'a> {
 }
 
 impl Sort {
-    /// The greatest first, and rows without the figure last. Ties stay in the order of weight.
+    /// Sorts the rows with the greatest figure first, and those without the figure last.
+    /// Ties stay in the order of weight.
     fn apply<'a>(self, rows: &'a [Row<'a>]) -> Vec<&'a Row<'a>> {
         let figure = |view: &MoveView| match self {
             Sort::Weight | Sort::Move => None,
@@ -66,7 +67,8 @@ pub fn rows<'a>(moves: &[Move], view: &'a PositionView, lineage: &Lineage) -> Ve
     view.moves.iter().zip(moves).map(row).collect()
 }
 
-/// Thin arrows lie on thick ones. One of weight 0 shows only while its row is pointed at.
+/// The arrows of the rows' moves. Thin arrows lie on thick ones.
+/// One of weight 0 shows only while its row is pointed at.
 pub fn arrows(rows: &[Row]) -> Vec<Arrow> {
     const MAX_SHOWN: usize = 6;
     let arrow = |(index, row): (usize, &Row)| Arrow {

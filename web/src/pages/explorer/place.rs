@@ -13,7 +13,7 @@ use shakmaty::{Chess, Move, Position};
 use super::columns::Columns;
 use crate::parts::{line::words, text::address};
 
-/// As many as a game of the cluster can have, and few enough for an address.
+/// The most plies of a line. It is as many as a game of the cluster can have, and few enough for an address.
 const MAX_PLIES: usize = 2_000;
 
 #[derive(Default, Deserialize)]
@@ -212,7 +212,7 @@ impl Place {
         let flip = if self.is_flipped { "1" } else { "" };
         let fen = self.fen();
         let moves = line.join(" ");
-        // In the script's order, so that both give a place one address.
+        // The fields are in the script's order, so that the server and the script give a place the same address.
         let root = [("book", &*self.book), ("fen", &fen)];
         let line = [("moves", &*moves), ("ply", &ply), ("flip", flip)];
         address(

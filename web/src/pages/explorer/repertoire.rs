@@ -25,7 +25,7 @@ use crate::{
 #[serde(default)]
 pub struct Choices {
     pub book: String,
-    /// Its colour is the repertoire's.
+    /// The filter's colour is the repertoire's.
     #[serde(flatten)]
     filter: FilterText,
     lines: Option<usize>,

@@ -99,7 +99,7 @@ pub fn opening_sets(services: &Services, scope: &Scope) -> Vec<(OpeningSet, bool
     let mut seen = BTreeSet::new();
     let conditions = campaigns
         .iter()
-        // One that was stopped without an approval has given up its files.
+        // A campaign that was stopped without an approval has given up its files.
         .filter(|campaign| campaign.view.games > 0 || !campaign.view.state.has_ended())
         .filter_map(|campaign| campaign.view.spec.plan.needs().conditions);
     let sets = conditions

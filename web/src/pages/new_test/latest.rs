@@ -28,7 +28,7 @@ struct Started {
 }
 
 impl Latest {
-    /// Leads to the campaign's page.
+    /// Starts the campaign unless the same press has started it already, and redirects to its page.
     pub async fn start(
         self,
         viewer: &Viewer,

@@ -44,7 +44,7 @@ pub struct Sent {
     change: String,
     source: Option<u32>,
     plies: u16,
-    /// A new one, or a player's.
+    /// A new name for the book, or the name of a player.
     name: String,
     /// The asker's colour, where the player is a rival.
     against: String,

@@ -211,7 +211,7 @@ fn with_commands(text: &str) -> Markup {
     }
 }
 
-/// It blocks.
+/// Reads the uploaded files into an import. It blocks the calling thread.
 fn gather(
     filter: &FilterText,
     held: Held,

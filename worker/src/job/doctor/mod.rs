@@ -50,7 +50,7 @@ struct Patient<'a> {
 }
 
 impl Standalone {
-    /// Each check is told as it ends.
+    /// Runs the checks on an engine, and passes each to `tell` as it ends.
     pub fn examine(&mut self, engine: &Engine, mut tell: impl FnMut(Check)) {
         use Health::{Problem, Warning};
         let mut patient = Patient {

@@ -6,7 +6,7 @@ use evobook_game::{Limit, Opening, notation};
 
 use super::{Finding, MIDDLEGAME, Patient, from_fen, in_words};
 
-/// Any engine ends this at once, whichever limits it ignores.
+/// Any engine ends a search with this limit at once, whichever limits it ignores.
 const BRIEF: Limit = Limit::Movetime(30);
 /// A position, the moves made in it, and what they try. After them, no move of a board that got them wrong is legal.
 const RULES: [(&str, &str, &str); 6] = [

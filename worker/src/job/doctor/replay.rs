@@ -30,6 +30,7 @@ impl Standalone {
         )
     }
 
+    /// Leads the engine through a recorded game.
     /// It searches each of its positions as it did then, but the recorded moves are played.
     fn lead(&mut self, game: &Game, record: &GameRecord, engine: &Engine) -> Finding {
         let position = game.opening.position().map_err(|error| error.to_string())?;

@@ -87,7 +87,7 @@ impl Patient<'_> {
     }
 }
 
-/// Their number, or else the first two that differ.
+/// The number of searches if both runs made them alike, or else a message about the first two that differ.
 fn same(
     names: [&str; 2],
     [one, other]: [Searches; 2],

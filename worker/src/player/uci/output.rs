@@ -21,7 +21,7 @@ struct Info<'a> {
 /// What an engine has said about one search.
 #[derive(Default)]
 pub(super) struct Progress {
-    /// By their `multipv` number.
+    /// The lines so far, by their `multipv` number.
     lines: Vec<Option<Draft>>,
     pub depth: u32,
     pub nodes: Option<u64>,
@@ -119,7 +119,7 @@ impl Info<'_> {
                 "lowerbound" | "upperbound" => info.is_bound = true,
                 "pv" => {
                     info.pv = rest.trim_ascii();
-                    // It usually comes last, but need not.
+                    // The `pv` field usually comes last, but need not.
                     if info.score.is_some() {
                         return info;
                     }

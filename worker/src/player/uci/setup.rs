@@ -128,7 +128,7 @@ impl Uci {
         Ok(())
     }
 
-    /// Says whether anything was sent.
+    /// Sets `MultiPV` for the next search, and says whether anything was sent.
     pub(super) fn prepare_search(&mut self, multipv: Option<u16>) -> bool {
         self.index_of("MultiPV").is_some_and(|index| {
             let Kind::Spin(range) = &self.declared[index].kind else {

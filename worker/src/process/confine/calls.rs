@@ -30,7 +30,7 @@ const KNOWN: &[c_long] = &[
     SYS_read, SYS_readv, SYS_pread64, SYS_preadv, SYS_preadv2, SYS_write, SYS_writev, SYS_pwrite64,
     SYS_pwritev, SYS_pwritev2, SYS_lseek, SYS_ftruncate, SYS_fallocate, SYS_fsync, SYS_fdatasync,
     SYS_fadvise64, SYS_readahead, SYS_sendfile, SYS_copy_file_range, SYS_splice, SYS_tee,
-    // Its descriptors, and waiting for them.
+    // These manage the program's descriptors, and wait for them.
     SYS_close, SYS_close_range, SYS_dup, SYS_dup3, SYS_fcntl, SYS_ioctl, SYS_pipe2, SYS_memfd_create,
     SYS_eventfd2, SYS_signalfd4, SYS_ppoll, SYS_pselect6, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait,
     SYS_epoll_pwait2,
@@ -38,22 +38,23 @@ const KNOWN: &[c_long] = &[
     SYS_socket, SYS_socketpair, SYS_bind, SYS_connect, SYS_shutdown, SYS_getsockname, SYS_getpeername,
     SYS_getsockopt, SYS_setsockopt, SYS_sendto, SYS_sendmsg, SYS_sendmmsg, SYS_recvfrom, SYS_recvmsg,
     SYS_recvmmsg,
-    // Its memory.
+    // These manage the program's memory.
     SYS_brk, SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_msync, SYS_mincore, SYS_mlock,
     SYS_mlock2, SYS_munlock, SYS_mlockall, SYS_munlockall, SYS_membarrier, SYS_mbind, SYS_get_mempolicy,
     SYS_set_mempolicy, SYS_pkey_alloc, SYS_pkey_free, SYS_pkey_mprotect,
-    // Its threads and children. Without clone3, whose flags a filter cannot read, libraries use clone.
+    // These manage the program's threads and children.
+    // Without clone3, whose flags a filter cannot read, libraries use clone.
     SYS_clone, SYS_exit, SYS_exit_group, SYS_wait4, SYS_waitid, SYS_futex, SYS_futex_waitv,
     SYS_set_robust_list, SYS_set_tid_address, SYS_rseq, SYS_sched_yield, SYS_prctl, SYS_personality,
     SYS_setrlimit, SYS_setpgid, SYS_setsid,
-    // Its signals and timers.
+    // These manage the program's signals and timers.
     SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_rt_sigpending, SYS_rt_sigsuspend,
     SYS_rt_sigtimedwait, SYS_sigaltstack, SYS_restart_syscall, SYS_nanosleep, SYS_clock_nanosleep,
     SYS_getitimer, SYS_setitimer, SYS_timer_create, SYS_timer_delete, SYS_timer_getoverrun, SYS_timer_gettime,
     SYS_timer_settime, SYS_timerfd_create, SYS_timerfd_gettime, SYS_timerfd_settime,
-    // Without privileges it can only keep the ids that it has, which make does for each command.
+    // Without privileges the program can only keep the ids that it has, which make does for each command.
     SYS_setuid, SYS_setgid, SYS_setreuid, SYS_setregid, SYS_setresuid, SYS_setresgid,
-    // These only ask.
+    // These only ask for information.
     SYS_getpid, SYS_getppid, SYS_gettid, SYS_getpgid, SYS_getsid, SYS_getuid, SYS_geteuid, SYS_getgid,
     SYS_getegid, SYS_getresuid, SYS_getresgid, SYS_getgroups, SYS_capget, SYS_getrlimit, SYS_getrusage,
     SYS_getpriority, SYS_ioprio_get, SYS_getcpu, SYS_sched_getaffinity, SYS_sched_getattr, SYS_sched_getparam,
@@ -84,7 +85,8 @@ const OPENING: &[(c_long, u8)] = &[
     (SYS_open, 1),
 ];
 
-/// These only ask, or set a flag of the descriptor. Others set a file's own flags, even if it is open for reading.
+/// These requests only ask, or set a flag of the descriptor.
+/// Others set a file's own flags, even if it is open for reading.
 const IOCTLS: [Ioctl; 8] = [
     TCGETS, TCGETS2, TIOCGWINSZ, TIOCGPGRP, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX,
 ];
@@ -104,7 +106,7 @@ const PRCTLS: [c_int; 15] = [
     PR_SET_NO_NEW_PRIVS, PR_GET_NO_NEW_PRIVS, PR_SET_THP_DISABLE, PR_GET_THP_DISABLE,
     PR_SET_TIMERSLACK, PR_GET_TIMERSLACK, PR_SVE_GET_VL, PR_SME_GET_VL, PR_GET_AUXV,
 ];
-// From linux/prctl.h. The first two give the length of Arm's vectors.
+// These numbers come from linux/prctl.h. The first two give the length of Arm's vectors.
 const PR_SVE_GET_VL: c_int = 51;
 const PR_SME_GET_VL: c_int = 64;
 const PR_GET_AUXV: c_int = 0x4155_5856;
@@ -116,7 +118,7 @@ const REFUSED_CLONE_FLAGS: [c_int; 8] = [
     CLONE_NEWCGROUP,
 ];
 
-/// To be applied in this order, since the last one forbids adding another.
+/// The two filters. They must be applied in this order, since the last one forbids adding another.
 pub(super) fn filters(network: bool) -> io::Result<[BpfProgram; 2]> {
     let mut known = supervised()?;
     known.extend(KNOWN.iter().chain(KNOWN_HERE).map(|&call| (call, vec![])));

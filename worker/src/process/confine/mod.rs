@@ -107,7 +107,7 @@ fn limits(allowance: &Allowance) -> [(Resource, u64); 6] {
         (Resource::Nproc, tasks),
         // With 0 the kernel would still pipe a core dump to the system's collector. With 1 it makes none.
         (Resource::Core, 1),
-        // It cannot put itself ahead of the owner's programs.
+        // The program cannot put itself ahead of the owner's programs.
         (Resource::Nice, 0),
         (Resource::Rtprio, 0),
     ]
@@ -127,7 +127,7 @@ fn lower_limit(resource: Resource, most: u64) -> io::Result<()> {
     Ok(setrlimit(resource, limit)?)
 }
 
-/// Even root keeps none.
+/// Drops every capability, so that even root keeps none.
 fn drop_privileges() -> io::Result<()> {
     // Version 3 of the call, for this process, and empty sets.
     let mut header = [0x2008_0522_u32, 0];

@@ -22,7 +22,7 @@ use rustix::{
 use super::calls::SETTING_XATTRS;
 use crate::process::intercept::{Answer, Call, check};
 
-/// From linux/ioprio.h.
+/// This number comes from linux/ioprio.h.
 const IOPRIO_WHO_PROCESS: i32 = 1;
 
 /// A file that a call names.
@@ -171,7 +171,7 @@ impl OwnFile {
         Path::new("/proc/self/fd").join(self.0.as_raw_fd().to_string())
     }
 
-    /// It never makes a program that runs with the owner's rights.
+    /// Sets the file's permissions, but never so that it becomes a program that runs with the owner's rights.
     fn set_mode(&self, mode: i32) -> io::Result<Answer> {
         fs::set_permissions(self.link(), Permissions::from_mode(mode as u32 & 0o777))?;
         Ok(Answer::Done)
@@ -188,7 +188,7 @@ impl OwnFile {
         }
     }
 
-    /// `call` is one of utimensat(2).
+    /// Sets the file's times. `call` must be a call of utimensat(2).
     fn set_times(&self, call: &Call) -> io::Result<Answer> {
         let now = rustix::fs::UTIME_NOW;
         let words = match call.arguments[2] {

@@ -17,7 +17,7 @@ struct Envelope {
     descriptor: RawFd,
 }
 
-/// It allocates nothing, so it may be called between fork and exec.
+/// Sends a descriptor over the socket. It allocates nothing, so it may be called between fork and exec.
 pub(super) fn send(socket: &UnixStream, descriptor: &OwnedFd) -> io::Result<()> {
     let mut envelope = Envelope::holding(descriptor.as_raw_fd());
     // SAFETY: the message points only to memory that outlives the call.

@@ -12,7 +12,7 @@ pub fn later_stage(plan: &Match) -> Option<String> {
         .map(|limit| format!("only the first stage: a pass is tested again at {limit}"))
 }
 
-/// None where neither engine has failed.
+/// A line with each engine's faults, or `None` where neither engine has failed.
 pub fn faults(players: &[Side], duel: &Duel) -> Option<String> {
     if FaultCounts::are_none(&duel.faults_by_engine) {
         return None;

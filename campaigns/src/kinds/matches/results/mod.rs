@@ -24,13 +24,13 @@ pub struct Duel {
     pub draws: u64,
     pub losses: u64,
     pub pentanomial: Pentanomial,
-    /// As in [`Evidence`].
+    /// The ways to choose two games that are the same game, as in [`Evidence`].
     #[serde(default, skip_serializing_if = "crate::stats::is_zero")]
     pub twins: u64,
     /// The number of different games that would tell as much.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effective_games: Option<f64>,
-    /// In the order of the players.
+    /// Each engine's faults, in the order of the players.
     #[serde(default, skip_serializing_if = "FaultCounts::are_none")]
     pub faults_by_engine: [FaultCounts; 2],
     #[serde(flatten)]
@@ -39,15 +39,15 @@ pub struct Duel {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MatchResults {
-    /// Present for two engines.
+    /// The result between the two engines, where there are only two.
     #[serde(flatten)]
     pub duel: Option<Duel>,
-    /// In the order of the plan's players.
+    /// Each player's standing, in the order of the plan's players.
     pub standings: Vec<Standing>,
     pub history: Vec<HistoryPoint>,
     /// For two engines, the text to paste into a pull request.
     pub block: Option<String>,
-    /// For more than two.
+    /// The result of each pairing, where more than two engines meet.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pairings: Vec<Pairing>,
 }
@@ -59,7 +59,7 @@ pub struct Standing {
     pub points: f64,
     pub elo: f64,
     pub elo95: Option<f64>,
-    /// Its row of the cross table: wins, draws and losses against each player.
+    /// The player's row of the cross table: wins, draws and losses against each player.
     pub against: Vec<[u64; 3]>,
 }
 

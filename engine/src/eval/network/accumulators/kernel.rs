@@ -10,7 +10,7 @@ use crate::eval::network::{HIDDEN_ONE, LANES, Row};
 pub struct Kernel(unsafe fn(&mut Accumulators, &Board, &[u16]) -> i32);
 
 impl Kernel {
-    /// The widest here, unless `EVOBOOK_SIMD` names another that this processor has.
+    /// The widest kernel that this processor has, unless `EVOBOOK_SIMD` names another that it has.
     pub fn chosen() -> Kernel {
         [wanted_path(), "avx512", "avx2", "neon"]
             .into_iter()

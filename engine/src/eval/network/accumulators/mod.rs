@@ -16,7 +16,7 @@ pub struct Accumulators {
     kernel: Kernel,
     network: Arc<Network>,
     seen: [Board; 4],
-    /// By tile, then by view.
+    /// The sums, indexed by tile and then by view.
     sums: Vec<[Row; 4]>,
 }
 
@@ -53,7 +53,7 @@ impl Accumulators {
         }
     }
 
-    /// In centipawns, for the side to move.
+    /// The network's output in centipawns, for the side to move.
     #[inline(always)]
     pub fn evaluate(&mut self, board: &Board, cues: &[u16]) -> i32 {
         const ONE: i64 = HIDDEN_ONE as i64 * HIDDEN_ONE as i64 * OUTPUT_ONE as i64;

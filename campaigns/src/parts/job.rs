@@ -44,7 +44,7 @@ pub struct Counted<'a> {
     pub total_games: u64,
     /// The subject's half points in each game, with 2 for a win.
     pub half_points: &'a [u8],
-    /// The earlier games that these repeat, for a kind that [weighs repeats](super::Kind::weighs_repeats).
+    /// The earlier games that these repeat, for a kind that [weighs repeats](super::Traits::weighs_repeats).
     pub twins: u64,
     /// The faults of the subject, and those of its opponent.
     pub faults: [FaultCounts; 2],

@@ -112,6 +112,10 @@ impl Config {
 }
 
 impl HostName {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
     pub(crate) fn is(&self, name: &str) -> bool {
         self.0.eq_ignore_ascii_case(name.trim_end_matches('.'))
     }

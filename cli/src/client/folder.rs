@@ -38,8 +38,13 @@ pub struct DataFolder {
 /// How to reach the coordinator that runs on a folder.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Address {
+    /// The port for commands on this machine, which has no TLS.
     pub url: String,
+    /// The address that it listens on for everybody.
     pub pages: String,
+    /// That address as people must write it. A coordinator of another release, which is then refused, gives none.
+    #[serde(default)]
+    pub public: String,
     pub secret: String,
     /// Stands for the URL of its store, unless that is the folder's own.
     pub database: Option<Hash>,

@@ -4,6 +4,7 @@ use anyhow::Result;
 use evobook_api::request;
 use evobook_coordinator::{Config, Coordinator};
 
+use super::public_url::PublicUrl;
 use super::{Access, Address, Caller, DataFolder, calls};
 
 /// A coordinator in this process, which other commands on the folder can find.
@@ -30,10 +31,12 @@ impl Host {
 
     /// Starts a coordinator that other commands do not find.
     pub async fn unannounced(folder: &DataFolder, config: Config) -> Result<Host> {
+        let public = PublicUrl::of(&config);
         let coordinator = Coordinator::start(config, evobook_web::routes).await?;
         let address = Address {
             url: coordinator.local_url().to_string(),
             pages: coordinator.url().to_string(),
+            public: public.on(coordinator.address()),
             secret: coordinator.admin_secret().to_string(),
             database: folder.database(),
         };

@@ -16,7 +16,7 @@ impl WayIn {
     pub async fn to_own(address: &Address) -> Result<WayIn> {
         let caller = Caller::new(calls::control(&Access::local(address))?);
         let link = caller.call(request::CreateLoginLink).await?;
-        Ok(WayIn::new(link, &address.pages, ""))
+        Ok(WayIn::new(link, &address.public, ""))
     }
 
     /// `path` is that of the page to go on to, without its first slash.

@@ -10,6 +10,7 @@ mod login_link;
 mod migrate;
 pub mod openings;
 mod privacy;
+mod public_url;
 mod receipts;
 mod upload;
 
@@ -107,8 +108,8 @@ impl Client {
     pub fn page(&self, path: &str) -> String {
         let root = match &self.place {
             Place::Remote => &self.access.urls[0],
-            Place::Attached(address) => &address.pages,
-            Place::Hosted(host) => &host.address().pages,
+            Place::Attached(address) => &address.public,
+            Place::Hosted(host) => &host.address().public,
         };
         format!("{}/{path}", root.trim_end_matches('/'))
     }

@@ -92,6 +92,41 @@ fn the_list_of_workers_says_why_one_is_idle() {
 }
 
 #[test]
+fn the_line_names_the_proxy_that_a_coordinator_is_behind() {
+    let operator = User::new();
+    let _server = operator.serve("--host chess.invalid");
+    let line = operator.json("token create vera")["join"].to_string();
+    assert!(
+        line.contains("work https://chess.invalid --token"),
+        "{line}"
+    );
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs openssl"]
+fn the_line_has_the_certificates_name_and_a_worker_says_how_to_trust_it() {
+    let operator = User::new();
+    let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem \
+                   -subj /CN=evobook -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE";
+    let mut openssl = std::process::Command::new("openssl");
+    openssl.args(request.split_whitespace());
+    let made = openssl.current_dir(operator.path("")).output().unwrap();
+    assert!(made.status.success());
+    let _server = operator.serve("--tls-cert cert.pem --tls-key key.pem");
+    let invitation = operator.json("token create vera");
+    let line = invitation["join"].as_str().unwrap();
+    let line = line.strip_prefix("evobook ").unwrap();
+    assert!(line.starts_with("work https://localhost:"), "{line}");
+
+    let volunteer = User::new();
+    volunteer.spawn(line).await_words("add --ca FILE");
+    volunteer.write("cert.pem", operator.read("cert.pem"));
+    let _worker = volunteer.spawn(&format!("{line} --ca cert.pem"));
+    only_worker(&operator, |worker| worker["contributor"] == "vera");
+}
+
+#[test]
 fn a_plain_coordinator_replays_games_on_a_clock_and_plays_none() {
     let operator = User::new();
     let volunteer = User::new();

@@ -28,6 +28,7 @@ pub struct Coordinator {
     failover: JoinHandle<()>,
     failure: watch::Receiver<Option<StoreError>>,
     admin_secret: String,
+    address: std::net::SocketAddr,
     url: String,
     local_url: String,
     listening: DropGuard,
@@ -94,10 +95,15 @@ impl Coordinator {
             failover,
             failure,
             admin_secret,
+            address,
             url,
             local_url,
             listening: stop.drop_guard(),
         })
+    }
+
+    pub fn address(&self) -> std::net::SocketAddr {
+        self.address
     }
 
     pub fn url(&self) -> &str {

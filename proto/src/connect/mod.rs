@@ -103,6 +103,9 @@ pub fn describe(status: &Status) -> String {
         .map_or_else(|| status.message().to_owned(), root_cause);
     if text.is_empty() {
         status.code().to_string()
+    } else if text == "invalid peer certificate: UnknownIssuer" {
+        "its certificate is from no issuer that this machine knows: get it from the operator, and add --ca FILE"
+            .to_owned()
     } else {
         crate::printable(&text, crate::MAX_REASON_BYTES)
     }

@@ -237,6 +237,8 @@ impl fmt::Display for ImportReport {
 }
 
 impl RepertoireQuery {
+    /// Each correction leads to other lines, which need their own check. Few are left after so many rounds.
+    pub const MAX_CHECKS: usize = 12;
     /// The query for a repertoire with the filter's colour, whose habits come from the games that pass the filter.
     pub fn of(book: String, filter: FilterText) -> RepertoireQuery {
         RepertoireQuery {
@@ -250,6 +252,10 @@ impl RepertoireQuery {
             speed: filter.speed,
             ..RepertoireQuery::default()
         }
+    }
+
+    pub fn name_of_its_check(&self) -> String {
+        format!("Check of a repertoire for {}", self.color.to_lowercase())
     }
 
     pub fn filter(&self) -> FilterText {

@@ -79,6 +79,24 @@ class Player(PageTest):
         expect("#repertoire [role=alert]", "e5")
         self.assertEqual(value_of("[name=from]"), "e5")
 
+    def test_a_player_gets_a_checked_repertoire_from_the_pages_alone(self) -> None:
+        self.log_in_as("pia")
+        self.visit("/")
+        click("have your own games reviewed")
+        game = '[White "Pia"]\n[Black "Bob"]\n\n1. e4 e5 2. Nf3 Nc6 3. Nxe5 Nxe5 0-1\n\n'
+        wait(lambda: value_of(".drop ~ label [name=book]") == "me", "the upload's form")
+        find("[name=file]").send_keys(str(self.served.write("pia.pgn", game * 2)))
+        find("[name=player]").send_keys("pia", Keys.ENTER)
+        click("Explore the book")
+        wait(lambda: find("#repertoire"), "the form")
+        fill(lines="1", **{"from": "1.e4 e5 2.Nf3 Nc6"})
+        click("Download as a study")
+        expect("[role=status]", "The check is over")
+        address = find("a[download]").get_dom_attribute("href")
+        study = " ".join(run_script("return fetch(arguments[0]).then((file) => file.text())", address).split())
+        self.assertIn("in place of your Nxe5", study)
+        self.assertNotIn("not searched yet", study)
+
     def test_a_filter_stays_with_the_moves_and_leads_to_a_game(self) -> None:
         self.visit("/book?book=ann")
         click("ann as White")

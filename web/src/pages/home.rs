@@ -45,7 +45,8 @@ fn page(services: &Services, viewer: &Viewer) -> Answer {
             p.muted {
                 "Volunteers' computers play chess games and search positions here. The results grow an "
                 a href="/book" { "opening book" } " that anyone may use, and test chess engines for their authors. "
-                a href="#join" { "Lend your cores" } "."
+                a href="#join" { "Lend your cores" } ", or "
+                a href="/book/sources?name=me" { "have your own games reviewed" } "."
             }
         }
         (contributors::totals(&cluster))
@@ -63,7 +64,7 @@ fn page(services: &Services, viewer: &Viewer) -> Answer {
                 section.card {
                     header { h2 { "Contributors" } a href="/contributors" { "All contributors" } }
                     (table("", html! {
-                        tr { th { "Name" } th.number { "Games" } th.number { "Searches" } th.number { "Replays" } }
+                        tr { th { "Name" } th.number { "Games" } th.number { "Searches" } th.number { "Audits done" } }
                         @for found in contributors.iter().take(SHOWN_CONTRIBUTORS) {
                             tr {
                                 td.name { (contributors::link(&found.name)) }

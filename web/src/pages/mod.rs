@@ -56,7 +56,10 @@ pub fn routes() -> Router<Arc<Services>> {
         .route("/", get(home::show))
         .route("/book", get(explorer::show).post(explorer::paste))
         .route("/book/grow", post(explorer::grow::ask))
-        .route("/book/repertoire", get(explorer::repertoire::take))
+        .route(
+            "/book/repertoire",
+            get(explorer::repertoire::take).post(explorer::repertoire::check),
+        )
         .route("/book/drill", get(drill::show).post(drill::answer))
         .route("/book/sources", get(sources::show).post(sources::receive))
         .route(
@@ -77,6 +80,7 @@ pub fn routes() -> Router<Arc<Services>> {
         .route("/workers", get(workers::show))
         .route("/login", get(login::show).post(login::log_in))
         .route("/logout", post(login::log_out))
+        .layer(Extension(explorer::check::Checks::default()))
         .layer(Extension(new_test::Latest::default()))
 }
 

@@ -130,7 +130,7 @@ pub(super) fn sections(book: &str, results: &ReviewResults) -> Vec<Section> {
                 ],
                 mistakes.iter().map(mistake),
             ),
-            "The worst first, by games times the loss in pawns.".to_owned(),
+            "Repeated ones come first, by games times loss. A loss is in pawns as lichess counts them, and a lead of six is decisive.".to_owned(),
         ),
         (
             Table::new(

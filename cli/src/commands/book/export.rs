@@ -18,9 +18,6 @@ use crate::{
     output::{self, files},
 };
 
-/// Each correction leads to other lines, which need their own check. Few are left after so many rounds.
-const MAX_CHECKS: usize = 12;
-
 #[derive(Args)]
 pub struct Export {
     /// Its extension sets the format. With --color it is a repertoire: one checked move of yours in each position, and the likeliest replies
@@ -136,17 +133,14 @@ fn omitted_positions(path: &Path) -> Option<u64> {
 /// Reviews the moves that no search has judged, on this machine's cores, since a cluster may have no worker online.
 async fn check_its_moves(client: &mut Client, query: &RepertoireQuery, limit: Limit) -> Result<()> {
     let flags = CampaignFlags {
-        name: Some(format!(
-            "Check of a repertoire for {}",
-            query.color.to_lowercase()
-        )),
+        name: Some(query.name_of_its_check()),
         follow: FollowFlags {
             cores: Some(all_cores()),
             ..FollowFlags::default()
         },
         ..CampaignFlags::default()
     };
-    for _ in 0..MAX_CHECKS {
+    for _ in 0..RepertoireQuery::MAX_CHECKS {
         let Some((survey, problems)) = client
             .call(request::SurveyRepertoire(query.clone()))
             .await?

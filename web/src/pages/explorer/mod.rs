@@ -1,5 +1,6 @@
 //! The explorer: a board, the book's moves in its position, and how they came to be.
 
+pub mod check;
 mod columns;
 mod evolution;
 mod filter;

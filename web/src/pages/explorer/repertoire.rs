@@ -1,23 +1,28 @@
 //! The form that asks for a repertoire. The browser keeps its choices, for each colour.
 
 use axum::{
-    Extension,
+    Extension, Form,
     extract::{Query, State},
     http::{StatusCode, header},
     response::{AppendHeaders, IntoResponse, Redirect, Response},
 };
-use evobook_api::{ApiError, BookStats, RepertoireQuery};
+use evobook_api::{ApiError, BookStats, RepertoireQuery, Role};
 use evobook_book::{archive::FilterText, repertoire::MAX_LINES};
+use evobook_campaigns::CampaignId;
 use evobook_coordinator::services::Services;
 use evobook_game::notation;
 use maud::{Markup, html};
 use serde::Deserialize;
 use shakmaty::{Chess, Color};
 
-use super::{Place, address_of};
+use super::{Place, address_of, check::Checks};
 use crate::{
     Shared,
-    parts::{layout::Page, text::address, widgets::problem},
+    parts::{
+        layout::Page,
+        text::{address, sentence},
+        widgets::{meter, problem},
+    },
     viewer::Viewer,
 };
 
@@ -33,6 +38,9 @@ pub struct Choices {
     play: String,
     /// The button that was pressed: `drill` or `download`.
     then: String,
+    key: String,
+    /// The first campaign of the check that is awaited.
+    check: Option<CampaignId>,
 }
 
 pub fn offer(viewer: &Viewer, place: &Place, book: &BookStats) -> Markup {
@@ -55,21 +63,95 @@ pub fn offer(viewer: &Viewer, place: &Place, book: &BookStats) -> Markup {
     if place.start == Chess::default() {
         choices.from = notation::line(&place.start, &place.moves[..place.ply]);
     }
-    form(&choices, None)
+    form(viewer, &choices, None)
 }
 
 /// Leads on to the drill or to the file, or else gives the form back with its mistake.
 pub async fn take(
     State(services): Shared,
     Extension(viewer): Extension<Viewer>,
+    Extension(checks): Extension<Checks>,
     Query(choices): Query<Choices>,
 ) -> Result<Response, ApiError> {
+    if let Some(first) = choices.check {
+        let present = checks.present_campaign(first).await;
+        return progress(&viewer, &choices, present);
+    }
     let respond = move |_: &Services| match viewer.scope.repertoire(&choices.query()) {
-        Ok((book, _)) => Ok(lead_on(&viewer, &book, &choices)),
+        Ok((book, _)) => {
+            let next = match choices.then.as_str() {
+                "download" => choices.file(&book),
+                _ => choices.drill(&book),
+            };
+            Ok(lead_on(&viewer, &book, &choices, &next))
+        }
         Err(ApiError::Invalid(mistake)) => Ok(refusal(&viewer, &choices, &mistake)),
         Err(error) => Err(error),
     };
     services.read(respond).await
+}
+
+/// Takes an author's form, and first has the moves searched that have no score.
+pub async fn check(
+    State(services): Shared,
+    Extension(viewer): Extension<Viewer>,
+    Extension(checks): Extension<Checks>,
+    Form(choices): Form<Choices>,
+) -> Result<Response, ApiError> {
+    let author = viewer.visitor.with_role(Role::Author)?;
+    let start = async {
+        viewer.check_key(&choices.key)?;
+        let scope = viewer.scope.clone();
+        checks.start(services, scope, author, choices.query()).await
+    };
+    let step = match start.await {
+        Ok(Some(first)) => ("check", first.to_string()),
+        Ok(None) => ("then", choices.then.clone()),
+        Err(error) => return Ok(refusal(&viewer, &choices, &error.to_string())),
+    };
+    let more = [("book", choices.book.as_str()), (step.0, &step.1)];
+    let next = choices.address("/book/repertoire", &more);
+    Ok(lead_on(&viewer, &choices.book, &choices, &next))
+}
+
+/// The page on which an author waits for the check.
+fn progress(
+    viewer: &Viewer,
+    choices: &Choices,
+    present: Option<CampaignId>,
+) -> Result<Response, ApiError> {
+    let book = viewer.scope.books.stats(&choices.book)?.name;
+    let campaign = present
+        .map(|id| viewer.scope.campaigns.get(id))
+        .transpose()?;
+    let content = html! {
+        section.card.narrow {
+            h1 { "Your repertoire" }
+            @if let Some(view) = campaign.as_ref().map(|campaign| &campaign.view) {
+                p role="status" {
+                    "Its moves are being " a href={ "/campaigns/" (view.id) } { "searched" } ", so that it teaches you no mistake. "
+                    "Each correction leads to new lines, so this takes a few rounds."
+                }
+                (meter(view.progress.unwrap_or(0.0), ""))
+                @if let Some(reason) = &view.waiting { p.notice { (sentence(reason)) } }
+                p.muted {
+                    "You can also " a href=(choices.drill(&book)) { "drill" } " or " a href=(choices.file(&book)) download { "download" } " it unchecked."
+                }
+            } @else {
+                p role="status" { "The check is over. The file marks any move that it has not searched." }
+                div.actions {
+                    a.button.primary href=(choices.drill(&book)) { "Drill it" }
+                    a.button href=(choices.file(&book)) download { "Download as a study" }
+                }
+            }
+        }
+    };
+    let page = Page {
+        title: "Your repertoire",
+        section: "/book",
+        is_live: campaign.is_some(),
+    };
+    Ok(page.around(viewer, content).into_response())
 }
 
 impl Choices {
@@ -95,6 +177,14 @@ impl Choices {
         address(path, &pairs)
     }
 
+    fn file(&self, book: &str) -> String {
+        self.address(&format!("/api/v1/books/{book}/repertoire"), &[])
+    }
+
+    fn drill(&self, book: &str) -> String {
+        self.address("/book/drill", &[("book", book)])
+    }
+
     fn lines_as_text(&self) -> String {
         self.lines
             .map(|lines| lines.to_string())
@@ -106,12 +196,8 @@ impl Choices {
     }
 }
 
-fn lead_on(viewer: &Viewer, book: &str, choices: &Choices) -> Response {
-    let next = if choices.then == "download" {
-        choices.address(&format!("/api/v1/books/{book}/repertoire"), &[])
-    } else {
-        choices.address("/book/drill", &[("book", book)])
-    };
+/// Redirects to `next`, and has the browser keep the choices.
+fn lead_on(viewer: &Viewer, book: &str, choices: &Choices, next: &str) -> Response {
     let lines = choices.lines_as_text();
     let to_keep = [
         ("book", book),
@@ -122,13 +208,13 @@ fn lead_on(viewer: &Viewer, book: &str, choices: &Choices) -> Response {
     let color = Color::from_white(!choices.is_for_black());
     let cookie = viewer.keep_choices(color, &address("/", &to_keep));
     let headers = AppendHeaders([(header::SET_COOKIE, cookie)]);
-    (headers, Redirect::to(&next)).into_response()
+    (headers, Redirect::to(next)).into_response()
 }
 
 pub fn refusal(viewer: &Viewer, choices: &Choices, mistake: &str) -> Response {
     let content = html! {
         h1 { "No repertoire yet" }
-        (form(choices, Some(mistake)))
+        (form(viewer, choices, Some(mistake)))
         p { a.button href=(address_of(&choices.book)) { "Back to the book" } }
     };
     let page = Page {
@@ -139,10 +225,12 @@ pub fn refusal(viewer: &Viewer, choices: &Choices, mistake: &str) -> Response {
     (StatusCode::BAD_REQUEST, page.around(viewer, content)).into_response()
 }
 
-fn form(choices: &Choices, mistake: Option<&str>) -> Markup {
+fn form(viewer: &Viewer, choices: &Choices, mistake: Option<&str>) -> Markup {
     let lines = choices.lines.unwrap_or(RepertoireQuery::USUAL_LINES);
+    let is_an_author = viewer.visitor.with_role(Role::Author).is_ok();
     html! {
-        form.card.fields #repertoire action="/book/repertoire" {
+        form.card.fields #repertoire method=[is_an_author.then_some("post")] action="/book/repertoire" {
+            @if is_an_author { (viewer.key_field()) }
             header { h2 { "A repertoire" } span.muted { "One move for you, and the replies that you are likely to meet" } }
             input type="hidden" name="book" value=(choices.book);
             @for (name, value) in choices.filter.pairs() {

@@ -58,9 +58,10 @@ struct Refusal {
 
 pub async fn show(
     Extension(viewer): Extension<Viewer>,
-    Query(Sent { book, .. }): Query<Sent>,
+    Query(Sent { book, name, .. }): Query<Sent>,
 ) -> Answer {
-    let draft = upload::Draft::new(&book);
+    // A link may suggest a new book for the upload, so that a player's games do not go into the public one.
+    let draft = upload::Draft::new(if name.is_empty() { &book } else { &name });
     blocking(move || page(&viewer, &book, &draft, html! {}, None)).await
 }
 

@@ -437,6 +437,7 @@ impl Campaign {
             has_left_out: self.has_left_out,
             children: &self.children,
             notices: &self.notices,
+            previous: self.previous,
             inputs,
         }
     }

@@ -372,7 +372,7 @@ impl CampaignView {
             ">Games",
             ">Share",
             ">Audited",
-            ">Did not repeat",
+            ">Pairs that differed",
             ">Pairs",
             ">Elo",
             ">Residual",
@@ -381,9 +381,9 @@ impl CampaignView {
         ];
         let mut table = Table::new("By contributor", &columns, rows);
         if all.is_some() {
-            table.note = "Audited counts the games that another machine has replayed alike. On a clock, the \
-                coordinator or a trusted worker does that. A residual, which is how far a score lies from the others', is shown \
-                once both have 20 pairs."
+            table.note = "Audited counts the games that came out alike on another machine. On a clock, a few \
+                pairs differ there for any contributor, since the clock cuts searches short. A residual is how far \
+                a score lies from the others', and is shown once both have 20 pairs."
                 .to_owned();
         }
         table

@@ -24,6 +24,7 @@ use evobook_game::{Hash, job::Task};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
+    CampaignId,
     parts::{
         BookUse, Child, Counted, Editable, Inputs, Invalid, Job, Needs, Next, Status, Traits, Turn,
     },
@@ -157,6 +158,8 @@ pub struct SoFar<'a> {
     pub children: &'a [Child],
     /// The notices that the campaign has been given.
     pub notices: &'a [String],
+    /// The stage before this one.
+    pub previous: Option<CampaignId>,
     pub inputs: &'a Inputs,
 }
 

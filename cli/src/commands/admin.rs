@@ -334,7 +334,7 @@ fn contributors(list: &ContributorList) -> String {
         ">Searches",
         ">CPU time",
         ">Cores now",
-        "Audits",
+        "Audited jobs",
     ]);
     for each in &list.contributors {
         let audits = [

@@ -8,7 +8,6 @@ use evobook_campaigns::{
     kinds::Kind,
     numbers::{count, counted, duration},
     section::Section,
-    stats,
 };
 use evobook_game::{Outcome, Verdict};
 
@@ -69,11 +68,10 @@ pub async fn in_full(client: &mut Client, view: &CampaignView) -> Result<String>
         });
     }
     if let Some(verdict) = view.verdict() {
-        let may_change = !view.state.has_ended() && verdict != stats::Verdict::Undecided;
-        let label = if may_change {
-            "Verdict so far"
-        } else {
+        let label = if view.state.has_ended() {
             "Verdict"
+        } else {
+            "Verdict so far"
         };
         parts.push(format!("{label}: {}", style(verdict).bold()));
     }

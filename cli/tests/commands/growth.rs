@@ -115,7 +115,7 @@ fn strangers_may_ask_only_where_allowed_and_only_so_much() {
     );
     drop(closed);
 
-    let open = user.serve("--allow-requests");
+    let open = user.serve("--allow-requests --cores 0");
     assert!(open.get("/book?moves=a4+h5").1.contains("Ask the cluster"));
     let asked =
         ["h5", "h5", "h6", "g5", "g6", "f6"].map(|reply| ask(&open, &format!("a4+{reply}")));

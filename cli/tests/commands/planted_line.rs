@@ -141,7 +141,7 @@ impl Cluster {
         let [to_ann, to_bob] = [anns_hook, bobs_hook]
             .map(|hook| format!("http://{}/hook", hook.local_addr().unwrap()));
         let server = operator.serve(&format!(
-            "--allow-requests --allow-webhook {to_ann} --allow-webhook {to_bob}"
+            "--cores 0 --allow-requests --allow-webhook {to_ann} --allow-webhook {to_bob}"
         ));
         let [ann, bob] =
             ["ann", "bob"].map(|name| operator.token(&format!("{name} --role author")));

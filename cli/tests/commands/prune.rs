@@ -196,7 +196,7 @@ fn a_pruned_game_says_so_wherever_it_is_asked_for() {
 
 /// Four games. The server and the worker run for as long as the result is kept.
 fn evolve_on_veras_worker(operator: &User) -> (Server, Process) {
-    let server = operator.serve("");
+    let server = operator.serve("--cores 0");
     let worker = operator.spawn(&format!(
         "work {} --cores 1 --token {}",
         server.url,
@@ -317,7 +317,7 @@ fn an_open_campaign_keeps_its_games_and_its_files() {
 #[test]
 fn an_open_audit_keeps_its_games_until_the_liar_is_caught() {
     let operator = User::new();
-    let server = operator.serve("");
+    let server = operator.serve("--cores 0");
     let mut liar = Stranger::new(&server.url, Some(&operator.token("liar")));
     operator.text("evolve --forever --nodes 30 --detach");
     let reports = liar.jobs().iter().map(made_up).collect();

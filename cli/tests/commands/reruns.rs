@@ -136,6 +136,8 @@ fn a_second_stage_has_its_own_hash_and_openings() {
     let line = "test builtin,nodes=400 builtin --nodes 10 --each hash=1 --vary --sprt 0,200 --then 12 --then-each hash=2 --then-openings later.epd";
     let second = user.run(&format!("{line} --pgn games.pgn --json")).json();
     assert_eq!(second["previous"], "1");
+    let block = second["block"].as_str().unwrap();
+    assert!(block.contains("the second, after campaign 1"), "{block}");
     assert_eq!(
         second["spec"]["plan"]["match"]["players"][1]["engine"]["options"],
         json!([["Hash", "2"]])

@@ -93,7 +93,7 @@ fn rejection(receipt: Receipt) -> String {
 #[test]
 fn only_a_legal_result_of_ones_own_lease_counts_and_only_once() {
     let operator = User::new();
-    let server = operator.serve("");
+    let server = operator.serve("--cores 0");
     let [mut ann, mut thief] =
         ["ann", "thief"].map(|name| Stranger::new(&server.url, Some(&operator.token(name))));
     operator.text("evolve --games 100 --detach");
@@ -136,7 +136,7 @@ fn only_a_legal_result_of_ones_own_lease_counts_and_only_once() {
 #[test]
 fn made_up_games_are_caught_by_the_real_engine_and_leave_the_book() {
     let operator = User::new();
-    let server = operator.serve("");
+    let server = operator.serve("--cores 0");
     let mut liar = Stranger::new(&server.url, Some(&operator.token("liar")));
     operator.text("evolve --forever --nodes 50 --detach");
     let reports = liar.jobs().iter().map(made_up).collect();

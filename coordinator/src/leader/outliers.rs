@@ -1,7 +1,11 @@
 //! Games on a clock cannot be replayed whole, so before a result stands, each contributor's are compared with the others'.
 
 use evobook_book_store::StoreError;
-use evobook_campaigns::{CampaignId, kinds::Kind, stats::Deviation};
+use evobook_campaigns::{
+    CampaignId, FIRST_REPLAYS_BY_DEPTH,
+    kinds::Kind,
+    stats::{Deviation, Runs},
+};
 
 use super::Leader;
 use crate::ledger::Event;
@@ -28,7 +32,11 @@ impl Leader {
         let Some((contributor, deviation)) =
             campaign.outlier(|name| eligibility.is_trusted_for(name, campaign))
         else {
-            self.say_if_nothing_was_replayed(id)?;
+            if let Some(text) = self.weak_replays_notice(id)
+                && !campaign.notices.contains(&text)
+            {
+                self.record_event(Event::Notice { id, text })?;
+            }
             return Ok(false);
         };
         let cause = match deviation {
@@ -40,31 +48,35 @@ impl Leader {
         Ok(true)
     }
 
-    /// Whoever merges on a verdict should know that volunteers' games had only one of their two guards.
-    fn say_if_nothing_was_replayed(&mut self, id: CampaignId) -> Result<(), StoreError> {
+    /// Whoever merges on a verdict should know when volunteers' games had only one of their two guards.
+    fn weak_replays_notice(&self, id: CampaignId) -> Option<String> {
         let campaign = &self.derived.campaigns[&id];
         let eligibility = self.eligibility();
-        let is_all_trusted = campaign
-            .contributors()
-            .all(|name| eligibility.is_trusted_for(name, campaign));
-        if !campaign.spec.plan.needs().could_repeat_by_depth()
-            || !campaign.replays.is_empty()
-            || is_all_trusted
-        {
-            return Ok(());
+        let mut volunteers = Vec::from_iter(campaign.contributors());
+        volunteers.retain(|name| !eligibility.is_trusted_for(name, campaign));
+        if volunteers.is_empty() || !campaign.spec.plan.needs().could_repeat_by_depth() {
+            return None;
         }
-        let cause = if !campaign.repeats_by_depth() {
+        let each = volunteers.iter().map(|name| campaign.replays.runs_of(name));
+        let Runs { all, odd } = each.sum();
+        if all >= FIRST_REPLAYS_BY_DEPTH && 2 * odd > all {
+            let repeated = all - odd;
+            return Some(format!(
+                "Only {repeated} of {all} replayed pairs repeated their first moves, so the replays say little."
+            ));
+        }
+        let cause = if all > 0 {
+            return None;
+        } else if !campaign.repeats_by_depth() {
             "an engine does not repeat its moves at the same depth"
         } else if !eligibility.has_a_trusted_worker(id) {
             "neither the coordinator nor a trusted worker can run the engines"
         } else {
-            return Ok(());
+            return None;
         };
-        let text = format!("Volunteers' games were not replayed, since {cause}.");
-        if campaign.notices.contains(&text) {
-            return Ok(());
-        }
-        self.record_event(Event::Notice { id, text })
+        Some(format!(
+            "Volunteers' games were not replayed, since {cause}."
+        ))
     }
 
     /// The games leave at the recount that is then due.

@@ -253,3 +253,21 @@ fn invented_games_on_a_clock_are_found_by_their_depths_though_their_score_is_usu
         }
     }
 }
+
+#[test]
+fn a_result_says_when_most_replays_did_not_repeat() {
+    let mut cluster = Cluster::new(4, 400, Limit::Clock("1+0.01".parse().unwrap()));
+    let mut rng = Rng::new(4);
+    cluster.play(|_, ticket, result| {
+        *result = fake_results::of(&ticket.task, &Slice::default(), 40).unwrap();
+        if ticket.unit.kind == UnitKind::Main && rng.below(5) > 0 {
+            score_otherwise(result, 300);
+        }
+    });
+    cluster.assert_that_no_standing_has_changed();
+    let view = cluster.view();
+    let [notice] = &view.notices[..] else {
+        panic!("{:?}", view.notices)
+    };
+    assert!(notice.ends_with("so the replays say little."), "{notice}");
+}

@@ -126,7 +126,7 @@ fn page(services: &Services, viewer: &Viewer, paging: Paging) -> Html<String> {
                     tr {
                         th { "Name" } th { "Standing" } th.number { "Games" } th.number { "Searches" }
                         th.number { "Core time" } th { "Online" } th { "Audits" }
-                        th.number title="Jobs of others that this contributor has replayed" { "Replays" }
+                        th.number title="Jobs of others that this contributor has done again" { "Audits done" }
                     }
                     @for found in shown { (row(found)) }
                 }))
@@ -153,7 +153,7 @@ fn row(found: &ContributorView) -> Markup {
             td.number data-title="Core time" { (duration(found.core_seconds)) }
             td data-title="Online" { (online(found)) }
             td data-title="Audits" { (audits(found)) }
-            td.number data-title="Replays" { (count(found.audits_done)) }
+            td.number data-title="Audits done" { (count(found.audits_done)) }
         }
     }
 }

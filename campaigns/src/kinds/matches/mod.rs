@@ -192,7 +192,7 @@ impl Kind for Match {
     }
 
     fn results(&self, tally: &MatchTally, so_far: SoFar) -> MatchOrTest {
-        MatchOrTest::of(self, tally, so_far.notices)
+        MatchOrTest::of(self, tally, so_far)
     }
 
     fn summary(&self, results: &MatchOrTest) -> Cell {

@@ -2,17 +2,13 @@ use evobook_game::job::Side;
 
 use super::{Duel, Match, caveats};
 use crate::{
+    kinds::SoFar,
     numbers::hundredths,
     stats::{Figure, Verdict},
 };
 
 /// The summary that authors paste into a pull request.
-pub(super) fn block(
-    plan: &Match,
-    duel: &Duel,
-    verdict: Option<Verdict>,
-    notices: &[String],
-) -> String {
+pub(super) fn block(plan: &Match, duel: &Duel, verdict: Option<Verdict>, so_far: SoFar) -> String {
     let Duel {
         wins,
         draws,
@@ -71,13 +67,16 @@ pub(super) fn block(
     if let Some(stage) = caveats::later_stage(plan) {
         lines.push(format!("Stage | {stage}"));
     }
+    if let Some(first) = so_far.previous {
+        lines.push(format!("Stage | the second, after campaign {first}"));
+    }
     if let Some(faults) = caveats::faults(&plan.players, duel) {
         lines.push(format!("Fault | {faults}"));
     }
     for difference in caveats::differences(&plan.players) {
         lines.push(format!("Diff  | {difference}"));
     }
-    for notice in notices {
+    for notice in so_far.notices {
         lines.push(format!("Note  | {notice}"));
     }
     // A line of a user's own could close the fence that the block is pasted into.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Match, MatchTally, PairingScore};
 use crate::{
+    kinds::SoFar,
     parts::FaultCounts,
     stats::{Estimate, Evidence, Pairing, Pentanomial, Sprt, Verdict, ratings, widening},
 };
@@ -92,7 +93,7 @@ impl MatchOrTest {
         }
     }
 
-    pub(super) fn of(plan: &Match, tally: &MatchTally, notices: &[String]) -> MatchOrTest {
+    pub(super) fn of(plan: &Match, tally: &MatchTally, so_far: SoFar) -> MatchOrTest {
         let mut history = tally.history.points.clone();
         let Some(evidence) = plan.pairs(tally) else {
             let standings = standings(plan, &tally.by_pairing);
@@ -116,7 +117,7 @@ impl MatchOrTest {
             estimate: evidence.estimate(),
         };
         let verdict = plan.verdict_of(tally);
-        let block = block(plan, &duel, verdict, notices);
+        let block = block(plan, &duel, verdict, so_far);
         let llr = evidence.llr();
         // The tally holds the normal approximation's intervals, as a recount of a stored campaign must find them.
         for point in &mut history {

@@ -56,7 +56,7 @@ class EveryPage(PageTest):
             served.run(*command)
         served.run("book", "import", games, "--book", "main")
         served.run("book", "prepare", "--book", "ann", "--color", "black", "--nodes", "100")
-        served.run("speed", "builtin", "builtin", "--nodes", "500", "--games", "4")
+        served.run("speed", "builtin", "builtin", "--nodes", "500", "--games", "10")
         cls.paths = [f"/campaigns/{id}" for id in range(3, 10)]
         cls.paths += ["/", "/book", "/book?book=ann&moves=e4", "/book/sources?book=ann", "/book?ply=x"]
         cls.paths += ["/book/drill?color=white", "/campaigns", "/campaigns/new", "/campaigns/4/games"]

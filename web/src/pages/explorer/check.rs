@@ -6,10 +6,11 @@ use evobook_api::{ApiError, RepertoireQuery};
 use evobook_campaigns::{CampaignId, CampaignState, Spec, kinds::review::Review};
 use evobook_coordinator::{
     Caller,
-    services::{Scope, Services},
+    services::{Scope, Services, Visitor},
 };
 use evobook_game::job::{Engine, EngineId};
 use tokio::sync::Mutex;
+use tokio_util::sync::CancellationToken;
 
 const PAUSE_BETWEEN_LOOKS: Duration = Duration::from_millis(200);
 
@@ -29,13 +30,15 @@ impl Checks {
     pub async fn start(
         self,
         services: Arc<Services>,
-        scope: Scope,
+        mut visitor: Visitor,
         author: Caller,
         query: RepertoireQuery,
     ) -> Result<Option<CampaignId>, ApiError> {
+        // A request's own scope stops reading once it is answered, and the later rounds come after that.
+        visitor.peer.left = CancellationToken::new();
         let check = Check {
+            scope: services.scope(&visitor),
             services,
-            scope,
             author,
             query,
         };

@@ -101,8 +101,10 @@ pub async fn check(
     let author = viewer.visitor.with_role(Role::Author)?;
     let start = async {
         viewer.check_key(&choices.key)?;
-        let scope = viewer.scope.clone();
-        checks.start(services, scope, author, choices.query()).await
+        let visitor = viewer.visitor.clone();
+        checks
+            .start(services, visitor, author, choices.query())
+            .await
     };
     let step = match start.await {
         Ok(Some(first)) => ("check", first.to_string()),

@@ -257,3 +257,19 @@ fn a_book_that_is_grown_against_a_rival_follows_their_present_opening() {
     let query = user.json("book query --book prep");
     assert_eq!(list(&query["main_line"])[..2], ["e4", "d5"], "{query}");
 }
+
+#[test]
+fn the_table_has_a_repeated_mistake_before_a_worse_one_that_was_made_once() {
+    let user = User::new();
+    let habit = "1. b4 e5 2. g4 d5 0-1";
+    let blunder = "1. d4 e5 2. Qd3 Nc6 3. Qxh7 Rxh7 0-1";
+    let games = [(1, habit), (2, habit), (3, blunder)];
+    let games = games.map(|(day, moves)| crate::sources::game(day, "Ann", "Bob", moves));
+    user.write("games.pgn", games.concat());
+    let review = user.json("book review games.pgn --player ann --nodes 5000");
+    assert_eq!(review["mistakes"][0]["played"], "Qxh7", "{review}");
+    let shown = user.text("campaign show");
+    let (_, table) = shown.split_once("Mistake after").unwrap();
+    let [repeated, once] = ["g4", "Qxh7"].map(|played| table.find(played).unwrap());
+    assert!(repeated < once, "{table}");
+}

@@ -49,7 +49,7 @@ pub struct ReviewResults {
     /// The number of moves that have been searched.
     pub searched: u64,
     pub mistake_count: u64,
-    /// The repeated mistakes come first. Each of the two groups is sorted by games times loss.
+    /// The mistakes, sorted by their games times their loss.
     pub mistakes: Vec<Mistake>,
     #[serde(flatten)]
     pub survey: Survey,
@@ -204,10 +204,7 @@ impl Kind for Review {
                 mistakes.extend(judged.mistake(problem));
             }
         }
-        // In a few hundred games, the blunders that were made once would otherwise bury the habits.
-        let is_repeated = |found: &Mistake| found.games > 1;
-        let cost = |found: &Mistake| found.games.saturating_mul(found.loss_cp as u64);
-        mistakes.sort_by_key(|found| Reverse((is_repeated(found), cost(found))));
+        mistakes.sort_by_key(|found| Reverse(found.games.saturating_mul(found.loss_cp as u64)));
         ReviewResults {
             searched,
             mistake_count: mistakes.len() as u64,

@@ -115,6 +115,9 @@ pub(super) fn sections(book: &str, results: &ReviewResults) -> Vec<Section> {
         };
         [line(found), vec![percent(found.usual).into(), verdict]].concat()
     };
+    // In a few hundred games, the blunders that were made once would otherwise bury the habits.
+    let mut habits_first = Vec::from_iter(mistakes);
+    habits_first.sort_by_key(|found| found.games < 2);
     let tables = [
         (
             Table::new(
@@ -128,7 +131,7 @@ pub(super) fn sections(book: &str, results: &ReviewResults) -> Vec<Section> {
                     "Refutation",
                     "Seen in",
                 ],
-                mistakes.iter().map(mistake),
+                habits_first.into_iter().map(mistake),
             ),
             "Repeated ones come first, by games times loss. A loss is in pawns as lichess counts them, and a lead of six is decisive.".to_owned(),
         ),

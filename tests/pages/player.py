@@ -89,6 +89,7 @@ class Player(PageTest):
         wait(lambda: value_of(".drop ~ label [name=book]") == "me", "the upload's form")
         find("[name=file]").send_keys(str(self.served.write("pia.pgn", game * 2)))
         find("[name=player]").send_keys("pia", Keys.ENTER)
+        expect(".notice", "2 games")
         click("Explore the book")
         wait(lambda: find("#repertoire"), "the form")
         fill(lines="1", **{"from": "1.e4 e5 2.Nf3 Nc6"})

@@ -67,7 +67,7 @@ fn main() -> Result<(), StoreError> {
 impl Flags {
     fn training(&self) -> Training {
         let limit = Limit::Nodes(players::NODES);
-        let stranger = Side::new("stranger", players::stranger(), limit);
+        let stranger = Side::new("stranger", players::engine(1), limit);
         Training {
             engine: players::own_engine(),
             limit,

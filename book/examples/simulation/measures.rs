@@ -17,10 +17,10 @@ const MIN_REACH: f64 = 2e-4;
 type Figure = (&'static str, fn(&Measures) -> f64);
 
 pub const FIGURES: [Figure; 7] = [
-    ("Elo gained against a stranger", |book| book.stranger.elo),
+    ("Elo gained against strangers", |book| book.stranger.elo),
     ("Elo gained against its own engine", |book| book.own.elo),
     ("Elo gained against people", |book| book.people.elo),
-    ("Answers a game against a stranger", |book| {
+    ("Answers a game against strangers", |book| {
         book.stranger.answers
     }),
     ("Answers a game against people", |book| book.people.answers),
@@ -61,13 +61,27 @@ impl Measures {
             };
             opponent.gain_of(world, book)
         };
+        let mut against_strangers = Vec::new();
+        for number in players::STRANGERS {
+            against_strangers.push(gain(players::engine(number), false)?);
+        }
         Ok(Measures {
-            stranger: gain(players::stranger(), false)?,
+            stranger: Gain::mean(&against_strangers),
             own: gain(players::own_engine(), false)?,
-            people: gain(players::stranger(), true)?,
+            people: gain(players::engine(1), true)?,
             spent: cluster.spent,
             positions: book.summary.learned_positions,
         })
+    }
+}
+
+impl Gain {
+    fn mean(gains: &[Gain]) -> Gain {
+        let count = gains.len() as f64;
+        Gain {
+            elo: gains.iter().map(|gain| gain.elo).sum::<f64>() / count,
+            answers: gains.iter().map(|gain| gain.answers).sum::<f64>() / count,
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! What workers would find and play in the made-up world, and what that would cost.
 
+use std::ops::RangeInclusive;
+
 use evobook_game::{
     Ending, GameRecord, Move, Outcome, Ply, PositionKey, Rng, Score, Verdict,
     job::{Book, Engine, EngineId, Game, Line, Search, Side},
@@ -23,13 +25,27 @@ const WHOLE_GAME_PLIES: f64 = 100.0;
 /// A record goes on for so many plies out of book, which tells it from other games.
 const RECORDED_PLIES: usize = 4;
 
+/// One stranger plays few lines, so a book's gain against it is largely luck. The measures take the mean of these.
+pub const STRANGERS: RangeInclusive<u64> = 1..=6;
+
 pub fn own_engine() -> Engine {
-    Engine::new(EngineId::Builtin("own".into()))
+    engine(0)
 }
 
-/// It is as strong, and makes other errors.
-pub fn stranger() -> Engine {
-    Engine::new(EngineId::Builtin("stranger".into()))
+/// All engines are equally strong, and each number makes its own errors.
+pub fn engine(number: u64) -> Engine {
+    Engine::new(EngineId::Builtin(number.to_string()))
+}
+
+fn number_of(engine: &Engine) -> u64 {
+    // Only the book's own sparring partner has options, and it is none of those that measure the book.
+    if !engine.options.is_empty() {
+        return STRANGERS.end() + 1;
+    }
+    let EngineId::Builtin(name) = &engine.id else {
+        panic!("the made-up world has only made-up engines");
+    };
+    name.parse().expect("an engine is named by its number")
 }
 
 /// Each move that the engine makes here, with its chance.
@@ -179,7 +195,7 @@ fn open(world: &World, side: &Side, position: &Chess, rng: &mut Rng) -> (Move, f
 }
 
 fn think(world: &World, engine: &Engine, position: &Chess, factor: f64, mood: u64) -> Option<Move> {
-    let number = u64::from(*engine == stranger());
+    let number = number_of(engine);
     let mut best = None;
     for choice in world.choices(position).iter() {
         let whim = MOOD_DEVIATION / factor.sqrt() * normal(!choice.tag ^ number, mood);

@@ -1,8 +1,9 @@
 //! The constants of the learning rule. Scores are shares of a point, for the side that moves.
 //!
-//! Those under *Expected* are measured in real games, by `benchmarks/book_fit.py`. Those under *Growth* and
-//! *Opponents* are chosen in `examples/simulation`, where a third more or less of any of them changes little. Those
-//! under *Weights* give the least variety that still reads as a choice, since real games gain by less of it.
+//! Those under *Expected* are measured in real games, by `benchmarks/book_fit.py`, and those of the engine's list in
+//! the moves of masters and of other engines, by `benchmarks/book_replies.py`. Those under *Growth* and *Opponents*
+//! are chosen in `examples/simulation`, where a third more or less of any of them changes little. Those under
+//! *Weights* give the least variety that still reads as a choice, since real games gain by less of it.
 //!
 //! The formulas use only basic operations and `libm`, so that a ledger replays to the same book on every machine.
 
@@ -42,6 +43,7 @@ pub struct Noise {
 }
 
 /// The lasting error is fitted to games against a stranger, who does not share the habits of the book's own engine.
+/// Books that take it to be half as large gain less.
 pub const SHORT_GAMES: Noise = Noise {
     of_a_game: 0.06,
     lasting: 0.045,
@@ -82,7 +84,7 @@ pub const MIN_UNSEARCHED: f64 = 0.005;
 /// it. That is two at the start, and one after 1. e4 or 1. d4.
 pub const SHARE_FOR_A_RUNNER_UP: f64 = 0.24;
 /// The nth of them has at least this share of what the leading moves have, over n.
-pub const ODDS_OF_A_RUNNER_UP: f64 = 0.18;
+pub const ODDS_OF_A_RUNNER_UP: f64 = 0.135;
 /// A move whose Expected leads by more has no runner-up.
 pub const CLEAR_LEAD: f64 = 0.05;
 
@@ -96,6 +98,8 @@ pub const LOSS_POWER: f64 = 0.37;
 pub const KEPT_AFTER_A_CHANGE: f64 = 0.4;
 /// Scoring a move that this share of people play is worth as much as a first answer. It keeps the book in theory.
 pub const FAVOURITE_SHARE: f64 = 0.45;
+/// A move's share of amateurs' games counts for this much in that, since it is less often the best move.
+pub const WORTH_OF_AMATEURS: f64 = 0.4;
 /// What the second-best move by search is worth as a candidate. The nth is worth this over (n - 1) squared.
 pub const SECOND_CANDIDATE: f64 = 0.003;
 /// A move's Expected may be this far off for reasons that no game measures, so no choice is ever closed for good.
@@ -109,6 +113,11 @@ pub const BOTH_SIDES: f64 = 0.15;
 /// The reach beyond a position that is yet to be searched is a guess, which counts for this much.
 pub const GUESSED_REACH: f64 = 0.5;
 pub const SHORT_GAMES_A_JOB: u32 = 4;
+/// The share of short games in which the built-in engine meets itself without its network.
+pub const CLASSICAL_SHARE: f64 = 0.75;
+/// The share of short games that begin with a reply which is drawn by its chance. In the others the opponent finds its
+/// own, which tells the book what to expect.
+pub const DRAWN_REPLIES_SHARE: f64 = 0.5;
 /// The share of the time that whole games get. Short ones tell more for a tenth of the cost, but only whole ones show
 /// what a named opponent does late in a game.
 pub const WHOLE_GAMES_SHARE: f64 = 0.05;
@@ -117,20 +126,62 @@ pub const WHOLE_GAMES_SHARE_WHEN_ASKED_FOR: f64 = 0.4;
 
 // Opponents
 
-/// The say of each source of replies in the chance of a reply. A source with n games has n / (n + 4) of its say.
-/// The engine needs no games.
+/// One kind of opponent. Each source of replies has a *say* in the chance of his next reply. A source with n games has
+/// n / (n + 4) of its say, and the engine needs no games.
+#[derive(Clone, Copy)]
+pub struct KindOfOpponent {
+    /// The share of all games that the book prepares to play against this kind.
+    pub share: f64,
+    pub say_of_masters: f64,
+    pub say_of_amateurs: f64,
+    pub say_of_the_engine: f64,
+    /// The say of the training opponents of a book that has no named ones.
+    pub say_of_usual_opponents: f64,
+}
+
+const MASTERS: KindOfOpponent = KindOfOpponent {
+    share: 0.4,
+    say_of_masters: 1.8,
+    say_of_amateurs: 0.05,
+    say_of_the_engine: 0.15,
+    say_of_usual_opponents: 0.15,
+};
+const AMATEURS: KindOfOpponent = KindOfOpponent {
+    share: 0.2,
+    say_of_masters: 0.3,
+    say_of_amateurs: 1.4,
+    say_of_the_engine: 0.25,
+    say_of_usual_opponents: 0.3,
+};
+const ENGINES: KindOfOpponent = KindOfOpponent {
+    share: 0.4,
+    say_of_masters: 0.4,
+    say_of_amateurs: 0.15,
+    say_of_the_engine: 1.1,
+    say_of_usual_opponents: 1.2,
+};
+pub const KINDS_OF_OPPONENTS: [KindOfOpponent; 3] = [MASTERS, AMATEURS, ENGINES];
+/// These sources tell whom this very book will meet, so they outweigh the others with every kind.
 pub const SAY_OF_NAMED_OPPONENTS: f64 = 3.0;
-pub const SAY_OF_USUAL_OPPONENTS: f64 = 0.3;
 pub const SAY_OF_IMPORTS: f64 = 3.0;
-pub const SAY_OF_MASTERS: f64 = 1.0;
-pub const SAY_OF_AMATEURS: f64 = 0.4;
-pub const SAY_OF_THE_ENGINE: f64 = 0.35;
 pub const HALF_SAY_GAMES: f64 = 4.0;
+
+// The engine's list of replies
+
 /// A reply is e times as rare for each so many centipawns that the engine puts it below its best.
-pub const REPLY_CENTIPAWNS: f64 = 20.0;
-/// How often an opponent makes the engine's best move, and how often one of those that it has listed.
-pub const FORESEEN_BY_THE_BEST: f64 = 0.35;
-pub const FORESEEN_BY_THE_LIST: f64 = 0.85;
+pub const REPLY_CENTIPAWNS: f64 = 45.0;
+/// It is also rarer by its rank in the list, to this power.
+pub const REPLY_RANK_POWER: f64 = 0.6;
+/// How often an opponent does not make the engine's best move. It falls by this power of the length of the list.
+const UNFORESEEN_BY_THE_BEST: f64 = 0.65;
+const UNFORESEEN_POWER: f64 = 0.7;
+/// Each line of the list gets this part of a first search. Twice as much foresees no more.
+pub const EFFORT_OF_A_REPLY: f64 = 0.125;
+
+/// How often an opponent makes one of the engine's `width` best moves.
+pub fn foreseen_by_a_list(width: u16) -> f64 {
+    1.0 - UNFORESEEN_BY_THE_BEST * libm::pow(width.max(1).into(), -UNFORESEEN_POWER)
+}
 
 /// The share of the point that a search with this score promises.
 pub fn share_of(score: Score) -> f64 {

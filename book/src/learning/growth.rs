@@ -10,9 +10,10 @@ use shakmaty::{Chess, Color, Position};
 use super::{
     Node, Practice, Purpose, Request, Weighed,
     fitted::{BOTH_SIDES, GUESSED_REACH, MIN_DISAGREEMENT},
+    likeliest_replies,
     needs::{FirstSearch, Need, Needs},
     node_cache::NodeCache,
-    opponent::Replies,
+    opponent::{Branch, Opposition, Replies},
     weights,
 };
 use crate::Summary;
@@ -40,6 +41,14 @@ struct Trail {
     found: Vec<Offer>,
 }
 
+/// The walkers that have come to a position by one line.
+#[derive(Clone, Copy)]
+struct Party {
+    walkers: f64,
+    reach: f64,
+    opposition: Opposition,
+}
+
 /// An offer is kept small, since the list is searched and shifted for every new one.
 struct Offer {
     worth: f64,
@@ -59,7 +68,12 @@ impl Walk<'_> {
             (None, BOTH_SIDES),
         ] {
             trail.side = side;
-            self.visit(&mut trail, &root, share, (share * walkers).round())?;
+            let party = Party {
+                reach: share,
+                walkers: (share * walkers).round(),
+                opposition: Opposition::default(),
+            };
+            self.visit(&mut trail, &root, party)?;
         }
         let mut requests = Vec::new();
         for mut found in trail.found {
@@ -79,7 +93,7 @@ impl Walk<'_> {
         let node = self.nodes.peek(self.store, key)?;
         let imported = self.summary.archive.tallies(self.store, key)?;
         let practice = Practice::of(key, &imported);
-        let mut chances = Replies::of(self.summary, &node, &practice).chances;
+        let mut chances = likeliest_replies(self.summary, &node, &practice);
         chances
             .retain(|&(reply, _)| after(&position, reply).is_some_and(|next| !next.is_game_over()));
         Ok(chances)
@@ -89,50 +103,57 @@ impl Walk<'_> {
         &mut self,
         trail: &mut Trail,
         position: &Chess,
-        reach: f64,
-        walkers: f64,
+        party: Party,
     ) -> Result<(), StoreError> {
         let key = PositionKey::of(position);
         if self.is_at_an_end(trail, key) {
             return Ok(());
         }
-        let moves = self.note_needs(trail, key, position, reach)?;
+        let branches = self.note_needs(trail, key, position, party)?;
         // Systematic sampling: each move gets its due of the walkers, rounded up or down by one draw.
         let mut passed = self.rng.fraction();
-        for (played, chance) in moves {
+        for branch in branches {
             let before = passed.floor();
-            passed += chance * walkers;
-            if passed.floor() > before
-                && reach * chance * self.first.worth > self.least_worth(trail)
-                && let Some(next) = after(position, played)
+            passed += branch.chance * party.walkers;
+            let followers = Party {
+                walkers: passed.floor() - before,
+                reach: party.reach * branch.chance,
+                opposition: branch.opposition,
+            };
+            if followers.walkers > 0.0
+                && followers.reach * self.first.worth > self.least_worth(trail)
+                && let Some(next) = after(position, branch.played)
             {
-                trail.line.push((key, played));
-                self.visit(trail, &next, reach * chance, passed.floor() - before)?;
+                trail.line.push((key, branch.played));
+                self.visit(trail, &next, followers)?;
                 trail.line.pop();
             }
         }
         Ok(())
     }
 
-    /// Returns the chance of each move from here.
+    /// Returns the ways in which a game goes on from here.
     fn note_needs(
         &self,
         trail: &mut Trail,
         key: PositionKey,
         position: &Chess,
-        reach: f64,
-    ) -> Result<Vec<(Move, f64)>, StoreError> {
+        party: Party,
+    ) -> Result<Vec<Branch>, StoreError> {
+        let Party {
+            reach, opposition, ..
+        } = party;
         let book = self.summary;
         let node = self.nodes.peek(self.store, key)?;
         let imported = book.archive.tallies(self.store, key)?;
         let practice = Practice::of(key, &imported);
         let needs = Needs::of(book, self.first, &node);
         if trail.side == Some(!position.turn()) {
-            let replies = Replies::of(book, &node, &practice);
-            if let Some((need, worth)) = needs.of_the_opponent(replies.foreseeable) {
+            let replies = Replies::of(book, &node, &practice, opposition);
+            if let Some((need, worth)) = needs.of_the_opponent(replies.share_of_the_engine) {
                 self.offer(trail, &needs, key, position, need, reach * worth);
             }
-            return Ok(replies.chances);
+            return Ok(replies.branches().collect());
         }
         let weighed = weights::weigh(&book.rule(), book.era, &node, &practice);
         let prominent = practice.prominence();
@@ -140,19 +161,28 @@ impl Walk<'_> {
             self.offer(trail, &needs, key, position, need, reach * worth);
         });
         if trail.side.is_none() {
-            return Ok(Replies::of(book, &node, &practice).chances);
+            let replies = Replies::of(book, &node, &practice, opposition);
+            return Ok(replies.branches().collect());
         }
+        // The book's own move tells nothing of the opponent.
+        let own_move = |played, chance| Branch {
+            played,
+            chance,
+            opposition,
+        };
         if !node.analysis.has_answer() {
             let popular = practice.popularity().into_iter();
             return Ok(Vec::from_iter(
-                popular.map(|(played, share)| (played, share * GUESSED_REACH)),
+                popular.map(|(played, share)| own_move(played, share * GUESSED_REACH)),
             ));
         }
         if needs.is_answered() {
             self.note_disputes(trail, position, &node, &weighed, reach)?;
         }
         Ok(Vec::from_iter(
-            weighed.iter().map(|found| (found.played, found.weight)),
+            weighed
+                .iter()
+                .map(|found| own_move(found.played, found.weight)),
         ))
     }
 

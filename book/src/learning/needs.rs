@@ -8,8 +8,9 @@ use super::{
     Node, Purpose, Request, Rule, Weighed,
     analysis::Scored,
     fitted::{
-        FAVOURITE_SHARE, KEPT_AFTER_A_CHANGE, LOSS_AT_THE_LIMIT, LOSS_POWER, OPEN_MARGIN,
-        SECOND_CANDIDATE, SHORT_GAME_PLIES, SHORT_GAMES_A_JOB, WRONG_BELOW, share_of,
+        EFFORT_OF_A_REPLY, FAVOURITE_SHARE, KEPT_AFTER_A_CHANGE, LOSS_AT_THE_LIMIT, LOSS_POWER,
+        OPEN_MARGIN, SECOND_CANDIDATE, SHORT_GAME_PLIES, SHORT_GAMES_A_JOB, WRONG_BELOW,
+        foreseen_by_a_list, share_of,
     },
 };
 use crate::Summary;
@@ -18,6 +19,8 @@ use crate::Summary;
 /// beyond a first search is always allowed.
 const DEEPER: f64 = 4.0;
 const GREATEST_FACTOR: f64 = 20_000.0;
+/// A position that is met often gets a second list of replies, which is this many times as long as the first.
+const WIDER: u16 = 3;
 const MAX_CANDIDATES: usize = 8;
 /// More would tell little, since a move has an error that no number of short games removes.
 const MAX_SHORT_GAMES_A_JOB: u32 = 16;
@@ -31,7 +34,10 @@ pub(super) enum Need {
     /// A search of the moves that have none of their own.
     Another,
     Score(Move),
-    Replies,
+    /// A list of the opponent's best moves.
+    Replies {
+        width: u16,
+    },
     ShortGames(Move),
 }
 
@@ -140,15 +146,27 @@ impl<'a> Needs<'a> {
     }
 
     /// The need of a position where the opponent is to move, with its worth.
-    /// The engine would foresee the share `foreseeable` of their moves.
-    pub fn of_the_opponent(&self, foreseeable: f64) -> Option<(Need, f64)> {
-        let is_asked = self.node.analysis.width > 1 && self.is_current();
-        if self.rule.cover < 2 || is_asked {
+    /// The engine's list has `share_of_the_engine` of the say in the chances of his replies.
+    pub fn of_the_opponent(&self, share_of_the_engine: f64) -> Option<(Need, f64)> {
+        let cover = self.rule.cover;
+        if cover < 2 {
             return None;
         }
-        let searches = f64::from(self.replies_factor()) / f64::from(self.first.factor);
-        let worth = foreseeable * self.first.worth / searches;
-        Some((Need::Replies, worth))
+        let analysis = &self.node.analysis;
+        let mut listed = 0;
+        let mut foreseen = 0.0;
+        if analysis.is_complete() && self.is_current() {
+            listed = analysis.width.into();
+            foreseen = foreseen_by_a_list(listed);
+        }
+        let width = [cover, WIDER * cover]
+            .into_iter()
+            .find(|&width| width > listed)?;
+        let newly_foreseen = share_of_the_engine * (foreseen_by_a_list(width) - foreseen);
+        let cost = f64::from(self.replies_factor(width)).max(self.first.least_cost());
+        let searches = cost / f64::from(self.first.factor);
+        let worth = self.first.worth * (newly_foreseen / searches).min(0.99);
+        Some((Need::Replies { width }, worth))
     }
 
     /// How far a move's Search has strayed from what a search of this position found for it.
@@ -174,7 +192,7 @@ impl<'a> Needs<'a> {
             Need::Best { .. } => (0, Move(0), self.node.analysis.thoroughness),
             Need::Another => (1, Move(0), self.searched_moves() as u32),
             Need::Score(played) => (2, played, 0),
-            Need::Replies => (3, Move(0), 0),
+            Need::Replies { width } => (3, Move(0), width.into()),
             Need::ShortGames(played) => {
                 let evidence = self.node.games.evidence_of(self.book.era, played);
                 (
@@ -213,10 +231,10 @@ impl<'a> Needs<'a> {
             Need::Best { factor } => request.factor = factor,
             Need::Another => legal.retain(|&played| !self.has_own_score(played)),
             Need::Score(played) => legal.retain(|&other| other == played),
-            Need::Replies => {
+            Need::Replies { width } => {
                 request.purpose = Purpose::Replies;
-                request.factor = self.replies_factor();
-                request.multipv = self.rule.cover;
+                request.factor = self.replies_factor(width);
+                request.multipv = width;
             }
             Need::ShortGames(played) => {
                 request.purpose = Purpose::ShortGames;
@@ -263,11 +281,9 @@ impl<'a> Needs<'a> {
         f64::from(self.node.analysis.thoroughness) / self.unit
     }
 
-    fn replies_factor(&self) -> u32 {
-        self.first
-            .factor
-            .saturating_mul(self.rule.cover.into())
-            .div_ceil(4)
+    fn replies_factor(&self, width: u16) -> u32 {
+        let of_a_line = f64::from(self.first.factor) * EFFORT_OF_A_REPLY;
+        (of_a_line * f64::from(width)).ceil() as u32
     }
 
     fn is_current(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use evobook_game::{Move, PositionKey};
 
-use super::fitted::{HALF_SAY_GAMES, SAY_OF_AMATEURS};
+use super::fitted::{HALF_SAY_GAMES, WORTH_OF_AMATEURS};
 use crate::{archive::MoveCounts, people};
 
 pub(crate) struct Practice<'a> {
@@ -63,7 +63,7 @@ impl<'a> Practice<'a> {
         let mut moves = self.popularity();
         let sources = [
             (1.0, self.games_of_imports()),
-            (SAY_OF_AMATEURS, self.games_of_amateurs()),
+            (WORTH_OF_AMATEURS, self.games_of_amateurs()),
         ];
         for (say, source) in sources {
             let all = total(&source) + HALF_SAY_GAMES;

@@ -1,11 +1,12 @@
 //! A job that the book has asked for.
 
 use evobook_game::{
-    Hash, Move, Opening, Rng,
+    Hash, Limit, Move, Opening, Rng,
     job::{Search, Task},
 };
 use serde::{Deserialize, Serialize};
 
+use super::fitted::DRAWN_REPLIES_SHARE;
 use crate::Training;
 
 /// Workers decline a job of over four hours.
@@ -37,7 +38,7 @@ pub struct Request {
     pub multipv: u16,
     /// The only root moves to search; all when empty.
     pub only: Vec<Move>,
-    /// For short games: the chance that an opponent begins with each reply. The rest is left to its engine.
+    /// For short games: the chance of each reply, for those of them that begin with a drawn one.
     pub replies: Vec<(Move, f64)>,
     /// How much further the book may go.
     pub plies_left: u16,
@@ -76,7 +77,7 @@ impl Request {
     fn reply_at(&self, draw: f64) -> Option<Move> {
         let mut passed = 0.0;
         for &(reply, chance) in &self.replies {
-            passed += chance;
+            passed += DRAWN_REPLIES_SHARE * chance;
             if draw < passed {
                 return Some(reply);
             }
@@ -87,6 +88,10 @@ impl Request {
     pub fn search(&self, training: &Training) -> Search {
         let limit = |factor| training.limit.for_one_move().times(factor);
         let mut factor = self.factor;
+        // The lines of a search share its nodes or its time, but each of them gets its whole depth.
+        if matches!(training.limit, Limit::Depth(_)) {
+            factor = factor.div_ceil(self.multipv.into());
+        }
         while factor > 1 && limit(factor).rough_millis() > LONGEST_SEARCH_MILLIS {
             factor /= 2;
         }

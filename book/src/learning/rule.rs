@@ -14,6 +14,7 @@ pub struct Rule {
     /// A position's first search gets this many times the limit of a game's move.
     pub search_factor: u32,
     /// How many of the engine's best replies are prepared for, beside those that were played.
+    /// A position that is met often gets three times as many.
     pub cover: u16,
     /// The book's depth beyond the opening that training starts from.
     pub plies: u16,

@@ -2,14 +2,14 @@
 
 use evobook_game::{
     Adjudication, Hash, Limit, Move, Opening, Rng,
-    job::{Book, Game, Opener, Side},
+    job::{Book, Engine, EngineId, Game, Opener, Side},
 };
 use shakmaty::{Color, Position};
 
 use super::{
     Request,
     fitted::{
-        SHORT_GAME_PLIES, WHOLE_GAMES_SHARE, WHOLE_GAMES_SHARE_AGAINST_THE_NAMED,
+        CLASSICAL_SHARE, SHORT_GAME_PLIES, WHOLE_GAMES_SHARE, WHOLE_GAMES_SHARE_AGAINST_THE_NAMED,
         WHOLE_GAMES_SHARE_WHEN_ASKED_FOR,
     },
 };
@@ -47,7 +47,7 @@ impl Training {
     }
 
     /// A short game that tests the last move of the request's opening. An opponent that has no name begins with
-    /// `reply`, so that a move is not judged by the one reply that the engine happens to like.
+    /// any given `reply`, so that a move is not judged by the one reply that the engine happens to like.
     pub(super) fn short_game(
         &self,
         request: &Request,
@@ -63,8 +63,10 @@ impl Training {
             named
         } else {
             opening.moves.extend(reply);
-            match rng.below(3) {
-                0 => self.side("book", limit, book),
+            let is_classical = rng.fraction() < CLASSICAL_SHARE;
+            match self.classical_engine() {
+                Some(classical) if is_classical => Side::new("classical", classical, limit),
+                _ if rng.below(3) == 0 => self.side("book", limit, book),
                 _ => self.side("plain", limit, None),
             }
         };
@@ -90,22 +92,50 @@ impl Training {
     }
 
     fn usual_opponent(&self, book: Option<Book>, rng: &mut Rng) -> Side {
-        let stronger = self.limit.for_one_move().times(2 + rng.below(7) as u32);
-        let opened = |name, wander_centipawns| Side {
-            opener: Some(Box::new(Opener {
-                engine: None,
-                limit: stronger,
-                wander_centipawns,
-                moves: None,
-            })),
+        let stronger = Opener {
+            engine: None,
+            limit: self.limit.for_one_move().times(2 + rng.below(7) as u32),
+            wander_centipawns: 0,
+            moves: None,
+        };
+        let opened = |name, opener| Side {
+            opener: Some(Box::new(opener)),
             ..self.side(name, self.limit, None)
         };
-        match rng.below(6) {
-            0 | 1 => self.side("plain", self.limit, None),
-            2 => opened("stronger", 0),
-            3 => self.side("book", self.limit, book),
-            _ => opened("wanderer", WANDER_CENTIPAWNS),
+        match (rng.below(6), self.classical_engine()) {
+            // The engine itself plays on, so that the result says what the opening was worth to equal players.
+            (0 | 1, Some(classical)) => {
+                let opener = Opener {
+                    engine: Some(classical),
+                    limit: self.limit.for_one_move(),
+                    ..stronger
+                };
+                opened("classical", opener)
+            }
+            (0 | 2, _) => self.side("plain", self.limit, None),
+            (3, _) => opened("stronger", stronger),
+            (4, _) => self.side("book", self.limit, book),
+            _ => {
+                let opener = Opener {
+                    wander_centipawns: WANDER_CENTIPAWNS,
+                    ..stronger
+                };
+                opened("wanderer", opener)
+            }
         }
+    }
+
+    /// The built-in engine without its network, if the book's engine is the built-in one.
+    ///
+    /// Against itself an engine learns only its own habits, and misses the mistakes that it would never make. This
+    /// opponent judges positions in another way, so what it does wrong says more of what others will.
+    fn classical_engine(&self) -> Option<Engine> {
+        if !matches!(self.engine.id, EngineId::Builtin(_)) {
+            return None;
+        }
+        let mut classical = self.engine.clone();
+        classical.set_option("UseNetwork", "false".into());
+        Some(classical)
     }
 
     fn side(&self, name: &str, limit: Limit, book: Option<Book>) -> Side {

@@ -76,11 +76,11 @@ mod tests {
     #[test]
     fn a_common_position_keeps_its_runners_up_and_a_rare_one_only_near_ties() {
         let gaps = [0.02, 0.0, 0.03, 0.035];
-        assert_eq!(percents(0.01, 1.0, &gaps), [14, 79, 7, 0]);
-        assert_eq!(percents(0.01, 0.4, &gaps), [15, 85, 0, 0]);
+        assert_eq!(percents(0.01, 1.0, &gaps), [11, 83, 6, 0]);
+        assert_eq!(percents(0.01, 0.4, &gaps), [12, 88, 0, 0]);
         assert_eq!(percents(0.01, 0.01, &gaps), [0, 100, 0, 0]);
         assert_eq!(percents(0.01, 0.01, &[0.0, 0.001]), [58, 42]);
-        assert_eq!(percents(0.01, 1.0, &[0.0, 0.0, 0.02]), [46, 46, 8]);
+        assert_eq!(percents(0.01, 1.0, &[0.0, 0.0, 0.02]), [47, 47, 6]);
     }
 
     #[test]

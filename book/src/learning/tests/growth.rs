@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 
 use evobook_game::{PositionKey, Rng, slice::MAX_LAYERS};
+use shakmaty::Color;
 
 use super::*;
+use crate::learning::opponent::{Branch, Opposition, Replies};
 
 fn plan(book: &Fixture, count: usize) -> Vec<Request> {
     let mut rng = Rng::new(1);
@@ -178,9 +180,15 @@ fn short_games_begin_with_the_replies_that_people_play() {
         assert!(games.iter().all(|game| game.white_is_subject));
         openings.extend(games.into_iter().map(|game| game.opening));
     }
+    let drawn = openings
+        .iter()
+        .filter(|opening| opening.moves.len() == 2)
+        .count();
+    // Half of the games are left to the opponent, and more for the replies that nothing foresees.
+    assert!((120..=200).contains(&drawn), "{drawn} of 400");
     let share = |text| {
         let same = openings.iter().filter(|&opening| *opening == line(text));
-        same.count() as f64 / openings.len() as f64
+        same.count() as f64 / drawn as f64
     };
     assert!(share("e4 c5") > 0.2 && share("e4 e5") > 0.15 && share("e4 e6") > 0.05);
     assert!(share("e4 a5") < 0.01);
@@ -253,4 +261,113 @@ fn a_book_with_a_named_opponent_expects_their_replies_and_not_the_other_opponent
     let met = evidence.filter(|(_, evidence)| evidence.met > 0);
     let met = Vec::from_iter(met.map(|(played, evidence)| (played.to_string(), evidence.met)));
     assert_eq!(met, [("d7d5".to_owned(), 20)]);
+}
+
+/// The last move of `text`, as a reply by such an opponent.
+fn reply(book: &Fixture, text: &str, opposition: Opposition) -> Branch {
+    let mut opening = line(text);
+    let played = opening.moves.pop().unwrap();
+    let practice = Practice::of(PositionKey::of(&opening.position().unwrap()), &[]);
+    let replies = Replies::of(
+        book.writer.summary(),
+        &Node::default(),
+        &practice,
+        opposition,
+    );
+    let mut branches = replies.branches();
+    branches.find(|branch| branch.played == played).unwrap()
+}
+
+#[test]
+fn an_opponent_who_opens_like_an_amateur_is_expected_to_go_on_like_one() {
+    let book = Fixture::new(Rule::default());
+    let unknown = Opposition::default();
+    let amateur = reply(&book, "e4 e5 Qh5", unknown).opposition;
+    let master = reply(&book, "e4 e5 Nf3 Nc6 Bb5", unknown).opposition;
+    let chances = |text| [master, unknown, amateur].map(|who| reply(&book, text, who).chance);
+    let bowdler_attack = chances("e4 c5 Bc4");
+    assert!(bowdler_attack.is_sorted(), "{bowdler_attack:?}");
+    assert!(bowdler_attack[2] > 2.0 * bowdler_attack[0]);
+    let open_sicilian = chances("e4 c5 Nf3");
+    assert!(open_sicilian[0] > open_sicilian[2], "{open_sicilian:?}");
+}
+
+#[test]
+fn a_position_that_is_met_often_gets_a_longer_list_of_replies_and_then_no_more() {
+    let mut book = Fixture::new(Rule {
+        cover: 2,
+        ..Rule::default()
+    });
+    book.answer("", &[("e4", 30)]);
+    let replies = [
+        ("c5", -30),
+        ("e5", -32),
+        ("e6", -35),
+        ("c6", -40),
+        ("d6", -45),
+        ("d5", -50),
+    ];
+    let width_asked_for = |book: &Fixture| {
+        let mut requests = plan(book, 2_000).into_iter();
+        let found = requests
+            .find(|request| request.purpose == Purpose::Replies && request.opening == line("e4"));
+        found.map(|request| request.multipv)
+    };
+    assert_eq!(width_asked_for(&book), Some(2));
+    book.take(search("e4", &replies[..2], 500), Purpose::Replies);
+    assert_eq!(width_asked_for(&book), Some(6));
+    book.take(search("e4", &replies, 500), Purpose::Replies);
+    assert_eq!(width_asked_for(&book), None);
+}
+
+#[test]
+fn the_lines_of_a_search_by_depth_share_its_effort_as_they_would_its_nodes() {
+    let book = Fixture::new(Rule::default());
+    let limit_of = |limit, multipv| {
+        let request = Request {
+            factor: 8,
+            multipv,
+            ..plan(&book, 1).remove(0)
+        };
+        let training = Training {
+            limit,
+            ..training(1, Rule::default())
+        };
+        request.search(&training).limit
+    };
+    assert_eq!(limit_of(Limit::Nodes(1_000), 15), Limit::Nodes(8_000));
+    assert_eq!(limit_of(Limit::Depth(4), 1), Limit::Depth(7));
+    assert_eq!(limit_of(Limit::Depth(4), 15), Limit::Depth(4));
+}
+
+#[test]
+fn only_the_built_in_engine_spars_with_itself_without_its_network() {
+    let mut book = Fixture::new(Rule::default());
+    book.answer("", &[("e4", 30), ("d4", 28)]);
+    let mut requests = plan(&book, 500).into_iter();
+    let request = requests
+        .find(|request| request.purpose == Purpose::ShortGames)
+        .unwrap();
+    let classical_in_400_games = |engine: Engine| {
+        let training = Training {
+            engine,
+            ..training(1_000, Rule::default())
+        };
+        let mut classical = 0;
+        for seed in 0..100 {
+            let mut rng = Rng::new(seed);
+            for game in request.task(&training, None, &mut rng).games() {
+                assert_eq!(game.white.engine, training.engine);
+                classical += u32::from(game.black.engine.option("UseNetwork") == Some("false"));
+            }
+            // The result of a whole game is between equals, whoever has opened it.
+            let whole = training.whole_game(&Opening::default(), Color::White, None, &mut rng);
+            assert_eq!(whole.black.engine, training.engine);
+        }
+        classical
+    };
+    let classical = classical_in_400_games(engine("test"));
+    assert!((260..340).contains(&classical), "{classical}");
+    let outside = Engine::new(EngineId::Program(evobook_game::Hash([1; 32])));
+    assert_eq!(classical_in_400_games(outside), 0);
 }

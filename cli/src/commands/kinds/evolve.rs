@@ -70,7 +70,7 @@ struct RuleFlags {
     /// A position's first search gets this many times the limit
     #[arg(long, value_name = "N")]
     search_factor: Option<u32>,
-    /// How many of the engine's best replies to prepare for
+    /// How many of the engine's best replies to prepare for; common positions get three times as many
     #[arg(long, value_name = "N")]
     cover: Option<u16>,
     /// The book's depth

@@ -48,7 +48,11 @@ impl Checks {
         self.0.lock().await.insert(first, first);
         tokio::spawn(async move {
             // After a failure the repertoire's own comments say which moves are still unsearched.
-            let _ = self.carry_on(&check, first).await;
+            if let Err(error) = self.carry_on(&check, first).await {
+                tracing::warn!(
+                    "the check that began with campaign {first} has ended early: {error}"
+                );
+            }
             self.0.lock().await.remove(&first);
         });
         Ok(Some(first))

@@ -85,8 +85,8 @@ pub const MIN_UNSEARCHED: f64 = 0.005;
 pub const SHARE_FOR_A_RUNNER_UP: f64 = 0.24;
 /// The nth of them has at least this share of what the leading moves have, over n.
 pub const ODDS_OF_A_RUNNER_UP: f64 = 0.135;
-/// A move whose Expected leads by more has no runner-up.
-pub const CLEAR_LEAD: f64 = 0.05;
+/// A move whose Expected is further behind is a runner-up only while it lies within the best move's interval.
+pub const CLEAR_LEAD: f64 = 0.035;
 
 // Growth
 

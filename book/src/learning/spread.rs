@@ -38,7 +38,9 @@ impl Spread {
     }
 
     /// The weight of each move. Each gap is how far a move's Expected lies below the best. The weights sum to 1.
-    pub fn weights(&self, gaps: &[f64]) -> Vec<f64> {
+    /// `doubt` is how far the best move's interval reaches below its Expected.
+    pub fn weights(&self, gaps: &[f64], doubt: f64) -> Vec<f64> {
+        let clear_lead = doubt.max(CLEAR_LEAD);
         let mut weights = Vec::with_capacity(gaps.len());
         for &gap in gaps {
             let odds = libm::exp(-gap / self.temperature.max(f64::MIN_POSITIVE));
@@ -47,7 +49,7 @@ impl Spread {
         let of_the_leaders: f64 = weights.iter().sum();
         for (odds, &gap) in weights.iter_mut().zip(gaps) {
             let better = gaps.iter().filter(|&&other| other < gap).count();
-            if (1..=self.runners_up).contains(&better) && gap < CLEAR_LEAD {
+            if (1..=self.runners_up).contains(&better) && gap < clear_lead {
                 let least = of_the_leaders * ODDS_OF_A_RUNNER_UP / better as f64;
                 *odds = odds.max(least.min(1.0));
             }
@@ -65,11 +67,15 @@ mod tests {
     use super::*;
 
     fn percents(variety: f64, share: f64, gaps: &[f64]) -> Vec<u32> {
+        percents_in_doubt(variety, share, gaps, 0.0)
+    }
+
+    fn percents_in_doubt(variety: f64, share: f64, gaps: &[f64], doubt: f64) -> Vec<u32> {
         let rule = Rule {
             variety,
             ..Rule::default()
         };
-        let weights = Spread::of_searched(&rule, share).weights(gaps);
+        let weights = Spread::of_searched(&rule, share).weights(gaps, doubt);
         Vec::from_iter(weights.iter().map(|weight| (100.0 * weight).round() as u32))
     }
 
@@ -81,6 +87,14 @@ mod tests {
         assert_eq!(percents(0.01, 0.01, &gaps), [0, 100, 0, 0]);
         assert_eq!(percents(0.01, 0.01, &[0.0, 0.001]), [58, 42]);
         assert_eq!(percents(0.01, 1.0, &[0.0, 0.0, 0.02]), [47, 47, 6]);
+    }
+
+    #[test]
+    fn runners_up_fall_away_as_the_lead_becomes_sure() {
+        let percents = |doubt| percents_in_doubt(0.01, 1.0, &[0.0, 0.04, 0.06], doubt);
+        assert_eq!(percents(0.08), [83, 11, 6]);
+        assert_eq!(percents(0.05), [88, 12, 0]);
+        assert_eq!(percents(0.02), [100, 0, 0]);
     }
 
     #[test]

@@ -208,10 +208,13 @@ fn promise(known: &Known, expected: f64, rule: &Rule) -> f64 {
 
 fn share_out(moves: &mut [Weighed], spread: Spread) {
     let mut sound = Vec::from_iter(moves.iter_mut().filter(|found| found.is_sound()));
-    let means = sound.iter().map(|found| found.expected().mean);
-    let best = means.clone().fold(0.0, f64::max);
-    let gaps = Vec::from_iter(means.map(|mean| best - mean));
-    let weights = spread.weights(&gaps);
+    let all_expected = sound.iter().map(|found| found.expected());
+    let by_mean = |one: &Expected, other: &Expected| one.mean.total_cmp(&other.mean);
+    let Some(best) = all_expected.clone().max_by(by_mean) else {
+        return;
+    };
+    let gaps = Vec::from_iter(all_expected.map(|expected| best.mean - expected.mean));
+    let weights = spread.weights(&gaps, best.mean - best.low);
     for ((found, &gap), weight) in sound.iter_mut().zip(&gaps).zip(weights) {
         found.weight = weight;
         if gaps.len() == 1 {

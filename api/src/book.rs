@@ -1,5 +1,8 @@
 use evobook_book::{Training, archive::FilterText, history::Growth};
-use evobook_campaigns::{GameRef, numbers::percent};
+use evobook_campaigns::{
+    GameRef,
+    numbers::{counted, percent},
+};
 use evobook_game::{Limit, Move, Score, Wdl, notation};
 use serde::{Deserialize, Serialize};
 use shakmaty::{Chess, Position};
@@ -91,6 +94,8 @@ pub struct MoveView {
     /// People's part of those games. `cluster` has the other part.
     pub people: Wdl,
     pub cluster: Wdl,
+    /// The short games in which the book has made it. They move its Expected, and are in none of the counts above.
+    pub short_games: u64,
     /// The probability that the book plays it.
     pub weight: f64,
     /// The mover's share of the points in those games, and its 95% half-width.
@@ -217,14 +222,18 @@ impl MoveView {
 }
 
 impl PositionView {
-    /// The sentence that names the engine and the limit.
+    /// The sentences that name the engine and the limit, and the games that no column shows.
     pub fn provenance(&self) -> Option<String> {
         let BookEngine { name, limit } = self.engine.as_ref()?;
         if self.moves.iter().all(|found| found.expected.is_none()) {
             return Some(format!("Search is by {name}."));
         }
+        let short_games = match self.moves.iter().map(|found| found.short_games).sum() {
+            0 => String::new(),
+            games => format!(" It also rests on {}.", counted(games, "short game")),
+        };
         Some(format!(
-            "Search is by {name}, and Expected is for its games at {limit}."
+            "Search is by {name}, and Expected is for its games at {limit}.{short_games}"
         ))
     }
 }

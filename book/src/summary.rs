@@ -45,6 +45,9 @@ pub struct Summary {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Training {
     pub engine: Engine,
+    /// What the user called the engine, if that is a program, whose id is only a hash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program_name: Option<String>,
     pub limit: Limit,
     pub rule: Rule,
     /// Opponents named by the user, beside the default ones.
@@ -56,9 +59,18 @@ impl Training {
     pub fn first(builtin: EngineId) -> Training {
         Training {
             engine: Engine::new(builtin),
+            program_name: None,
             limit: Limit::Nodes(1_000),
             rule: Rule::default(),
             against: Vec::new(),
+        }
+    }
+
+    /// The engine as a reader knows it.
+    pub fn engine_in_words(&self) -> String {
+        match &self.program_name {
+            Some(name) => format!("{name} ({})", self.engine.id),
+            None => self.engine.id.to_string(),
         }
     }
 
@@ -183,6 +195,8 @@ impl Summary {
         if self.would_start_era(&training) {
             self.era += 1;
         } else if let Some(old) = self.training.take() {
+            // Whoever may add to a book need not be one who may rename its engine.
+            training.program_name = old.program_name.or(training.program_name);
             let is_new = |side: &Side| training.against.iter().all(|named| named.name != side.name);
             training
                 .against

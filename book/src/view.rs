@@ -3,6 +3,7 @@
 mod bot;
 mod contents;
 mod habits;
+mod lines;
 
 use std::collections::BTreeMap;
 
@@ -19,7 +20,7 @@ use crate::{
     Summary,
     archive::{Filter, MoveCounts, Player, Wanted},
     bot::bots_of,
-    learning::{Expected, Node, Practice, Reason, Rule, likeliest_replies, weigh},
+    learning::{Expected, Node, Practice, Reason, Rule, weigh},
 };
 
 /// A book as of its last generation.
@@ -50,6 +51,8 @@ pub struct BookMove {
     pub people: Wdl,
     pub average_rating: Option<u32>,
     pub cluster: Wdl,
+    /// The number of short games in which the book has made it.
+    pub short_games: u32,
     /// The ledger's number for the latest game that the cluster played with it.
     pub last_game: Option<u64>,
 }
@@ -99,89 +102,11 @@ impl<'a> BookView<'a> {
         self.steered(position, &self.node(PositionKey::of(position))?)
     }
 
-    /// The book's moves.
-    /// Where the book has none to play, this adds the opponent's likely moves that it has an answer to.
-    pub fn moves_or_replies(&self, position: &Chess) -> Result<Vec<BookMove>, StoreError> {
-        let key = PositionKey::of(position);
-        let node = self.node(key)?;
-        let mut moves = self.steered(position, &node)?;
-        if moves.iter().any(|found| found.weight > 0.0) {
-            return Ok(moves);
-        }
-        let mut prepared = Vec::new();
-        for (played, _) in likeliest_replies(self.summary, &node, &Practice::of(key, &[])) {
-            let Some(legal) = played.legal_in(position) else {
-                continue;
-            };
-            let mut next = position.clone();
-            next.play_unchecked(legal);
-            if self.node(PositionKey::of(&next))?.analysis.has_answer() {
-                let place = moves.iter().position(|found| found.played == played);
-                let mut found =
-                    place.map_or(BookMove::unknown(played), |place| moves.remove(place));
-                found.reason = Some(Reason::Prepared);
-                prepared.push(found);
-            }
-        }
-        prepared.append(&mut moves);
-        if let Some((best, _)) = node.analysis.best()
-            && let Some(found) = prepared.iter_mut().find(|found| found.played == best)
-        {
-            found.reason = Some(Reason::BestKnown);
-        }
-        Ok(prepared)
-    }
-
     /// The engine whose scores the position has.
     pub fn engine(&self, position: &Chess) -> Result<Option<&'a Engine>, StoreError> {
         let analysis = self.node(PositionKey::of(position))?.analysis;
         let engine = self.summary.engines.get(usize::from(analysis.engine));
         Ok(engine.filter(|_| analysis.best().is_some()))
-    }
-
-    /// The heaviest move at each turn, or else the likeliest, until the book ends or repeats. In a book that has
-    /// trained against somebody, the other side makes the reply that it is likeliest to meet.
-    pub fn main_line(
-        &self,
-        start: &Chess,
-        most_plies: usize,
-    ) -> Result<Vec<shakmaty::Move>, StoreError> {
-        let mut position = start.clone();
-        let mut seen = vec![PositionKey::of(start)];
-        let mut line = Vec::new();
-        while line.len() < most_plies {
-            let is_the_rivals_turn = line.len() % 2 == 1 && self.summary.has_named_opponents();
-            let played = if is_the_rivals_turn {
-                self.likeliest_reply(&position)?
-            } else {
-                self.heaviest_move(&position)?
-            };
-            let Some(legal) = played.and_then(|played| played.legal_in(&position)) else {
-                break;
-            };
-            position.play_unchecked(legal);
-            if seen.contains(&PositionKey::of(&position)) {
-                break;
-            }
-            seen.push(PositionKey::of(&position));
-            line.push(legal);
-        }
-        Ok(line)
-    }
-
-    fn heaviest_move(&self, position: &Chess) -> Result<Option<Move>, StoreError> {
-        let moves = self.moves_or_replies(position)?;
-        let best = moves.first().filter(|best| {
-            let is_foreseen = matches!(best.reason, Some(Reason::Prepared | Reason::BestKnown));
-            best.weight > 0.0 || best.wdl().games() > 0 || is_foreseen
-        });
-        Ok(best.map(|best| best.played))
-    }
-
-    fn likeliest_reply(&self, position: &Chess) -> Result<Option<Move>, StoreError> {
-        let key = PositionKey::of(position);
-        let replies = likeliest_replies(self.summary, &self.node(key)?, &Practice::of(key, &[]));
-        Ok(replies.first().map(|&(played, _)| played))
     }
 
     /// Every learned position whose weights are not simply those of its imported games, in key order, with them.
@@ -381,6 +306,8 @@ impl<'a> BookView<'a> {
             found.weight = weighed.weight;
             found.expected = Some(weighed.expected());
             found.reason = Some(weighed.reason);
+            let evidence = node.games.evidence_of(self.summary.era, weighed.played);
+            found.short_games = evidence.map_or(0, |evidence| evidence.short.games);
         }
         let chosen = archive.weights(self.store, position)?;
         let total: u64 = chosen.iter().map(|(_, weight)| weight).sum();
@@ -460,6 +387,7 @@ impl BookMove {
             people: Wdl::default(),
             average_rating: None,
             cluster: Wdl::default(),
+            short_games: 0,
             last_game: None,
         }
     }

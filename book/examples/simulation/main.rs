@@ -70,6 +70,7 @@ impl Flags {
         let stranger = Side::new("stranger", players::engine(1), limit);
         Training {
             engine: players::own_engine(),
+            program_name: None,
             limit,
             rule: Rule {
                 result_weight: self.result_weight,

@@ -6,8 +6,7 @@
 //! and the biases, so a move gains nothing for having been played.
 
 use super::fitted::{
-    MOVE_DEVIATION, Noise, OTHERS_BIAS, OTHERS_GAMES, POSITION_DEVIATION, SHORT_BIAS, SHORT_GAMES,
-    WHOLE_GAMES,
+    MOVE_DEVIATION, Noise, OTHERS_BIAS, OTHERS_GAMES, SHORT_BIAS, SHORT_GAMES, WHOLE_GAMES,
 };
 
 /// The level, the bias of short games, and that of others' games.
@@ -21,7 +20,6 @@ const KINDS: [(Noise, Shared); 3] = [
     (OTHERS_GAMES, [1.0, 0.0, 1.0]),
 ];
 const LEVEL: Shared = [1.0, 0.0, 0.0];
-const SHARED_DEVIATIONS: Shared = [POSITION_DEVIATION, SHORT_BIAS, OTHERS_BIAS];
 
 /// The mover's share of the point, and its 95% interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,11 +55,12 @@ struct Sums {
 }
 
 /// `trust` scales the say of every game.
-pub(super) fn estimate(moves: &[Known], trust: f64) -> Vec<Estimate> {
+pub(super) fn estimate(moves: &[Known], deviation_of_the_level: f64, trust: f64) -> Vec<Estimate> {
     // The normal equations of the shared terms, with each move's advantage integrated out.
     let mut information = Matrix::default();
     let mut evidence = Shared::default();
-    for (place, deviation) in SHARED_DEVIATIONS.into_iter().enumerate() {
+    let deviations: Shared = [deviation_of_the_level, SHORT_BIAS, OTHERS_BIAS];
+    for (place, deviation) in deviations.into_iter().enumerate() {
         information[place][place] = 1.0 / (deviation * deviation);
     }
     let mut all_sums = Vec::with_capacity(moves.len());

@@ -21,6 +21,9 @@ const GAME_SCALE: f64 = 130.0;
 pub const MOVE_DEVIATION: f64 = 0.035;
 /// How far the part of the true score that all moves of a position have in common lies from its prior.
 pub const POSITION_DEVIATION: f64 = 0.07;
+/// The same where no move has a score, so that a side may be a piece up. In the first 24 plies of amateurs' games, the
+/// share that a search promises deviates by 0.13, which adds to the deviation above.
+pub const UNSEARCHED_POSITION_DEVIATION: f64 = 0.15;
 /// What a move is worth for being e times as popular among masters. Under half of it shows in games without a book.
 /// The rest is that people's replies to it can be foreseen. It equals the usual variety, so that the weights of
 /// unsearched moves with like results are in proportion to their games.

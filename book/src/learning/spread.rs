@@ -37,15 +37,21 @@ impl Spread {
         }
     }
 
+    /// Whether a move that is so far behind has weight in any position, and not only as a runner-up.
+    pub fn is_close(&self, gap: f64) -> bool {
+        self.odds(gap) > 0.0
+    }
+
+    fn odds(&self, gap: f64) -> f64 {
+        let odds = libm::exp(-gap / self.temperature.max(f64::MIN_POSITIVE));
+        if odds < self.least_odds { 0.0 } else { odds }
+    }
+
     /// The weight of each move. Each gap is how far a move's Expected lies below the best. The weights sum to 1.
     /// `doubt` is how far the best move's interval reaches below its Expected.
     pub fn weights(&self, gaps: &[f64], doubt: f64) -> Vec<f64> {
         let clear_lead = doubt.max(CLEAR_LEAD);
-        let mut weights = Vec::with_capacity(gaps.len());
-        for &gap in gaps {
-            let odds = libm::exp(-gap / self.temperature.max(f64::MIN_POSITIVE));
-            weights.push(if odds < self.least_odds { 0.0 } else { odds });
-        }
+        let mut weights = Vec::from_iter(gaps.iter().map(|&gap| self.odds(gap)));
         let of_the_leaders: f64 = weights.iter().sum();
         for (odds, &gap) in weights.iter_mut().zip(gaps) {
             let better = gaps.iter().filter(|&&other| other < gap).count();

@@ -32,6 +32,7 @@ fn engine(name: &str) -> Engine {
 fn training(nodes: u64, rule: Rule) -> Training {
     Training {
         engine: engine("test"),
+        program_name: None,
         limit: Limit::Nodes(nodes),
         rule,
         against: vec![],

@@ -7,8 +7,9 @@ use super::{
     Expected, Node, Practice, Reason, Rule,
     expected::{self, Estimate, Known},
     fitted::{
-        DEVOTEES_SHARE, HALF_POPULARITY_GAMES, MIN_POPULARITY, POPULARITY_WORTH, PREPARATION_WORTH,
-        WHOLE_GAMES, share_of,
+        DEVOTEES_SHARE, HALF_POPULARITY_GAMES, MIN_POPULARITY, POPULARITY_WORTH,
+        POSITION_DEVIATION, PREPARATION_WORTH, UNSEARCHED_POSITION_DEVIATION, WHOLE_GAMES,
+        share_of,
     },
     games::{Evidence, Sample},
     practice::add,
@@ -52,8 +53,12 @@ pub(crate) fn weigh(rule: &Rule, era: u32, node: &Node, practice: &Practice) -> 
         });
     }
     discount_devotees(&mut known);
-    let estimates = expected::estimate(&known, rule.trust_in_games());
     let best = node.analysis.best().map(|(_, finding)| finding.score);
+    let deviation_of_the_level = match best {
+        Some(_) => POSITION_DEVIATION,
+        None => UNSEARCHED_POSITION_DEVIATION,
+    };
+    let estimates = expected::estimate(&known, deviation_of_the_level, rule.trust_in_games());
     let mut moves = Vec::with_capacity(priors.len());
     for ((&(played, _), known), estimate) in priors.iter().zip(&known).zip(estimates) {
         let reason = match best.and_then(|best| loss_of(node, played, best)) {
@@ -69,6 +74,11 @@ pub(crate) fn weigh(rule: &Rule, era: u32, node: &Node, practice: &Practice) -> 
         });
     }
     share_out(&mut moves, spread);
+    for found in &mut moves {
+        if found.reason == Reason::OnlySound && node.analysis.scored(found.played).is_none() {
+            found.reason = Reason::OnlyPlayed;
+        }
+    }
     moves
 }
 
@@ -221,6 +231,8 @@ fn share_out(moves: &mut [Weighed], spread: Spread) {
             found.reason = Reason::OnlySound;
         } else if weight == 0.0 {
             found.reason = Reason::Outweighed(gap);
+        } else if !spread.is_close(gap) {
+            found.reason = Reason::RunnerUp(gap);
         } else if gap > 0.0 {
             found.reason = Reason::Close(gap);
         }

@@ -167,17 +167,12 @@ impl Engines<'_> {
     }
 
     /// Pins an engine and its limit, for work in which the engine only searches.
-    pub async fn searcher(
-        &mut self,
-        text: &EngineText,
-        limit: Option<Limit>,
-    ) -> Result<(Engine, Limit)> {
+    pub async fn searcher(&mut self, text: &EngineText, limit: Option<Limit>) -> Result<Side> {
         ensure!(
             text.book.is_none() && text.opener.is_none(),
             "--engine takes no book= or opener= here"
         );
-        let side = self.side(text, limit).await?;
-        Ok((side.engine, side.limit))
+        self.side(text, limit).await
     }
 
     /// Gives the hash of the program's file too.

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use console::style;
-use evobook_api::{BookList, BookStats, ImportedGame, PositionView};
+use evobook_api::{BookList, BookStats, DEFAULT_BOOK, ImportedGame, PositionView, command_line};
 use evobook_campaigns::numbers::{count, counted};
 use evobook_game::notation;
 use shakmaty::Position;
@@ -82,13 +82,24 @@ fn top_games(games: &[ImportedGame]) -> String {
     }
 }
 
+/// The command that a hint gives for a position of this book.
+pub fn query_command(book: &str, flags: &[&str]) -> String {
+    let mut words = vec!["evobook", "book", "query"];
+    if book != DEFAULT_BOOK {
+        words.extend(["--book", book]);
+    }
+    words.extend(flags);
+    words.push("MOVES");
+    one_line(&command_line(&words))
+}
+
 /// The first `most` moves, and the main line.
 pub fn moves(view: &PositionView, most: usize) -> Result<String> {
     if view.moves.is_empty() {
-        return Ok(
-            "The book has no moves here. `evobook book query --grow MOVES` searches for some.\n"
-                .into(),
-        );
+        let command = query_command(&view.book, &["--grow"]);
+        return Ok(format!(
+            "The book has no moves here. `{command}` searches for some.\n"
+        ));
     }
     let shown = &view.moves[..view.moves.len().min(most)];
     let mut text = move_table::of(shown).to_string();
@@ -132,7 +143,7 @@ pub fn stats(stats: &BookStats) -> String {
         let rule = training.rule;
         facts.extend([
             ("Generation", format!("{}, in era {}", stats.generation, stats.era)),
-            ("Engine", format!("{}{} at {}", training.engine.id, options.collect::<String>(), training.limit)),
+            ("Engine", format!("{}{} at {}", training.engine_in_words(), options.collect::<String>(), training.limit)),
             ("Against", training.against.iter().map(|side| &*side.name).collect::<Vec<_>>().join("; ")),
             (
                 "Rule",
@@ -165,7 +176,7 @@ pub fn list(list: &BookList) -> String {
         let training = book
             .training
             .as_ref()
-            .map(|training| format!("{} at {}", training.engine.id, training.limit));
+            .map(|training| format!("{} at {}", training.engine_in_words(), training.limit));
         table.row([
             book.name.clone(),
             count(book.games),

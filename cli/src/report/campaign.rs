@@ -202,12 +202,13 @@ async fn first_moves(client: &mut Client, book: String, fen: Option<String>) -> 
     let position = client.call(request::GetPosition(query.clone())).await?;
     let progress: BookProgress = client.call(request::GetProgress(query)).await?;
     Ok(format!(
-        "{}\nBook {} has {} from {}, at generation {}. `evobook book query MOVES` looks deeper.\n{scope}{}",
+        "{}\nBook {} has {} from {}, at generation {}. `{}` looks deeper.\n{scope}{}",
         book::moves(&position, FIRST_MOVES)?,
         one_line(&stats.name),
         counted(stats.positions, "position"),
         counted(stats.games, "game"),
         stats.generation,
+        book::query_command(&stats.name, &[]),
         progress.sentences().join("\n")
     ))
 }

@@ -59,6 +59,8 @@ fn a_new_book_answers_openings_that_its_games_never_met() {
     let user = User::new();
     let told = user.text("evolve --games 60 --nodes 50 --cores 1");
     assert!(told.contains("moves a game"), "{told}");
+    assert!(told.contains("`evobook book query MOVES`"), "{told}");
+    assert!(told.contains(" short games."), "{told}");
     for line in [
         "e4",
         "d4",

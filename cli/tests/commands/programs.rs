@@ -497,3 +497,18 @@ fn a_private_repository_is_fetched_through_the_credential_helper() {
         "{said}"
     );
 }
+
+#[test]
+fn a_book_of_a_program_names_it_and_its_hints_name_the_book() {
+    let user = User::new();
+    launchers(&user, &["dev", "base"]);
+    let told = user.text(&format!(
+        "evolve --book model --engine dev/run,name=Rook {SHORT}"
+    ));
+    assert!(told.contains("Search is by Rook (program "), "{told}");
+    assert!(told.contains("query --book model MOVES`"), "{told}");
+    let stats = user.text("book stats --book model");
+    assert!(stats.contains("Rook (program "), "{stats}");
+    let unknown = user.text("book query --book model a4 h5 Ra3 Rh6");
+    assert!(unknown.contains("--book model --grow MOVES`"), "{unknown}");
+}

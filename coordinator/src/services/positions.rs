@@ -245,8 +245,13 @@ impl BookSnapshot {
         let searcher = searcher?;
         let training = self.summary.training.clone();
         let training = training.unwrap_or_else(|| Training::first(searcher.id.clone()));
+        let name = if searcher.id == training.engine.id {
+            training.engine_in_words()
+        } else {
+            searcher.id.to_string()
+        };
         Some(BookEngine {
-            name: searcher.id.to_string(),
+            name,
             limit: training.limit.to_string(),
         })
     }
@@ -307,6 +312,7 @@ fn move_view(
         wdl: found.wdl(),
         people: found.people,
         cluster: found.cluster,
+        short_games: found.short_games.into(),
         games: found.wdl().games(),
         weight: found.weight,
         score: score.map(|score| score.share),

@@ -277,6 +277,7 @@ fn evolve(games: u64) -> Spec {
     let Side { engine, limit, .. } = side("learner", Limit::Nodes(1_000));
     let training = Training {
         engine,
+        program_name: None,
         limit,
         rule: Rule::default(),
         against: vec![],

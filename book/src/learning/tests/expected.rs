@@ -218,7 +218,7 @@ fn the_interval_holds_where_the_model_does() {
                 ],
             });
         }
-        for (found, truth) in estimate(&moves, 1.0).iter().zip(truths) {
+        for (found, truth) in estimate(&moves, POSITION_DEVIATION, 1.0).iter().zip(truths) {
             held += u32::from((found.expected.low..=found.expected.high).contains(&truth));
             all += 1;
         }
@@ -268,4 +268,33 @@ fn a_name_does_not_outweigh_a_better_search_and_a_mate_leaves_no_doubt() {
     assert_eq!(book.row(&format!("{SCHOLARS} g6")).weight, 1.0);
     let mated = book.row(&format!("{SCHOLARS} Nf6")).expected.unwrap();
     assert!(mated.high < 0.001, "{mated:?}");
+}
+
+#[test]
+fn where_nothing_is_searched_lopsided_results_are_believed() {
+    let mut book = Fixture::new(Rule::default());
+    let free_queen = "e4 e6 Nf3 Qh4 Nxh4";
+    for _ in 0..40 {
+        let record = book.fresh_record(free_queen, Outcome::White);
+        let game = game(Opening::default());
+        book.writer.learn().match_game(1, &game, &record).unwrap();
+    }
+    let row = book.row(free_queen);
+    let expected = row.expected.unwrap();
+    assert!(expected.mean > 0.7 && expected.high > 0.9, "{expected:?}");
+    assert_eq!(row.reason, Some(Reason::OnlyPlayed));
+}
+
+#[test]
+fn a_runner_up_says_that_it_is_one_and_short_games_are_counted() {
+    let mut book = Fixture::new(Rule::default());
+    book.answer("", &[("e4", 40), ("d4", 20)]);
+    book.play_short("d4", 20);
+    let row = book.row("d4");
+    assert!(matches!(row.reason, Some(Reason::RunnerUp(_))), "{row:?}");
+    assert_eq!((row.short_games, book.row("e4").short_games), (1, 0));
+    assert_eq!(
+        Reason::Close(0.0004).to_string(),
+        "It is level with the best."
+    );
 }

@@ -177,3 +177,23 @@ fn after_any_searches_each_row_agrees_with_the_table_below_it() {
     }
     assert!(compared > 1_000, "{compared}");
 }
+
+#[test]
+fn a_likely_reply_that_loses_reads_as_a_blunder_and_is_not_the_main_line() {
+    let mut book = Fixture::new(Rule::default());
+    book.answer("e4 e5 Nf3", &[("Nc6", 300)]);
+    book.answer("e4 e5 Bc4", &[("Nf6", -10)]);
+    book.answer("e4 e5 Nc3", &[("Nf6", -20)]);
+    book.end_generation();
+    let summary = Summary::load(&*book.store, "main").unwrap().unwrap();
+    let view = BookView::of(&*book.store, &summary);
+    let position = line("e4 e5").position().unwrap();
+
+    let rows = view.moves_or_replies(&position).unwrap();
+    assert!(rows.iter().all(|row| row.weight == 0.0));
+    let last = rows.last().unwrap();
+    assert_eq!(last.played, line("e4 e5 Nf3").moves[2]);
+    assert_eq!(last.reason, Some(Reason::Unsound(320)));
+    let main_line = view.main_line(&position, 2).unwrap();
+    assert_eq!(notation::line(&position, &main_line), "2. Bc4 Nf6");
+}

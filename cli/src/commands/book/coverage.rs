@@ -21,6 +21,7 @@ use crate::{
     client::Client,
     flags::{BookFlag, Weights},
     output::{self, Progress, Table, files},
+    report::book::query_command,
 };
 
 /// The most games that are read. This many take 480 MB.
@@ -94,7 +95,7 @@ impl Coverage {
         };
         (report.answers_per_game, report.holes) =
             coverage::holes(&sides, self.holes, |at| played.moves(at), moves);
-        output::show(json, &report, Report::in_words)
+        output::show(json, &report, |report| report.in_words(&stats.name))
     }
 }
 
@@ -179,7 +180,7 @@ impl Games {
 }
 
 impl Report {
-    fn in_words(&self) -> String {
+    fn in_words(&self, book: &str) -> String {
         let mut table = Table::new(&[">Met in", "Hole"]);
         for Hole { moves, share, .. } in &self.holes {
             table.row([
@@ -194,7 +195,8 @@ impl Report {
         let holes = if self.holes.is_empty() {
             String::new()
         } else {
-            format!("\n{table}\n`evobook book query --grow MOVES` fills a hole.")
+            let command = query_command(book, &["--grow"]);
+            format!("\n{table}\n`{command}` fills a hole.")
         };
         let answers = self.answers_per_game;
         let games = counted(self.games, "game");

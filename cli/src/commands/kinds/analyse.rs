@@ -9,7 +9,7 @@ use evobook_campaigns::{
     numbers::count,
     parts::{MAX_PROBLEMS, Problem},
 };
-use evobook_game::{Move, Opening, epd, notation};
+use evobook_game::{Move, Opening, epd, job::Side, notation};
 use shakmaty::{CastlingMode, Position};
 
 use crate::{
@@ -57,7 +57,8 @@ impl Command {
             .collect::<Result<_>>()?;
         ensure!(!problems.is_empty(), "{typed} holds no positions");
         let mut engines = Engines::new(client).await?;
-        let (engine, limit) = engines.searcher(&flags.engine, flags.limit.limit()).await?;
+        let Side { engine, limit, .. } =
+            engines.searcher(&flags.engine, flags.limit.limit()).await?;
         let problems = engines
             .client
             .put_blob(&typed, serde_json::to_vec(&problems)?)

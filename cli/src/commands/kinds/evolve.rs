@@ -5,7 +5,7 @@ use evobook_campaigns::{
     engine_text::{EngineText, parse_count},
     kinds::{Plan, evolve},
 };
-use evobook_game::{Move, Opening, notation};
+use evobook_game::{Move, Opening, job::EngineId, notation};
 use shakmaty::Chess;
 
 use crate::{
@@ -95,8 +95,11 @@ impl Command {
             .map_err(|cause| anyhow!("--{cause}"))?;
         match &flags.engine {
             Some(text) => {
-                (training.engine, training.limit) =
-                    engines.searcher(text, Some(training.limit)).await?
+                let side = engines.searcher(text, Some(training.limit)).await?;
+                let is_a_program = matches!(side.engine.id, EngineId::Program(_));
+                training.program_name = is_a_program.then_some(side.name);
+                training.engine = side.engine;
+                training.limit = side.limit;
             }
             None => engines.revive(&mut training.engine),
         }

@@ -9,6 +9,7 @@ use evobook_campaigns::{
     kinds::{KindResults, prepare, review::Review},
     survey::Extent,
 };
+use evobook_game::job::Side;
 use shakmaty::Color;
 
 use crate::{
@@ -66,7 +67,7 @@ impl Command {
         let (survey, problems) = client.call(request).await?;
         let mut engines = Engines::new(client).await?;
         let given = flags.limit.limit();
-        let (engine, limit) = engines
+        let Side { engine, limit, .. } = engines
             .searcher(&flags.engine, given.or(Some(Review::BRIEF)))
             .await?;
         let plan = prepare::Prepare {

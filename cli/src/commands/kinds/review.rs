@@ -9,7 +9,7 @@ use evobook_campaigns::{
     kinds::{Plan, review},
     survey::{Extent, Reference, Survey, Surveyed, Surveyor},
 };
-use evobook_game::Hash;
+use evobook_game::{Hash, job::Side};
 use shakmaty::Chess;
 
 use crate::{
@@ -84,7 +84,7 @@ impl Command {
             .await?
         };
         let mut engines = Engines::new(client).await?;
-        let (engine, limit) = engines
+        let Side { engine, limit, .. } = engines
             .searcher(
                 &flags.engine,
                 flags.limit.limit().or(Some(review::Review::BRIEF)),

@@ -16,6 +16,8 @@
 mod backup;
 mod clock;
 mod derived;
+#[doc(hidden)]
+pub mod fuzz;
 mod grpc;
 mod http_client;
 mod leader;
@@ -34,7 +36,7 @@ mod trust;
 
 pub use clock::unix_millis;
 pub use http_client::http_client;
-pub use restore::{RestoreError, RestoreReport, fuzz, restore};
+pub use restore::{RestoreError, RestoreReport, restore};
 pub use server::{Coordinator, HttpRoutes, StartError};
 pub use settings::{Config, HostName, OpenTo, Origin, Peer, Proxy, Tls};
 pub use status::CampaignStatus;

@@ -2,7 +2,7 @@ use std::{io::Read, sync::Arc};
 
 use evobook_book::delete_edition;
 use evobook_book_store::{
-    Batch, LockAttempt, MemoryStore, Reader, Space, Store, StoreError,
+    Batch, LockAttempt, Reader, Space, Store, StoreError,
     backup::{self, BackupError},
     ledger,
     store::{DATA_FORMAT, Pause},
@@ -77,7 +77,7 @@ fn load(store: Arc<dyn Store>, input: impl Read) -> Result<RestoreReport, Restor
     derive(store)
 }
 
-fn derive(store: Arc<dyn Store>) -> Result<RestoreReport, RestoreError> {
+pub(crate) fn derive(store: Arc<dyn Store>) -> Result<RestoreReport, RestoreError> {
     let mut derived = if store.format()? == DATA_FORMAT {
         Replay::alone(store.clone())?.install()?
     } else {
@@ -145,20 +145,4 @@ fn mark_unfinished(store: &dyn Store, is_unfinished: bool) -> Result<(), StoreEr
         batch.delete(Space::Meta, UNFINISHED_KEY)
     }
     store.commit(batch)
-}
-
-/// For `fuzz/`: restores a ledger whose only page has these entries, in this data format.
-#[doc(hidden)]
-pub fn fuzz(format: u32, entries: &[u8]) -> Result<RestoreReport, RestoreError> {
-    let store = Arc::new(MemoryStore::default());
-    let page = [&ledger::head_of_page(format, 1)[..], entries].concat();
-    let packed = zstd::bulk::compress(&page, 1).map_err(StoreError::from)?;
-    let mut batch = Batch::default();
-    // A page is stored under its last entry's number. A reader who begins at the first needs no more than this.
-    batch.put_large(Space::Ledger, &1u64.to_be_bytes(), &packed);
-    if format < DATA_FORMAT {
-        batch.begin_upgrade(format);
-    }
-    store.commit(batch)?;
-    derive(store)
 }

@@ -149,12 +149,24 @@ pub fn stored(bytes: &[u8]) {
 
 /// A ledger's entries, which are applied to books and campaigns as a restore would.
 pub fn ledger(bytes: &[u8]) {
-    let _ = evobook_coordinator::fuzz(DATA_FORMAT, bytes);
+    let _ = evobook_coordinator::fuzz::ledger(DATA_FORMAT, bytes);
 }
 
 /// The same for the entries of an earlier format, whose number is the first byte. They are upgraded first.
 pub fn migration(bytes: &[u8]) {
     if let Some((&format @ (1 | 2), entries)) = bytes.split_first() {
-        let _ = evobook_coordinator::fuzz(format.into(), entries);
+        let _ = evobook_coordinator::fuzz::ledger(format.into(), entries);
     }
+}
+
+/// What a prune leaves in place of the ledger: a line of JSON, and then the books' stored positions and histories.
+/// It gives the number of moves that the books have at the start.
+pub fn baseline(bytes: &[u8]) -> Option<usize> {
+    let end = bytes.iter().position(|&byte| byte == b'\n')?;
+    evobook_coordinator::fuzz::baseline(&bytes[..end], &bytes[end + 1..]).ok()
+}
+
+/// An `evobook.toml`, or an engine's file from OpenBench. It gives the flags of its presets.
+pub fn project(bytes: &[u8]) -> Option<Vec<String>> {
+    evobook::fuzz(&String::from_utf8_lossy(bytes)).ok()
 }

@@ -134,13 +134,14 @@ fn guessed(top: &Path) -> Result<Table> {
 }
 
 fn converted(file: &Path, advice: &mut Vec<String>) -> Result<String> {
+    let converted = openbench::convert(&limited_file::read_text(file)?)?;
+    let text = converted.text();
     let openbench::Converted {
-        engine,
-        presets,
         books,
         left_out,
         differences,
-    } = openbench::convert(&limited_file::read_text(file)?)?;
+        ..
+    } = converted;
     advice.extend(books.iter().map(|book| {
         format!("its presets open from {book}, which you have to upload once: evobook file upload {book}")
     }));
@@ -151,8 +152,5 @@ fn converted(file: &Path, advice: &mut Vec<String>) -> Result<String> {
         )
     }));
     advice.extend(differences.into_iter().map(String::from));
-    let presets = presets
-        .iter()
-        .map(|(name, flags)| format!("\n[presets.{name}]\n{flags}"));
-    Ok(format!("[engine]\n{engine}{}", String::from_iter(presets)))
+    Ok(text)
 }

@@ -21,8 +21,8 @@ mod workers;
 
 use anyhow::Result;
 use clap::FromArgMatches;
-pub use definition::parse;
-use definition::{Cli, Command, definition};
+use definition::{Cli, Command};
+pub use definition::{definition, parse};
 use tracing::Level;
 
 use crate::{

@@ -8,6 +8,7 @@ use std::{
     env,
     ops::Range,
     path::{Path, PathBuf},
+    sync::LazyLock,
 };
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -20,7 +21,7 @@ pub use presets::{DEFAULT_PRESET, with_preset};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use crate::{limited_file, output::files};
+use crate::{commands::definition, limited_file, output::files};
 
 pub const FILE: &str = "evobook.toml";
 const ENGINE_KEYS: [&str; 7] = ["name", "url", "base", "dir", "target", "compilers", "cpu"];
@@ -81,19 +82,25 @@ impl Project {
     }
 
     pub fn read(top: &Path, text: String) -> Result<Project> {
-        let found = evobook_worker::top_and_origin(top);
-        let mut project = Project {
-            top: top.canonicalize()?,
-            text,
-            ..Project::default()
-        };
-        match found {
-            Some((own, remote)) if own.canonicalize()? == project.top => project.remote = remote,
+        let whole_top = top.canonicalize()?;
+        match evobook_worker::top_and_origin(top) {
+            Some((own, remote)) if own.canonicalize()? == whole_top => {
+                Project::parse(whole_top, remote, text)
+            }
             _ => bail!(
                 "{} must be at the top of a git repository",
                 top.join(FILE).display()
             ),
         }
+    }
+
+    fn parse(top: PathBuf, remote: Option<String>, text: String) -> Result<Project> {
+        let mut project = Project {
+            top,
+            remote,
+            text,
+            ..Project::default()
+        };
         let malformed = |error: toml::de::Error| {
             project.fault(error.span().unwrap_or_default(), error.message())
         };
@@ -228,4 +235,23 @@ impl Project {
             .count();
         anyhow!("{}, line {line}: {cause}", self.top.join(FILE).display())
     }
+}
+
+/// For `fuzz/`: reads the text as an `evobook.toml`, or else as a file from OpenBench, and gives the flags that
+/// its presets add to `test`.
+pub fn fuzz(text: &str) -> Result<Vec<String>> {
+    static COMMANDS: LazyLock<clap::Command> = LazyLock::new(definition);
+    let text = match openbench::convert(text) {
+        Ok(converted) => converted.text(),
+        Err(_) => text.to_owned(),
+    };
+    let project = Project::parse("no-such-folder".into(), None, text)?;
+    project.origin();
+    project.check_presets(&COMMANDS)?;
+    let test = COMMANDS.find_subcommand("test").context("no command")?;
+    let mut flags = Vec::new();
+    for name in project.preset_names() {
+        flags.extend(project.flags(Some(name), test, &[])?);
+    }
+    Ok(flags)
 }

@@ -94,6 +94,15 @@ pub fn convert(json: &str) -> Result<Converted> {
 }
 
 impl Converted {
+    /// The text of its `evobook.toml`.
+    pub fn text(&self) -> String {
+        let mut text = format!("[engine]\n{}", self.engine);
+        for (name, flags) in &self.presets {
+            text += &format!("\n[presets.{name}]\n{flags}");
+        }
+        text
+    }
+
     fn translate(&mut self, key: &str, value: &Json, flags: &mut Table) -> Result<()> {
         let text = value
             .as_str()

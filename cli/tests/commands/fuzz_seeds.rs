@@ -13,6 +13,8 @@ fn no_seed_breaks_its_parsers() {
         ("stored", targets::stored),
         ("ledger", targets::ledger),
         ("migration", targets::migration),
+        ("baseline", |bytes| _ = targets::baseline(bytes)),
+        ("project", |bytes| _ = targets::project(bytes)),
     ];
     for (name, target) in families {
         for seed in std::fs::read_dir(format!(
@@ -29,5 +31,19 @@ fn no_seed_breaks_its_parsers() {
                 path.display()
             );
         }
+    }
+}
+
+/// A seed that is refused at its first bytes would leave the fuzzer nothing to vary.
+#[test]
+fn the_whole_seeds_are_read_to_their_ends() {
+    let pruned = include_bytes!("../../../fuzz/seeds/baseline/pruned");
+    assert!(targets::baseline(pruned).unwrap() > 0);
+    for seed in [
+        &include_bytes!("../../../fuzz/seeds/project/presets")[..],
+        include_bytes!("../../../fuzz/seeds/project/openbench"),
+    ] {
+        let flags = targets::project(seed).unwrap();
+        assert!(flags.contains(&"--tc=8+0.08".to_owned()), "{flags:?}");
     }
 }

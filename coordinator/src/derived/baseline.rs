@@ -42,6 +42,13 @@ pub fn pruned_through(store: &dyn Reader) -> Result<u64, StoreError> {
     ))
 }
 
+/// Makes the baseline that is stored under this entry the one that replays start from.
+pub fn put_in_force(store: &dyn Store, entry: u64) -> Result<(), StoreError> {
+    let mut batch = Batch::default();
+    batch.put_large(Space::Snapshots, &key(0, 0), &entry.to_be_bytes());
+    store.commit(batch)
+}
+
 /// Reads all of it, and gives [`pruned_through`].
 pub fn verify(store: &dyn Reader) -> Result<u64, StoreError> {
     let entry = pruned_through(store)?;
@@ -94,9 +101,7 @@ impl Derived {
             0,
             &serde_json::to_vec(&head).expect("plain data"),
         )?;
-        let mut batch = Batch::default();
-        batch.put_large(Space::Snapshots, &key(0, 0), &entry.to_be_bytes());
-        store.commit(batch)
+        put_in_force(store, entry)
     }
 
     /// Fills an empty state, with a new edition of each book. Who is left out from there on stays as it is.

@@ -15,6 +15,8 @@ mod client;
 mod commands;
 mod exit;
 mod flags;
+#[doc(hidden)]
+pub mod fuzz;
 mod global;
 mod interrupts;
 mod limited_file;
@@ -28,8 +30,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use exit::Exit;
-#[doc(hidden)]
-pub use project::fuzz;
 
 pub fn main() -> ExitCode {
     let exit = run().unwrap_or_else(|error| {

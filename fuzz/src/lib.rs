@@ -168,5 +168,5 @@ pub fn baseline(bytes: &[u8]) -> Option<usize> {
 
 /// An `evobook.toml`, or an engine's file from OpenBench. It gives the flags of its presets.
 pub fn project(bytes: &[u8]) -> Option<Vec<String>> {
-    evobook::fuzz(&String::from_utf8_lossy(bytes)).ok()
+    evobook::fuzz::project(&String::from_utf8_lossy(bytes)).ok()
 }

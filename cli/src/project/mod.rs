@@ -8,7 +8,6 @@ use std::{
     env,
     ops::Range,
     path::{Path, PathBuf},
-    sync::LazyLock,
 };
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -21,7 +20,7 @@ pub use presets::{DEFAULT_PRESET, with_preset};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use crate::{commands::definition, limited_file, output::files};
+use crate::{limited_file, output::files};
 
 pub const FILE: &str = "evobook.toml";
 const ENGINE_KEYS: [&str; 7] = ["name", "url", "base", "dir", "target", "compilers", "cpu"];
@@ -94,7 +93,8 @@ impl Project {
         }
     }
 
-    fn parse(top: PathBuf, remote: Option<String>, text: String) -> Result<Project> {
+    /// Reads the text alone, without asking git about `top`.
+    pub fn parse(top: PathBuf, remote: Option<String>, text: String) -> Result<Project> {
         let mut project = Project {
             top,
             remote,
@@ -235,23 +235,4 @@ impl Project {
             .count();
         anyhow!("{}, line {line}: {cause}", self.top.join(FILE).display())
     }
-}
-
-/// For `fuzz/`: reads the text as an `evobook.toml`, or else as a file from OpenBench, and gives the flags that
-/// its presets add to `test`.
-pub fn fuzz(text: &str) -> Result<Vec<String>> {
-    static COMMANDS: LazyLock<clap::Command> = LazyLock::new(definition);
-    let text = match openbench::convert(text) {
-        Ok(converted) => converted.text(),
-        Err(_) => text.to_owned(),
-    };
-    let project = Project::parse("no-such-folder".into(), None, text)?;
-    project.origin();
-    project.check_presets(&COMMANDS)?;
-    let test = COMMANDS.find_subcommand("test").context("no command")?;
-    let mut flags = Vec::new();
-    for name in project.preset_names() {
-        flags.extend(project.flags(Some(name), test, &[])?);
-    }
-    Ok(flags)
 }

@@ -34,6 +34,7 @@ pub use git::{
 };
 pub use job::{Check, Health, Standalone};
 pub use machine::lower_priority;
+pub use player::exact_score_in;
 pub use programs::{Inputs, Invocation, Program, place_of, program_id};
 pub use state::{Activity, Status};
 pub use worker::Worker;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use evobook_game::{Score, notation};
+use evobook_worker::exact_score_in;
 use shakmaty::{CastlingMode, Chess, Move, Position, uci::UciMove};
 
 use super::{Settings, Setup, engine::Engine};
@@ -146,7 +147,7 @@ impl Analyst {
         let Some(best) = uci.and_then(|uci| uci.to_move(&line.end()).ok()) else {
             bail!("the engine chose {answer:.20?}, which is no legal move");
         };
-        let score = said.iter().rev().find_map(|line| score_in(line));
+        let score = said.iter().rev().find_map(|line| exact_score_in(line));
         Ok(Found { best, score })
     }
 
@@ -172,46 +173,5 @@ impl Analyst {
         tokio::time::timeout(PATIENCE, listen)
             .await
             .with_context(|| format!("the engine sent no {awaited}"))?
-    }
-}
-
-/// The exact score in an `info` line about the best move.
-fn score_in(line: &str) -> Option<Score> {
-    let words = line.split_whitespace().take_while(|&word| word != "string");
-    let words = Vec::from_iter(words);
-    let is_bound = words.contains(&"lowerbound") || words.contains(&"upperbound");
-    let is_later_line = words
-        .windows(2)
-        .any(|pair| pair[0] == "multipv" && pair[1] != "1");
-    if words.first() != Some(&"info") || is_bound || is_later_line {
-        return None;
-    }
-    let score = words.windows(3).find(|three| three[0] == "score")?;
-    let number = score[2].parse::<i64>().ok()?.clamp(-32_000, 32_000) as i16;
-    match score[1] {
-        "cp" => Some(Score::Cp(number)),
-        "mate" => Some(Score::Mate(number)),
-        _ => None,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_exact_score_of_the_best_line_is_read() {
-        for (line, score) in [
-            (
-                "info depth 9 multipv 1 score cp -13 pv e2e4",
-                Some(Score::Cp(-13)),
-            ),
-            ("info score mate -2", Some(Score::Mate(-2))),
-            ("info multipv 2 score cp 5", None),
-            ("info score cp 5 lowerbound", None),
-            ("info string score cp 5", None),
-        ] {
-            assert_eq!(score_in(line), score, "{line}");
-        }
     }
 }

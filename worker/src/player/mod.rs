@@ -16,6 +16,7 @@ use evobook_proto::printable;
 pub(crate) use pool::{Pool, Seat};
 use shakmaty::{ByColor, Chess, Position, uci::UciMove};
 
+pub use self::uci::exact_score_in;
 pub(crate) use self::{rehearsal::rehearse, uci::fuzz};
 use crate::error::{broken, declined, stopped};
 

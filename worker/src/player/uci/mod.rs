@@ -14,6 +14,7 @@ use std::{
 use evobook_game::{Ending, Limit, Move, job::TaskFailure};
 use shakmaty::CastlingMode;
 
+pub use self::output::exact_score_in;
 use self::{
     options::Declared,
     output::{Progress, take_word},

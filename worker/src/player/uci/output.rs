@@ -130,6 +130,16 @@ impl Info<'_> {
     }
 }
 
+/// The score of the best move, if this line of an engine's output gives it exactly.
+pub fn exact_score_in(mut line: &str) -> Option<Score> {
+    if take_word(&mut line) != "info" {
+        return None;
+    }
+    let info = Info::parse(line);
+    let is_later_line = info.multipv.is_some_and(|number| number > 1);
+    info.score.filter(|_| !info.is_bound && !is_later_line)
+}
+
 /// Removes the first word from `text`; empty when there is none.
 pub(super) fn take_word<'a>(text: &mut &'a str) -> &'a str {
     let trimmed = text.trim_ascii_start();
@@ -190,6 +200,23 @@ mod tests {
             .map(show)
             .collect::<Vec<_>>()
             .join("; ")
+    }
+
+    #[test]
+    fn only_the_exact_score_of_the_best_line_is_read() {
+        for (line, score) in [
+            (
+                "info depth 9 multipv 1 score cp -13 pv e2e4",
+                Some(Score::Cp(-13)),
+            ),
+            ("info score mate -2", Some(Score::Mate(-2))),
+            ("info multipv 2 score cp 5", None),
+            ("info score cp 5 lowerbound", None),
+            ("info string score cp 5", None),
+            ("bestmove e2e4 score cp 5", None),
+        ] {
+            assert_eq!(exact_score_in(line), score, "{line}");
+        }
     }
 
     #[test]

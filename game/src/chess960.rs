@@ -1,24 +1,43 @@
 //! The starting positions of Chess960.
 
+use std::sync::LazyLock;
+
 use shakmaty::Chess;
 
-use crate::notation::parse_fen;
+use crate::{Rng, notation::parse_fen};
 
 /// All 960 start positions, including the usual one.
-pub fn starts() -> Vec<Chess> {
-    let mut ranks = Vec::new();
-    arrange("", "bbknnqrr", &mut ranks);
-    let start = |black: &String| {
-        let white = black.to_uppercase();
-        parse_fen(&format!(
-            "{black}/pppppppp/8/8/8/8/PPPPPPPP/{white} w KQkq -"
-        ))
-    };
-    ranks.iter().filter_map(|rank| start(rank).ok()).collect()
+pub fn starts() -> &'static [Chess] {
+    static STARTS: LazyLock<Vec<Chess>> = LazyLock::new(|| {
+        let mut ranks = Vec::new();
+        arrange("", "bbknnqrr", &mut ranks);
+        let start = |rank: &String| parse_fen(&fen_with(rank)).ok();
+        ranks.iter().filter_map(start).collect()
+    });
+    &STARTS
+}
+
+/// The FEN of a random start. Stored campaigns depend on which one a seed gives.
+pub fn random_fen(rng: &mut Rng) -> String {
+    let mut pieces = ['r', 'n', 'b', 'q', 'k', 'b', 'n', 'r'];
+    loop {
+        for last in (1..8).rev() {
+            pieces.swap(last, rng.below(last as u64 + 1) as usize);
+        }
+        let rank = String::from_iter(pieces);
+        if is_a_first_rank(&rank) {
+            return fen_with(&rank);
+        }
+    }
+}
+
+fn fen_with(black_rank: &str) -> String {
+    let white_rank = black_rank.to_uppercase();
+    format!("{black_rank}/pppppppp/8/8/8/8/PPPPPPPP/{white_rank} w KQkq - 0 1")
 }
 
 /// Whether the king stands between the rooks, and the bishops on different colours. The letters are Black's.
-pub fn is_a_first_rank(rank: &str) -> bool {
+fn is_a_first_rank(rank: &str) -> bool {
     let royals = rank.matches(['r', 'k']);
     let bishop_files: usize = rank.match_indices('b').map(|(file, _)| file).sum();
     royals.eq(["r", "k", "r"]) && bishop_files % 2 == 1

@@ -269,9 +269,9 @@ fn starts_of(contents: &Contents) -> Vec<Chess> {
     let usual = PositionKey::of(&Chess::default());
     let mut starts = vec![Chess::default()];
     for start in chess960::starts() {
-        let key = PositionKey::of(&start);
+        let key = PositionKey::of(start);
         if key != usual && contents.positions.place_of(key.short()).is_some() {
-            starts.push(start);
+            starts.push(start.clone());
         }
     }
     starts

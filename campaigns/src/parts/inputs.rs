@@ -1,5 +1,5 @@
 use evobook_book_store::{Reader, StoreError, StoredFile};
-use evobook_game::{Adjudication, Hash, Move, Opening, Referee, Rng};
+use evobook_game::{Adjudication, Hash, Move, Opening, Referee, Rng, chess960};
 use serde::de::DeserializeOwned;
 use shakmaty::Position;
 
@@ -103,7 +103,7 @@ impl Inputs {
             None if conditions.chess960 => {
                 random_plies = random_plies.max(CHESS960_PLIES);
                 Opening {
-                    fen: Some(chess960_start(&mut rng)),
+                    fen: Some(chess960::random_fen(&mut rng)),
                     ..Opening::default()
                 }
             }
@@ -213,22 +213,6 @@ fn shuffled(seed: u64, round: u64, len: u64) -> u64 {
     (start + round % len * stride) % len
 }
 
-fn chess960_start(rng: &mut Rng) -> String {
-    let mut rank = ['r', 'n', 'b', 'q', 'k', 'b', 'n', 'r'];
-    loop {
-        for last in (1..8).rev() {
-            rank.swap(last, rng.below(last as u64 + 1) as usize);
-        }
-        let black: String = rank.iter().collect();
-        if evobook_game::chess960::is_a_first_rank(&black) {
-            return format!(
-                "{black}/pppppppp/8/8/8/8/PPPPPPPP/{} w KQkq - 0 1",
-                black.to_uppercase()
-            );
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::collections::HashSet;
@@ -246,7 +230,9 @@ mod tests {
     #[test]
     fn all_960_starts_occur_and_are_legal() {
         let mut rng = Rng::new(1);
-        let starts: HashSet<String> = (0..12_000).map(|_| chess960_start(&mut rng)).collect();
+        let starts: HashSet<String> = (0..12_000)
+            .map(|_| chess960::random_fen(&mut rng))
+            .collect();
         assert_eq!(starts.len(), 960);
         for fen in starts {
             check_playable(&Opening {

@@ -90,6 +90,9 @@ pub const SHARE_FOR_A_RUNNER_UP: f64 = 0.24;
 pub const ODDS_OF_A_RUNNER_UP: f64 = 0.135;
 /// A move whose Expected is further behind is a runner-up only while it lies within the best move's interval.
 pub const CLEAR_LEAD: f64 = 0.035;
+/// The 95% interval of the gap between two moves is never wider. A wider one of a single move comes from doubt about
+/// the whole position, which is no reason to keep a runner-up.
+pub const SURE_LEAD: f64 = 1.96 * std::f64::consts::SQRT_2 * MOVE_DEVIATION;
 
 // Growth
 

@@ -7,7 +7,7 @@ use super::{
     Rule,
     fitted::{
         CLEAR_LEAD, MIN_SEARCHED, MIN_UNSEARCHED, ODDS_OF_A_RUNNER_UP, SEARCHED_TEMPERATURE,
-        SHARE_FOR_A_RUNNER_UP,
+        SHARE_FOR_A_RUNNER_UP, SURE_LEAD,
     },
 };
 
@@ -50,7 +50,7 @@ impl Spread {
     /// The weight of each move. Each gap is how far a move's Expected lies below the best. The weights sum to 1.
     /// `doubt` is how far the best move's interval reaches below its Expected.
     pub fn weights(&self, gaps: &[f64], doubt: f64) -> Vec<f64> {
-        let clear_lead = doubt.max(CLEAR_LEAD);
+        let clear_lead = doubt.clamp(CLEAR_LEAD, SURE_LEAD);
         let mut weights = Vec::from_iter(gaps.iter().map(|&gap| self.odds(gap)));
         let of_the_leaders: f64 = weights.iter().sum();
         for (odds, &gap) in weights.iter_mut().zip(gaps) {
@@ -106,6 +106,7 @@ mod tests {
     #[test]
     fn a_clear_winner_takes_all_and_so_does_any_without_variety() {
         assert_eq!(percents(0.01, 1.0, &[0.0, 0.06, 0.07]), [100, 0, 0]);
+        assert_eq!(percents_in_doubt(0.01, 1.0, &[0.0, 0.1], 0.15), [100, 0]);
         assert_eq!(percents(0.0, 1.0, &[0.0, 0.001, 0.002]), [100, 0, 0]);
     }
 }

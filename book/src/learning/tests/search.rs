@@ -195,5 +195,5 @@ fn a_likely_reply_that_loses_reads_as_a_blunder_and_is_not_the_main_line() {
     assert_eq!(last.played, line("e4 e5 Nf3").moves[2]);
     assert_eq!(last.reason, Some(Reason::Unsound(320)));
     let main_line = view.main_line(&position, 2).unwrap();
-    assert_eq!(notation::line(&position, &main_line), "2. Bc4 Nf6");
+    assert_eq!(notation::line(&position, &main_line), "2. Nc3 Nf6");
 }

@@ -19,6 +19,10 @@ const TIMED_PLANS: usize = 40;
 const SEARCHES_A_PLAN: usize = 256;
 const RESULTS_A_GENERATION: u64 = 50_000;
 
+/// As in the `evobook` program. The system's allocator slows down as a large book fragments its heap.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 struct Book {
     store: Arc<dyn Store>,
     writer: BookWriter,
@@ -47,7 +51,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         training,
         results: 0,
     };
-    println!("positions  µs a result  µs a search chosen  peak MiB");
+    println!("positions  writes a result  µs a result  µs a search chosen  peak MiB");
     book.time()?;
     let mut least = 1e-5;
     while book.writer.summary().learned_positions < positions {
@@ -113,6 +117,7 @@ impl Book {
         let mut known = HashSet::new();
         let mut planning = 0.0;
         let mut learning = 0.0;
+        let mut writes = 0;
         let positions = self.writer.summary().learned_positions;
         for _ in 0..TIMED_PLANS {
             let began = Instant::now();
@@ -139,11 +144,12 @@ impl Book {
                     .learn()
                     .search(&search, request.purpose, &lines)?;
             }
-            self.end_generation()?;
+            writes += self.end_generation()?;
             learning += began.elapsed().as_secs_f64();
         }
         let [planning, learning] =
             [planning, learning].map(|seconds| seconds * 1e6 / known.len() as f64);
+        let writes = writes as f64 / known.len() as f64;
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let peak = status.lines().find_map(|line| {
             line.strip_prefix("VmHWM:")?
@@ -153,16 +159,19 @@ impl Book {
                 .ok()
         });
         println!(
-            "{positions:9}  {learning:11.0}  {planning:18.0}  {:8}",
+            "{positions:9}  {writes:15.2}  {learning:11.0}  {planning:18.0}  {:8}",
             peak.unwrap_or(0u64) >> 10
         );
         Ok(())
     }
 
-    fn end_generation(&mut self) -> Result<(), StoreError> {
+    /// Gives the number of keys that it has written.
+    fn end_generation(&mut self) -> Result<usize, StoreError> {
         let mut batch = Batch::default();
         self.writer.end_generation(&mut batch)?;
-        self.store.commit(batch)
+        let writes = batch.len();
+        self.store.commit(batch)?;
+        Ok(writes)
     }
 }
 

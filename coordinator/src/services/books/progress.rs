@@ -25,6 +25,8 @@ const DEPTH_REACH: f64 = 0.005;
 const CHANGE_REACH: f64 = 0.02;
 /// Fewer games end every line at once, whatever the book knows.
 const MIN_UNSEEN_GAMES: f64 = 100.0;
+/// Results that put a move less far ahead have made a tie, whose two figures may even read the same.
+const MIN_LEAD: f64 = 0.001;
 const MAX_CHANGES: usize = 3;
 const KEPT_FOR: Duration = Duration::from_secs(10);
 
@@ -131,7 +133,7 @@ fn weights(moves: &[BookMove]) -> Vec<(Move, f64)> {
     weighted.collect()
 }
 
-/// How results have changed the favourite move, or `None` where both tables have the same favourite.
+/// How results have changed the favourite move, or `None` where the favourite without them is still level or ahead.
 fn preference(
     start: &Chess,
     visit: &Visit,
@@ -143,11 +145,15 @@ fn preference(
     let passed_over = with_results[1..]
         .iter()
         .find(|found| found.played == otherwise)?;
+    let expected = [chosen.expected?.mean, passed_over.expected?.mean];
+    if expected[0] - expected[1] < MIN_LEAD {
+        return None;
+    }
     Some(Preference {
         after: notation::line(start, &visit.line),
         with_results: written(visit, chosen.played)?,
         without_results: written(visit, otherwise)?,
-        expected: [chosen.expected?.mean, passed_over.expected?.mean],
+        expected,
     })
 }
 
@@ -177,4 +183,59 @@ fn overtaking(
             old: written(visit, old)?,
         })
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    use evobook_book::learning::Expected;
+    use evobook_game::Wdl;
+
+    use super::*;
+
+    /// A table of first moves, each with its Expected.
+    fn table(moves: &[(&str, f64)]) -> Vec<BookMove> {
+        let row = |&(text, mean): &(&str, f64)| BookMove {
+            played: notation::parse_moves(&Chess::default(), text).unwrap()[0].into(),
+            weight: 0.5,
+            expected: Some(Expected {
+                mean,
+                low: 0.0,
+                high: 1.0,
+            }),
+            reason: None,
+            search: None,
+            line: Vec::new(),
+            is_candidate: true,
+            correction: None,
+            people: Wdl::default(),
+            average_rating: None,
+            cluster: Wdl::default(),
+            short_games: 0,
+            last_game: None,
+        };
+        moves.iter().map(row).collect()
+    }
+
+    /// What is said of these results, where 1.e4 would be the favourite without them.
+    fn preference_by(results: &[(&str, f64)]) -> Option<Preference> {
+        let start = Chess::default();
+        let without_results = table(&[("e4", 0.52), ("d4", 0.51)]);
+        let mut found = None;
+        let at_the_start = |visit: &Visit| {
+            found = preference(&start, visit, &table(results), &without_results);
+            Ok::<_, StoreError>(Vec::new())
+        };
+        coverage::walk(&start, &[Color::White], 0.5, |_| Vec::new(), at_the_start).unwrap();
+        found
+    }
+
+    #[test]
+    fn results_change_a_choice_only_where_they_give_another_move_a_lead() {
+        let changed = preference_by(&[("d4", 0.55), ("e4", 0.53)]).unwrap();
+        assert_eq!(changed.with_results, "1. d4");
+        assert_eq!(changed.without_results, "1. e4");
+        assert_eq!(changed.expected, [0.55, 0.53]);
+        assert!(preference_by(&[("e4", 0.55), ("d4", 0.53)]).is_none());
+        assert!(preference_by(&[("d4", 0.5024), ("e4", 0.5016)]).is_none());
+    }
 }

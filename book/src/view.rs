@@ -147,12 +147,7 @@ impl<'a> BookView<'a> {
         node: &Node,
         imported: &[MoveCounts],
     ) -> Vec<(Move, f64)> {
-        let weighed = weigh(
-            &self.rule,
-            self.summary.era,
-            node,
-            &Practice::of(key, imported),
-        );
+        let weighed = weigh(self.summary, &self.rule, node, &Practice::of(key, imported));
         Vec::from_iter(weighed.iter().map(|found| (found.played, found.weight)))
     }
 
@@ -296,8 +291,8 @@ impl<'a> BookView<'a> {
             found.average_rating = counts.average_rating;
         }
         let weighed = weigh(
+            self.summary,
             &self.rule,
-            self.summary.era,
             node,
             &Practice::of(key, &self.without_bots(position, &imported)?),
         );

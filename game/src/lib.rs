@@ -40,7 +40,7 @@ pub use chess_move::Move;
 pub use evobook_hash::Hash;
 pub use limit::{Limit, TimeControl};
 pub use opening::Opening;
-pub use outcome::{Outcome, Wdl};
+pub use outcome::{Outcome, Wdl, Z95};
 pub use position_key::PositionKey;
 pub use record::{Ending, GameRecord, Ply, Verdict};
 pub use referee::{MAX_PLIES, Referee};

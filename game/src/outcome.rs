@@ -46,6 +46,9 @@ impl fmt::Display for Outcome {
     }
 }
 
+/// The half-width of a 95% interval, in standard deviations.
+pub const Z95: f64 = 1.959_963_984_540_054;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Scored {
     pub share: f64,

@@ -14,7 +14,7 @@ use clap::Parser;
 use cluster::Cluster;
 use evobook_book::{Training, learning::Rule};
 use evobook_book_store::StoreError;
-use evobook_game::{Limit, job::Side};
+use evobook_game::{Limit, Z95, job::Side};
 use measures::Measures;
 use world::World;
 
@@ -88,5 +88,5 @@ fn mean_with_margin(values: &[f64]) -> (f64, f64) {
     let count = values.len() as f64;
     let mean = values.iter().sum::<f64>() / count;
     let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
-    (mean, 1.96 * (squares / (count - 1.0) / count).sqrt())
+    (mean, Z95 * (squares / (count - 1.0) / count).sqrt())
 }

@@ -7,7 +7,11 @@ use evobook_game::{Move, PositionKey, Score, Wdl};
 use shakmaty::{Chess, Position};
 
 use super::{
-    analysis::Finding, backup::Backup, fitted::LONG_MEMORY, games::Sample, lessons::Lessons,
+    analysis::Finding,
+    backup::Backup,
+    fitted::{AGAINST_THE_NAMED, WholeGames},
+    games::Sample,
+    lessons::Lessons,
 };
 
 pub struct AdoptedPosition {
@@ -24,7 +28,7 @@ pub struct AdoptedMove {
     pub search: Option<Score>,
     pub wdl: Wdl,
     pub last_game: u64,
-    /// How many games the book has made it in, and its mean score in them.
+    /// How many games the book has made it in, and their mean value, which is mostly that of their bare results.
     pub own_games: (u32, f64),
     /// How often an opponent has made it.
     pub met: u32,
@@ -33,6 +37,10 @@ pub struct AdoptedMove {
 impl Lessons<'_> {
     /// `engine` is a [number in the book's list](crate::Summary::engine_number).
     pub fn adopt(&mut self, position: AdoptedPosition, engine: u16) -> Result<(), StoreError> {
+        // Bare results are as noisy as the games against a named opponent, so they may count for fewer games.
+        let WholeGames { noise, memory, .. } = WholeGames::of(self.summary);
+        let relative_noise = (noise.of_a_game / AGAINST_THE_NAMED.noise.of_a_game) as f32;
+        let worth_of_a_game = relative_noise * relative_noise;
         let node = self.nodes.get_mut(self.store, position.key)?;
         for adopted in position.moves {
             if let Some(score) = adopted.search {
@@ -51,7 +59,7 @@ impl Lessons<'_> {
                 record.evidence.met = adopted.met;
                 record.evidence.whole = Sample {
                     games,
-                    weight: (games as f32).min(LONG_MEMORY),
+                    weight: (games as f32 * worth_of_a_game).min(memory),
                     mean: mean as f32,
                 };
             }

@@ -5,20 +5,14 @@
 //! share too. All of these are normal, so the answer is exact. What games show for all moves alike goes to the level
 //! and the biases, so a move gains nothing for having been played.
 
-use super::fitted::{
-    MOVE_DEVIATION, Noise, OTHERS_BIAS, OTHERS_GAMES, SHORT_BIAS, SHORT_GAMES, WHOLE_GAMES,
-};
+use evobook_game::Z95;
+
+use super::fitted::{MOVE_DEVIATION, Noise, OTHERS_BIAS, OTHERS_GAMES, SHORT_BIAS, SHORT_GAMES};
 
 /// The level, the bias of short games, and that of others' games.
 type Shared = [f64; 3];
 type Matrix = [Shared; 3];
 
-/// The kinds of games in the order of [`Known::games`], each with the shared terms that enter its games.
-const KINDS: [(Noise, Shared); 3] = [
-    (SHORT_GAMES, [1.0, 1.0, 0.0]),
-    (WHOLE_GAMES, [1.0, 0.0, 0.0]),
-    (OTHERS_GAMES, [1.0, 0.0, 1.0]),
-];
 const LEVEL: Shared = [1.0, 0.0, 0.0];
 
 /// The mover's share of the point, and its 95% interval.
@@ -55,7 +49,18 @@ struct Sums {
 }
 
 /// `trust` scales the say of every game.
-pub(super) fn estimate(moves: &[Known], deviation_of_the_level: f64, trust: f64) -> Vec<Estimate> {
+pub(super) fn estimate(
+    moves: &[Known],
+    deviation_of_the_level: f64,
+    noise_of_whole_games: Noise,
+    trust: f64,
+) -> Vec<Estimate> {
+    // The kinds of games in the order of `Known::games`, each with the shared terms that enter its games.
+    let kinds: [(Noise, Shared); 3] = [
+        (SHORT_GAMES, [1.0, 1.0, 0.0]),
+        (noise_of_whole_games, [1.0, 0.0, 0.0]),
+        (OTHERS_GAMES, [1.0, 0.0, 1.0]),
+    ];
     // The normal equations of the shared terms, with each move's advantage integrated out.
     let mut information = Matrix::default();
     let mut evidence = Shared::default();
@@ -70,7 +75,7 @@ pub(super) fn estimate(moves: &[Known], deviation_of_the_level: f64, trust: f64)
             surplus: 0.0,
             terms: Shared::default(),
         };
-        for ((games, mean), (noise, terms)) in known.games.into_iter().zip(KINDS) {
+        for ((games, mean), (noise, terms)) in known.games.into_iter().zip(kinds) {
             let precision = trust * precision_of(games, noise);
             let surplus = precision * (mean - known.prior);
             sums.precision += precision;
@@ -93,7 +98,7 @@ pub(super) fn estimate(moves: &[Known], deviation_of_the_level: f64, trust: f64)
         add_scaled(&mut leaning, sums.terms, -1.0 / sums.precision);
         let mean = known.prior + sums.surplus / sums.precision + dot(leaning, shared);
         let variance = 1.0 / sums.precision + dot(leaning, times(covariance, leaning));
-        let margin = 1.96 * libm::sqrt(variance) * openness(known.prior);
+        let margin = Z95 * libm::sqrt(variance) * openness(known.prior);
         let (short_games, _) = known.games[0];
         estimates.push(Estimate {
             expected: Expected {

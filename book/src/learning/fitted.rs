@@ -9,7 +9,9 @@
 
 use std::sync::LazyLock;
 
-use evobook_game::Score;
+use evobook_game::{Score, Z95};
+
+use crate::Summary;
 
 // Expected
 
@@ -53,10 +55,49 @@ pub const SHORT_GAMES: Noise = Noise {
 };
 /// The error that all of a position's moves share in short games, which end before most of an advantage shows.
 pub const SHORT_BIAS: f64 = 0.07;
-pub const WHOLE_GAMES: Noise = Noise {
-    of_a_game: 0.38,
-    lasting: 0.0,
+
+/// How a book learns from its whole games.
+#[derive(Clone, Copy)]
+pub struct WholeGames {
+    /// The bare result's share of a game's value. The rest is that result steadied by the engines' scores.
+    pub share_of_the_result: f64,
+    pub noise: Noise,
+    /// A mean forgets what lies further back than about so many games.
+    pub memory: f32,
+}
+
+/// The usual opponents differ from the book's engine only in their openings, so the rest of a game is luck. A bare
+/// result deviates by 0.42 and a steadied one by 0.15, around nearly the same mean. These opponents only stand in for
+/// those whom the book will meet, which leaves a lasting error. The book below a move keeps growing, so old games fade.
+pub const AGAINST_THE_USUAL: WholeGames = WholeGames {
+    share_of_the_result: 0.25,
+    noise: Noise {
+        of_a_game: 0.19,
+        lasting: 0.045,
+    },
+    memory: 400.0,
 };
+/// A named opponent is the very one whom the book will meet. He may have a weakness that shows only late in a game,
+/// which the scores of its first moves would hide, and he may change.
+pub const AGAINST_THE_NAMED: WholeGames = WholeGames {
+    share_of_the_result: 0.75,
+    noise: Noise {
+        of_a_game: 0.38,
+        lasting: 0.0,
+    },
+    memory: 150.0,
+};
+
+impl WholeGames {
+    pub fn of(book: &Summary) -> WholeGames {
+        if book.has_named_opponents() {
+            AGAINST_THE_NAMED
+        } else {
+            AGAINST_THE_USUAL
+        }
+    }
+}
+
 /// Imports and matches, whose players and limits are not the book's. Masters' results choose best when they are
 /// shrunk over about 300 games, which this noise does.
 pub const OTHERS_GAMES: Noise = Noise {
@@ -70,11 +111,10 @@ pub const DEVOTEES_SHARE: f64 = 0.1;
 
 /// A short game ends after this many plies out of book. From 6 to 16 tell about as much.
 pub const SHORT_GAME_PLIES: u16 = 8;
-/// A mean forgets what lies further back than about so many games. The book below a move keeps changing, and so may
-/// an opponent that has a name.
+/// A mean forgets what lies further back than about so many games, since the book below a move keeps changing.
 pub const SHORT_MEMORY: f32 = 96.0;
-pub const LIVE_MEMORY: f32 = 150.0;
-pub const LONG_MEMORY: f32 = 20_000.0;
+/// The games of matches do not depend on the book, so they hardly fade.
+pub const MATCH_MEMORY: f32 = 20_000.0;
 
 // Weights
 
@@ -92,7 +132,7 @@ pub const ODDS_OF_A_RUNNER_UP: f64 = 0.135;
 pub const CLEAR_LEAD: f64 = 0.035;
 /// The 95% interval of the gap between two moves is never wider. A wider one of a single move comes from doubt about
 /// the whole position, which is no reason to keep a runner-up.
-pub const SURE_LEAD: f64 = 1.96 * std::f64::consts::SQRT_2 * MOVE_DEVIATION;
+pub const SURE_LEAD: f64 = Z95 * std::f64::consts::SQRT_2 * MOVE_DEVIATION;
 
 // Growth
 

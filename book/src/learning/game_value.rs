@@ -7,16 +7,19 @@ use super::fitted::share_in_a_game;
 
 /// How much of the later estimate survives each step back through a whole game.
 const DECAY: f64 = 0.95;
-/// The bare result's share of a whole game's value. Less would hide a weakness that shows only late in the game.
-const RESULT_SHARE: f64 = 0.75;
 
 pub(super) fn of_result(record: &GameRecord) -> f64 {
     f64::from(record.verdict.outcome.half_points(Color::White)) / 2.0
 }
 
-/// The result, steadied by the engines' scores from ply `from` on, so that a late blunder is not all blamed on the
-/// first moves.
-pub(super) fn of_whole_game(record: &GameRecord, first_mover: Color, from: usize) -> f64 {
+/// The result, in part steadied by the engines' scores from ply `from` on, so that a late blunder is not all blamed
+/// on the first moves.
+pub(super) fn of_whole_game(
+    record: &GameRecord,
+    first_mover: Color,
+    from: usize,
+    share_of_the_result: f64,
+) -> f64 {
     let result = of_result(record);
     let mut steadied = result;
     for (_, score) in scores(record, first_mover)
@@ -25,7 +28,7 @@ pub(super) fn of_whole_game(record: &GameRecord, first_mover: Color, from: usize
     {
         steadied = DECAY * steadied + (1.0 - DECAY) * score;
     }
-    RESULT_SHARE * result + (1.0 - RESULT_SHARE) * steadied
+    share_of_the_result * result + (1.0 - share_of_the_result) * steadied
 }
 
 /// The mean of the last two scores, one of each side. None if the engines gave none, or one of them failed.

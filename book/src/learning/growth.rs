@@ -155,7 +155,7 @@ impl Walk<'_> {
             }
             return Ok(replies.branches().collect());
         }
-        let weighed = weights::weigh(&book.rule(), book.era, &node, &practice);
+        let weighed = weights::weigh(book, &book.rule(), &node, &practice);
         let prominent = practice.prominence();
         needs.of_the_book(&weighed, &prominent, |need, worth| {
             self.offer(trail, &needs, key, position, need, reach * worth);

@@ -11,7 +11,7 @@ use super::{
     Purpose, Scale,
     analysis::Review,
     backup::{Backup, Found},
-    fitted::{LIVE_MEMORY, LONG_MEMORY, SHORT_MEMORY},
+    fitted::{MATCH_MEMORY, SHORT_MEMORY, WholeGames},
     game_value,
     games::{Evidence, MoveRecord},
     line::{Step, walk},
@@ -156,12 +156,12 @@ impl Lessons<'_> {
             return Ok(());
         }
         let left_at = steps.len() - given - 1;
-        let value = game_value::of_whole_game(record, first.mover, left_at);
-        let memory = if self.summary.has_named_opponents() {
-            LIVE_MEMORY
-        } else {
-            LONG_MEMORY
-        };
+        let WholeGames {
+            share_of_the_result,
+            memory,
+            ..
+        } = WholeGames::of(self.summary);
+        let value = game_value::of_whole_game(record, first.mover, left_at, share_of_the_result);
         let opponent = !game.subject();
         let mut opponent_in_book = 0;
         if matches!(game.side(opponent).book, Some(Book::Learning { .. })) {
@@ -248,7 +248,7 @@ impl Lessons<'_> {
             let value = game_value::of_result(record);
             for step in &steps {
                 let value = for_mover(value, step.mover);
-                self.evidence_mut(step)?.matches.add(value, LONG_MEMORY);
+                self.evidence_mut(step)?.matches.add(value, MATCH_MEMORY);
             }
         }
         Ok(())

@@ -7,15 +7,14 @@ use super::{
     Expected, Node, Practice, Reason, Rule,
     expected::{self, Estimate, Known},
     fitted::{
-        DEVOTEES_SHARE, HALF_POPULARITY_GAMES, MIN_POPULARITY, POPULARITY_WORTH,
-        POSITION_DEVIATION, PREPARATION_WORTH, UNSEARCHED_POSITION_DEVIATION, WHOLE_GAMES,
-        share_of,
+        DEVOTEES_SHARE, HALF_POPULARITY_GAMES, MIN_POPULARITY, Noise, POPULARITY_WORTH,
+        POSITION_DEVIATION, PREPARATION_WORTH, UNSEARCHED_POSITION_DEVIATION, WholeGames, share_of,
     },
     games::{Evidence, Sample},
     practice::add,
     spread::Spread,
 };
-use crate::archive::MoveCounts;
+use crate::{Summary, archive::MoveCounts};
 
 const UNSCORED_LOSS: i32 = 20;
 /// Exploration has half its share in a position with this part of the book's games, kept between these numbers of them.
@@ -34,7 +33,9 @@ pub(crate) struct Weighed {
 }
 
 /// The moves that have a Search, where the book has an answer. Elsewhere, those that others have played.
-pub(crate) fn weigh(rule: &Rule, era: u32, node: &Node, practice: &Practice) -> Vec<Weighed> {
+/// `rule` is the book's own, unless a reader has asked for another variety.
+pub(crate) fn weigh(book: &Summary, rule: &Rule, node: &Node, practice: &Practice) -> Vec<Weighed> {
+    let era = book.era;
     let imported = practice.imported;
     let (priors, spread) = if node.analysis.has_answer() {
         let priors = priors_by_search(node, practice);
@@ -58,7 +59,9 @@ pub(crate) fn weigh(rule: &Rule, era: u32, node: &Node, practice: &Practice) -> 
         Some(_) => POSITION_DEVIATION,
         None => UNSEARCHED_POSITION_DEVIATION,
     };
-    let estimates = expected::estimate(&known, deviation_of_the_level, rule.trust_in_games());
+    let noise = WholeGames::of(book).noise;
+    let trust = rule.trust_in_games();
+    let estimates = expected::estimate(&known, deviation_of_the_level, noise, trust);
     let mut moves = Vec::with_capacity(priors.len());
     for ((&(played, _), known), estimate) in priors.iter().zip(&known).zip(estimates) {
         let reason = match best.and_then(|best| loss_of(node, played, best)) {
@@ -70,7 +73,7 @@ pub(crate) fn weigh(rule: &Rule, era: u32, node: &Node, practice: &Practice) -> 
             weight: 0.0,
             reason,
             estimate,
-            promise: promise(known, estimate.expected.mean, rule),
+            promise: promise(known, estimate.expected.mean, noise, trust),
         });
     }
     share_out(&mut moves, spread);
@@ -208,11 +211,11 @@ fn loss_of(node: &Node, played: Move, best: Score) -> Option<i32> {
 }
 
 /// An upper bound, so that a move is tried until its whole games have spoken. Only they show a late weakness.
-fn promise(known: &Known, expected: f64, rule: &Rule) -> f64 {
+fn promise(known: &Known, expected: f64, noise: Noise, trust: f64) -> f64 {
     const HALF_GAMES: f64 = 6.0;
     let (games, mean) = known.games[1];
-    let believed = rule.trust_in_games().min(1.0) * games / (games + HALF_GAMES);
-    let doubt = 1.5 * WHOLE_GAMES.of_a_game / libm::sqrt(games + HALF_GAMES);
+    let believed = trust.min(1.0) * games / (games + HALF_GAMES);
+    let doubt = 1.5 * noise.of_a_game / libm::sqrt(games + HALF_GAMES);
     expected + believed * (mean - expected) + doubt
 }
 

@@ -199,7 +199,7 @@ impl BookWriter {
             if node.analysis.has_answer() {
                 let imported = summary.archive.tallies(store, key)?;
                 let practice = Practice::of(key, &imported);
-                let weighed = weigh(&summary.rule(), summary.era, &node, &practice);
+                let weighed = weigh(summary, &summary.rule(), &node, &practice);
                 add_rows(&mut rows, summary, key, &node, &weighed);
             }
         }
@@ -254,7 +254,7 @@ impl BookWriter {
                     imported = summary.archive.tallies(store, key)?;
                 }
                 let practice = Practice::of(key, &imported);
-                let weighed = weigh(&summary.rule(), summary.era, node, &practice);
+                let weighed = weigh(summary, &summary.rule(), node, &practice);
                 if is_recorded {
                     history::record_weights(batch, summary, key, node, &weighed);
                 }

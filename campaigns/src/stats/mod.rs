@@ -28,8 +28,8 @@ pub use ratios::{MeanRatio, Ratios};
 pub use repeats::Runs;
 pub use sprt::{Model, Sprt, SprtError, Verdict};
 
-/// The half-width of a 95% interval, in standard deviations.
-const Z95: f64 = 1.959_963_984_540_054;
+use evobook_game::Z95;
+
 /// Elo for each unit of log-odds.
 const ELO_SCALE: f64 = 400.0 / std::f64::consts::LN_10;
 

@@ -5,7 +5,9 @@ use evobook_game::Rng;
 use super::*;
 use crate::learning::{
     expected::{Known, estimate},
-    fitted::{MOVE_DEVIATION, POSITION_DEVIATION, SHORT_GAMES, WHOLE_GAMES},
+    fitted::{
+        AGAINST_THE_NAMED, AGAINST_THE_USUAL, MOVE_DEVIATION, POSITION_DEVIATION, SHORT_GAMES,
+    },
 };
 
 fn favourite_that_loses(rule: Rule) -> Fixture {
@@ -37,6 +39,36 @@ fn with_no_weight_on_results_it_keeps_it() {
         ..Rule::default()
     });
     assert!(book.row("e4").weight > 0.8);
+}
+
+/// After 1.e4 the engines see White ahead for 80 plies, and yet he loses. After 1.d4 all is level, and ends in a draw.
+fn late_losses(against: Vec<Side>) -> Fixture {
+    let mut book = Fixture::new(Rule::default());
+    book.writer.train(Training {
+        against,
+        ..training(1_000, Rule::default())
+    });
+    book.answer("", &[("e4", 20), ("d4", 20)]);
+    for _ in 0..50 {
+        for (text, centipawns, outcome) in [("e4", 200, Outcome::Black), ("d4", 0, Outcome::Draw)] {
+            let mut record = book.fresh_record(text, outcome);
+            let last = record.plies[record.plies.len() - 1];
+            record.plies.resize(80, last);
+            let signs = [-1, 1].into_iter().cycle();
+            for (ply, sign) in record.plies.iter_mut().skip(1).zip(signs) {
+                ply.score = Some(Score::Cp(sign * centipawns));
+            }
+            book.replay(&record);
+        }
+    }
+    book
+}
+
+#[test]
+fn a_late_loss_is_luck_against_the_usual_opponents_and_a_lesson_against_a_named_one() {
+    assert!(late_losses(Vec::new()).row("e4").weight > 0.8);
+    let rival = Side::new("rival", engine("rival"), Limit::Nodes(1_000));
+    assert_eq!(late_losses(vec![rival]).row("d4").weight, 1.0);
 }
 
 #[test]
@@ -197,6 +229,7 @@ fn the_interval_holds_where_the_model_does() {
     let mut held = 0;
     let mut all = 0;
     for case in 0..4_000_usize {
+        let of_whole_games = [AGAINST_THE_USUAL, AGAINST_THE_NAMED][case / 2_000].noise;
         let level = normal(POSITION_DEVIATION);
         let bias = normal(SHORT_GAMES.lasting);
         let mut truths = Vec::new();
@@ -207,7 +240,8 @@ fn the_interval_holds_where_the_model_does() {
             let whole: f64 = [0.0, 10.0, 100.0, 3_000.0][(case / 12 + place) % 4];
             let short_noise =
                 normal(SHORT_GAMES.lasting) + normal(SHORT_GAMES.of_a_game) / short.max(1.0).sqrt();
-            let whole_noise = normal(WHOLE_GAMES.of_a_game) / whole.max(1.0).sqrt();
+            let whole_noise = normal(of_whole_games.lasting)
+                + normal(of_whole_games.of_a_game) / whole.max(1.0).sqrt();
             truths.push(truth);
             moves.push(Known {
                 prior: 0.5,
@@ -218,7 +252,8 @@ fn the_interval_holds_where_the_model_does() {
                 ],
             });
         }
-        for (found, truth) in estimate(&moves, POSITION_DEVIATION, 1.0).iter().zip(truths) {
+        let estimates = estimate(&moves, POSITION_DEVIATION, of_whole_games, 1.0);
+        for (found, truth) in estimates.iter().zip(truths) {
             held += u32::from((found.expected.low..=found.expected.high).contains(&truth));
             all += 1;
         }

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, ops::Range};
 
-use evobook_game::{Move, Wdl, Z95, names, notation};
+use evobook_game::{Move, Wdl, names, notation};
 use serde::{Deserialize, Serialize};
 use shakmaty::{Chess, Color, Position};
 
@@ -67,8 +67,8 @@ pub(super) fn lines(all: &[OwnGame]) -> (Vec<Line>, Vec<Line>) {
                 games: branch.wdl.games(),
                 share: branch.games.len() as f64 / games.len() as f64,
                 score: score.share,
-                low: (score.middle - Z95 * score.error).max(0.0),
-                high: (score.middle + Z95 * score.error).min(1.0),
+                low: (score.middle - 1.96 * score.error).max(0.0),
+                high: (score.middle + 1.96 * score.error).min(1.0),
                 usual,
                 is_beyond_luck: score.middle + luck * score.error < usual,
             })

@@ -12,7 +12,7 @@ use evobook_book::{
     history,
 };
 use evobook_campaigns::{GameRef, numbers::counted};
-use evobook_game::{PositionKey, Wdl, Z95, job::Engine, names, notation};
+use evobook_game::{PositionKey, Wdl, job::Engine, names, notation};
 use shakmaty::{Chess, Move, Position, san::SanPlus};
 
 use super::books::{BookSnapshot, Books, san};
@@ -316,7 +316,8 @@ fn move_view(
         games: found.wdl().games(),
         weight: found.weight,
         score: score.map(|score| score.share),
-        score95: score.map(|score| Z95 * score.error),
+        // Users have stored this figure, so its factor is the rounded one and not `Z95`.
+        score95: score.map(|score| 1.96 * score.error),
         search: found.search,
         line: line_after(position, legal, &found.line),
         expected: found.expected.map(|expected| expected.mean),

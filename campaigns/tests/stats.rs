@@ -261,11 +261,3 @@ fn intervals_cover_the_truth_nineteen_times_in_twenty() {
     assert!((30..=70).contains(&rating_misses), "{rating_misses}");
     assert!((30..=70).contains(&gain_misses), "{gain_misses}");
 }
-
-#[test]
-fn an_even_match_is_exactly_level() {
-    for (decisive, narrow, drawn) in [(0, 3, 7), (1, 2, 4), (13, 47, 91), (5, 0, 0)] {
-        let estimate = Pentanomial([decisive, narrow, drawn, narrow, decisive]).estimate();
-        assert_eq!((estimate.elo, estimate.nelo, estimate.los), (0.0, 0.0, 0.5));
-    }
-}

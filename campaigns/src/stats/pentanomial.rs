@@ -52,8 +52,7 @@ impl Pentanomial {
     pub fn estimate_at(&self, repetition: f64) -> Estimate {
         let (pairs, shares) = self.shares();
         let pairs = pairs / repetition;
-        // The cells are set against their mirror images, so that an even match comes to exactly 0 Elo.
-        let mean = 0.5 + (shares[4] - shares[0]) / 2.0 + (shares[3] - shares[1]) / 4.0;
+        let mean = mean(&shares);
         let deviation = moment(&shares, mean, 2).sqrt();
         let error = deviation / pairs.sqrt();
         let t = (mean - 0.5) / deviation;

@@ -68,7 +68,8 @@ pub struct WholeGames {
 
 /// The usual opponents differ from the book's engine only in their openings, so the rest of a game is luck. A bare
 /// result deviates by 0.42 and a steadied one by 0.15, around nearly the same mean. These opponents only stand in for
-/// those whom the book will meet, which leaves a lasting error. The book below a move keeps growing, so old games fade.
+/// those whom the book will meet, which leaves a lasting error. It is not fitted, but taken to be that of short games.
+/// The book below a move keeps growing, so old games fade.
 pub const AGAINST_THE_USUAL: WholeGames = WholeGames {
     share_of_the_result: 0.25,
     noise: Noise {

@@ -21,7 +21,7 @@ fn without_a_terminal_nothing_is_destroyed_but_by_yes() {
     user.write("no", "n\n");
     user.text("book import games.pgn --book mine");
     user.text("file upload games.pgn");
-    user.text("match builtin builtin --nodes 10 --games 2 --max-moves 2");
+    user.text("match builtin builtin --nodes 10 --games 2 --max-moves 2 --seed 1");
     let everything = || {
         json!([
             user.json("book list"),

@@ -7,7 +7,7 @@ use std::{
 
 use crate::support::{User, games_in, list};
 
-const MATCH: &str = "match builtin builtin --nodes 10 --games 2 --max-moves 2 --cores 1";
+const MATCH: &str = "match builtin builtin --nodes 10 --games 2 --max-moves 2 --seed 1 --cores 1";
 const EPD: &str = "4k3/8/8/8/8/8/4P3/4K3 w - -\n4k3/8/8/8/8/8/3P4/4K3 w - -\n";
 
 fn packed(extension: &str, name: &str, content: &[u8]) -> Vec<u8> {

@@ -19,7 +19,7 @@ fn has_spare(user: &User, name: &str) -> bool {
 fn every_command_that_writes_keeps_the_users_own_file() {
     let user = player();
     let own = march().concat();
-    user.text("selfplay --nodes 10 --games 2 --max-moves 2 --out first.pgn");
+    user.text("selfplay --nodes 10 --games 2 --max-moves 2 --seed 1 --out first.pgn");
     for (line, name) in [
         ("book export", "mine.pgn"),
         ("book export --color white", "study.pgn"),

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::support::{Process, Server, User, games_in, list};
 
-const MATCH: &str = "match builtin builtin,nodes=20 --nodes 10 --max-moves 4";
+const MATCH: &str = "match builtin builtin,nodes=20 --nodes 10 --max-moves 4 --seed 1";
 const SURE_PASS: &str = "test builtin,nodes=400 builtin,nodes=10 --sprt 0,150 --seed 1";
 
 fn names(view: &Value) -> Vec<&Value> {

@@ -9,7 +9,8 @@ fn arguments_folders_and_restarts_reach_the_program() {
     let user = User::new();
     fs::create_dir(user.path("there")).unwrap();
     user.script("run", "echo \"$#:$2\" >> starts\nexec \"$ENGINE\" uci");
-    user.text("match './run,dir=there,args=-x \"a b\",restart=on' ./run,hash=2 --each hash=1 --nodes 20 --games 8 --cores 1 --max-moves 3 \
+    // Without a seed, an opening may come up that leads to a mate before the move limit.
+    user.text("match './run,dir=there,args=-x \"a b\",restart=on' ./run,hash=2 --each hash=1 --nodes 20 --games 8 --cores 1 --max-moves 3 --seed 1 \
         --uci-log uci.log --pgn games.pgn --pgn-nodes --affinity");
     let starts = user.read("there/starts");
     assert!(
@@ -43,7 +44,7 @@ fn a_time_margin_forgives_a_late_move() {
     user.script("late", "\"$ENGINE\" uci | while read -r line; do case $line in bestmove*) sleep 0.4;; esac; echo \"$line\"; done");
     let faults = |settings| {
         user.json(&format!(
-            "match ./late{settings} builtin,nodes=20 --movetime 1 --games 2 --max-moves 1"
+            "match ./late{settings} builtin,nodes=20 --movetime 1 --games 2 --max-moves 1 --seed 1"
         ))["fault_count"]
             .clone()
     };

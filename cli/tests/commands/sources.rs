@@ -177,7 +177,7 @@ fn a_players_book_plays_only_that_players_moves() {
         "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq -",
     );
     user.text(
-        "match builtin,name=rival,book=rival builtin --nodes 30 --games 40 --max-moves 4 --openings start.epd --pgn played.pgn",
+        "match builtin,name=rival,book=rival builtin --nodes 30 --games 40 --max-moves 4 --seed 1 --openings start.epd --pgn played.pgn",
     );
     let games = games_in(&user.read("played.pgn"));
     let as_white = games

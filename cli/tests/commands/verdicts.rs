@@ -10,7 +10,7 @@ use crate::{
 };
 
 const SURE_PASS: &str = "test builtin,nodes=400 builtin,nodes=10 --sprt 0,150 --seed 1";
-const SHORT_MATCH: &str = "match builtin builtin --nodes 10 --games 2 --max-moves 2";
+const SHORT_MATCH: &str = "match builtin builtin --nodes 10 --games 2 --max-moves 2 --seed 1";
 
 fn next_news(listener: &TcpListener) -> Value {
     receive(accept(listener), "204 No Content")

@@ -15,7 +15,7 @@ use tokio_rustls::rustls::{
 
 use crate::support::{User, eventually};
 
-const MATCH: &str = "match builtin builtin --nodes 10 --games 2 --max-moves 2";
+const MATCH: &str = "match builtin builtin --nodes 10 --games 2 --max-moves 2 --seed 1";
 
 pub fn accept(listener: &TcpListener) -> TcpStream {
     listener.set_nonblocking(true).unwrap();

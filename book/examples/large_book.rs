@@ -1,7 +1,10 @@
 //! Fills a book with made-up searches, and times its writer as it grows: `large_book FOLDER [POSITIONS]`.
+//!
+//! The times are CPU time of all threads, since the store does much of its work in the background.
 
-use std::{collections::HashSet, error::Error, path::Path, sync::Arc, time::Instant};
+use std::{collections::HashSet, error::Error, path::Path, sync::Arc};
 
+use cpu_time::ProcessTime;
 use evobook_book::{
     Summary, Training,
     learning::{BookWriter, Demand, Purpose, Replayed},
@@ -120,7 +123,7 @@ impl Book {
         let mut writes = 0;
         let positions = self.writer.summary().learned_positions;
         for _ in 0..TIMED_PLANS {
-            let began = Instant::now();
+            let began = ProcessTime::now();
             let is_new = |id| !known.contains(&id);
             let plan = self.writer.plan(
                 &Opening::default(),
@@ -137,7 +140,7 @@ impl Book {
                     request,
                 ));
             }
-            let began = Instant::now();
+            let began = ProcessTime::now();
             for (lines, request) in results {
                 let search = request.search(&self.training);
                 self.writer
@@ -171,6 +174,8 @@ impl Book {
         self.writer.end_generation(&mut batch)?;
         let writes = batch.len();
         self.store.commit(batch)?;
+        // The store's work in the background would otherwise count towards whatever comes next.
+        self.store.finish();
         Ok(writes)
     }
 }

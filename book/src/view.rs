@@ -20,7 +20,7 @@ use crate::{
     Summary,
     archive::{Filter, MoveCounts, Player, Wanted},
     bot::bots_of,
-    learning::{Expected, Node, Practice, Reason, Rule, weigh},
+    learning::{Expected, Node, Practice, Reason, Rule, Setbacks, weigh, weigh_for_a_bot},
 };
 
 /// A book as of its last generation.
@@ -190,8 +190,13 @@ impl<'a> BookView<'a> {
     }
 
     /// Where the book's player has been to move, their repertoire sets the weights.
-    fn merge(&self, position: &Chess, node: &Node) -> Result<Vec<BookMove>, StoreError> {
-        let mut moves = self.weighed_moves(position, node)?;
+    fn merge(
+        &self,
+        position: &Chess,
+        node: &Node,
+        setbacks: &Setbacks,
+    ) -> Result<Vec<BookMove>, StoreError> {
+        let mut moves = self.weighed_moves(position, node, setbacks)?;
         let archive = &self.summary.archive;
         // One author's import must not overrule what the cluster has learned for everybody.
         let is_the_clusters =
@@ -260,6 +265,7 @@ impl<'a> BookView<'a> {
         &self,
         position: &Chess,
         node: &Node,
+        setbacks: &Setbacks,
     ) -> Result<Vec<BookMove>, StoreError> {
         let key = PositionKey::of(position);
         let archive = &self.summary.archive;
@@ -290,11 +296,12 @@ impl<'a> BookView<'a> {
             found.people = counts.wdl;
             found.average_rating = counts.average_rating;
         }
-        let weighed = weigh(
+        let weighed = weigh_for_a_bot(
             self.summary,
             &self.rule,
             node,
             &Practice::of(key, &self.without_bots(position, &imported)?),
+            setbacks,
         );
         for weighed in &weighed {
             let found = moves.entry(weighed.played);
@@ -369,7 +376,8 @@ impl BookMove {
         matches!(self.reason, Some(Reason::Unsound(_)))
     }
 
-    fn unknown(played: Move) -> BookMove {
+    /// A move of which the book knows nothing.
+    pub fn unknown(played: Move) -> BookMove {
         BookMove {
             played,
             weight: 0.0,

@@ -23,6 +23,17 @@ pub struct Expected {
     pub high: f64,
 }
 
+impl Expected {
+    pub(super) fn lowered_by(self, share: f64) -> Expected {
+        let lowered = |value: f64| (value - share).max(0.0);
+        Expected {
+            mean: lowered(self.mean),
+            low: lowered(self.low),
+            high: lowered(self.high),
+        }
+    }
+}
+
 /// What is known of one move.
 #[derive(Clone, Copy)]
 pub(super) struct Known {

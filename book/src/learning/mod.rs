@@ -4,6 +4,7 @@
 //! - `games` is what the cluster's games have shown, each worth what `game_value` says.
 //!
 //! From those and people's `practice`, `expected` works out what each move will score, and `weights` how often to play it.
+//! A bot's `setbacks` lower what a move is expected to score.
 //! `needs` values each job that a position could use, and `growth` finds the best of them in the whole book, by the
 //! model of the `opponent`. `sparring` sets up its games. The constants of all that are in `fitted`, and the user's
 //! settings in `rule`.
@@ -32,6 +33,7 @@ mod reason;
 mod request;
 mod rule;
 mod scale;
+mod setbacks;
 mod sparring;
 mod spread;
 mod weights;
@@ -49,7 +51,8 @@ pub use reason::Reason;
 pub use request::{Demand, Purpose, Request};
 pub use rule::Rule;
 pub use scale::Scale;
-pub(crate) use weights::{Weighed, weigh};
+pub(crate) use setbacks::Setbacks;
+pub(crate) use weights::{Weighed, weigh, weigh_for_a_bot};
 pub use writer::{BookWriter, Replayed};
 
 #[cfg(test)]

@@ -21,7 +21,7 @@ pub enum Reason {
     LostByBot,
     FoundByBot,
     LosingForBot,
-    SpareForBot,
+    PassedOverByBot,
     /// A study or a Polyglot file has given it its weight.
     Chosen,
     /// It is an opponent's move, which the book has an answer to.
@@ -61,7 +61,7 @@ impl fmt::Display for Reason {
             Reason::LostByBot => f.write_str("A game that the bot lost went wrong with it."),
             Reason::FoundByBot => f.write_str("The bot's own engine chose it."),
             Reason::LosingForBot => f.write_str("The bot has been losing with it."),
-            Reason::SpareForBot => f.write_str("The bot has been losing with the usual move."),
+            Reason::PassedOverByBot => f.write_str("The bot's own engine chose another move."),
             Reason::Chosen => f.write_str("An imported study or book chose it."),
             Reason::BestKnown => f.write_str("It is the best known. Weights need a search here."),
             Reason::Unweighed => f.write_str("It is sound. Weights need a search here."),

@@ -3,6 +3,7 @@
 mod expected;
 mod growth;
 mod search;
+mod setbacks;
 
 use std::sync::Arc;
 

@@ -4,7 +4,7 @@
 use evobook_game::{Move, Score};
 
 use super::{
-    Expected, Node, Practice, Reason, Rule,
+    Expected, Node, Practice, Reason, Rule, Setbacks,
     expected::{self, Estimate, Known},
     fitted::{
         DEVOTEES_SHARE, HALF_POPULARITY_GAMES, MIN_POPULARITY, Noise, POPULARITY_WORTH,
@@ -35,6 +35,17 @@ pub(crate) struct Weighed {
 /// The moves that have a Search, where the book has an answer. Elsewhere, those that others have played.
 /// `rule` is the book's own, unless a reader has asked for another variety.
 pub(crate) fn weigh(book: &Summary, rule: &Rule, node: &Node, practice: &Practice) -> Vec<Weighed> {
+    weigh_for_a_bot(book, rule, node, practice, &Setbacks::default())
+}
+
+/// As [`weigh`], with what the book's bot has learned. Its losses reach the weights only through Expected and bars.
+pub(crate) fn weigh_for_a_bot(
+    book: &Summary,
+    rule: &Rule,
+    node: &Node,
+    practice: &Practice,
+    setbacks: &Setbacks,
+) -> Vec<Weighed> {
     let era = book.era;
     let imported = practice.imported;
     let (priors, spread) = if node.analysis.has_answer() {
@@ -63,8 +74,10 @@ pub(crate) fn weigh(book: &Summary, rule: &Rule, node: &Node, practice: &Practic
     let trust = rule.trust_in_games();
     let estimates = expected::estimate(&known, deviation_of_the_level, noise, trust);
     let mut moves = Vec::with_capacity(priors.len());
-    for ((&(played, _), known), estimate) in priors.iter().zip(&known).zip(estimates) {
+    for ((&(played, _), known), mut estimate) in priors.iter().zip(&known).zip(estimates) {
+        estimate.expected = estimate.expected.lowered_by(setbacks.of(played));
         let reason = match best.and_then(|best| loss_of(node, played, best)) {
+            _ if setbacks.barred.contains(&played) => Reason::LostByBot,
             Some(loss) if loss > rule.risk.into() => Reason::Unsound(loss),
             _ => Reason::Highest,
         };
@@ -81,6 +94,13 @@ pub(crate) fn weigh(book: &Summary, rule: &Rule, node: &Node, practice: &Practic
         if found.reason == Reason::OnlySound && node.analysis.scored(found.played).is_none() {
             found.reason = Reason::OnlyPlayed;
         }
+        let is_behind = matches!(
+            found.reason,
+            Reason::Close(_) | Reason::RunnerUp(_) | Reason::Outweighed(_)
+        );
+        if is_behind && setbacks.of(found.played) > 0.0 {
+            found.reason = Reason::LosingForBot;
+        }
     }
     moves
 }
@@ -91,7 +111,7 @@ impl Weighed {
     }
 
     pub fn is_sound(&self) -> bool {
-        !matches!(self.reason, Reason::Unsound(_))
+        !matches!(self.reason, Reason::Unsound(_) | Reason::LostByBot)
     }
 }
 

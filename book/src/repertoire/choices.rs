@@ -10,7 +10,7 @@ use super::after;
 use crate::{
     BookView,
     archive::{Filter, KeptGame, MoveCounts},
-    learning::{Practice, Reason, likeliest_replies},
+    learning::{Practice, Reason, Setbacks, likeliest_replies},
     view::Habits,
 };
 
@@ -79,7 +79,9 @@ impl<'a> Choices<'a> {
         let archive = &self.book.summary.archive;
         let node = self.book.node(key)?;
         let moves = match self.own_games {
-            Some(_) => self.book.weighed_moves(position, &node)?,
+            Some(_) => self
+                .book
+                .weighed_moves(position, &node, &Setbacks::default())?,
             None => self.book.moves(position)?,
         };
         let games = match &self.own_games {

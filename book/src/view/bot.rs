@@ -1,7 +1,4 @@
 //! How a bot's games and lessons change its book's weights. The bot draws from these weights and no others.
-//!
-//! A book shrinks results by hundreds of games, since they are other people's. A bot meets the same opponents again,
-//! so it must turn from a lost line at once. A win raises no weight, or the bot would soon play one line alone.
 
 use evobook_book_store::StoreError;
 use evobook_game::{Move, PositionKey, Wdl};
@@ -11,18 +8,11 @@ use super::{BookMove, BookView};
 use crate::{
     archive::{Filter, MoveCounts, Player, Wanted},
     bot::{Notes, bots_of},
-    learning::{Node, Reason},
+    learning::{Node, Reason, Setbacks},
 };
 
-/// One loss multiplies a weight by 0.45, and four by 0.14.
-const TILT: f64 = 8.0;
-const HALF_GAMES: f64 = 4.0;
-/// This part of the weight that losses take goes to the best few sound moves that had none. A bot that is outmatched
-/// loses with everything, and must not end up in the worst openings for that.
-const SPARE_SHARE: f64 = 1.0 / 3.0;
-const MAX_SPARES: usize = 2;
-/// A losing move is given up once it has less than this share of the greatest weight.
-const MIN_ODDS: f64 = 0.1;
+/// A weight that does not follow Expected falls by the factor e for each such setback.
+const TEMPERATURE: f64 = 0.01;
 
 impl BookView<'_> {
     /// The moves that a bot has lost with here, and plays no more.
@@ -58,16 +48,25 @@ impl BookView<'_> {
         position: &Chess,
         node: &Node,
     ) -> Result<Vec<BookMove>, StoreError> {
-        let mut moves = self.merge(position, node)?;
         let games = self.games_of_bots(position, Some(position.turn()))?;
-        if node.bot.is_none() && games.is_empty() {
+        let notes = node.bot.as_deref();
+        let barred = notes.map_or(Vec::new(), |notes| notes.barred(&self.summary.archive));
+        let setbacks = Setbacks::new(barred, &games, position.turn());
+        let mut moves = self.merge(position, node, &setbacks)?;
+        if notes.is_none() && games.is_empty() {
             return Ok(moves);
         }
-        if let Some(notes) = &node.bot {
-            let barred = notes.barred(&self.summary.archive);
-            follow_lessons(&mut moves, position, notes, &barred);
+        bar(&mut moves, position, &setbacks.barred);
+        let follows_expected = |found: &BookMove| found.weight > 0.0 && found.expected.is_some();
+        if moves.iter().any(follows_expected) {
+            return Ok(moves);
         }
-        tilt(&mut moves, &games, position.turn());
+        if let Some(notes) = notes
+            && moves.iter().all(|found| found.weight == 0.0)
+        {
+            follow_choices(&mut moves, position, notes, &setbacks.barred);
+        }
+        tilt(&mut moves, &setbacks);
         let total: f64 = moves.iter().map(|found| found.weight).sum();
         if total > 0.0 {
             for found in &mut moves {
@@ -84,35 +83,49 @@ impl BookView<'_> {
         color: Option<Color>,
     ) -> Result<Vec<(Move, Wdl)>, StoreError> {
         let archive = &self.summary.archive;
-        let mut games = Vec::new();
+        let mut games: Vec<(Move, Wdl)> = Vec::new();
         for (name, _) in bots_of(archive) {
             let filter = Filter::of(Player::Named(name.into()), color);
             let selection = archive.select(self.store, position, &filter, Wanted::default())?;
             for found in selection.moves {
-                games.push((found.played, found.wdl));
+                match games.iter_mut().find(|(known, _)| *known == found.played) {
+                    Some((_, sum)) => *sum += found.wdl,
+                    None => games.push((found.played, found.wdl)),
+                }
             }
         }
         Ok(games)
     }
 }
 
-fn follow_lessons(moves: &mut Vec<BookMove>, position: &Chess, notes: &Notes, barred: &[Move]) {
+fn bar(moves: &mut Vec<BookMove>, position: &Chess, barred: &[Move]) {
     for &played in barred {
         if let Some(found) = entry(moves, position, played) {
             found.weight = 0.0;
             found.reason = Some(Reason::LostByBot);
         }
     }
-    if moves.iter().any(|found| found.weight > 0.0) {
-        return;
-    }
+}
+
+/// Gives the weight to the moves that the bot's own engine has found.
+fn follow_choices(moves: &mut Vec<BookMove>, position: &Chess, notes: &Notes, barred: &[Move]) {
     let mut choices = notes.choices.clone();
     choices.retain(|(played, _)| !barred.contains(played));
+    if choices.is_empty() {
+        return;
+    }
+    // Two engines' scores cannot be compared, so they never share a table.
+    let has_scores = moves.iter().any(|found| found.search.is_some());
+    for found in moves.iter_mut() {
+        found.reason.get_or_insert(Reason::PassedOverByBot);
+    }
     for &(played, score) in &choices {
         if let Some(found) = entry(moves, position, played) {
             found.weight = 1.0 / choices.len() as f64;
             found.reason = Some(Reason::FoundByBot);
-            found.search.get_or_insert(score);
+            if !has_scores {
+                found.search = Some(score);
+            }
         }
     }
 }
@@ -130,43 +143,13 @@ fn entry<'a>(
     moves.iter_mut().find(|found| found.played == played)
 }
 
-fn tilt(moves: &mut [BookMove], games: &[(Move, Wdl)], mover: Color) {
-    let mut taken = 0.0;
+/// Lowers the weights that a study, a player's habits or the bot's engine have given, which have no Expected to lower.
+fn tilt(moves: &mut [BookMove], setbacks: &Setbacks) {
     for found in moves.iter_mut().filter(|found| found.weight > 0.0) {
-        let factor = factor_of(found.played, games, mover);
-        if factor < 1.0 {
-            taken += found.weight * (1.0 - factor);
-            found.weight *= factor;
+        let setback = setbacks.of(found.played);
+        if setback > 0.0 {
+            found.weight *= libm::exp(-setback / TEMPERATURE);
             found.reason = Some(Reason::LosingForBot);
         }
     }
-    if taken == 0.0 {
-        return;
-    }
-    let is_spare = |found: &&mut BookMove| {
-        matches!(found.reason, Some(Reason::Outweighed(_))) && found.correction.is_none()
-    };
-    let spares = Vec::from_iter(moves.iter_mut().filter(is_spare).take(MAX_SPARES));
-    let share = SPARE_SHARE * taken / spares.len().max(1) as f64;
-    for found in spares {
-        found.weight = share * factor_of(found.played, games, mover);
-        found.reason = Some(Reason::SpareForBot);
-    }
-    let greatest = moves.iter().map(|found| found.weight).fold(0.0, f64::max);
-    for found in moves {
-        if found.reason == Some(Reason::LosingForBot) && found.weight < MIN_ODDS * greatest {
-            found.weight = 0.0;
-        }
-    }
-}
-
-/// What the bot's results with a move leave of its weight.
-fn factor_of(played: Move, games: &[(Move, Wdl)], mover: Color) -> f64 {
-    let mut record = Wdl::default();
-    for &(_, wdl) in games.iter().filter(|(known, _)| *known == played) {
-        record += wdl;
-    }
-    let games = record.games() as f64;
-    let surplus = record.points(mover) - games / 2.0;
-    libm::exp(TILT * surplus.min(0.0) / (games + HALF_GAMES))
 }

@@ -146,7 +146,12 @@ fn a_bot_has_its_holes_searched_and_drops_the_move_that_keeps_losing() {
         (user.json("book sources --book bot")["sources"][1]["games"] == 60).then_some(())
     });
     assert_eq!(bot.await_book_move(""), "d2d4");
-    assert_eq!(row(&user, "", "e2e4")["weight"], 0.0);
+    let [lost, other] = ["e2e4", "d2d4"].map(|uci| row(&user, "", uci));
+    assert!(lost["weight"].as_f64().unwrap() < 0.02, "{lost}");
+    assert!(lost["expected"].as_f64().unwrap() < other["expected"].as_f64().unwrap());
+    assert_eq!(lost["why"], "The bot has been losing with it.");
+    let without_variety = user.json("book query --book bot --variety 0");
+    assert_eq!(without_variety["moves"][0]["weight"], 1.0);
 
     drop(bot);
     user.write("records/61.pgn", game(2, "MyBot", "Rival", "1. d4 d5 1-0"));

@@ -188,30 +188,23 @@ fn overtaking(
 #[cfg(test)]
 mod tests {
     use evobook_book::learning::Expected;
-    use evobook_game::Wdl;
 
     use super::*;
 
     /// A table of first moves, each with its Expected.
     fn table(moves: &[(&str, f64)]) -> Vec<BookMove> {
-        let row = |&(text, mean): &(&str, f64)| BookMove {
-            played: notation::parse_moves(&Chess::default(), text).unwrap()[0].into(),
-            weight: 0.5,
-            expected: Some(Expected {
-                mean,
-                low: 0.0,
-                high: 1.0,
-            }),
-            reason: None,
-            search: None,
-            line: Vec::new(),
-            is_candidate: true,
-            correction: None,
-            people: Wdl::default(),
-            average_rating: None,
-            cluster: Wdl::default(),
-            short_games: 0,
-            last_game: None,
+        let row = |&(text, mean): &(&str, f64)| {
+            let played = notation::parse_moves(&Chess::default(), text).unwrap()[0];
+            BookMove {
+                weight: 0.5,
+                expected: Some(Expected {
+                    mean,
+                    low: 0.0,
+                    high: 1.0,
+                }),
+                is_candidate: true,
+                ..BookMove::unknown(played.into())
+            }
         };
         moves.iter().map(row).collect()
     }

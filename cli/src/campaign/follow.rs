@@ -113,8 +113,10 @@ impl Follower<'_> {
             _ => format!("campaigns/{id}"),
         };
         let mut place = self.client.page(&page);
+        let needs_a_login =
+            spec.private || !self.client.is_remote() && self.client.folder().is_private();
         // A log has other readers than the campaign's author.
-        if spec.private
+        if needs_a_login
             && std::io::stderr().is_terminal()
             && let Ok(way_in) = self.client.way_in(&page).await
         {

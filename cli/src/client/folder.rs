@@ -25,6 +25,8 @@ const ADDRESS: &str = "coordinator.json";
 const ADDRESS_LOCK: &str = "coordinator.lock";
 /// The lock that `serve` holds from before it has the store. Other commands give way to it.
 const SERVE_LOCK: &str = "serve.lock";
+/// An empty file that is there if the latest `serve` had `--private`.
+const PRIVATE_MARK: &str = "serve.private";
 /// Shared by commands that are changing something through another command's coordinator.
 const USE_LOCK: &str = "use.lock";
 
@@ -163,6 +165,21 @@ impl DataFolder {
             }
         }
         Ok(Some(lock))
+    }
+
+    /// A command's own coordinator takes the place of `serve` while that is away, and must not show more than it did.
+    pub fn set_private(&self, is_private: bool) -> Result<()> {
+        let mark = self.path.join(PRIVATE_MARK);
+        if is_private {
+            self.lock_file(PRIVATE_MARK)?;
+        } else if mark.exists() {
+            fs::remove_file(&mark).with_context(|| format!("cannot delete {}", mark.display()))?;
+        }
+        Ok(())
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.path.join(PRIVATE_MARK).exists()
     }
 
     pub(super) fn use_lock(&self) -> Result<File> {

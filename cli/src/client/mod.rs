@@ -214,11 +214,12 @@ async fn find_or_host(folder: &DataFolder) -> Result<(Place, Access)> {
         if !folder.is_store_wanted()
             && let Some(store) = folder.open_store()?
         {
-            let config = Config::new(
+            let mut config = Config::new(
                 store,
                 (Ipv4Addr::LOCALHOST, 0).into(),
                 evobook_engine::IDENTITY.into(),
             );
+            config.private = folder.is_private();
             let host = match folder.database() {
                 Some(_) => Host::unannounced(folder, config).await,
                 None => Host::start(folder, config).await,

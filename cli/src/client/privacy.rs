@@ -7,7 +7,7 @@ use evobook_book_store::private;
 /// The worker's cache folder, which the worker makes only when it first needs it.
 const CACHE: &str = "cache";
 /// What commands keep in a data folder.
-const ENTRIES: [&str; 15] = [
+const ENTRIES: [&str; 16] = [
     CACHE,
     "coordinator.json",
     "coordinator.lock",
@@ -19,6 +19,7 @@ const ENTRIES: [&str; 15] = [
     "outputs",
     "sled.reserve",
     "serve.lock",
+    "serve.private",
     "service.json",
     "sled",
     "use.lock",

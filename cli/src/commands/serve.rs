@@ -113,6 +113,7 @@ impl Serve {
             )
         })?;
         let store = wait_for_store(&folder).await?;
+        folder.set_private(self.private)?;
         let mut interrupts = Interrupts::listen()?;
         let mut config = Config::new(store, self.listen, evobook_engine::IDENTITY.into());
         config.is_resident = true;

@@ -117,6 +117,28 @@ fn a_private_server_shows_nothing_without_a_token() {
 }
 
 #[test]
+fn a_command_that_stands_in_for_serve_is_as_private_as_that_was() {
+    let operator = User::new();
+    for (flags, is_private) in [("--private", true), ("", false)] {
+        let server = operator.serve(&format!("--cores 0 {flags}"));
+        let mut evolve = operator.spawn("evolve --forever --nodes 40 --cores 0");
+        evolve.await_words("Watch it at");
+        drop(server);
+        evolve.await_words("this command carries on");
+        let address: serde_json::Value =
+            serde_json::from_str(&operator.read("data/coordinator.json")).unwrap();
+        let query = format!("book query --server {}", address["pages"].as_str().unwrap());
+        if is_private {
+            User::new().is_refused(&query, "--token");
+        } else {
+            assert_eq!(User::new().json(&query)["white"], 0);
+        }
+        operator.text("campaign stop");
+        evolve.wait().expect(0);
+    }
+}
+
+#[test]
 fn campaigns_pause_resume_and_stop() {
     let operator = User::new();
     let _server = operator.serve("--cores 1");

@@ -98,7 +98,7 @@ impl<'a> Launch<'a> {
         }
         ensure!(
             !(client.is_remote() && names_a_path && flags.follow.cores.is_none()),
-            "only this machine has the program that you name by its path: lend it cores with --cores N, \
+            "only this machine has the program that you name: lend it cores with --cores N, \
              or name an engine that workers offer"
         );
         let outputs = outputs(&flags.follow, self.out, self.json)?;
@@ -254,7 +254,7 @@ async fn detach(client: &mut Client, spec: Spec, names_a_path: bool, json: bool)
     require_a_coordinator_to_detach_from(client)?;
     ensure!(
         !(client.is_remote() && names_a_path),
-        "only this machine has the program that you name by its path: give --cores N in place of --detach, \
+        "only this machine has the program that you name: give --cores N in place of --detach, \
          or name an engine that workers offer"
     );
     let CampaignView { id, notices, .. } = start(client, spec).await?;

@@ -141,20 +141,14 @@ impl Client {
         let cause = describe(status);
         match status.code() {
             _ if status.source().is_some() => {
-                let hint = match url.starts_with("https:") {
-                    true if cause.contains("certificate") => {
-                        "
-If its certificate is its own, give that with --ca FILE."
-                    }
-                    false
-                        if self.is_remote()
-                            && !cause.contains("refused")
-                            && !cause.contains("proxy") =>
-                    {
-                        "
-If it uses TLS, write https://."
-                    }
-                    _ => "",
+                let may_need_tls = self.is_remote()
+                    && !url.starts_with("https:")
+                    && !cause.contains("refused")
+                    && !cause.contains("proxy");
+                let hint = if may_need_tls {
+                    "\nIf it uses TLS, write https://."
+                } else {
+                    ""
                 };
                 Unreachable(format!("cannot reach {url}: {cause}{hint}")).into()
             }

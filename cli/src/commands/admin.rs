@@ -305,6 +305,11 @@ fn show_new_token(
         output::note(format!(
             "It is shown only this once. To contribute, its holder pastes:\n{line}"
         ));
+        if url.starts_with("https:") {
+            output::note(
+                "If you made the certificate yourself, send that too. Its holder adds --ca FILE, or sets EVOBOOK_CA.",
+            );
+        }
         if view.role > Role::Worker {
             output::note(
                 "For other commands, its holder sets EVOBOOK_SERVER to that address and EVOBOOK_TOKEN to the token.",
@@ -332,7 +337,7 @@ fn contributors(list: &ContributorList) -> String {
         "Standing",
         ">Games",
         ">Searches",
-        ">CPU time",
+        ">Core time",
         ">Cores now",
         "Audited jobs",
     ]);

@@ -129,7 +129,8 @@ fn a_branch_is_tested_promoted_and_rated() {
             && promoted["diff"] == test["diff"],
         "{promoted}"
     );
-    let rated = user.json("regression main..fix/it --depth 2 --max-moves 3 --seed 1 --games 6 --cores 1");
+    let rated =
+        user.json("regression main..fix/it --depth 2 --max-moves 3 --seed 1 --games 6 --cores 1");
     assert_eq!(
         [&rated["commits"][1]["commit"], &rated["spec"]["priority"]],
         [&json!(dev), &json!(-1)]

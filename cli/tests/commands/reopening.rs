@@ -35,7 +35,7 @@ fn assert_whole(user: &User, id: u32, games: u64) {
 fn an_extended_match_is_the_longer_match_and_still_knows_its_repeats() {
     let user = User::new();
     user.write("two.txt", "e4\nd4\n");
-    let flags = "--openings two.txt --seed 1";
+    let flags = "--openings two.txt";
     user.text(&format!("{MATCH} {flags} --games 4"));
     let extended = user.json("campaign extend 1 --games 8");
     let longer = user.json(&format!("{MATCH} {flags} --games 12"));

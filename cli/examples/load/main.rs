@@ -6,7 +6,6 @@
 mod fleet;
 mod flood;
 mod machine;
-mod padding;
 mod process;
 mod queries;
 
@@ -62,9 +61,6 @@ struct Flags {
     /// Adds to this PostgreSQL database instead.
     #[arg(long, value_name = "URL")]
     store: Option<String>,
-    /// First adds so many positions, which no game reaches, to the book in --data.
-    #[arg(long, requires = "data")]
-    pad: Option<u64>,
     /// Be the coordinator.
     #[arg(long, hide = true)]
     serve: bool,
@@ -81,10 +77,6 @@ async fn main() -> Result<()> {
     if flags.serve {
         return process::serve(&data, flags.store.as_deref()).await;
     }
-    flags
-        .pad
-        .map(|positions| padding::add(&data, positions))
-        .transpose()?;
     rlimit::increase_nofile_limit(flags.workers as u64 + 1_000)?;
     let mut coordinator = Process::start(&data, flags.store.as_deref())?;
     let book = || request::GetBook(DEFAULT_BOOK.into());

@@ -45,32 +45,23 @@ pub struct Bench {
 
 /// Searches a fixed set of positions to a fixed depth, with one thread.
 pub fn bench() -> Bench {
-    run(Engine::new())
+    search_all(Limits {
+        depth: Some(DEPTH),
+        ..Limits::default()
+    })
 }
 
 /// Nodes a second over a few seconds. Short searches spend much of their time on cold tables.
 pub(crate) fn sustained_speed() -> u64 {
-    search_all(
-        Engine::new(),
-        Limits {
-            nodes: Some(SUSTAINED_NODES),
-            ..Limits::default()
-        },
-    )
-    .nps
+    let limits = Limits {
+        nodes: Some(SUSTAINED_NODES),
+        ..Limits::default()
+    };
+    search_all(limits).nps
 }
 
-fn run(engine: Engine) -> Bench {
-    search_all(
-        engine,
-        Limits {
-            depth: Some(DEPTH),
-            ..Limits::default()
-        },
-    )
-}
-
-fn search_all(mut engine: Engine, limits: Limits) -> Bench {
+fn search_all(limits: Limits) -> Bench {
+    let mut engine = Engine::new();
     let openings = OPENINGS.map(|moves| {
         let mut position = Position::start();
         for mv in moves.split_whitespace() {
@@ -90,54 +81,5 @@ fn search_all(mut engine: Engine, limits: Limits) -> Bench {
     Bench {
         nodes,
         nps: (nodes as f64 / started.elapsed().as_secs_f64()) as u64,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::io::Write;
-
-    use super::*;
-    use crate::cpu::Path;
-    use crate::eval::network::Kernel;
-
-    fn processor_has(path: &str) -> bool {
-        match path {
-            #[cfg(target_arch = "x86_64")]
-            "avx2" => is_x86_feature_detected!("avx2"),
-            #[cfg(target_arch = "x86_64")]
-            "avx512" => is_x86_feature_detected!("avx512bw"),
-            "neon" => cfg!(target_arch = "aarch64"),
-            _ => matches!(path, "scalar" | "popcnt"),
-        }
-    }
-
-    #[test]
-    fn the_identity_holds_the_bench_count_of_every_path() {
-        for name in ["scalar", "popcnt", "avx2", "avx512", "neon"] {
-            assert_eq!(
-                Kernel::named(name).is_some(),
-                processor_has(name),
-                "the {name} path"
-            );
-            let Some(kernel) = Kernel::named(name) else {
-                // The test runner would swallow `eprintln!`.
-                writeln!(
-                    std::io::stderr(),
-                    "skipped: this processor has no {name} path"
-                )
-                .unwrap();
-                continue;
-            };
-            let mut engine = Engine::new();
-            engine.path = Path::named(name).unwrap_or(engine.path);
-            engine.kernel = kernel;
-            let identity = format!(
-                "{}-{}",
-                crate::IDENTITY.rsplit_once('-').unwrap().0,
-                run(engine).nodes
-            );
-            assert_eq!(crate::IDENTITY, identity, "on the {name} path");
-        }
     }
 }

@@ -24,7 +24,7 @@ use crate::strength::Handicap;
 pub struct Engine {
     pub(crate) options: Options,
     pub(crate) path: Path,
-    pub(crate) kernel: Kernel,
+    kernel: Kernel,
     table: TranspositionTable,
     /// One memory for each thread.
     memories: Vec<Memory>,

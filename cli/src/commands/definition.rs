@@ -124,10 +124,11 @@ pub fn definition() -> clap::Command {
 
 /// What was typed; nothing when it was only to be saved.
 pub fn parse() -> Result<Option<Cli>> {
-    let matches =
-        definition().get_matches_from(with_preset(&definition(), join_then(env::args_os()))?);
+    let root = definition();
+    let words = with_preset(&root, join_then(env::args_os()))?;
+    let matches = root.clone().get_matches_from(words);
     let cli = Cli::from_arg_matches(&matches)?;
-    Ok((!saved::save_if_asked(&definition(), &matches)?).then_some(cli))
+    Ok((!saved::save_if_asked(&root, &matches)?).then_some(cli))
 }
 
 /// Makes one value of `--then --tc 60+0.6`, which would otherwise read as a second first limit.

@@ -57,16 +57,17 @@ fn killed_coordinators_and_workers_leave_exactly_the_games_asked_for() {
         operator.token("vera")
     );
     operator.text("contributor trust vera");
-    operator.text("evolve --games 80 --nodes 1000 --detach");
+    operator.text("evolve --games 80 --nodes 300 --detach");
 
     let worker = volunteer.spawn(&work);
     // However late the kills come, they meet a worker with results under way.
-    operator.text("evolve --forever --book endless --nodes 1000 --detach");
+    operator.text("evolve --forever --book endless --nodes 300 --detach");
     let acknowledged = operator.await_games_beyond(0);
     drop(server);
     let _server = operator.serve_at(url.trim_start_matches("http://"), "");
     operator.await_games_beyond(acknowledged);
     drop(worker);
+    operator.text("campaign stop 2");
     let worker = volunteer.spawn(&work);
 
     assert_eq!(

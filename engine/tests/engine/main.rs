@@ -2,6 +2,7 @@
 
 mod book;
 mod fuzz;
+mod paths;
 mod protocol;
 mod search;
 mod suites;

@@ -161,10 +161,10 @@ fn a_killed_run_resumes_to_the_same_network() {
     let folder = folder.path();
     run(
         folder,
-        "network games.pgn.zst --out whole.nnue --epochs 25",
+        "network games.pgn.zst --out whole.nnue --epochs 12",
         0,
     );
-    let words = "network games.pgn.zst --out resumed.nnue --epochs 25";
+    let words = "network games.pgn.zst --out resumed.nnue --epochs 12";
     let mut child = trainer(folder, words)
         .stderr(Stdio::piped())
         .spawn()

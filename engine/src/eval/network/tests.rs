@@ -1,3 +1,5 @@
+use std::io::Write;
+
 use evobook_game::Rng;
 
 use super::*;
@@ -16,6 +18,29 @@ fn wild_network() -> Arc<Network> {
     Arc::new(Network {
         rows: rows.collect(),
     })
+}
+
+#[test]
+fn a_kernel_is_there_exactly_when_the_processor_has_its_instructions() {
+    for name in ["scalar", "popcnt", "avx2", "avx512", "neon"] {
+        let processor_has_it = match name {
+            #[cfg(target_arch = "x86_64")]
+            "avx2" => is_x86_feature_detected!("avx2"),
+            #[cfg(target_arch = "x86_64")]
+            "avx512" => is_x86_feature_detected!("avx512bw"),
+            "neon" => cfg!(target_arch = "aarch64"),
+            _ => matches!(name, "scalar" | "popcnt"),
+        };
+        assert_eq!(Kernel::named(name).is_some(), processor_has_it, "{name}");
+        if !processor_has_it {
+            // The test runner would swallow `eprintln!`.
+            writeln!(
+                std::io::stderr(),
+                "skipped: this processor has no {name} path"
+            )
+            .unwrap();
+        }
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //!
 //! The times are CPU time of all threads, since the store does much of its work in the background.
 
-use std::{collections::HashSet, error::Error, path::Path, sync::Arc};
+use std::{collections::HashSet, error::Error, path::Path, sync::Arc, time::Duration};
 
 use cpu_time::ProcessTime;
 use evobook_book::{
@@ -116,6 +116,7 @@ impl Book {
     /// Plans searches and takes in their results, as a leader does.
     fn time(&mut self) -> Result<(), Box<dyn Error>> {
         self.end_generation()?;
+        self.store.reclaim()?;
         let mut rng = Rng::new(1);
         let mut known = HashSet::new();
         let mut planning = 0.0;
@@ -150,6 +151,9 @@ impl Book {
             writes += self.end_generation()?;
             learning += began.elapsed().as_secs_f64();
         }
+        let began = ProcessTime::now();
+        self.store.reclaim()?;
+        learning += began.elapsed().as_secs_f64();
         let [planning, learning] =
             [planning, learning].map(|seconds| seconds * 1e6 / known.len() as f64);
         let writes = writes as f64 / known.len() as f64;
@@ -174,9 +178,20 @@ impl Book {
         self.writer.end_generation(&mut batch)?;
         let writes = batch.len();
         self.store.commit(batch)?;
-        // The store's work in the background would otherwise count towards whatever comes next.
-        self.store.finish();
+        await_idleness();
         Ok(writes)
+    }
+}
+
+/// The store's work in the background would otherwise count towards whatever comes next.
+fn await_idleness() {
+    const LOOK: Duration = Duration::from_millis(50);
+    loop {
+        let began = ProcessTime::now();
+        std::thread::sleep(LOOK);
+        if began.elapsed() < LOOK / 50 {
+            return;
+        }
     }
 }
 

@@ -28,7 +28,5 @@ mod view;
 
 pub use origin::Origin;
 pub use ownership::{Audience, BookId, Ownership};
-pub use summary::{
-    Summary, Training, damaged_books, delete_edition, prefixes_of, stored_editions, unused_imports,
-};
+pub use summary::{Summary, Training, damaged_books, prefixes_of, stored_editions, unused_imports};
 pub use view::{BookMove, BookView};

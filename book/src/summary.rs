@@ -251,13 +251,6 @@ pub fn stored_editions(store: &dyn Reader) -> Result<BTreeSet<u32>, StoreError> 
     Ok(editions)
 }
 
-pub fn delete_edition(store: &dyn Store, edition: u32) -> Result<(), StoreError> {
-    for (space, prefix) in prefixes_of(&BTreeSet::from([edition])) {
-        store.sweep(space, &prefix)?;
-    }
-    Ok(())
-}
-
 fn key(name: &str) -> Vec<u8> {
     [name.as_bytes(), &[0]].concat()
 }

@@ -278,7 +278,7 @@ impl<'a> BookView<'a> {
         for (played, finding) in node.analysis.findings() {
             let found = moves.entry(played);
             found.search = Some(finding.score);
-            found.line.clone_from(&finding.line);
+            found.line = finding.line.to_vec();
             found.is_candidate = has_answer;
         }
         for record in node

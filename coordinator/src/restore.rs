@@ -1,6 +1,6 @@
 use std::{io::Read, sync::Arc};
 
-use evobook_book::delete_edition;
+use evobook_book::prefixes_of;
 use evobook_book_store::{
     Batch, LockAttempt, Reader, Space, Store, StoreError,
     backup::{self, BackupError},
@@ -86,15 +86,10 @@ pub(crate) fn derive(store: Arc<dyn Store>) -> Result<RestoreReport, RestoreErro
     };
     // Who is excluded or purged is known only at the ledger's end.
     if !derived.excluded().is_empty() || !derived.purges().is_empty() {
-        let first_pass: Vec<u32> = derived
-            .books
-            .values()
-            .map(|book| book.summary().edition)
-            .collect();
+        let books = derived.books.values();
+        let first_pass = books.map(|book| book.summary().edition).collect();
         derived = Replay::beside(&derived).install()?;
-        first_pass
-            .into_iter()
-            .try_for_each(|edition| delete_edition(&*store, edition))?;
+        store.discard(&prefixes_of(&first_pass), Pause::Any)?;
     }
     let entries = derived.checkpoint.cursor;
     let games = derived.checkpoint.games;

@@ -146,6 +146,10 @@ pub enum Space {
     Catalog = 14,
     /// Which book each blob was made from.
     Origins = 15,
+    /// The pages in which a data folder keeps `Nodes` and `History`. It is that store's own, and not among [`Space::ALL`].
+    Packs = 16,
+    /// The lists of those packs, which are that store's own too.
+    Stacks = 17,
 }
 
 /// Writes that take effect together, in order.
@@ -208,12 +212,22 @@ impl Space {
         Space::Games,
     ];
 
+    /// These are most of the data and written once, so their room comes back by [`Store::reclaim`].
+    const IN_SEGMENTS: [Space; 5] = [
+        Space::Ledger,
+        Space::Blobs,
+        Space::Snapshots,
+        Space::Games,
+        Space::Packs,
+    ];
+
     /// What is not backed up is derived again, or made anew, by a restore.
     pub fn is_backed_up(self) -> bool {
         use Space::*;
         match self {
             Ledger | Blobs | Tokens | Runs | Snapshots | Games | Drills | Catalog | Origins => true,
             Meta | Books | Nodes | History | Campaigns | Contributors | Audits => false,
+            Packs | Stacks => false,
         }
     }
 
@@ -221,12 +235,13 @@ impl Space {
         Space::ALL.into_iter().filter(|space| space.is_backed_up())
     }
 
-    /// Whether it is most of the data and written once, so that its room comes back by [`Store::reclaim`].
     fn is_in_segments(self) -> bool {
-        matches!(
-            self,
-            Space::Ledger | Space::Blobs | Space::Snapshots | Space::Games
-        )
+        Space::IN_SEGMENTS.contains(&self)
+    }
+
+    /// Whether a data folder keeps it in [`Space::Packs`].
+    fn is_packed(self) -> bool {
+        matches!(self, Space::Nodes | Space::History)
     }
 
     /// The most room that a byte of it takes on the disk.

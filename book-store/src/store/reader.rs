@@ -24,6 +24,11 @@ pub trait Reader: Send + Sync {
         limit: usize,
     ) -> Result<Vec<Pair>, StoreError>;
 
+    /// Whether it knows from memory that it lacks a key of [`Space::Nodes`], so that its callers need not.
+    fn filters_positions(&self) -> bool {
+        false
+    }
+
     /// The format of the data as it stands, which is an earlier one until [an upgrade is
     /// finished](super::Batch::finish_upgrade). A snapshot that is asked must include [`Space::Meta`].
     fn format(&self) -> Result<u32, StoreError> {

@@ -45,9 +45,8 @@ impl Lessons<'_> {
         for adopted in position.moves {
             if let Some(score) = adopted.search {
                 let analysis = &mut node.analysis;
-                let line = Vec::new();
                 analysis.change_engine(engine);
-                analysis.set_own(adopted.played, Finding { score, line }, position.effort);
+                analysis.set_own(adopted.played, Finding::new(score, []), position.effort);
                 analysis.candidates.push(adopted.played);
                 analysis.thoroughness = position.effort;
             }
@@ -90,7 +89,7 @@ impl Lessons<'_> {
         searched: &HashSet<u64>,
     ) -> Result<Vec<(Move, Chess)>, StoreError> {
         let key = PositionKey::of(position);
-        let node = self.nodes.peek(self.store, key)?.into_owned();
+        let node = self.nodes.get(self.store, key)?.clone();
         let mut backup = Backup::new(self.store, self.nodes);
         let games_with = |played: Move| {
             let record = node

@@ -1,12 +1,13 @@
 //! The layer of searches: each move's score in one position, all by one engine.
 
+use arrayvec::ArrayVec;
 use evobook_game::{Move, Score};
 use serde::{Deserialize, Serialize};
 
 use super::Scale;
 
 /// The plies that are kept of a line, which are enough to show a refutation.
-pub(super) const KEPT_PLIES: usize = 6;
+const KEPT_PLIES: usize = 6;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Analysis {
@@ -40,7 +41,7 @@ pub(crate) struct Scored {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Finding {
     pub score: Score,
-    pub line: Vec<Move>,
+    pub line: ArrayVec<Move, KEPT_PLIES>,
 }
 
 /// What the latest reviews found: the best move, and the score of each move that a player made.
@@ -119,7 +120,6 @@ impl Analysis {
         if scored.own.is_some() && scored.effort > effort {
             return false;
         }
-        finding.line.truncate(KEPT_PLIES);
         scored.own = Some(finding);
         scored.effort = effort;
         true
@@ -163,6 +163,14 @@ impl Analysis {
         scores
             .map(|finding| finding.score)
             .max_by_key(|score| score.centipawns())
+    }
+}
+
+impl Finding {
+    /// Keeps only the beginning of the line.
+    pub(super) fn new(score: Score, line: impl IntoIterator<Item = Move>) -> Finding {
+        let line = line.into_iter().take(KEPT_PLIES).collect();
+        Finding { score, line }
     }
 }
 

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use shakmaty::{Chess, Position};
 
 use super::{
-    analysis::{Analysis, Finding, KEPT_PLIES, Scored},
+    analysis::{Analysis, Finding, Scored},
     node_cache::NodeCache,
 };
 
@@ -77,10 +77,7 @@ impl<'a> Backup<'a> {
             let Some(legal) = played.legal_in(&position) else {
                 break;
             };
-            let finding = Finding {
-                score: found.score,
-                line: line.to_vec(),
-            };
+            let finding = Finding::new(found.score, line.iter().copied());
             let analysis = self.analysis_mut(key)?;
             analysis.change_engine(found.engine);
             if !analysis.set_own(played, finding, found.effort) {
@@ -96,7 +93,7 @@ impl<'a> Backup<'a> {
             let score = kept.map_or(found.score, |kept| kept.score);
             position.play_unchecked(legal);
             let next = PositionKey::of(&position);
-            let below = &self.nodes.peek(self.store, next)?.analysis;
+            let below = &self.nodes.get(self.store, next)?.analysis;
             let is_new = below.moves.is_empty();
             let is_same_engine = below.engine == found.engine;
             if ply > 0 && is_new {
@@ -184,10 +181,7 @@ impl<'a> Backup<'a> {
 fn seen_from_above(analysis: &Analysis) -> Option<Finding> {
     let (best, finding) = analysis.best()?;
     let line = [best].into_iter().chain(finding.line.iter().copied());
-    Some(Finding {
-        score: finding.score.before_the_move(),
-        line: line.take(KEPT_PLIES).collect(),
-    })
+    Some(Finding::new(finding.score.before_the_move(), line))
 }
 
 /// Whether a finding from a position of this thoroughness takes the place of the move's own.

@@ -1,5 +1,5 @@
 //! Which positions have a node in the store. Most games leave the book, and a read that finds nothing may still cross
-//! a network.
+//! a network. A store that has filters of its own needs no census.
 
 use std::collections::BTreeMap;
 
@@ -38,6 +38,9 @@ impl Census {
         store: &dyn Reader,
         key: PositionKey,
     ) -> Result<Option<Node>, StoreError> {
+        if store.filters_positions() {
+            return Node::find(store, self.edition, key);
+        }
         if !self.is_listed(key.short()) {
             return self.list_from(store, key);
         }
@@ -45,10 +48,17 @@ impl Census {
         if !self.stored[shard].contains(&part) {
             return Ok(None);
         }
-        Node::load(store, self.edition, key).map(Some)
+        Node::find(store, self.edition, key)
     }
 
-    pub fn note_stored(&mut self, key: PositionKey) {
+    /// Takes note of a node that is about to be stored.
+    pub fn note_stored(&mut self, store: &dyn Reader, key: PositionKey) {
+        if !store.filters_positions() {
+            self.add(key);
+        }
+    }
+
+    fn add(&mut self, key: PositionKey) {
         let (shard, part) = place_of(key);
         self.stored[shard].insert(part);
     }
@@ -72,7 +82,7 @@ impl Census {
         let mut last = u64::MAX;
         for (stored_key, bytes) in &pairs {
             let found = Node::position_of(stored_key)?;
-            self.note_stored(found);
+            self.add(found);
             if found == key {
                 own = Some(Node::decode(bytes)?);
             }
@@ -155,7 +165,7 @@ mod tests {
             assert_eq!(census.load(&counting, key).unwrap(), None);
             if round % 100 == 0 {
                 store_at(1, key);
-                census.note_stored(key);
+                census.note_stored(&counting, key);
                 keys.push(key);
             }
         }

@@ -220,7 +220,12 @@ impl Walk<'_> {
                 found.weight
             };
             let disagreement = Needs::disagreement(scored) - MIN_DISAGREEMENT;
-            if share > 0.0 && disagreement > 0.0 {
+            if share <= 0.0 || disagreement <= 0.0 {
+                continue;
+            }
+            // The line may lead far into positions that are in no cache.
+            let greatest_worth = self.first.greatest_worth_of_a_check(disagreement);
+            if reach * share * greatest_worth > self.least_worth(trail) {
                 let depth = trail.line.len();
                 self.check_line(trail, position, found.played, reach * share, disagreement)?;
                 trail.line.truncate(depth);

@@ -61,6 +61,17 @@ impl FirstSearch {
         }
     }
 
+    /// The most that the check of a disputed line can be worth, since none costs less than a first search.
+    pub fn greatest_worth_of_a_check(&self, disagreement: f64) -> f64 {
+        self.worth_of_a_check(disagreement, self.factor.into())
+    }
+
+    fn worth_of_a_check(&self, disagreement: f64, cost: f64) -> f64 {
+        let chance = WRONG_BELOW * libm::pow(cost / DEEPER, -LOSS_POWER);
+        let worth = KEPT_AFTER_A_CHANGE * chance * disagreement / cost;
+        worth.min(self.worth)
+    }
+
     fn short_games_a_job(&self) -> u32 {
         SHORT_GAMES_A_JOB
             .saturating_mul(self.effort)
@@ -180,9 +191,7 @@ impl<'a> Needs<'a> {
     /// The need, with its worth, of the position at the end of the line that a strayed Search rests on.
     pub fn of_a_disputed_line(&self, disagreement: f64) -> Option<(Need, f64)> {
         let (need, cost) = self.deeper()?;
-        let chance = WRONG_BELOW * libm::pow(cost / DEEPER, -LOSS_POWER);
-        let worth = KEPT_AFTER_A_CHANGE * chance * disagreement / cost;
-        Some((need, worth.min(self.first.worth)))
+        Some((need, self.first.worth_of_a_check(disagreement, cost)))
     }
 
     /// An id that is the same for the same need in the same state of the position.

@@ -2,10 +2,13 @@
 
 use evobook_book_store::{Reader, Space, StoreError};
 use evobook_game::{Hash, Move, PositionKey};
+use postcard::ser_flavors::Flavor;
 use serde::{Deserialize, Serialize};
 
 use super::{analysis::Analysis, games::Games};
 use crate::bot::Notes;
+
+const USUAL_BYTES: usize = 256;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Node {
@@ -17,6 +20,9 @@ pub(crate) struct Node {
     pub recorded_at: u32,
     pub bot: Option<Box<Notes>>,
 }
+
+/// A node is hundreds of small numbers, and postcard's own vector would call `memcpy` for each.
+struct ByteByByte(Vec<u8>);
 
 impl Node {
     pub fn key(edition: u32, position: PositionKey) -> Vec<u8> {
@@ -34,10 +40,16 @@ impl Node {
         edition: u32,
         position: PositionKey,
     ) -> Result<Node, StoreError> {
-        match store.get(Space::Nodes, &Node::key(edition, position))? {
-            Some(bytes) => Node::decode(&bytes),
-            None => Ok(Node::default()),
-        }
+        Ok(Node::find(store, edition, position)?.unwrap_or_default())
+    }
+
+    pub(super) fn find(
+        store: &dyn Reader,
+        edition: u32,
+        position: PositionKey,
+    ) -> Result<Option<Node>, StoreError> {
+        let stored = store.get(Space::Nodes, &Node::key(edition, position))?;
+        stored.as_deref().map(Node::decode).transpose()
     }
 
     /// Every node of an edition, in key order.
@@ -67,7 +79,7 @@ impl Node {
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        postcard::to_stdvec(self).expect("a node is plain data")
+        serialize(self)
     }
 
     /// This node's term in the book's digest. What depends on the timing of generations stays out.
@@ -79,7 +91,7 @@ impl Node {
         let games = self.games.moves.iter();
         let games = Vec::from_iter(games.map(|record| record.content()));
         let content = (position, &self.analysis, self.games.era, games);
-        let mut bytes = postcard::to_stdvec(&content).expect("a node is plain data");
+        let mut bytes = serialize(&content);
         if let Some(notes) = &self.bot {
             bytes = postcard::to_extend(notes, bytes).expect("a node is plain data");
         }
@@ -89,5 +101,24 @@ impl Node {
     pub(crate) fn decode(bytes: &[u8]) -> Result<Node, StoreError> {
         postcard::from_bytes(bytes)
             .map_err(|error| StoreError::damaged("a position (run `evobook book rebuild`)", error))
+    }
+}
+
+fn serialize(content: &impl Serialize) -> Vec<u8> {
+    let bytes = ByteByByte(Vec::with_capacity(USUAL_BYTES));
+    postcard::serialize_with_flavor(content, bytes).expect("a node is plain data")
+}
+
+impl Flavor for ByteByByte {
+    type Output = Vec<u8>;
+
+    #[inline]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<Vec<u8>> {
+        Ok(self.0)
     }
 }

@@ -150,6 +150,11 @@ impl BookWriter {
         self.is_summary_changed || self.nodes.has_changes()
     }
 
+    /// How many positions a generation would store.
+    pub fn changed_positions(&self) -> usize {
+        self.nodes.changes()
+    }
+
     /// Writes what has changed, and the slice that workers play from next. The caller commits the
     /// batch before it ends another generation.
     pub fn end_generation(&mut self, batch: &mut Batch) -> Result<(), StoreError> {
@@ -234,10 +239,9 @@ impl BookWriter {
         let store = &*self.store;
         let summary = &mut self.summary;
         let mut rows = Vec::new();
-        self.nodes.drain_changes(|key: PositionKey, node, before| {
-            let without = summary.digest.wrapping_sub(before.digest);
-            summary.digest = without.wrapping_add(node.digest(key));
-            if node.is_counted() && !before.was_counted {
+        self.nodes.drain_changes(|key: PositionKey, node, change| {
+            summary.digest = summary.digest.wrapping_add(change.of_the_digest);
+            if change.is_newly_counted {
                 summary.learned_positions += 1;
                 if let Some(newer) = &newer {
                     newer.lock().insert(key);

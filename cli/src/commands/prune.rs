@@ -55,6 +55,9 @@ impl Prune {
         };
         let report = client.change(request, find_outcome).await?;
         output::show(json, &report, |report| {
+            if report.freed_bytes == 0 {
+                return format!("Dropped {}.", work(report));
+            }
             format!(
                 "Dropped {}, and freed {}.",
                 work(report),

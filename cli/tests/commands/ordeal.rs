@@ -174,7 +174,7 @@ fn no_acknowledged_game_is_lost_or_doubled_by_kills_and_dropped_connections() {
     );
     operator.text("contributor trust ann");
     // With cheaper jobs, the real worker's thousands of results would leave the witness few turns.
-    operator.text("evolve --games 1m --nodes 1000 --detach");
+    operator.text("evolve --games 1000k --nodes 1000 --detach");
     let (witness, thread) = Witness::start(&relay.url, &operator);
     let mut coordinator = first.process;
     let mut worker = volunteer.spawn(&work);

@@ -128,8 +128,10 @@ fn drive(
         let busy_since = Instant::now();
         leader.tick(unix_millis())?;
         let mut answers = Vec::new();
+        // A checkpoint is pause enough for one group.
+        let has_room = !leader.is_checkpoint_due();
         let more = std::iter::from_fn(|| {
-            (busy_since.elapsed() < LONGEST_GROUP).then(|| inbox.try_recv().ok())?
+            (has_room && busy_since.elapsed() < LONGEST_GROUP).then(|| inbox.try_recv().ok())?
         });
         for call in first.into_iter().chain(more) {
             match call {

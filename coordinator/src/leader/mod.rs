@@ -44,6 +44,8 @@ const GENERATION_LEAST_MILLIS: u64 = 1_000;
 /// ...or this long in a flood of entries, where it saves writing the same positions again and again...
 const FLOOD_ENTRIES: u64 = 3_000;
 const FLOOD_LEAST_MILLIS: u64 = 3_000;
+/// ...unless it has changed this many, which take over a tenth of a second to write...
+const FLOOD_MOST_POSITIONS: usize = 24_000;
 /// ...or after this long with any.
 const GENERATION_MOST_MILLIS: u64 = 5_000;
 /// The scheduler's clock skips any longer pause: workers could not have called during it.
@@ -67,6 +69,8 @@ pub struct Leader {
     batch: Batch,
     /// The ledger's last entry and the clock, at the last checkpoint.
     saved: (u64, u64),
+    /// How many positions a checkpoint would have had to store at the last tick.
+    changed_positions: usize,
     has_event: bool,
     /// What the services are to act on, once the changes are on disk.
     pub after_commit: AfterCommit,
@@ -103,6 +107,7 @@ impl Leader {
         let mut leader = Leader {
             ledger: Ledger::after(derived.checkpoint.cursor)?,
             saved: (derived.checkpoint.cursor, 0),
+            changed_positions: 0,
             store,
             derived,
             scheduler: Scheduler::default(),
@@ -137,6 +142,8 @@ impl Leader {
             .min(LONGEST_TICK_MILLIS);
         self.unix_millis = unix_millis;
         self.clock += passed;
+        let books = self.derived.books.values();
+        self.changed_positions = books.map(|book| book.changed_positions()).sum();
         if self.clock >= self.next_sweep {
             self.next_sweep = self.clock + 500;
             self.scheduler.expire(self.clock);
@@ -149,20 +156,23 @@ impl Leader {
 
     /// Puts all that has happened on disk. After an error this value must be dropped.
     pub fn commit(&mut self) -> Result<(), StoreError> {
-        let entries = self.ledger.last() - self.saved.0;
-        let millis = self.clock - self.saved.1;
-        let least = if entries >= FLOOD_ENTRIES {
-            FLOOD_LEAST_MILLIS
-        } else {
-            GENERATION_LEAST_MILLIS
-        };
-        let is_due = (entries >= GENERATION_ENTRIES && millis >= least)
-            || (millis >= GENERATION_MOST_MILLIS && self.derived.has_unsaved());
-        if self.has_event || is_due {
+        if self.has_event || self.is_checkpoint_due() {
             return self.checkpoint();
         }
         self.write()?;
         self.publish(false)
+    }
+
+    pub fn is_checkpoint_due(&self) -> bool {
+        let entries = self.ledger.last() - self.saved.0;
+        let millis = self.clock - self.saved.1;
+        let least = if entries >= FLOOD_ENTRIES && self.changed_positions < FLOOD_MOST_POSITIONS {
+            FLOOD_LEAST_MILLIS
+        } else {
+            GENERATION_LEAST_MILLIS
+        };
+        (entries >= GENERATION_ENTRIES && millis >= least)
+            || (millis >= GENERATION_MOST_MILLIS && self.derived.has_unsaved())
     }
 
     /// Commits, with the end of a generation and all derived data.

@@ -29,9 +29,11 @@ const LONGEST_SILENCE_MILLIS: u64 = 60_000;
 const CALLS_IN_USUAL_GAP: f64 = 256.0;
 /// A large fleet is told to pause for so long that it makes about this many calls.
 const CALLS_A_SECOND: usize = 1_000;
-/// Past this many jobs out, each worker gets only an equal part of as many. So at most twice as many are ever out,
-/// and no worker can keep them from the others.
-const MAX_JOBS_OUT: usize = 100_000;
+/// Past this many jobs out, each call gets only an equal part of as many. That bounds the results which come back
+/// with the next calls, and wait in memory if the leader is behind.
+const CROWDED_JOBS_OUT: usize = 70_000;
+/// A worker whose jobs outlast several calls may then hold this many parts, so no worker can keep jobs from the others.
+const MAX_PARTS_HELD: usize = 3;
 
 /// A worker's own id, under the contributor whose token it uses.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -100,13 +102,16 @@ impl Scheduler {
         millis.min(MAX_PAUSE_MILLIS as usize) as u32
     }
 
-    /// How many more jobs this worker may hold.
+    /// How many more jobs this worker may take with its call.
     pub fn room_of(&self, worker: &Worker) -> usize {
-        let mut most = MAX_HELD_JOBS;
-        if self.units_out() >= MAX_JOBS_OUT {
-            most = most.min(MAX_JOBS_OUT.div_ceil(self.workers.len()));
+        let held = worker.jobs.len();
+        let room = MAX_HELD_JOBS.saturating_sub(held);
+        if self.units_out() < CROWDED_JOBS_OUT {
+            return room;
         }
-        most.saturating_sub(worker.jobs.len())
+        let part = (CROWDED_JOBS_OUT / self.workers.len()).max(1);
+        let room_in_its_parts = (MAX_PARTS_HELD * part).saturating_sub(held);
+        room.min(part).min(room_in_its_parts)
     }
 
     /// Notes a worker's call. Its jobs that it no longer lists are free again, and those that
@@ -248,5 +253,40 @@ impl Worker {
 
     pub fn jobs_held(&self) -> usize {
         self.jobs.len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn in_a_crowd_each_call_gets_an_equal_part_and_a_worker_holds_three() {
+        let mut scheduler = Scheduler::default();
+        let id = |number| WorkerId {
+            contributor: "ann".into(),
+            run: Uuid::from_u128(number),
+        };
+        for number in 0..1_000 {
+            scheduler.check_in(0, &id(number), Abilities::default(), &[], |_| true);
+        }
+        let mut next_job = 0;
+        let mut take_all = |number| {
+            let room = scheduler.room_of(&scheduler.workers()[&id(number)]);
+            for index in next_job..next_job + room as u64 {
+                let unit = Unit {
+                    campaign: CampaignId(1),
+                    kind: UnitKind::Main,
+                    index,
+                };
+                scheduler.lease(&id(number), Uuid::from_u128(index.into()), unit);
+            }
+            next_job += room as u64;
+            room
+        };
+        for number in 0..9 {
+            assert_eq!(take_all(number), MAX_HELD_JOBS);
+        }
+        assert_eq!([9, 9, 9, 9, 10, 0].map(take_all), [70, 70, 70, 0, 70, 0]);
     }
 }

@@ -16,7 +16,7 @@ const PLANS_A_BURST: u64 = 20;
 const PRICE_OF_EXCESS: u64 = 3;
 const LONGEST_PLAN_MILLIS: u64 = 600;
 const JOBS_A_CORE: usize = 32;
-const MAX_JOBS_A_PLAN: usize = 256;
+const MAX_JOBS_A_PLAN: usize = 768;
 /// A fleet of up to so many cores gets searches of the usual effort.
 const SMALL_FLEET: usize = 16;
 /// A larger fleet's searches are so long that its other cores finish about this many in a second...

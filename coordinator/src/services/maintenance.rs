@@ -7,9 +7,7 @@ use std::{
 };
 
 use evobook_api::{ApiError, CheckReport};
-use evobook_book::{
-    BookId, Summary, archive::RunId, damaged_books, delete_edition, prefixes_of, stored_editions,
-};
+use evobook_book::{BookId, Summary, archive::RunId, damaged_books, prefixes_of, stored_editions};
 use evobook_book_store::{Space, Store, StoreError, store::Pause};
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -237,13 +235,10 @@ impl Maintenance {
             let is_unread =
                 unused.is_empty() || store.await_snapshots(Space::Nodes, QUERY_PATIENCE);
             let delete = move |store: &dyn Store| {
-                // The room is not worth a pause of a cluster that has plenty, since sled will use it again.
-                if !unused.is_empty() && (!is_resident || store.require_room(0).is_err()) {
-                    return store.discard(&prefixes_of(&unused), Pause::Any);
+                if unused.is_empty() {
+                    return Ok(());
                 }
-                unused
-                    .iter()
-                    .try_for_each(|&edition| delete_edition(store, edition))
+                store.discard(&prefixes_of(&unused), pause_allowed(store, is_resident))
             };
             if is_unread {
                 return delete(&*store);
@@ -257,6 +252,15 @@ impl Maintenance {
             Ok(())
         });
         Ok(dropped.await?)
+    }
+}
+
+/// The room of deleted data is not worth a long pause of a cluster that has plenty.
+pub(super) fn pause_allowed(store: &dyn Store, is_resident: bool) -> Pause {
+    if is_resident && store.require_room(0).is_ok() {
+        Pause::Brief
+    } else {
+        Pause::Any
     }
 }
 

@@ -8,14 +8,11 @@ use evobook_book::{
     archive::{self, RunId},
     prefixes_of, stored_editions,
 };
-use evobook_book_store::{
-    Space, StoreError,
-    store::{Pause, Unused},
-};
+use evobook_book_store::{Space, StoreError, store::Unused};
 
 use super::{
     blocking,
-    maintenance::{Maintenance, QUERY_PATIENCE},
+    maintenance::{Maintenance, QUERY_PATIENCE, pause_allowed},
 };
 
 /// The blocks of an import that has been silent for this long are deleted.
@@ -71,11 +68,7 @@ impl Maintenance {
                 return Ok(());
             }
         }
-        let pause = if self.is_resident && !is_short {
-            Pause::Brief
-        } else {
-            Pause::Any
-        };
+        let pause = pause_allowed(&*self.store, self.is_resident);
         self.store.discard(&unused, pause)
     }
 

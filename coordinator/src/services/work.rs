@@ -29,7 +29,7 @@ use crate::{
 /// How long the call of a worker with nothing to do waits for a campaign to start.
 const IDLE_WAIT: Duration = Duration::from_secs(1);
 /// This many reports may be unpacked at once. Other calls wait as they came, which takes a fraction of the memory.
-const MAX_REPORTS_UNPACKED: usize = 8_192;
+const MAX_REPORTS_UNPACKED: usize = 3_072;
 
 pub struct Work {
     leadership: Leadership,

@@ -7,7 +7,6 @@ use std::{
 };
 
 use super::{
-    JOURNAL_FILE,
     room::RESERVE_FILE,
     sync_folder,
     tree::{Tree, await_release},
@@ -56,7 +55,6 @@ pub(super) fn write_format(folder: &Path) -> io::Result<()> {
 pub(super) fn create_sled(folder: &Path, path: &Path) -> Result<(), StoreError> {
     let scratch = private::temporary_folder_in(folder)?;
     Tree::open(scratch.path())?.sync()?;
-    File::create(scratch.path().join(JOURNAL_FILE))?.sync_all()?;
     // Windows does not rename a folder that holds an open file.
     await_release(scratch.path())?;
     Ok(fs::rename(scratch.keep(), path)?)

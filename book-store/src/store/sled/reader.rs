@@ -5,8 +5,7 @@ use std::{collections::BTreeMap, ops::Bound, sync::Arc};
 use sled::IVec;
 
 use super::{
-    journal::Positions,
-    segments::{Place, SegmentReader, Segments},
+    segments::{Place, Segments},
     tree::Tree,
     undo::Undo,
 };
@@ -18,8 +17,6 @@ use crate::{
 pub(super) struct TreeReader {
     pub tree: Arc<Tree>,
     pub segments: Arc<Segments>,
-    /// What must be preferred to sled, which may not have it yet.
-    pub journalled: Arc<Positions>,
     /// What has been overwritten since the reader was made. A reader that has this is a snapshot.
     pub undo: Option<Arc<Undo>>,
 }
@@ -61,15 +58,12 @@ impl TreeReader {
 impl Reader for TreeReader {
     fn get(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
         let key = flat_key(space, key);
-        if let Some(value) = self.journalled.get(&key) {
-            return Ok(Some(value.clone()));
-        }
         let _reading = space.is_in_segments().then(|| self.segments.reading.read());
         let mut held = self.tree.db()?.get(&key)?;
         if let Some(undo) = &self.undo {
             held = undo.get(&key, held)?;
         }
-        held.map(|held| value(space, &held, &mut self.segments.reader()))
+        held.map(|held| value(space, &held, &self.segments))
             .transpose()
     }
 
@@ -83,22 +77,15 @@ impl Reader for TreeReader {
         let first = flat_key(space, from.max(prefix));
         let end = end_of_prefix(flat_key(space, prefix));
         let _reading = space.is_in_segments().then(|| self.segments.reading.read());
-        let mut pairs = BTreeMap::new();
-        let mut segments = self.segments.reader();
+        let mut pairs = Vec::new();
         for (key, held) in self.held(&first, &end, limit)? {
-            pairs.insert(key[1..].to_vec(), value(space, &held, &mut segments)?);
+            pairs.push((key[1..].to_vec(), value(space, &held, &self.segments)?));
         }
-        let newer = self
-            .journalled
-            .range(first..)
-            .take(limit)
-            .take_while(|(key, _)| **key < end);
-        pairs.extend(newer.map(|(key, value)| (key[1..].to_vec(), value.clone())));
-        Ok(pairs.into_iter().take(limit).collect())
+        Ok(pairs)
     }
 }
 
-fn value(space: Space, held: &[u8], segments: &mut SegmentReader) -> Result<Vec<u8>, StoreError> {
+fn value(space: Space, held: &[u8], segments: &Segments) -> Result<Vec<u8>, StoreError> {
     if space.is_in_segments() {
         segments.read(Place::decode(held)?)
     } else {

@@ -198,11 +198,8 @@ fn free_unused_values(
             .map(|(space, prefix)| flat_key(*space, prefix)),
     );
     let mut used: BTreeMap<u32, Vec<Place>> = BTreeMap::new();
-    for space in Space::ALL {
-        if !space.is_in_segments() {
-            continue;
-        }
-        for pair in copy.tree.db()?.scan_prefix([space as u8]) {
+    for space in Space::IN_SEGMENTS {
+        for pair in copy.plain.tree.db()?.scan_prefix([space as u8]) {
             let (key, held) = pair?;
             if !unused.iter().any(|prefix| key.starts_with(prefix)) {
                 let place = Place::decode(&held)?;

@@ -7,9 +7,10 @@ use std::{
     collections::BTreeMap,
     ffi::OsStr,
     fs::{self, File},
-    io::{ErrorKind, Read, Seek, SeekFrom, Write},
+    io::{self, ErrorKind, Seek, SeekFrom, Write},
     ops::RangeInclusive,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use parking_lot::{Mutex, RwLock};
@@ -19,6 +20,7 @@ use crate::{StoreError, private};
 
 /// A segment of this size takes no more.
 pub(super) const SEGMENT_BYTES: u64 = if cfg!(test) { 64 << 10 } else { 64 << 20 };
+const MAX_OPEN_FILES: usize = 24;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Place {
@@ -36,18 +38,14 @@ pub(super) struct Segments {
     pub reading: RwLock<()>,
     /// Known for the segments begun since the start. It spares a search of all keys.
     keys: Mutex<BTreeMap<u32, KeyRanges>>,
+    /// The files that were opened last for reading, the latest at the end. To open one costs more than to read a page.
+    open_files: Mutex<Vec<(u32, Arc<File>)>>,
 }
 
 /// The segment that is appended to, which may not exist yet.
 pub(super) struct Head {
     segment: u32,
     file: Option<File>,
-}
-
-/// Keeps its last file open, since neighbouring keys mostly share one.
-pub(super) struct SegmentReader<'a> {
-    segments: &'a Segments,
-    open: Option<(u32, File)>,
 }
 
 impl Place {
@@ -112,6 +110,7 @@ impl Segments {
                 folder: folder.into(),
                 reading: RwLock::default(),
                 keys: Mutex::default(),
+                open_files: Mutex::default(),
             },
             heads,
         ))
@@ -140,10 +139,7 @@ impl Segments {
         }
         if let Some(ranges) = self.keys.lock().get_mut(&segment) {
             for &(key, _) in pairs {
-                let range = ranges
-                    .entry(key[0])
-                    .or_insert_with(|| key.to_vec()..=key.to_vec());
-                *range = key.min(range.start()).to_vec()..=key.max(range.end()).to_vec();
+                widen(ranges, key);
             }
         }
         if let Err(error) = file.write_all(&bytes) {
@@ -156,18 +152,34 @@ impl Segments {
         Ok(places)
     }
 
-    pub fn reader(&self) -> SegmentReader<'_> {
-        SegmentReader {
-            segments: self,
-            open: None,
+    pub fn read(&self, place: Place) -> Result<Vec<u8>, StoreError> {
+        let mut value = vec![0; place.length as usize];
+        let file = self.open_to_read(place.segment);
+        match file.and_then(|file| read_at(&file, place.start, &mut value)) {
+            Ok(()) => Ok(value),
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::UnexpectedEof) =>
+            {
+                Err(StoreError::damaged(
+                    self.path(place.segment).display(),
+                    "a part is missing; restore a backup",
+                ))
+            }
+            Err(error) => Err(error.into()),
         }
     }
 
-    pub fn key_ranges(&self, segment: u32) -> Option<Vec<RangeInclusive<Vec<u8>>>> {
-        self.keys
-            .lock()
-            .get(&segment)
-            .map(|ranges| ranges.values().cloned().collect())
+    /// Ranges of flat keys that hold all the values of these segments, or `None` if that is not known.
+    pub fn key_ranges(&self, segments: &[u32]) -> Option<Vec<RangeInclusive<Vec<u8>>>> {
+        let known = self.keys.lock();
+        let mut ranges = KeyRanges::new();
+        for segment in segments {
+            for range in known.get(segment)?.values() {
+                widen(&mut ranges, range.start());
+                widen(&mut ranges, range.end());
+            }
+        }
+        Some(ranges.into_values().collect())
     }
 
     /// The segment's size in bytes, which is 0 for one that is gone.
@@ -189,6 +201,8 @@ impl Segments {
                 .set_len(size)?);
         }
         self.keys.lock().remove(&segment);
+        // An open file would keep its room.
+        self.open_files.lock().retain(|(open, _)| *open != segment);
         Ok(fs::remove_file(self.path(segment))?)
     }
 
@@ -207,6 +221,19 @@ impl Segments {
                 punch_hole(&file, first.start..last.end());
             }
         }
+    }
+
+    fn open_to_read(&self, segment: u32) -> io::Result<Arc<File>> {
+        let mut open_files = self.open_files.lock();
+        if let Some((_, file)) = open_files.iter().find(|(open, _)| *open == segment) {
+            return Ok(file.clone());
+        }
+        let file = Arc::new(File::open(self.path(segment))?);
+        if open_files.len() == MAX_OPEN_FILES {
+            open_files.remove(0);
+        }
+        open_files.push((segment, file.clone()));
+        Ok(file)
     }
 
     fn open_head(&self, head: &mut Head) -> Result<(File, u64), StoreError> {
@@ -235,6 +262,14 @@ impl Segments {
     }
 }
 
+/// Makes the range of the key's space include it.
+fn widen(ranges: &mut KeyRanges, key: &[u8]) {
+    let range = ranges
+        .entry(key[0])
+        .or_insert_with(|| key.to_vec()..=key.to_vec());
+    *range = key.min(range.start()).to_vec()..=key.max(range.end()).to_vec();
+}
+
 pub(super) fn path(folder: &Path, segment: u32) -> PathBuf {
     match segment {
         0 => folder.join("values"),
@@ -250,31 +285,20 @@ pub(super) fn number(name: &OsStr) -> Option<u32> {
     }
 }
 
-impl SegmentReader<'_> {
-    pub fn read(&mut self, place: Place) -> Result<Vec<u8>, StoreError> {
-        self.try_read(place).map_err(|error| match error.kind() {
-            ErrorKind::NotFound | ErrorKind::UnexpectedEof => StoreError::damaged(
-                self.segments.path(place.segment).display(),
-                "a part is missing; restore a backup",
-            ),
-            _ => error.into(),
-        })
-    }
+#[cfg(unix)]
+fn read_at(file: &File, start: u64, bytes: &mut [u8]) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, bytes, start)
+}
 
-    fn try_read(
-        &mut self,
-        Place {
-            segment,
-            start,
-            length,
-        }: Place,
-    ) -> std::io::Result<Vec<u8>> {
-        let (_, file) = match &mut self.open {
-            Some(open) if open.0 == segment => open,
-            other => other.insert((segment, File::open(self.segments.path(segment))?)),
-        };
-        let mut value = vec![0; length as usize];
-        file.seek(SeekFrom::Start(start))?;
-        file.read_exact(&mut value).map(|()| value)
+#[cfg(windows)]
+fn read_at(file: &File, mut start: u64, mut bytes: &mut [u8]) -> io::Result<()> {
+    while !bytes.is_empty() {
+        let count = std::os::windows::fs::FileExt::seek_read(file, bytes, start)?;
+        if count == 0 {
+            return Err(ErrorKind::UnexpectedEof.into());
+        }
+        start += count as u64;
+        bytes = &mut bytes[count..];
     }
+    Ok(())
 }

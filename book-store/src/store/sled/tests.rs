@@ -2,11 +2,15 @@ use std::fs;
 
 use super::*;
 
+pub(super) fn open_plain(folder: &Path) -> Result<PlainStore, StoreError> {
+    PlainStore::open(folder, &folder::lock(folder)?)
+}
+
 /// Opens a copy of the files, as a kill would leave them.
-pub fn after_a_kill(store: &SledStore, folder: &Path) -> (SledStore, tempfile::TempDir) {
+pub(super) fn after_a_kill(store: &PlainStore, folder: &Path) -> (PlainStore, tempfile::TempDir) {
     store.tree.sync().unwrap();
     let copy = copy_files(folder);
-    (SledStore::open(copy.path()).unwrap(), copy)
+    (open_plain(copy.path()).unwrap(), copy)
 }
 
 pub fn copy_files(folder: &Path) -> tempfile::TempDir {
@@ -20,83 +24,6 @@ pub fn copy_files(folder: &Path) -> tempfile::TempDir {
     }
     fs::copy(folder.join("format"), copy.path().join("format")).unwrap();
     copy
-}
-
-fn generation(number: u8, positions: u8) -> Batch {
-    let mut batch = Batch::default();
-    for key in 0..positions {
-        batch.put(Space::Nodes, [key], [number]);
-    }
-    batch.put(Space::Ledger, [0], [number]);
-    batch
-}
-
-#[test]
-fn a_journalled_commit_is_whole_or_absent_wherever_it_is_cut() {
-    let folder = tempfile::tempdir().unwrap();
-    let store = SledStore::open(folder.path()).unwrap();
-    let generations_seen = || {
-        let (store, _copy) = after_a_kill(&store, folder.path());
-        [(Space::Nodes, 0), (Space::Nodes, 39), (Space::Ledger, 0)]
-            .map(|(space, key)| store.get(space, &[key]).unwrap().unwrap()[0])
-    };
-    store.commit(generation(1, 200)).unwrap();
-    let mut writer = store.writer.lock();
-    let writes = store
-        .prepare(generation(2, 40).into_writes(), &mut writer)
-        .unwrap();
-    writer
-        .journal
-        .save(&[(flat_key(Space::Nodes, &[0]), vec![2])].into())
-        .unwrap();
-    assert_eq!(generations_seen(), [1; 3]);
-    let (positions, older) = store
-        .commit_journalled(writes, &mut writer.journal)
-        .unwrap();
-    assert_eq!(generations_seen(), [2; 3]);
-    store
-        .tree
-        .db()
-        .unwrap()
-        .insert(flat_key(Space::Nodes, &[0]), &[2])
-        .unwrap();
-    assert_eq!(generations_seen(), [2; 3]);
-    writer
-        .journal
-        .begin_transfer(positions, store.tree.clone(), older)
-        .unwrap();
-    drop(writer);
-    store.commit(generation(3, 1)).unwrap();
-    assert_eq!(generations_seen(), [3, 2, 3]);
-}
-
-#[test]
-fn readers_see_positions_that_only_the_journal_has() {
-    let folder = tempfile::tempdir().unwrap();
-    let store = SledStore::open(folder.path()).unwrap();
-    let mut earlier = generation(1, 2);
-    earlier.put(Space::Nodes, [30], [1]);
-    store.commit(earlier).unwrap();
-    let mut writer = store.writer.lock();
-    let writes = store
-        .prepare(generation(2, 20).into_writes(), &mut writer)
-        .unwrap();
-    store
-        .commit_journalled(writes, &mut writer.journal)
-        .unwrap();
-    assert_eq!(store.get(Space::Nodes, &[1]).unwrap(), Some(vec![2]));
-    let two_from = |key| {
-        let pairs = store.scan(Space::Nodes, &[], &[key], 2).unwrap();
-        pairs
-            .into_iter()
-            .map(|(key, value)| (key[0], value[0]))
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(
-        [two_from(1), two_from(19)],
-        [[(1, 2), (2, 2)], [(19, 2), (30, 1)]]
-    );
-    assert_eq!(store.scan(Space::Books, &[], &[], 9).unwrap(), []);
 }
 
 #[test]
@@ -127,7 +54,7 @@ fn a_snapshot_that_falls_too_far_behind_fails_and_the_writer_goes_on() {
 #[cfg(target_os = "linux")]
 fn a_start_waits_for_the_threads_of_the_last_one() {
     let folder = tempfile::tempdir().unwrap();
-    let straggler = SledStore::open(folder.path()).unwrap().tree.clone();
+    let straggler = SledStore::open(folder.path()).unwrap().plain.tree.clone();
     let file =
         std::os::unix::fs::MetadataExt::ino(&folder.path().join("sled/db").metadata().unwrap());
     let is_waiter = |line: &str| line.contains("->") && line.contains(&format!(":{file} "));
@@ -148,7 +75,9 @@ fn a_start_waits_for_the_threads_of_the_last_one() {
 fn a_shortened_file_of_values_is_damage() {
     let folder = tempfile::tempdir().unwrap();
     let store = SledStore::open(folder.path()).unwrap();
-    store.commit(generation(1, 0)).unwrap();
+    let mut batch = Batch::default();
+    batch.put(Space::Ledger, [0], [1]);
+    store.commit(batch).unwrap();
     fs::write(folder.path().join("sled/values.1"), []).unwrap();
     assert!(matches!(
         store.get(Space::Ledger, &[0]),

@@ -104,20 +104,17 @@ impl OpenSnapshots {
 
     /// Whether any of them still has a deleted value in such a place.
     pub fn hold_a_place(&self, is_it: impl Fn(Place) -> bool) -> bool {
-        Space::ALL
-            .into_iter()
-            .filter(|space| space.is_in_segments())
-            .any(|space| {
-                self.covering(space as u8).any(|undo| {
-                    let Ok(earlier) = undo.earlier() else {
-                        return false;
-                    };
-                    let mut held = earlier
-                        .range(vec![space as u8]..vec![space as u8 + 1])
-                        .filter_map(|(_, held)| held.as_ref());
-                    held.any(|held| Place::decode(held).is_ok_and(&is_it))
-                })
+        Space::IN_SEGMENTS.into_iter().any(|space| {
+            self.covering(space as u8).any(|undo| {
+                let Ok(earlier) = undo.earlier() else {
+                    return false;
+                };
+                let mut held = earlier
+                    .range(vec![space as u8]..vec![space as u8 + 1])
+                    .filter_map(|(_, held)| held.as_ref());
+                held.any(|held| Place::decode(held).is_ok_and(&is_it))
             })
+        })
     }
 
     pub fn any_covers(&self, space: Space) -> bool {

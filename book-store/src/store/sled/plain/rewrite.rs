@@ -10,10 +10,12 @@ use std::{
 };
 
 use super::{
-    SledStore,
-    pairs::{DRAFT_FILE, PAIRS_FILE, remove_draft},
-    sync_folder,
-    tree::GROWTH,
+    super::{
+        pairs::{DRAFT_FILE, PAIRS_FILE, remove_draft},
+        sync_folder,
+        tree::GROWTH,
+    },
+    PlainStore,
 };
 use crate::{
     StoreError, private,
@@ -31,7 +33,7 @@ const MAX_BYTES_BRIEFLY: u64 = 16 << 20;
 /// The disk is asked for its room once in so many bytes.
 const STEP_BYTES: u64 = 128 << 10;
 
-impl SledStore {
+impl PlainStore {
     /// Deletes what sled itself holds, and not just knows the place of.
     pub(super) fn discard_from_tree(
         &self,
@@ -78,8 +80,7 @@ impl SledStore {
         between: &mut dyn FnMut(),
     ) -> Result<bool, StoreError> {
         let _no_reclaim = self.moved_values.lock();
-        let mut writer = self.writer.lock();
-        writer.journal.settle()?;
+        let _writer = self.writer.lock();
         left_out.push(WASTE_KEY.to_vec());
         left_out.sort();
         let folder = &self.tree.folder;
@@ -95,8 +96,6 @@ impl SledStore {
             }
         }
         between();
-        // The tree has all of these now, and some may be left out.
-        self.visible.lock().journalled = Default::default();
         self.tree.replace(|| {
             fs::rename(draft, folder.join(PAIRS_FILE))?;
             sync_folder(folder)?;
@@ -154,12 +153,15 @@ impl SledStore {
 
 #[cfg(test)]
 mod tests {
-    use super::{super::tests::copy_files, *};
+    use super::{
+        super::super::tests::{copy_files, open_plain},
+        *,
+    };
     use crate::{Batch, Reader, Space, Store};
 
     /// Runs 1, 2 and 255, of 40 pages each, and a page of the ledger.
-    fn filled(folder: &Path) -> SledStore {
-        let store = SledStore::open(folder).unwrap();
+    fn filled(folder: &Path) -> PlainStore {
+        let store = open_plain(folder).unwrap();
         let mut batch = Batch::default();
         for run in [1, 2, 255] {
             for page in 0..40 {
@@ -196,7 +198,7 @@ mod tests {
         }
         remains.push(copy_files(folder.path()));
         for (step, remains) in remains.iter().enumerate() {
-            let store = SledStore::open(remains.path()).unwrap();
+            let store = open_plain(remains.path()).unwrap();
             let others = if step == 0 { 40 } else { 0 };
             assert_eq!(
                 [1, 2, 255].map(|run| pages(&store, run)),
@@ -228,7 +230,7 @@ mod tests {
         assert_eq!(pages(&*snapshot, 2), 40);
         assert_eq!(snapshot.get(Space::Ledger, &[0]).unwrap(), Some(vec![7]));
         drop((snapshot, store));
-        let store = SledStore::open(folder.path()).unwrap();
+        let store = open_plain(folder.path()).unwrap();
         assert_eq!(store.get(Space::Ledger, &[0]).unwrap(), Some(vec![9]));
     }
 }

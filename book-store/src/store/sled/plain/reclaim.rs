@@ -6,16 +6,18 @@
 use std::collections::BTreeMap;
 
 use super::{
-    SledStore,
-    segments::{Head, Place, SEGMENT_BYTES},
-    tree::Write,
+    super::{
+        segments::{Head, Place, SEGMENT_BYTES},
+        tree::Write,
+    },
+    PlainStore,
 };
-use crate::{Batch, Reader, Space, Store, StoreError};
+use crate::{Batch, Space, Store, StoreError};
 
 /// This byte and a segment's number make the key of its count of unused bytes. The key lies in no space.
 const UNUSED: u8 = 0xfe;
 /// A segment is rewritten once one part in this many is unused.
-pub(super) const USUAL_SHARE: u64 = 8;
+pub(super) const USUAL_SHARE: u64 = 4;
 /// Right after a user has deleted something, a segment is rewritten once one part in this many is unused.
 pub(super) const THOROUGH_SHARE: u64 = 64;
 /// On a full disk a segment goes in parts as small as this.
@@ -25,8 +27,13 @@ const MAX_PARTS: u64 = 16;
 /// The writer waits for the places of this many values at most.
 const VALUES_A_STEP: usize = 512;
 const KEYS_A_SMALL_STEP: usize = 64;
+/// One search of sled's keys finds the values of this many segments.
+const SEGMENTS_A_SEARCH: usize = 16;
 
-impl SledStore {
+/// A flat key, and where its value was when it was found.
+type Value = (sled::IVec, Place);
+
+impl PlainStore {
     /// The writes that count these places as unused. The caller holds the writer's lock.
     pub(super) fn count_unused(&self, places: &[Place]) -> Result<Vec<Write>, StoreError> {
         let mut sums = BTreeMap::new();
@@ -48,7 +55,7 @@ impl SledStore {
             return;
         }
         places.sort_unstable();
-        let snapshots = self.visible.lock().snapshots.clone();
+        let snapshots = self.snapshots.lock().clone();
         if !snapshots.hold_a_place(|place| places.binary_search(&place).is_ok()) {
             self.segments.free(&places);
         }
@@ -56,7 +63,7 @@ impl SledStore {
 
     /// Deletes every key with this prefix, as a sweep does.
     /// On a full disk it takes small steps, and stops while sled can still write.
-    pub(super) fn sweep_with_care(&self, space: Space, prefix: &[u8]) -> Result<(), StoreError> {
+    pub fn sweep_with_care(&self, space: Space, prefix: &[u8]) -> Result<(), StoreError> {
         let mut from = Vec::new();
         loop {
             let is_short = self.room.require(0).is_err();
@@ -66,7 +73,7 @@ impl SledStore {
                 VALUES_A_STEP
             };
             let mut batch = Batch::default();
-            for (key, _) in self.scan(space, prefix, &from, step)? {
+            for key in self.keys(space, prefix, &from, step)? {
                 from.clone_from(&key);
                 batch.delete(space, key);
             }
@@ -89,14 +96,24 @@ impl SledStore {
         between: &mut dyn FnMut(),
     ) -> Result<u64, StoreError> {
         let mut head = self.moved_values.lock();
-        let mut freed = 0;
+        let mut due = Vec::new();
         let keys: Result<Vec<_>, _> = self.tree.db()?.scan_prefix([UNUSED]).keys().collect();
         for key in keys? {
             let segment = key.last_chunk().copied().map_or(0, u32::from_be_bytes);
-            if self.tree.number(&key)? * share >= self.segments.size(segment)? {
+            let size = self.segments.size(segment)?;
+            if size == 0 {
+                // A kill has left the count of a segment that is gone. Its number may soon be that of a new one.
+                self.tree.apply((key.to_vec(), None))?;
+            } else if self.tree.number(&key)? * share >= size {
                 head.leave(segment);
                 self.writer.lock().new_values.leave(segment);
-                freed += self.empty(segment, &mut head, between)?;
+                due.push(segment);
+            }
+        }
+        let mut freed = 0;
+        for segments in due.chunks(SEGMENTS_A_SEARCH) {
+            for (segment, values) in self.values_in(segments)? {
+                freed += self.empty(segment, values, &mut head, between)?;
             }
         }
         Ok(freed)
@@ -105,6 +122,7 @@ impl SledStore {
     fn empty(
         &self,
         segment: u32,
+        mut values: Vec<Value>,
         head: &mut Head,
         between: &mut dyn FnMut(),
     ) -> Result<u64, StoreError> {
@@ -116,10 +134,11 @@ impl SledStore {
             let part = (self.room.usable()? / 2).clamp(MIN_PART_BYTES, usual_part);
             self.room.prepare(part)?;
             let kept = size.saturating_sub(part);
-            for step in self.values_past(segment, kept)?.chunks(VALUES_A_STEP) {
+            let past = values.extract_if(.., |(_, place)| place.reaches_past(segment, kept));
+            for step in Vec::from_iter(past).chunks(VALUES_A_STEP) {
                 moved += self.relocate(step, head, between)?;
             }
-            let snapshots = self.visible.lock().snapshots.clone();
+            let snapshots = self.snapshots.lock().clone();
             if snapshots.hold_a_place(|place| place.reaches_past(segment, kept)) {
                 return Ok(cut_off.saturating_sub(moved));
             }
@@ -135,26 +154,23 @@ impl SledStore {
         Ok(cut_off.saturating_sub(moved))
     }
 
-    fn values_past(
-        &self,
-        segment: u32,
-        offset: u64,
-    ) -> Result<Vec<(sled::IVec, Place)>, StoreError> {
+    /// The values that each of these segments still has.
+    fn values_in(&self, segments: &[u32]) -> Result<BTreeMap<u32, Vec<Value>>, StoreError> {
         let db = self.tree.db()?;
-        let walks: Vec<_> = match self.segments.key_ranges(segment) {
+        let walks: Vec<_> = match self.segments.key_ranges(segments) {
             Some(ranges) => ranges.into_iter().map(|range| db.range(range)).collect(),
             None => {
-                let spaces = Space::ALL
-                    .into_iter()
-                    .filter(|space| space.is_in_segments());
+                let spaces = Space::IN_SEGMENTS.into_iter();
                 spaces.map(|space| db.scan_prefix([space as u8])).collect()
             }
         };
-        let mut found = Vec::new();
+        let mut found = BTreeMap::from_iter(segments.iter().map(|&segment| (segment, Vec::new())));
         for pair in walks.into_iter().flatten() {
             let (key, held) = pair?;
             let place = Place::decode(&held)?;
-            found.extend(place.reaches_past(segment, offset).then_some((key, place)));
+            if let Some(values) = found.get_mut(&place.segment) {
+                values.push((key, place));
+            }
         }
         Ok(found)
     }
@@ -163,14 +179,13 @@ impl SledStore {
     /// Snapshots need not be told, since the values stay the same.
     fn relocate(
         &self,
-        values: &[(sled::IVec, Place)],
+        values: &[Value],
         head: &mut Head,
         between: &mut dyn FnMut(),
     ) -> Result<u64, StoreError> {
-        let mut reader = self.segments.reader();
         let contents = values
             .iter()
-            .map(|&(_, place)| reader.read(place))
+            .map(|&(_, place)| self.segments.read(place))
             .collect::<Result<Vec<_>, _>>()?;
         let pairs = Vec::from_iter(
             values
@@ -205,13 +220,17 @@ fn unused_key(segment: u32) -> Vec<u8> {
 mod tests {
     use std::{fs, path::Path};
 
-    use super::{super::tests::after_a_kill, *};
+    use super::{
+        super::super::tests::{after_a_kill, open_plain},
+        *,
+    };
+    use crate::Reader;
 
     const VALUES: u8 = 100;
 
     /// As format 1 left it: one file, of values of which those with odd keys are then deleted.
-    fn half_deleted(folder: &Path) -> SledStore {
-        let store = SledStore::open(folder).unwrap();
+    fn half_deleted(folder: &Path) -> PlainStore {
+        let store = open_plain(folder).unwrap();
         fs::write(
             folder.join("sled/values"),
             Vec::from_iter((0..VALUES).flat_map(|key| [key; 4_000])),
@@ -232,7 +251,7 @@ mod tests {
         store
     }
 
-    fn assert_whole(store: &SledStore) {
+    fn assert_whole(store: &PlainStore) {
         let expected = Vec::from_iter(
             (0..VALUES)
                 .step_by(2)

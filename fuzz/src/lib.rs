@@ -170,3 +170,8 @@ pub fn baseline(bytes: &[u8]) -> Option<usize> {
 pub fn project(bytes: &[u8]) -> Option<Vec<String>> {
     evobook::fuzz::project(&String::from_utf8_lossy(bytes)).ok()
 }
+
+/// The packs in which a data folder keeps a book's positions. It gives the number of keys that they hold.
+pub fn packs(bytes: &[u8]) -> Option<usize> {
+    store::fuzz_packs(bytes).ok()
+}

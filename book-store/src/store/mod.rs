@@ -16,7 +16,7 @@ pub use self::{
     memory::MemoryStore,
     postgres::{PostgresStore, fuzz as fuzz_postgres},
     reader::{Reader, ReadsThrough, Walk},
-    sled::SledStore,
+    sled::{SledStore, fuzz_packs},
 };
 
 pub type Pair = (Vec<u8>, Vec<u8>);

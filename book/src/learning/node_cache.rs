@@ -105,10 +105,6 @@ impl NodeCache {
         Ok(Arc::make_mut(&mut cached.node))
     }
 
-    pub fn has_changes(&self) -> bool {
-        !self.changed.is_empty()
-    }
-
     pub fn changes(&self) -> usize {
         self.changed.len()
     }

@@ -147,7 +147,7 @@ impl BookWriter {
 
     /// Whether a generation would store anything.
     pub fn has_changes(&self) -> bool {
-        self.is_summary_changed || self.nodes.has_changes()
+        self.is_summary_changed || self.nodes.changes() > 0
     }
 
     /// How many positions a generation would store.
@@ -161,7 +161,7 @@ impl BookWriter {
         if !self.has_changes() {
             return Ok(());
         }
-        self.summary.generation += u32::from(self.nodes.has_changes());
+        self.summary.generation += u32::from(self.nodes.changes() > 0);
         let rows = self.write_nodes(batch, true)?;
         history::record_growth(batch, &mut self.summary);
         self.is_summary_changed = false;

@@ -15,6 +15,7 @@ fn no_seed_breaks_its_parsers() {
         ("migration", targets::migration),
         ("baseline", |bytes| _ = targets::baseline(bytes)),
         ("project", |bytes| _ = targets::project(bytes)),
+        ("packs", |bytes| _ = targets::packs(bytes)),
     ];
     for (name, target) in families {
         for seed in std::fs::read_dir(format!(
@@ -39,6 +40,8 @@ fn no_seed_breaks_its_parsers() {
 fn the_whole_seeds_are_read_to_their_ends() {
     let pruned = include_bytes!("../../../fuzz/seeds/baseline/pruned");
     assert!(targets::baseline(pruned).unwrap() > 0);
+    let two_packs = include_bytes!("../../../fuzz/seeds/packs/two-packs");
+    assert_eq!(targets::packs(two_packs), Some(3));
     for seed in [
         &include_bytes!("../../../fuzz/seeds/project/presets")[..],
         include_bytes!("../../../fuzz/seeds/project/openbench"),

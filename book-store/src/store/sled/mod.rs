@@ -29,6 +29,7 @@ mod undo;
 use std::{fs::File, path::Path, sync::Arc, time::Duration};
 
 use super::{Batch, DATA_FORMAT, Pair, Pause, Reader, Space, Store, StoreError, Unused};
+pub use packs::fuzz as fuzz_packs;
 use packs::{Durability, Packs};
 use plain::PlainStore;
 pub(super) use tree::GROWTH;

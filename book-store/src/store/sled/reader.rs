@@ -1,6 +1,10 @@
 //! Reads of the present state or of an earlier one.
 
-use std::{collections::BTreeMap, ops::Bound, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    ops::{Bound, Range},
+    sync::Arc,
+};
 
 use sled::IVec;
 
@@ -74,15 +78,19 @@ impl Reader for TreeReader {
         from: &[u8],
         limit: usize,
     ) -> Result<Vec<Pair>, StoreError> {
-        let first = flat_key(space, from.max(prefix));
-        let end = end_of_prefix(flat_key(space, prefix));
+        let bounds = scan_bounds(space, prefix, from);
         let _reading = space.is_in_segments().then(|| self.segments.reading.read());
         let mut pairs = Vec::new();
-        for (key, held) in self.held(&first, &end, limit)? {
+        for (key, held) in self.held(&bounds.start, &bounds.end, limit)? {
             pairs.push((key[1..].to_vec(), value(space, &held, &self.segments)?));
         }
         Ok(pairs)
     }
+}
+
+/// The keys of sled that [`Reader::scan`] may give.
+pub(super) fn scan_bounds(space: Space, prefix: &[u8], from: &[u8]) -> Range<Vec<u8>> {
+    flat_key(space, from.max(prefix))..end_of_prefix(flat_key(space, prefix))
 }
 
 fn value(space: Space, held: &[u8], segments: &Segments) -> Result<Vec<u8>, StoreError> {

@@ -9,6 +9,7 @@
 //! their list names them, and deleted after it has ceased to. So a kill leaves at most packs that no list names.
 
 mod filter;
+mod fuzz;
 mod merge;
 mod pack;
 mod snapshot;
@@ -31,6 +32,7 @@ use crate::{
     Batch, Reader, Space, Store, StoreError,
     store::{Pair, flat_key},
 };
+pub use fuzz::fuzz;
 use merge::Merger;
 use pack::{Pack, PackWriter};
 use snapshot::PackSnapshot;

@@ -253,15 +253,20 @@ impl<'a> PackWriter<'a> {
         self.put(page_number, page);
     }
 
-    fn put(&mut self, page_number: u32, mut content: Vec<u8>) {
-        content.extend(crc32fast::hash(&content).to_le_bytes());
-        self.listing.bytes += content.len() as u64;
+    fn put(&mut self, page_number: u32, content: Vec<u8>) {
+        let page = with_checksum(content);
+        self.listing.bytes += page.len() as u64;
         let key = page_key(self.listing.number, page_number);
-        self.unwritten.put(Space::Packs, key, content);
+        self.unwritten.put(Space::Packs, key, page);
     }
 }
 
-fn page_key(pack: u64, page: u32) -> [u8; 12] {
+pub(super) fn with_checksum(mut content: Vec<u8>) -> Vec<u8> {
+    content.extend(crc32fast::hash(&content).to_le_bytes());
+    content
+}
+
+pub(super) fn page_key(pack: u64, page: u32) -> [u8; 12] {
     let mut key = [0; 12];
     key[..8].copy_from_slice(&pack.to_be_bytes());
     key[8..].copy_from_slice(&page.to_be_bytes());

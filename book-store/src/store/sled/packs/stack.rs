@@ -23,6 +23,8 @@ const LEAST_BYTES: u64 = if cfg!(test) { 256 } else { 64 << 10 };
 const LEAST_PACKS_A_MERGE: usize = 4;
 /// In a stack with more packs than this, any merge is worth its cost.
 pub(super) const USUAL_HEIGHT: usize = 16;
+/// No real pack has a number or a size near this, and sums of those below it cannot overflow.
+const MAX_LISTED: u64 = 1 << 44;
 
 /// A space, and the bytes that the stack's keys share. It is also the key of its list in [`Space::Stacks`].
 pub(super) type StackName = Vec<u8>;
@@ -41,6 +43,9 @@ impl Stack {
         let listings: Vec<Listing> = postcard::from_bytes(list).map_err(damaged)?;
         let mut packs = Vec::new();
         for listing in listings {
+            if listing.number.max(listing.entries).max(listing.bytes) > MAX_LISTED {
+                return Err(damaged("a list of packs is altered"));
+            }
             packs.push(match known.iter().find(|pack| pack.listing == listing) {
                 Some(pack) => pack.clone(),
                 None => Arc::new(Pack::listed_as(listing)),

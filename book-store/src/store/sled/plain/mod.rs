@@ -16,7 +16,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::{
     commits::Commits,
     folder,
-    reader::TreeReader,
+    reader::{TreeReader, scan_bounds},
     room::Room,
     segments::{Head, Place, Segments},
     tree::{self, Tree, Write},
@@ -24,7 +24,7 @@ use super::{
 };
 use crate::{
     Batch, Reader, Space, Store, StoreError, private,
-    store::{DATA_FORMAT, Pair, Pause, Unused, end_of_prefix, flat_key},
+    store::{DATA_FORMAT, Pair, Pause, Unused, flat_key},
 };
 
 /// A commit waits for no more staged writes than this.
@@ -130,10 +130,9 @@ impl PlainStore {
         from: &[u8],
         limit: usize,
     ) -> Result<Vec<Vec<u8>>, StoreError> {
-        let first = flat_key(space, from.max(prefix));
-        let end = end_of_prefix(flat_key(space, prefix));
+        let bounds = scan_bounds(space, prefix, from);
         let mut keys = Vec::new();
-        for key in self.tree.db()?.range(first..end).keys().take(limit) {
+        for key in self.tree.db()?.range(bounds).keys().take(limit) {
             keys.push(key?[1..].to_vec());
         }
         Ok(keys)

@@ -31,6 +31,8 @@ pub struct SyncRequest {
 pub struct Report {
     pub ticket: Vec<u8>,
     pub elapsed_millis: u32,
+    /// The CPU time that the job took, if the worker knows it.
+    pub cpu_millis: Option<u32>,
     pub result: Result<TaskResult, TaskFailure>,
 }
 
@@ -141,6 +143,7 @@ impl From<Report> for v1::Report {
         v1::Report {
             ticket: report.ticket,
             elapsed_millis: report.elapsed_millis,
+            cpu_millis: report.cpu_millis,
             result: Some(result),
         }
     }
@@ -163,6 +166,7 @@ impl TryFrom<v1::Report> for Report {
         Ok(Report {
             ticket: wire.ticket,
             elapsed_millis: wire.elapsed_millis,
+            cpu_millis: wire.cpu_millis,
             result,
         })
     }

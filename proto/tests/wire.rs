@@ -67,6 +67,7 @@ fn request() -> SyncRequest {
             .map(|result| Report {
                 ticket: vec![7; 9],
                 elapsed_millis: 12,
+                cpu_millis: Some(9),
                 result,
             })
             .to_vec(),

@@ -36,17 +36,25 @@ fn work(shared: &Shared, index: usize) {
         .affinity
         .then(|| machine::Affinity::of_core(index));
     let mut runner = Runner::new(shared.host.clone());
-    while let Some(started) = next_job(shared, &mut runner) {
+    while let Some(mut started) = next_job(shared, &mut runner) {
         for affinity in affinity.iter() {
             affinity.suit(started.job.task.threads());
         }
         if started.job.needs_new_processes {
             runner.rest();
         }
+        let cpu_before = machine::thread_cpu_time();
         let result = catch_unwind(AssertUnwindSafe(|| {
             runner.run(&started.job.task, started.busy_cores, &started.stop)
         }))
         .unwrap_or_else(|_| Err(declined("the job made the worker panic")));
+        let task = &started.job.task;
+        let is_all_on_this_thread = task.threads() == 1 && !task.has_an_outside_engine();
+        if is_all_on_this_thread
+            && let Some((before, after)) = cpu_before.zip(machine::thread_cpu_time())
+        {
+            started.cpu_time = Some(after - before);
+        }
         if let Err(failure) = &result
             && !started.stop.load(Relaxed)
         {

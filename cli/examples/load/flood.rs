@@ -35,6 +35,7 @@ pub async fn work(mut link: Link, only_games: bool) -> Result<()> {
                 result,
                 ticket: job.ticket,
                 elapsed_millis: job.expected_millis,
+                cpu_millis: None,
             });
         }
         let request = SyncRequest {

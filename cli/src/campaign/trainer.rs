@@ -7,7 +7,7 @@ use std::{
         atomic::{AtomicU32, Ordering::Relaxed},
     },
     thread::{self, JoinHandle},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result};
@@ -22,6 +22,7 @@ use evobook_campaigns::{
 };
 use evobook_game::Hash;
 use evobook_trainer::{Descent, Event, Positions, Targets, Trained, first_network};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::{client::Client, output, report};
 
@@ -47,7 +48,7 @@ struct Running {
     thread: JoinHandle<Result<(Trained, Cache)>>,
     percent: Arc<AtomicU32>,
     began: Instant,
-    threads: u16,
+    cpu_before: Duration,
 }
 
 impl Trainer {
@@ -129,6 +130,7 @@ impl Trainer {
         threads: u16,
     ) -> Result<Running> {
         let began = Instant::now();
+        let cpu_before = own_cpu_time();
         let round = rounds.rounds.len();
         let mut cache = Cache::new();
         let mut unread = Vec::new();
@@ -192,7 +194,7 @@ impl Trainer {
             thread,
             percent,
             began,
-            threads,
+            cpu_before,
         })
     }
 
@@ -206,7 +208,7 @@ impl Trainer {
             round,
             thread,
             began,
-            threads,
+            cpu_before,
             ..
         } = running;
         let trained = thread
@@ -221,7 +223,7 @@ impl Trainer {
             validation_loss: trained.validation_loss,
             effort: Effort {
                 games: 0,
-                core_seconds: seconds * u64::from(threads),
+                core_seconds: own_cpu_time().saturating_sub(cpu_before).as_secs(),
                 seconds,
             },
         };
@@ -233,4 +235,16 @@ impl Trainer {
             })
             .await
     }
+}
+
+/// The CPU time of this process. A training yields to other programs, so its elapsed time says little of its cost.
+fn own_cpu_time() -> Duration {
+    let own = Pid::from_u32(std::process::id());
+    let Ok(mut system) = System::new() else {
+        return Duration::ZERO;
+    };
+    let wanted = ProcessRefreshKind::nothing().without_tasks().with_cpu();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, wanted);
+    let millis = system.process(own).map(|own| own.accumulated_cpu_time());
+    Duration::from_millis(millis.unwrap_or(0))
 }

@@ -104,3 +104,24 @@ fn a_service_works_with_the_flags_of_its_installation_until_it_is_removed() {
         service.wait().expect(0).stdout.contains("Thank you: ") && !volunteer.path(unit).exists()
     );
 }
+
+#[test]
+fn the_time_in_which_a_worker_does_not_run_is_no_credit() {
+    let operator = User::new();
+    let volunteer = User::new();
+    let server = operator.serve("");
+    let token = operator.token("ann");
+    operator.text("contributor trust ann");
+    operator.text("selfplay --nodes 100 --max-moves 20 --games 100k --seed 1 --detach");
+    let worker = volunteer.spawn(&format!("work {} --token {token} --cores 8", server.url));
+    operator.await_games_beyond(0);
+    worker.signal("STOP");
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    let games = operator.await_games_beyond(0);
+    worker.signal("CONT");
+    operator.await_games_beyond(games + 100);
+    let contributors = operator.json("contributor list ann")["contributors"].clone();
+    let credit = contributors[0]["core_seconds"].as_u64().unwrap();
+    let used = worker.cpu_seconds();
+    assert!(credit <= used + 1, "{credit} s for {used}");
+}

@@ -79,6 +79,7 @@ pub fn made_up(job: &Job) -> Report {
     Report {
         ticket: job.ticket.clone(),
         elapsed_millis: 1,
+        cpu_millis: None,
         result: Ok(fake_results::of(&job.task, &Slice::default(), 30).unwrap()),
     }
 }

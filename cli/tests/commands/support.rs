@@ -308,6 +308,18 @@ impl Process {
         );
     }
 
+    /// The whole seconds of CPU time that it has used, by the kernel's count.
+    #[cfg(target_os = "linux")]
+    pub fn cpu_seconds(&self) -> u64 {
+        const TICKS_A_SECOND: u64 = 100;
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap();
+        let user_and_system = stat.split(' ').skip(13).take(2);
+        let ticks: u64 = user_and_system
+            .map(|ticks| ticks.parse::<u64>().unwrap())
+            .sum();
+        ticks / TICKS_A_SECOND
+    }
+
     pub fn stderr(&self) -> String {
         fs::read_to_string(self.stderr.path()).unwrap()
     }

@@ -40,7 +40,7 @@ impl Derived {
         if !campaign.wants(ticket.unit) {
             return Ok(());
         }
-        campaign.core_millis += u64::from(accepted.elapsed_millis);
+        campaign.core_millis += u64::from(accepted.core_millis);
         campaign.accept(&Received {
             entry: number,
             contributor: &ticket.contributor,
@@ -63,7 +63,7 @@ impl Derived {
         };
         contributor.games += games;
         contributor.searches += u64::from(is_search);
-        contributor.core_millis += u64::from(accepted.elapsed_millis);
+        contributor.core_millis += u64::from(accepted.core_millis);
         contributor.credit.note_work(WorkSoFar {
             at: accepted.at,
             games: contributor.games,

@@ -28,7 +28,7 @@ use evobook_book_store::{Batch, Store, StoreError, ledger::Ledger};
 use evobook_game::Rng;
 pub use handle::LeaderHandle;
 pub use news::{News, Step};
-pub use reports::{Call, Checked};
+pub use reports::{Call, Checked, Spent};
 
 use crate::{
     derived::{Derived, Replay},

@@ -31,9 +31,16 @@ pub struct Call {
 #[derive(Clone)]
 pub struct Checked {
     pub ticket: Ticket,
-    pub elapsed_millis: u32,
+    pub spent: Spent,
     pub result: Result<TaskResult, TaskFailure>,
     pub packed: Packed,
+}
+
+/// What a job took. The elapsed time sets the pace of later jobs, and the core's time counts as credit.
+#[derive(Clone, Copy)]
+pub struct Spent {
+    pub elapsed_millis: u32,
+    pub core_millis: u32,
 }
 
 #[derive(Debug, Default)]
@@ -63,13 +70,13 @@ impl Leader {
         let mut failures = Vec::new();
         for Checked {
             ticket,
-            elapsed_millis,
+            spent,
             result,
             packed,
         } in reports
         {
             let is_accepted = match result {
-                Ok(result) => self.accept(ticket, result, packed, elapsed_millis)?,
+                Ok(result) => self.accept(ticket, result, packed, spent)?,
                 Err(failure) => {
                     failures.push((ticket, failure));
                     false
@@ -153,7 +160,7 @@ impl Leader {
         ticket: Ticket,
         result: TaskResult,
         packed: Packed,
-        elapsed_millis: u32,
+        spent: Spent,
     ) -> Result<bool, StoreError> {
         let unit = ticket.unit;
         if self.derived.standing(&ticket.contributor).is_excluded() {
@@ -203,7 +210,7 @@ impl Leader {
         if unit.kind == UnitKind::Probe {
             self.after_commit.has_work = true;
         } else {
-            queue.observe_pace(&ticket.task, elapsed_millis);
+            queue.observe_pace(&ticket.task, spent.elapsed_millis);
         }
         queue.fails_with.take_if(|_| unit.kind == UnitKind::Main);
         queue.take_back(unit);
@@ -211,7 +218,7 @@ impl Leader {
             at: self.unix_seconds(),
             ticket,
             result,
-            elapsed_millis,
+            core_millis: spent.core_millis,
             is_audited,
             witness,
             gives_up_audit: overdue,

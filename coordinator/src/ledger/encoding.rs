@@ -55,7 +55,7 @@ impl Packed {
 fn outline_of(accepted: &Accepted) -> stored::Accepted {
     stored::Accepted {
         at: accepted.at,
-        elapsed_millis: accepted.elapsed_millis,
+        core_millis: accepted.core_millis,
         is_audited: accepted.is_audited,
         witness: number_of(&WITNESSES, accepted.witness),
         gives_up_audit: accepted.gives_up_audit,
@@ -125,7 +125,7 @@ pub fn read_kind(kind: Kind) -> Result<Entry, Box<dyn std::error::Error>> {
             at: accepted.at,
             ticket: unpack::<stored::Ticket, _>(&accepted.ticket, "a ticket")?,
             result: unpack::<v1::Findings, _>(&accepted.result, "a result")?,
-            elapsed_millis: accepted.elapsed_millis,
+            core_millis: accepted.core_millis,
             is_audited: accepted.is_audited,
             witness: numbered(&WITNESSES, accepted.witness)?,
             gives_up_audit: accepted.gives_up_audit,

@@ -61,7 +61,8 @@ pub struct Accepted {
     pub at: u64,
     pub ticket: Ticket,
     pub result: TaskResult,
-    pub elapsed_millis: u32,
+    /// The job's CPU time if its worker knew that, or else its elapsed time.
+    pub core_millis: u32,
     pub is_audited: bool,
     pub witness: Witness,
     /// An audit of the same contributor that has waited too long.

@@ -19,7 +19,7 @@ use tonic::Status;
 
 use super::{Leadership, TicketCipher, cluster::Cluster};
 use crate::{
-    leader::{Call, Checked},
+    leader::{Call, Checked, Spent},
     ledger::Packed,
     scheduler::WorkerId,
     settings::Config,
@@ -194,7 +194,10 @@ impl Work {
         }
         let checked = Checked {
             ticket,
-            elapsed_millis: report.elapsed_millis,
+            spent: Spent {
+                elapsed_millis: report.elapsed_millis,
+                core_millis: report.cpu_millis.unwrap_or(report.elapsed_millis),
+            },
             result,
             packed: Packed {
                 ticket: packed_ticket,

@@ -31,7 +31,7 @@ use uuid::Uuid;
 
 use crate::{
     derived::Replay,
-    leader::{Call, Checked, Leader},
+    leader::{Call, Checked, Leader, Spent},
     ledger::{Packed, Ticket},
     scheduler::WorkerId,
     status::SharedStatus,
@@ -253,7 +253,10 @@ fn report_of(ticket: Ticket, result: Result<TaskResult, TaskFailure>) -> Checked
     };
     Checked {
         ticket,
-        elapsed_millis: 100,
+        spent: Spent {
+            elapsed_millis: 100,
+            core_millis: 100,
+        },
         result,
         packed,
     }

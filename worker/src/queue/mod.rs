@@ -61,6 +61,8 @@ pub struct Started {
     pub stop: Arc<AtomicBool>,
     /// The number of the worker's busy cores, including this job's.
     pub busy_cores: u32,
+    /// The CPU time that it has taken, which its core fills in if it can.
+    pub cpu_time: Option<Duration>,
 }
 
 struct Running {
@@ -113,6 +115,7 @@ impl Queue {
             job,
             stop,
             busy_cores: self.busy_cores(),
+            cpu_time: None,
         })
     }
 
@@ -159,6 +162,9 @@ impl Queue {
         let report = Report {
             ticket: started.job.ticket,
             elapsed_millis: millis.ceil() as u32,
+            cpu_millis: started
+                .cpu_time
+                .map(|time| time.as_micros().div_ceil(1_000) as u32),
             result,
         };
         self.finished.push_back(Finished { id, report, games });

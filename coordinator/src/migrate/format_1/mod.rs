@@ -35,7 +35,7 @@ pub(super) fn read(input: Input, derived: &Derived) -> Result<OldEntry> {
                 at: take(input)?,
                 ticket: ticket(input)?,
                 result: result(input)?,
-                elapsed_millis: take(input)?,
+                core_millis: take(input)?,
                 is_audited: take(input)?,
                 witness: Witness::Trusted,
                 gives_up_audit: None,

@@ -45,6 +45,12 @@ impl Command {
             "hand-written: validation loss {:.6}",
             super::validation_loss(None, &[&positions.validation])?
         );
+        if self.from.is_some() {
+            eprintln!(
+                "first network: validation loss {:.6}",
+                super::validation_loss(Some(start.to_network()), &[&positions.validation])?
+            );
+        }
         let bar = crate::progress_bar(1_000, "Training".into());
         let mut started = Instant::now();
         let checkpoint = self.out.with_added_extension("checkpoint");

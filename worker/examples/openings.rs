@@ -1,6 +1,6 @@
 //! Makes the default openings for engine tests, with the built-in engine alone:
 //!
-//!     cargo run --release -p evobook-worker --example openings -- coordinator/assets/openings.bin 10000
+//!     cargo run --release -p evobook-worker --example openings -- campaigns/assets/openings.bin 10000
 //!
 //! Both sides wander for 8 plies. An opening is kept when its last position is new and a deeper search
 //! finds it close to level. The file holds 8 little-endian moves for each, in shuffled order.

@@ -77,6 +77,13 @@ impl Board {
         board
     }
 
+    /// Adds to [`of_men`](Self::of_men) what generating quiet moves needs. `rooks` are those that may castle.
+    pub fn ready_to_move(mut self, rooks: Bitboard) -> Board {
+        self.castling = rooks;
+        self.find_checks_and_pins();
+        self
+    }
+
     #[inline(always)]
     pub fn role(&self, role: Role) -> Bitboard {
         self.roles[role as usize]

@@ -1,11 +1,14 @@
 //! The evaluation: tapered hand-written terms, and a [`network`] that corrects them. The terms only name a
 //! weight and a count to a [`TermSink`]: the search's sink adds them up, and the trainer's keeps the counts.
+//! The [`policy`] judges a position's moves from the same cues as the network.
 
 mod endgame;
 #[allow(missing_docs, reason = "it is public only to the trainer")]
 pub mod network;
 mod pawns;
 mod pieces;
+#[allow(missing_docs, reason = "it is public only to the trainer")]
+pub mod policy;
 #[cfg(test)]
 mod tests;
 
@@ -125,6 +128,12 @@ pub fn share(board: &Board, advantage: i32) -> f32 {
 trait TermSink {
     /// Notes that the weight at `index` applies to `color`, `count` times.
     fn add(&mut self, color: Color, index: usize, count: i32);
+}
+
+/// Keeps nothing, for a caller that wants only the attacks and the passed pawns.
+impl TermSink for () {
+    #[inline(always)]
+    fn add(&mut self, _: Color, _: usize, _: i32) {}
 }
 
 impl TermSink for Pair {

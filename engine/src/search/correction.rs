@@ -1,11 +1,14 @@
 //! Correction histories: what searches have tended to add to the evaluation of similar positions.
 
+use super::Params;
 use super::history::{Arrival, LIMIT, nudge, zeroed};
 use crate::board::{Board, Color, Role};
 
 const SLOT_BITS: u32 = 13;
 /// Each of the four entries is kept in this fraction of a centipawn.
 const GRAIN: i32 = 128;
+/// The weight at which an entry counts once.
+const FULL_WEIGHT: i32 = 128;
 
 /// The corrections to the evaluation, indexed by likeness and then by the side to move. Positions are alike in their
 /// pawns and kings, in where White's pieces stand, in where Black's do, or in their last two moves.
@@ -21,13 +24,20 @@ impl Corrections {
     }
 
     #[inline(always)]
-    pub fn get(&self, board: &Board, recent: [Arrival; 2]) -> i32 {
+    pub fn get(&self, board: &Board, recent: [Arrival; 2], params: &Params) -> i32 {
+        let weights = [
+            params.correction_pawns,
+            params.correction_pieces,
+            params.correction_pieces,
+            params.correction_moves,
+        ];
         self.0
             .iter()
             .zip(slots(board, recent))
-            .map(|(table, slot)| i32::from(table[slot]))
+            .zip(weights)
+            .map(|((table, slot), weight)| weight * i32::from(table[slot]))
             .sum::<i32>()
-            / GRAIN
+            / (GRAIN * FULL_WEIGHT)
     }
 
     #[inline(always)]

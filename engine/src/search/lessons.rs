@@ -5,7 +5,7 @@ use super::node::Node;
 use super::score::{NO_EVAL, is_decisive};
 use super::searcher::Searcher;
 use super::transposition::{EXACT, Entry, LOWER, UPPER};
-use crate::board::Move;
+use crate::board::{Board, Move};
 use crate::cpu::Cpu;
 
 impl<C: Cpu> Searcher<'_, C> {
@@ -54,6 +54,18 @@ impl<C: Cpu> Searcher<'_, C> {
         }
     }
 
+    /// Rewards a quiet move that the table says cuts off, as a search of the node would have done.
+    #[inline(always)]
+    pub fn learn_from_table(&mut self, board: &Board, ply: usize, depth: i32, mv: Move) {
+        // Another position's entry may be mistaken for this one's, and its move may then have no man to make it.
+        let has_mover = board.side(board.turn) & mv.from().bit() != 0;
+        if depth >= 2 && mv != Move::NONE && has_mover && !board.is_noisy(mv) {
+            let setting = self.setting(ply, board.threats(self.cpu));
+            let bonus = self.history_bonus(depth) * self.params.table_bonus / 100;
+            self.history.reward(board, &setting, mv, bonus);
+        }
+    }
+
     #[inline(always)]
     pub fn remember(&mut self, node: &Node, mv: Move, score: i32) -> i32 {
         let Node {
@@ -79,8 +91,9 @@ impl<C: Cpu> Searcher<'_, C> {
         let positional =
             !board.in_check() && !is_decisive(score) && (mv == Move::NONE || !board.is_noisy(mv));
         if positional && entry.settles(node.eval) {
+            let error = (score - node.eval) * self.params.correction_rate / 64;
             self.corrections
-                .learn(board, self.recent_moves(node.ply), score - node.eval, depth);
+                .learn(board, self.recent_moves(node.ply), error, depth);
         }
         // The last move was expected to be refuted, and was not.
         if bound == UPPER && node.cut {

@@ -1,5 +1,6 @@
 //! Alpha-beta search. `root` deepens iteratively, `node` is the principal variation search, `selective`
 //! decides what it skips, reduces and extends, and `quiescence` settles the captures at its leaves.
+//! `picker` puts a node's moves in order, with the move network's advice where the node is deep enough.
 //! `lessons` passes what a node found to the `transposition` table, the move `history` and the evaluation's
 //! `correction`.
 

@@ -47,6 +47,17 @@ impl Node<'_> {
     }
 }
 
+/// What is known about one of a node's moves before it is made.
+pub(super) struct Candidate {
+    pub mv: Move,
+    /// Its place among the node's moves, from 1.
+    pub number: usize,
+    pub noisy: bool,
+    pub history: i32,
+    /// What the move network says of it, if it was asked.
+    pub rarity: Option<i32>,
+}
+
 impl<C: Cpu> Searcher<'_, C> {
     /// Searches a node, and fails soft. Without `PV`, the window is null.
     #[inline(always)]
@@ -102,11 +113,17 @@ impl<C: Cpu> Searcher<'_, C> {
         };
         if let Some(entry) = entry
             && !PV
-            && entry.depth >= depth
-            && entry.settles(beta)
             && board.halfmoves < 90
         {
-            return entry.score;
+            if entry.depth >= depth && entry.settles(beta) {
+                if entry.score >= beta {
+                    self.learn_from_table(board, ply, depth, entry.mv);
+                }
+                return entry.score;
+            }
+            if let Some(score) = self.trust_shallow_entry(entry, depth, beta) {
+                return score;
+            }
         }
 
         // 3. The endgame tables, which know the result just after a capture or a pawn move.
@@ -229,6 +246,7 @@ impl<C: Cpu> Searcher<'_, C> {
         let setting = self.setting(ply, board.threats(self.cpu));
         let mut list = Ranked::default();
         let mut picker = Picker::new(&mut list, hash_move, self.frame(ply).killer, &setting);
+        picker.take_advice(self.advice(board, node.depth));
         let mut failures = ArrayVec::<Move, 32>::new();
         let mut best_score = -INFINITE;
         let mut best_move = Move::NONE;
@@ -249,13 +267,19 @@ impl<C: Cpu> Searcher<'_, C> {
             self.table.prefetch(board.likely_key_after(mv));
             number += 1;
             let noisy = board.is_noisy(mv);
-            let history = if noisy {
-                self.history.noisy(board, mv)
-            } else {
-                self.history.quiet(board, &setting, mv)
+            let candidate = Candidate {
+                mv,
+                number,
+                noisy,
+                history: if noisy {
+                    self.history.noisy(board, mv)
+                } else {
+                    self.history.quiet(board, &setting, mv)
+                },
+                rarity: picker.rarity(),
             };
 
-            if may_prune && self.prune_move(&node, &picker, mv, number, history) {
+            if may_prune && self.prune_move(&node, &picker, &candidate) {
                 continue;
             }
             let mut extension = 0;
@@ -278,7 +302,7 @@ impl<C: Cpu> Searcher<'_, C> {
             }
             self.frame(ply + 1).double_extensions =
                 self.frame(ply).double_extensions + u8::from(extension > 1);
-            let reduction = self.reduction::<PV>(&node, &next, noisy, number, history);
+            let reduction = self.reduction::<PV>(&node, &next, &candidate);
             let depth = node.depth - 1 + extension;
             let score =
                 self.search_child::<PV>(&node, &next, depth, reduction, number == 1, best_score);
@@ -295,6 +319,7 @@ impl<C: Cpu> Searcher<'_, C> {
                 }
                 if score >= beta {
                     self.learn_from_cutoff(&node, &setting, mv, &failures);
+                    best_score = self.soften_cutoff(&node, score);
                     break;
                 }
             } else if !failures.is_full() {

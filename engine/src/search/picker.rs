@@ -5,6 +5,7 @@ use arrayvec::ArrayVec;
 use super::history::{History, Setting};
 use crate::board::{Bitboard, Board, MAX_MOVES, Move, Role, Sink, Square, worth};
 use crate::cpu::Cpu;
+use crate::eval::policy::{HALVING, Policy};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
@@ -18,9 +19,9 @@ enum Stage {
     BadNoisy,
 }
 
-/// Each entry is a rank in the upper 16 bits and a move in the lower, so entries compare as numbers.
+/// From the high end, an entry has 32 bits of rank, 16 of rarity and 16 of move, so entries compare as numbers.
 #[derive(Default)]
-pub struct Ranked(ArrayVec<i32, MAX_MOVES>);
+pub struct Ranked(ArrayVec<i64, MAX_MOVES>);
 
 impl Sink for Ranked {
     #[inline(always)]
@@ -55,6 +56,13 @@ impl Sink for Checks<'_> {
     }
 }
 
+/// The move network, and how much history a move must have to make up for half the chance.
+#[derive(Clone, Copy)]
+pub struct Advice {
+    pub policy: &'static Policy,
+    pub weight: i32,
+}
+
 /// The list is lent, so that the small state here can live in registers.
 pub struct Picker<'a> {
     stage: Stage,
@@ -67,6 +75,9 @@ pub struct Picker<'a> {
     losers: usize,
     only_checks: bool,
     only_good_noisy: bool,
+    advice: Option<Advice>,
+    /// The last entry that was taken from the list by its rank.
+    taken: i64,
 }
 
 impl<'a> Picker<'a> {
@@ -89,7 +100,22 @@ impl<'a> Picker<'a> {
             losers: 0,
             only_checks: false,
             only_good_noisy: false,
+            advice: None,
+            taken: 0,
         }
+    }
+
+    /// Orders the quiet moves by the move network as well as by their history. The mover must not be in check.
+    #[inline(always)]
+    pub fn take_advice(&mut self, advice: Option<Advice>) {
+        self.advice = advice;
+    }
+
+    /// The rarity of the last move handed out, if the move network was asked about it.
+    #[inline(always)]
+    pub fn rarity(&self) -> Option<i32> {
+        let is_quiet = self.stage == Stage::Quiet || self.stage == Stage::QuietChecks;
+        (is_quiet && self.advice.is_some()).then_some((self.taken >> 16) as u16 as i32)
     }
 
     /// Skips the quiet moves still to come, except direct checks.
@@ -192,12 +218,12 @@ impl<'a> Picker<'a> {
         Some(Move(self.list.0[self.cursor - 1] as u16))
     }
 
-    /// Besides history, a piece likes to leave a cheaper man's attack and not to enter one, which matters most in
-    /// searches too short to learn much.
     #[inline(always)]
     fn generate_quiets(&mut self, cpu: impl Cpu, board: &Board, history: &History) {
         if self.only_checks {
             self.stage = Stage::QuietChecks;
+            // A few checks are not worth the network's time.
+            self.advice = None;
             let squares = board.checking_squares(cpu);
             board.generate::<false, true>(
                 cpu,
@@ -210,6 +236,28 @@ impl<'a> Picker<'a> {
         } else {
             board.generate::<false, true>(cpu, self.list);
         }
+        match self.advice {
+            Some(advice) => self.rank_by_advice(cpu, board, history, advice),
+            None => self.rank_by_threats(board, history),
+        }
+    }
+
+    #[inline(always)]
+    fn rank_by_advice(&mut self, cpu: impl Cpu, board: &Board, history: &History, advice: Advice) {
+        let entries = &mut self.list.0[self.cursor..];
+        let moves = entries.iter().map(|&entry| Move(entry as u16));
+        let rarities = advice.policy.rarities(cpu, board, moves);
+        for (entry, &rarity) in entries.iter_mut().zip(&rarities) {
+            let learned = history.quiet(board, self.setting, Move(*entry as u16));
+            let rank = learned - advice.weight * rarity / HALVING;
+            *entry |= i64::from(rank) << 32 | i64::from(rarity) << 16;
+        }
+    }
+
+    /// Besides history, a piece likes to leave a cheaper man's attack and not to enter one, which matters most in
+    /// searches too short to learn much.
+    #[inline(always)]
+    fn rank_by_threats(&mut self, board: &Board, history: &History) {
         let setting = self.setting;
         self.rank(
             #[inline(always)]
@@ -217,8 +265,7 @@ impl<'a> Picker<'a> {
                 let danger = setting.threats.by_cheaper[board.piece_on(mv.from()).role_index()];
                 let escape = (danger >> mv.from().index() & 1) as i32
                     - (danger >> mv.to().index() & 1) as i32;
-                // The history is halved to fit in 16 bits.
-                history.quiet(board, setting, mv) / 2 + 4000 * escape
+                history.quiet(board, setting, mv) + 8000 * escape
             },
         );
     }
@@ -240,7 +287,7 @@ impl<'a> Picker<'a> {
     #[inline(always)]
     fn rank(&mut self, rank: impl Fn(Move) -> i32) {
         for entry in &mut self.list.0[self.cursor..] {
-            *entry |= rank(Move(*entry as u16)) << 16;
+            *entry |= i64::from(rank(Move(*entry as u16))) << 32;
         }
     }
 
@@ -252,6 +299,7 @@ impl<'a> Picker<'a> {
             (best, *entry) = (best.max(*entry), best.min(*entry));
         }
         self.cursor += 1;
+        self.taken = best;
         Some(Move(best as u16))
     }
 }

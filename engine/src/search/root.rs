@@ -20,6 +20,7 @@ const ASPIRATION_DEPTH: i32 = 4;
 #[derive(Clone)]
 struct RootMove {
     mv: Move,
+    rarity: Option<i32>,
     /// The score, the depth and the variation are meaningful only for the leading moves.
     score: i32,
     depth: i32,
@@ -109,11 +110,13 @@ impl<C: Cpu> Searcher<'_, C> {
         let mut list = Ranked::default();
         let setting = self.setting(0, board.threats(self.cpu));
         let mut picker = Picker::new(&mut list, hash_move, Move::NONE, &setting);
+        picker.take_advice(self.advice(board, MAX_DEPTH));
         let mut moves = Vec::with_capacity(64);
         while let Some(mv) = picker.next(self.cpu, board, self.history) {
             if self.task.candidates.is_empty() || self.task.candidates.contains(&mv) {
                 moves.push(RootMove {
                     mv,
+                    rarity: picker.rarity(),
                     score: -INFINITE,
                     depth: 0,
                     variation: Vec::new(),
@@ -131,7 +134,7 @@ impl<C: Cpu> Searcher<'_, C> {
             if self.must_stop() {
                 break;
             }
-            let mv = moves[index].mv;
+            let RootMove { mv, rarity, .. } = moves[index];
             let nodes_before = self.nodes;
             let next = self.cpu.run(
                 #[inline(always)]
@@ -142,7 +145,7 @@ impl<C: Cpu> Searcher<'_, C> {
                 self.score_leader(&next, &mut moves[index]);
                 false
             } else {
-                let reduction = self.root_reduction(board, &next, mv, index - leaders + 2);
+                let reduction = self.root_reduction(board, &next, mv, index - leaders + 2, rarity);
                 let bar = moves[leaders - 1].score;
                 self.challenge(&next, &mut moves[index], bar, reduction)
             };

@@ -4,12 +4,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::correction::Corrections;
 use super::history::{Arrival, History, Journey, Setting};
+use super::picker::Advice;
 use super::score::{MAX_PLY, NO_EVAL};
 use super::transposition::{Entry, TranspositionTable};
 use super::{Params, Task, Team};
 use crate::board::{Board, Move, Threats, zobrist};
 use crate::cpu::Cpu;
 use crate::eval::Evaluator;
+use crate::eval::policy::Policy;
 
 /// Nodes between looks at the clock and the stop flag.
 const POLL_INTERVAL: u64 = 1024;
@@ -23,6 +25,7 @@ pub struct Memory {
     history: History,
     corrections: Corrections,
     evaluator: Evaluator,
+    policy: &'static Policy,
     /// The best line from each ply.
     variations: Vec<Vec<Move>>,
 }
@@ -33,6 +36,7 @@ impl Memory {
             history: History::new(),
             corrections: Corrections::new(),
             evaluator,
+            policy: Policy::embedded(),
             variations: vec![Vec::new(); MAX_PLY + 2],
         }
     }
@@ -79,6 +83,7 @@ pub(super) struct Searcher<'a, C> {
     pub null_move_ply: usize,
     team: &'a Team,
     evaluator: &'a mut Evaluator,
+    policy: &'static Policy,
     variations: &'a mut [Vec<Move>],
     frames: [Frame; FRAMES],
     /// The keys of the game's positions before the root, and then of each ply.
@@ -130,6 +135,7 @@ impl<'a, C: Cpu> Searcher<'a, C> {
             },
             team,
             evaluator: &mut memory.evaluator,
+            policy: memory.policy,
             variations: &mut memory.variations,
             frames: [frame; FRAMES],
             keys,
@@ -164,6 +170,16 @@ impl<'a, C: Cpu> Searcher<'a, C> {
             recent: [1, 2, 4].map(|back| self.frame_before(ply, back).arrival),
             threats,
         }
+    }
+
+    /// The move network, where a search of `board` to `depth` is long enough to repay asking it. It knows nothing
+    /// of answers to check.
+    #[inline(always)]
+    pub fn advice(&self, board: &Board, depth: i32) -> Option<Advice> {
+        (depth >= self.params.advice_depth && !board.in_check()).then_some(Advice {
+            policy: self.policy,
+            weight: self.params.advice_weight,
+        })
     }
 
     /// Whether the search must stop, which is asked before each move is made.
@@ -225,7 +241,9 @@ impl<'a, C: Cpu> Searcher<'a, C> {
             let most = self.params.seed_noise;
             (((zobrist::mix(board.key ^ seed) >> 32) * (2 * most + 1) as u64) >> 32) as i32 - most
         });
-        let correction = self.corrections.get(board, self.recent_moves(ply));
+        let correction = self
+            .corrections
+            .get(board, self.recent_moves(ply), &self.params);
         (
             raw,
             raw * (256 - i32::from(board.halfmoves)) / 256 + correction + noise,

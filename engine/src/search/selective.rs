@@ -1,13 +1,14 @@
 //! Where the search spends less than full depth, and where more.
 
 use super::history::Arrival;
-use super::node::{Node, Singular};
+use super::node::{Candidate, Node, Singular};
 use super::picker::{Picker, Ranked};
 use super::score::{DECISIVE, is_decisive};
 use super::searcher::Searcher;
 use super::transposition::{Entry, LOWER};
 use crate::board::{Board, Move, Role, Threats, worth};
 use crate::cpu::Cpu;
+use crate::eval::policy::HALVING;
 
 /// Reductions are summed in fractions of a ply.
 const PLY: i32 = 1024;
@@ -29,6 +30,28 @@ static LOGARITHM: [i32; 64] = {
 };
 
 impl<C: Cpu> Searcher<'_, C> {
+    /// A score for a null-window node whose entry is a little too shallow, but far above beta.
+    #[inline(always)]
+    pub fn trust_shallow_entry(&self, entry: Entry, depth: i32, beta: i32) -> Option<i32> {
+        let bar = beta + self.params.table_cut_margin;
+        let is_far_above = entry.bound & LOWER != 0 && entry.score >= bar;
+        (is_far_above
+            && entry.depth >= depth - 4
+            && !is_decisive(entry.score)
+            && !is_decisive(beta))
+        .then_some(bar)
+    }
+
+    /// The shallower the search that beat beta, the likelier it is that its score is too high.
+    #[inline(always)]
+    pub fn soften_cutoff(&self, node: &Node, score: i32) -> i32 {
+        if is_decisive(score) || is_decisive(node.beta) {
+            return score;
+        }
+        let softening = self.params.cutoff_softening;
+        score - (score - node.beta) * softening / (100 * node.depth + softening)
+    }
+
     /// A score for a null-window node, not in check, that is too far from its window to need its moves.
     #[inline(always)]
     pub fn prune_node(&mut self, node: &Node) -> Option<i32> {
@@ -49,10 +72,13 @@ impl<C: Cpu> Searcher<'_, C> {
         }
 
         // Reverse futility.
-        let margin =
-            self.params.reverse_futility_margin * (3 * depth - 2 * i32::from(node.improving)) / 3
-                + self.params.reverse_futility_doubt * node.doubt() / 128;
-        if depth <= self.params.reverse_futility_depth && estimate - margin >= beta {
+        let params = &self.params;
+        let margin = params.reverse_futility_base
+            + params.reverse_futility_margin * depth
+            + params.reverse_futility_growth * depth * depth / 8
+            + params.reverse_futility_doubt * node.doubt() / 128
+            - params.reverse_futility_improving * i32::from(node.improving);
+        if depth <= params.reverse_futility_depth && estimate - margin.max(0) >= beta {
             return Some((estimate + beta) / 2);
         }
 
@@ -174,22 +200,25 @@ impl<C: Cpu> Searcher<'_, C> {
         let params = &self.params;
         let depth = node.depth;
         let likely_depth = self.likely_depth(depth, number, 0);
-        let late =
-            number as i32 > (params.late_move_base + depth * depth) >> i32::from(!node.improving);
+        let base = if depth >= params.advice_depth {
+            params.advised_late_move_base
+        } else {
+            params.late_move_base
+        };
+        let late = number as i32 > (base + depth * depth) >> i32::from(!node.improving);
         let hope = node.eval + params.futility_base + params.futility_margin * likely_depth;
         !node.board.in_check() && (late || (likely_depth <= 7 && hope <= node.alpha))
     }
 
-    /// Whether to skip the `number`th move, for its history or for what it gives away.
+    /// Whether to skip a move, for its rarity, for its history or for what it gives away.
     #[inline(always)]
-    pub fn prune_move(
-        &self,
-        node: &Node,
-        picker: &Picker,
-        mv: Move,
-        number: usize,
-        history: i32,
-    ) -> bool {
+    pub fn prune_move(&self, node: &Node, picker: &Picker, candidate: &Candidate) -> bool {
+        let Candidate {
+            mv,
+            number,
+            history,
+            ..
+        } = *candidate;
         let params = &self.params;
         let board = node.board;
         let depth = node.depth;
@@ -197,7 +226,7 @@ impl<C: Cpu> Searcher<'_, C> {
             return false;
         }
         let likely_depth = self.likely_depth(depth, number, history);
-        if board.is_noisy(mv) {
+        if candidate.noisy {
             let hope = node.eval
                 + worth(board.piece_on(mv.to()))
                 + params.noisy_futility_margin * (likely_depth + 1);
@@ -207,6 +236,13 @@ impl<C: Cpu> Searcher<'_, C> {
             return (futile && !board.checks_directly(self.cpu, mv))
                 || (!picker.was_good_noisy()
                     && !board.exchange_reaches(self.cpu, mv, -loss.max(0)));
+        }
+        let rarity_limit = params.rarity_limit_base
+            + params.rarity_limit_depth * depth
+            + params.rarity_limit_improving * i32::from(node.improving)
+            + params.rarity_limit_history * history / 1024;
+        if candidate.rarity.is_some_and(|rarity| rarity > rarity_limit) {
+            return true;
         }
         // The king never enters an exchange.
         (depth <= 4 && history < -params.history_pruning * depth)
@@ -270,10 +306,15 @@ impl<C: Cpu> Searcher<'_, C> {
         &self,
         node: &Node,
         next: &Board,
-        noisy: bool,
-        number: usize,
-        history: i32,
+        candidate: &Candidate,
     ) -> i32 {
+        let Candidate {
+            number,
+            noisy,
+            history,
+            rarity,
+            ..
+        } = *candidate;
         if node.depth < self.params.reduction_depth || number <= 1 + usize::from(PV) {
             return 0;
         }
@@ -281,7 +322,14 @@ impl<C: Cpu> Searcher<'_, C> {
         let noisy_rival = node
             .entry
             .is_some_and(|entry| entry.mv != Move::NONE && node.board.is_noisy(entry.mv));
+        let deficit = if noisy || node.board.in_check() {
+            0
+        } else {
+            (node.alpha - node.eval).clamp(-100, 150)
+        };
         let total = self.base_reduction(node.depth, number)
+            + self.rarity_reduction(rarity)
+            + params.reduction_deficit * deficit / 8
             + params.reduction_cut_node * i32::from(node.cut)
             + params.reduction_worsening * i32::from(!node.improving)
             + params.reduction_noisy_rival * i32::from(noisy_rival)
@@ -301,11 +349,19 @@ impl<C: Cpu> Searcher<'_, C> {
             - i32::from(lead < self.params.shallower_margin)
     }
 
-    pub fn root_reduction(&self, board: &Board, next: &Board, mv: Move, number: usize) -> i32 {
+    pub fn root_reduction(
+        &self,
+        board: &Board,
+        next: &Board,
+        mv: Move,
+        number: usize,
+        rarity: Option<i32>,
+    ) -> i32 {
         if self.root_depth < 3 || number <= 3 || board.is_noisy(mv) || next.in_check() {
             return 0;
         }
-        let total = self.base_reduction(self.root_depth, number) - self.params.reduction_pv;
+        let total = self.base_reduction(self.root_depth, number) + self.rarity_reduction(rarity)
+            - self.params.reduction_root;
         (total / PLY).clamp(0, self.root_depth - 2)
     }
 
@@ -319,6 +375,13 @@ impl<C: Cpu> Searcher<'_, C> {
     fn base_reduction(&self, depth: i32, number: usize) -> i32 {
         let product = LOGARITHM[(depth as usize).min(63)] * LOGARITHM[number.min(63)];
         self.params.reduction_base + ((self.params.reduction_scale * product) >> 12)
+    }
+
+    #[inline(always)]
+    fn rarity_reduction(&self, rarity: Option<i32>) -> i32 {
+        rarity.map_or(0, |rarity| {
+            self.params.reduction_rarity * (rarity - self.params.usual_rarity) / HALVING
+        })
     }
 
     /// Keeps extensions from feeding on each other without end.

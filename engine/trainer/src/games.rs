@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use evobook_engine::training::{CENTIPAWNS, Diagram};
+use evobook_engine::training::{CENTIPAWNS, Diagram, Played};
 use evobook_game::{Outcome, Rng, Score, packing, pgn};
 use shakmaty::{Color, Position};
 
@@ -20,8 +20,6 @@ pub struct Games {
     /// PGN with a score after each move: plain, .zst, .gz or .zip
     #[arg(value_name = "GAMES", required = true)]
     files: Vec<PathBuf>,
-    #[command(flatten)]
-    targets: Targets,
 }
 
 #[derive(Args, Clone, Copy)]
@@ -36,13 +34,18 @@ pub struct Targets {
 
 pub struct Example {
     pub diagram: Diagram,
+    pub played: Played,
     /// From 0 to 1, for the side to move.
     pub target: f32,
     pub is_held_out: bool,
 }
 
 impl Games {
-    pub fn read(&self, mut keep: impl FnMut(Example) -> Result<()>) -> Result<()> {
+    pub fn read(
+        &self,
+        targets: Targets,
+        mut keep: impl FnMut(Example) -> Result<()>,
+    ) -> Result<()> {
         let mut counts = [0u64; 2];
         for path in &self.files {
             let before: u64 = counts.iter().sum();
@@ -56,7 +59,7 @@ impl Games {
                 let warn = |bad: String| {
                     bar.suspend(|| eprintln!("{}: skipped a game: {bad}", path.display()))
                 };
-                let games = self.targets.read(input, warn, |example| {
+                let games = targets.read(input, warn, |example| {
                     counts[usize::from(example.is_held_out)] += 1;
                     keep(example)
                 });
@@ -89,6 +92,12 @@ pub fn check_enough(counts: [u64; 2]) -> Result<()> {
 }
 
 impl Targets {
+    /// Each position's target is its own score.
+    pub const OWN_SCORES: Targets = Targets {
+        lambda: 0.0,
+        result_weight: 0.0,
+    };
+
     /// Returns the number of games.
     pub(crate) fn read(
         &self,
@@ -100,14 +109,7 @@ impl Targets {
         for game in pgn::Reader::new(input).with_scores() {
             match game? {
                 Ok(game) => {
-                    let is_held_out = is_held_out(&game);
-                    self.positions(&game).try_for_each(|(diagram, target)| {
-                        keep(Example {
-                            diagram,
-                            target,
-                            is_held_out,
-                        })
-                    })?;
+                    self.examples(&game).try_for_each(&mut keep)?;
                     games += 1;
                 }
                 Err(bad) => warn(bad.to_string()),
@@ -116,19 +118,21 @@ impl Targets {
         Ok(games)
     }
 
-    fn positions(&self, game: &pgn::Game) -> impl Iterator<Item = (Diagram, f32)> {
+    fn examples(&self, game: &pgn::Game) -> impl Iterator<Item = Example> {
+        let is_held_out = is_held_out(game);
         let mut position = game.start.clone();
         let plies = game.moves.iter().zip(&game.scores).zip(self.targets(game));
-        plies.filter_map(move |((&played, score), target)| {
-            let is_quiet = !(played.is_capture() || played.is_promotion() || position.is_check());
+        plies.filter_map(move |((&mv, score), target)| {
             let is_open = score.is_some_and(|score| score.centipawns().abs() < DECIDED);
-            let diagram = if is_quiet && is_open {
-                Diagram::new(&position)
-            } else {
-                None
-            };
-            position.play_unchecked(played);
-            Some((diagram?, target))
+            let played = Played::new(&position, mv).filter(|_| is_open);
+            let diagram = played.and_then(|_| Diagram::new(&position));
+            position.play_unchecked(mv);
+            Some(Example {
+                diagram: diagram?,
+                played: played?,
+                target,
+                is_held_out,
+            })
         })
     }
 
@@ -229,23 +233,20 @@ mod tests {
 
     #[test]
     fn only_quiet_scored_positions_of_fairly_ended_games_are_kept() {
-        let games = Targets {
-            lambda: 0.0,
-            result_weight: 0.0,
-        };
+        let games = Targets::OWN_SCORES;
         assert_eq!(
             games
-                .positions(&read(GAME))
-                .map(|(_, target)| target)
+                .examples(&read(GAME))
+                .map(|example| example.target)
                 .collect::<Vec<_>>(),
             [0.5]
         );
         assert_eq!(
             games
-                .positions(&read(&format!("[Termination \"time forfeit\"]\n\n{GAME}")))
+                .examples(&read(&format!("[Termination \"time forfeit\"]\n\n{GAME}")))
                 .count(),
             0
         );
-        assert_eq!(games.positions(&read(&GAME.replace("0-1", "*"))).count(), 0);
+        assert_eq!(games.examples(&read(&GAME.replace("0-1", "*"))).count(), 0);
     }
 }

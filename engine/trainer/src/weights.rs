@@ -7,7 +7,7 @@ use clap::Args;
 use evobook_engine::training::{CENTIPAWNS, Diagram, WEIGHTS, current_weights};
 
 use crate::adam::{Adam, annealed, shuffled};
-use crate::games::{Games, logistic};
+use crate::games::{Games, Targets, logistic};
 
 const BATCH: usize = 4096;
 /// In centipawns a step.
@@ -21,6 +21,8 @@ const TABLE_START: &str = "\nweights! {";
 pub struct Command {
     #[command(flatten)]
     games: Games,
+    #[command(flatten)]
+    targets: Targets,
     /// The engine's table of weights, whose numbers are replaced
     #[arg(
         long,
@@ -52,7 +54,7 @@ impl Command {
         rewrite(&source, &start).with_context(|| name.to_string())?;
         let mut training = Vec::new();
         let mut validation = Vec::new();
-        self.games.read(|example| {
+        self.games.read(self.targets, |example| {
             let samples = if example.is_held_out {
                 &mut validation
             } else {

@@ -5,20 +5,26 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::atomic::AtomicBool;
 
-use evobook_engine::training::{Diagram, Judge};
+use evobook_engine::training::policy::{HALVING, Policy};
+use evobook_engine::training::{Choice, Diagram, Judge, Played, Question};
 use evobook_engine::{Engine, Limits};
 use evobook_game::{Ending, GameRecord, Opening, Outcome, Ply, Rng, Score, Verdict, pgn};
-use shakmaty::{Chess, Position};
+use shakmaty::{Chess, MoveList, Position, Role};
 
 const TABLE: &str = include_str!("../../src/eval/weights.rs");
 /// What the games' scores add for each knight.
 const KNIGHT_BONUS: i32 = 120;
 
 fn folder_with_games() -> tempfile::TempDir {
+    folder_with_games_of(1000, |_| {})
+}
+
+/// The games choose at random among the moves that `habit` leaves.
+fn folder_with_games_of(games: usize, habit: impl Fn(&mut MoveList)) -> tempfile::TempDir {
     let mut text = Vec::new();
     let mut rng = Rng::new(1);
     let mut judge = Judge::new(None);
-    for _ in 0..1000 {
+    for _ in 0..games {
         let mut position = Chess::default();
         let mut plies = Vec::new();
         while plies.len() < 60 && !position.is_game_over() {
@@ -26,7 +32,8 @@ fn folder_with_games() -> tempfile::TempDir {
             let bonus = KNIGHT_BONUS * (knights(position.us()) - knights(position.them()));
             let score =
                 Score::Cp((judge.evaluate(&Diagram::new(&position).unwrap()) + bonus) as i16);
-            let moves = position.legal_moves();
+            let mut moves = position.legal_moves();
+            habit(&mut moves);
             let played = moves[rng.below(moves.len() as u64) as usize];
             plies.push(Ply {
                 played: played.into(),
@@ -66,12 +73,11 @@ fn folder_with_games() -> tempfile::TempDir {
 
 fn trainer(folder: &Path, words: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_evobook-trainer"));
-    command.current_dir(folder).args(words.split(' ')).args([
-        "--lambda",
-        "0",
-        "--result-weight",
-        "0",
-    ]);
+    command.current_dir(folder).args(words.split(' '));
+    // Only the scores follow the rule, and the move network has no target to blend.
+    if !words.starts_with("moves") {
+        command.args(["--lambda", "0", "--result-weight", "0"]);
+    }
     command
 }
 
@@ -155,6 +161,38 @@ fn a_network_learns_the_rule_and_the_engine_plays_with_it() {
     );
 }
 
+/// The games' moves are random, so this one has games of its own, in which a knight moves whenever it can.
+#[test]
+fn a_move_network_learns_the_habit_and_the_earlier_one_is_kept() {
+    let folder = folder_with_games_of(300, |moves| {
+        if moves.iter().any(|mv| mv.role() == Role::Knight) {
+            moves.retain(|mv| mv.role() == Role::Knight);
+        }
+    });
+    let file = folder.path().join("moves.bin");
+    std::fs::write(&file, "earlier").unwrap();
+    let log = run(
+        folder.path(),
+        "moves games.pgn.zst --out moves.bin --epochs 4 --rate 0.02",
+        0,
+    );
+    assert!(loss_left(&log) < 0.8, "{log}");
+    let spare = std::fs::read(folder.path().join("moves.bin.~1~")).unwrap();
+    assert_eq!(spare, b"earlier");
+
+    let policy = Policy::from_bytes(&std::fs::read(file).unwrap()).unwrap();
+    let start = Chess::default();
+    let rarity_of = |role| {
+        let mv = start.legal_moves().into_iter().find(|mv| mv.role() == role);
+        let played = Played::new(&start, mv.unwrap()).unwrap();
+        let choice = Choice::new(Diagram::new(&start).unwrap(), played);
+        let mut question = Question::default();
+        choice.ask(&mut question);
+        choice.rarities(&policy)[question.played]
+    };
+    assert!(rarity_of(Role::Knight) + 3 * HALVING < rarity_of(Role::Pawn));
+}
+
 #[test]
 fn a_killed_run_resumes_to_the_same_network() {
     let folder = folder_with_games();
@@ -195,6 +233,10 @@ fn unusable_input_is_named_and_nothing_is_written() {
             "plain.pgn has no finished game with scores",
         ),
         ("network plain.pgn --out n.nnue", "skipped a game: line 3"),
+        (
+            "moves plain.pgn --out m.bin",
+            "no finished game with scores",
+        ),
         ("network absent.pgn --out n.nnue", "absent.pgn"),
         (
             "network plain.pgn --out n.nnue --hidden 100",

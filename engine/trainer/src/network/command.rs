@@ -1,19 +1,21 @@
 //! `evobook-trainer network`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use evobook_game::spare_copy;
 
 use super::{Descent, Event, Positions, first_network, model::Model, read_network, width};
-use crate::games::Games;
+use crate::games::{Games, Targets};
+use crate::records::folder_of;
 
 #[derive(Args)]
 pub struct Command {
     #[command(flatten)]
     games: Games,
+    #[command(flatten)]
+    targets: Targets,
     /// The network to write. FILE.checkpoint lies beside it until the last epoch ends
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -35,36 +37,25 @@ impl Command {
                 .with_context(|| path.display().to_string())?,
             None => Model::random(self.hidden.map_or(1, |units| units / super::LANES), seed),
         };
-        let folder = self
-            .out
-            .parent()
-            .filter(|folder| folder != &"")
-            .unwrap_or(Path::new("."));
-        let positions = Positions::gather(folder, |keep| self.games.read(keep))?;
+        let positions = Positions::gather(folder_of(&self.out), |keep| {
+            self.games.read(self.targets, keep)
+        })?;
         eprintln!(
             "hand-written: validation loss {:.6}",
-            super::validation_loss(None, &[&positions.validation])?
+            super::validation_loss(None, &[&positions.0.validation])?
         );
         if self.from.is_some() {
             eprintln!(
                 "first network: validation loss {:.6}",
-                super::validation_loss(Some(start.to_network()), &[&positions.validation])?
+                super::validation_loss(Some(start.to_network()), &[&positions.0.validation])?
             );
         }
         let bar = crate::progress_bar(1_000, "Training".into());
         let mut started = Instant::now();
         let checkpoint = self.out.with_added_extension("checkpoint");
         // A run that resumes finds its own last epoch there.
-        if self.out.is_file() && !checkpoint.exists() {
-            let spare = spare_copy::keep(&self.out)
-                .with_context(|| format!("cannot keep the earlier {}", self.out.display()))?;
-            bar.suspend(|| {
-                eprintln!(
-                    "Kept the earlier {} as {}",
-                    self.out.display(),
-                    spare.display()
-                )
-            });
+        if !checkpoint.exists() {
+            bar.suspend(|| crate::keep_earlier(&self.out))?;
         }
         let trained = self.descent.train(start, &[&positions], &checkpoint, |event| {
             match event {

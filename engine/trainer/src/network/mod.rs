@@ -6,7 +6,6 @@ pub mod command;
 mod model;
 mod positions;
 mod sample;
-mod simd;
 
 use std::fs::File;
 use std::io::Read;
@@ -19,11 +18,12 @@ use evobook_engine::training::{CENTIPAWNS, Judge, LANES, MAX_TILES, Network};
 
 use crate::adam::{Adam, annealed};
 use crate::games::{check_enough, fraction, logistic};
+use crate::records::{Record, Records, pools};
+use crate::simd;
 use checkpoint::Checkpoint;
 use model::Model;
 pub use positions::Positions;
-use positions::{Records, pools};
-use sample::{Record, Sample};
+use sample::Sample;
 
 /// Positions for each step of the descent.
 const BATCH: usize = 8192;
@@ -107,7 +107,7 @@ impl Descent {
     ) -> Result<Trained> {
         let (training, validation): (Vec<_>, Vec<_>) = positions
             .iter()
-            .map(|positions| (&positions.training, &positions.validation))
+            .map(|Positions(split)| (&split.training, &split.validation))
             .unzip();
         let counts =
             [&training, &validation].map(|files| files.iter().map(|file| file.count).sum());

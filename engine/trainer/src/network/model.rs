@@ -7,8 +7,9 @@ use evobook_engine::training::{
 use evobook_game::Rng;
 use serde::{Deserialize, Serialize};
 
-use super::sample::{Record, Sample};
+use super::sample::Sample;
 use crate::games::logistic;
+use crate::records::Record;
 
 /// Some 32 rows would all have to be this large, and alike in sign, for a hidden sum to pass 16 bits.
 const HIDDEN_LIMIT: f32 = 3.8;

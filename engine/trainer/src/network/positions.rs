@@ -1,31 +1,16 @@
-//! Positions on disk, read in a shuffled order with a fixed amount of memory.
+//! The positions that a network learns from.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use evobook_engine::training::Judge;
 
-use super::sample::{Record, record};
-use crate::adam::shuffled;
+use super::sample::record;
 use crate::games::{Example, Targets};
+use crate::records::Split;
 
-/// Records that are read together: those of about fifteen games.
-const RUN: u64 = 1 << 10;
-/// Runs from all over the files, whose records are shuffled together. They take 64 MiB.
-const POOL: usize = 1 << 11;
-
-/// In files without names, which end with the process however it ends.
-pub struct Positions {
-    pub(super) training: Records,
-    pub(super) validation: Records,
-}
-
-pub struct Records {
-    file: File,
-    pub count: u64,
-}
+pub struct Positions(pub(super) Split);
 
 impl Positions {
     /// Reads a PGN file with scores, plain or compressed.
@@ -43,100 +28,8 @@ impl Positions {
         folder: &Path,
         read: impl FnOnce(&mut dyn FnMut(Example) -> Result<()>) -> Result<()>,
     ) -> Result<Positions> {
-        let cause = || format!("cannot write in {}", folder.display());
-        let open = || {
-            tempfile::tempfile_in(folder)
-                .map(BufWriter::new)
-                .with_context(cause)
-        };
-        let mut files = [open()?, open()?];
         let mut hand_written = Judge::new(None);
-        read(&mut |example| {
-            let record = record(example.diagram, example.target, &mut hand_written);
-            let file = &mut files[usize::from(example.is_held_out)];
-            record
-                .map_or(Ok(()), |record| file.write_all(&record))
-                .with_context(cause)
-        })?;
-        let [training, validation] = files.map(|file| {
-            let file = file.into_inner()?;
-            io::Result::Ok(Records {
-                count: file.metadata()?.len() / size_of::<Record>() as u64,
-                file,
-            })
-        });
-        Ok(Positions {
-            training: training.with_context(cause)?,
-            validation: validation.with_context(cause)?,
-        })
-    }
-}
-
-/// Every record once, a pool at a time, in an order that depends only on the arguments.
-pub fn pools<'a>(
-    files: &[&'a Records],
-    seed: u64,
-    epoch: u32,
-) -> impl Iterator<Item = io::Result<Vec<Record>>> + use<'a> {
-    let runs = files.iter().flat_map(|&file| {
-        (0..file.count)
-            .step_by(RUN as usize)
-            .map(move |first| (file, first))
-    });
-    let runs: Vec<_> = runs.collect();
-    let order = shuffled(runs.len(), seed, epoch);
-    let count = runs.len().div_ceil(POOL);
-    (0..count).map(move |number| {
-        let mut pool = Vec::new();
-        for &run in order.iter().skip(number).step_by(count) {
-            let (records, first) = runs[run];
-            let start = pool.len();
-            pool.resize(
-                start + RUN.min(records.count - first) as usize,
-                Record::default(),
-            );
-            (&records.file).seek(SeekFrom::Start(first * size_of::<Record>() as u64))?;
-            (&records.file).read_exact(pool[start..].as_flattened_mut())?;
-        }
-        Ok(shuffled(pool.len(), seed ^ !(number as u64), epoch)
-            .into_iter()
-            .map(|at| pool[at])
-            .collect())
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_epoch_has_every_record_of_every_file_once_and_mixes_them() {
-        let sizes = [RUN * POOL as u64 + 5, 3 * RUN - 1];
-        let files = [0..sizes[0], sizes[0]..sizes[0] + sizes[1]].map(|numbers| {
-            let mut file = BufWriter::new(tempfile::tempfile().unwrap());
-            for number in numbers.clone() {
-                file.write_all([number.to_le_bytes(); 4].as_flattened())
-                    .unwrap()
-            }
-            Records {
-                file: file.into_inner().unwrap(),
-                count: numbers.end - numbers.start,
-            }
-        });
-        let pools: Vec<_> = pools(&[&files[0], &files[1]], 1, 0)
-            .map(Result::unwrap)
-            .collect();
-        assert_eq!(pools.len(), 2);
-        let number = |record: &Record| u64::from_le_bytes(*record.first_chunk().unwrap());
-        let mut numbers: Vec<_> = pools.iter().flatten().map(number).collect();
-        assert!(
-            numbers[..1_000]
-                .windows(2)
-                .filter(|pair| pair[0].abs_diff(pair[1]) < RUN)
-                .count()
-                < 10
-        );
-        numbers.sort_unstable();
-        assert!(numbers.into_iter().eq(0..sizes[0] + sizes[1]));
+        let pack = |example: &Example| record(example.diagram, example.target, &mut hand_written);
+        Split::gather(folder, read, pack).map(Positions)
     }
 }

@@ -2,7 +2,7 @@
 
 use evobook_engine::training::{Cues, Diagram, Judge};
 
-pub type Record = [u8; 32];
+use crate::records::Record;
 
 pub struct Sample {
     pub diagram: Diagram,

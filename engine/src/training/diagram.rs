@@ -1,14 +1,8 @@
-//! What `evobook-trainer` needs of the evaluation. No other program should use it: any release may change it.
-
-pub use crate::eval::network::{
-    BIAS_ROW, CENTIPAWNS, Cues, GRID_ROWS, HIDDEN_ONE, LANES, MAX_TILES, MEN_ROWS, Network,
-    OUTPUT_ONE, OUTPUT_ROWS, ROWS, Row,
-};
-pub use crate::wdl::WinModel;
+//! A position as the evaluation learns from it.
 
 use crate::board::{Bitboard, Board, Color, Piece, Role, Square, Squares};
 use crate::cpu::Portable;
-use crate::eval::network::{Accumulators, Kernel, View, output_row};
+use crate::eval::network::{Accumulators, Cues, Kernel, Network, View, output_row};
 use crate::eval::{self, Evaluator};
 use crate::weights;
 
@@ -139,7 +133,7 @@ impl Diagram {
         })
     }
 
-    fn board(&self) -> Board {
+    pub(super) fn board(&self) -> Board {
         Board::of_men(self.men(), self.turn)
     }
 }

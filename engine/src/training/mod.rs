@@ -1,0 +1,14 @@
+//! What `evobook-trainer` needs of the evaluation. No other program should use it: any release may change it.
+
+mod choice;
+mod diagram;
+
+pub use choice::{Choice, Played, Question};
+pub use diagram::{Diagram, Inputs, Judge, Terms, WEIGHTS, current_weights};
+
+pub use crate::eval::network::{
+    BIAS_ROW, CENTIPAWNS, Cues, GRID_ROWS, HIDDEN_ONE, LANES, MAX_TILES, MEN_ROWS, Network,
+    OUTPUT_ONE, OUTPUT_ROWS, ROWS, Row,
+};
+pub use crate::eval::policy;
+pub use crate::wdl::WinModel;

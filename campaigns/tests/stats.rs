@@ -74,6 +74,18 @@ fn llr_and_estimates_agree_with_fishtest() {
 }
 
 #[test]
+fn an_even_match_has_an_elo_of_exactly_zero() {
+    let mut rng = Rng::new(1);
+    for _ in 0..2_000 {
+        let [lost, behind, level, won] = [(); 4].map(|()| 1 + rng.below(100));
+        let behind = behind + 2 * won;
+        let ahead = behind + 2 * lost - 2 * won;
+        let counts = Pentanomial([lost, behind, level, ahead, won]);
+        assert_eq!(counts.estimate().elo, 0.0, "{counts:?}");
+    }
+}
+
+#[test]
 fn published_llrs_are_reproduced_to_their_rounding() {
     let cases = vectors("published");
     assert_eq!(cases.len(), 20);

@@ -104,8 +104,10 @@ pub(super) const SCORES: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 /// Normalized Elo for each standard deviation of a pair's score.
 pub(super) const NELO_SCALE: f64 = SQRT_2 * ELO_SCALE;
 
+/// The mean score. It is summed as a lead over one half, so that rounding leaves an even match exactly even.
 pub(super) fn mean(shares: &[f64; 5]) -> f64 {
-    moment(shares, 0.0, 1)
+    let lead = (shares[4] - shares[0]) / 2.0 + (shares[3] - shares[1]) / 4.0;
+    0.5 + lead
 }
 
 pub(super) fn moment(shares: &[f64; 5], centre: f64, order: u32) -> f64 {

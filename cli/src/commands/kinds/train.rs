@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Many quick games teach more than a few good ones.
-const LIMIT: Limit = Limit::Nodes(600);
+const LIMIT: Limit = Limit::Nodes(300);
 const TEST_LIMIT: Limit = Limit::Nodes(5_000);
 const RANDOM_PLIES: u8 = 3;
 /// Late, so that the network also sees won positions.

@@ -28,8 +28,8 @@ const STEPS: [(u32, Handicap); 4] = [
     (
         1_800,
         Handicap {
-            nodes: 400,
-            noise: 110,
+            nodes: 375,
+            noise: 135,
         },
     ),
     (

@@ -357,9 +357,7 @@ fn assert_holds(found: &Value, expected: &Value, place: &str) {
             }
         }
         // The order of a sum shows in its last digit.
-        (Value::Number(found), Value::Number(expected))
-            if place.ends_with(".elo") || place.ends_with(".nelo") =>
-        {
+        (Value::Number(found), Value::Number(expected)) if expected.is_f64() => {
             let difference = found.as_f64().unwrap() - expected.as_f64().unwrap();
             assert!(difference.abs() < 1e-9, "{place}: {found} and {expected}");
         }

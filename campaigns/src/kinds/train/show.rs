@@ -6,6 +6,9 @@ use crate::{
     stats::measure,
 };
 
+/// The word for a step that has no result. It must also be true of a campaign that is paused or stopped.
+const UNFINISHED: &str = "unfinished";
+
 /// Where the training stood after a round.
 #[derive(Clone, Copy, Default)]
 struct Point {
@@ -46,8 +49,8 @@ pub fn sections(rounds: &Rounds) -> Vec<Section> {
         .map(|(number, round): (u32, &Round)| {
             let games = round
                 .played
-                .map_or("playing".into(), |played| count(played.games));
-            let test = round.outcome.map_or("testing".into(), |outcome| Cell {
+                .map_or(UNFINISHED.into(), |played| count(played.games));
+            let test = round.outcome.map_or(UNFINISHED.into(), |outcome| Cell {
                 tone: if round.has_passed() {
                     Tone::Good
                 } else {
@@ -55,6 +58,8 @@ pub fn sections(rounds: &Rounds) -> Vec<Section> {
                 },
                 ..outcome.verdict.to_string().into()
             });
+            let core_seconds = round.efforts().map(|effort| effort.core_seconds).sum();
+            let cpu = round.played.map(|_| duration(core_seconds));
             vec![
                 number.to_string().into(),
                 linked(round.selfplay, games.into()),
@@ -78,7 +83,7 @@ pub fn sections(rounds: &Rounds) -> Vec<Section> {
                     .map(|it| count(it.effort.games))
                     .unwrap_or_default()
                     .into(),
-                duration(round.efforts().map(|effort| effort.core_seconds).sum()).into(),
+                cpu.unwrap_or_default().into(),
             ]
         });
     let columns = [
@@ -95,7 +100,7 @@ pub fn sections(rounds: &Rounds) -> Vec<Section> {
     let mut sections = vec![Section::Facts(vec![("So far", summary(rounds))])];
     if rounds.phase() == Phase::Training {
         sections.push(Section::Facts(vec![(
-            "Now",
+            "Waits for",
             "training, in the command that follows this campaign".into(),
         )]));
     }
@@ -198,6 +203,25 @@ mod tests {
             });
         }
         curve(&rounds).last().unwrap().elo
+    }
+
+    #[test]
+    fn a_round_without_its_games_claims_neither_play_nor_a_cost() {
+        let round = Round {
+            selfplay: CampaignId(2),
+            played: None,
+            candidate: None,
+            test: None,
+            outcome: None,
+        };
+        let rounds = Rounds {
+            rounds: vec![round],
+        };
+        let Some(Section::Table(table)) = sections(&rounds).pop() else {
+            panic!("the table of rounds comes last");
+        };
+        let texts = Vec::from_iter(table.rows[0].iter().map(|cell| cell.text.as_str()));
+        assert_eq!(texts, ["1", "unfinished", "", "", "", "", "", ""]);
     }
 
     #[test]

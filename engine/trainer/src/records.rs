@@ -11,7 +11,7 @@ use crate::games::Example;
 
 pub type Record = [u8; 32];
 
-/// Records that are read together: those of about fifteen games.
+/// Records that are read together.
 const RUN: u64 = 1 << 10;
 /// Runs from all over the files, whose records are shuffled together. They take 64 MiB.
 const POOL: usize = 1 << 11;
@@ -35,29 +35,62 @@ impl Split {
         mut pack: impl FnMut(&Example) -> Option<Record>,
     ) -> Result<Split> {
         let cause = || format!("cannot write in {}", folder.display());
-        let open = || {
-            tempfile::tempfile_in(folder)
-                .map(BufWriter::new)
-                .with_context(cause)
-        };
-        let mut files = [open()?, open()?];
+        let open = || Spool::new(folder).with_context(cause);
+        let mut spools = [open()?, open()?];
         read(&mut |example| {
-            let file = &mut files[usize::from(example.is_held_out)];
+            let spool = &mut spools[usize::from(example.is_held_out)];
             pack(&example)
-                .map_or(Ok(()), |record| file.write_all(&record))
+                .map_or(Ok(()), |record| spool.push(record))
                 .with_context(cause)
         })?;
-        let [training, validation] = files.map(|file| {
-            let file = file.into_inner()?;
-            io::Result::Ok(Records {
-                count: file.metadata()?.len() / size_of::<Record>() as u64,
-                file,
-            })
-        });
+        let [training, validation] = spools.map(Spool::finish);
         Ok(Split {
             training: training.with_context(cause)?,
             validation: validation.with_context(cause)?,
         })
+    }
+}
+
+/// Writes records in shuffled batches. If a game's positions stayed in one run, they would all be trained on within
+/// a few steps, and the network would learn that game by heart.
+struct Spool {
+    file: BufWriter<File>,
+    waiting: Vec<Record>,
+    count: u64,
+}
+
+impl Spool {
+    fn new(folder: &Path) -> io::Result<Spool> {
+        Ok(Spool {
+            file: BufWriter::new(tempfile::tempfile_in(folder)?),
+            waiting: Vec::new(),
+            count: 0,
+        })
+    }
+
+    fn push(&mut self, record: Record) -> io::Result<()> {
+        self.waiting.push(record);
+        if self.waiting.len() == RUN as usize * POOL {
+            self.write_waiting()?;
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> io::Result<Records> {
+        self.write_waiting()?;
+        Ok(Records {
+            file: self.file.into_inner()?,
+            count: self.count,
+        })
+    }
+
+    fn write_waiting(&mut self) -> io::Result<()> {
+        for index in shuffled(self.waiting.len(), self.count, 0) {
+            self.file.write_all(&self.waiting[index])?;
+        }
+        self.count += self.waiting.len() as u64;
+        self.waiting.clear();
+        Ok(())
     }
 }
 
@@ -104,6 +137,29 @@ pub fn pools<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_spool_keeps_every_record_and_parts_those_that_came_together() {
+        let count = 8 * RUN;
+        let mut spool = Spool::new(&std::env::temp_dir()).unwrap();
+        for number in 0..count {
+            let record = [number.to_le_bytes(); 4];
+            spool
+                .push(record.as_flattened().try_into().unwrap())
+                .unwrap();
+        }
+        let mut file = spool.finish().unwrap().file;
+        let mut bytes = Vec::new();
+        file.rewind().unwrap();
+        file.read_to_end(&mut bytes).unwrap();
+        let number = |record: &Record| u64::from_le_bytes(*record.first_chunk().unwrap());
+        let mut numbers: Vec<_> = bytes.as_chunks().0.iter().map(number).collect();
+        for run in numbers.chunks(RUN as usize) {
+            assert!(run.iter().any(|&number| number < 100));
+        }
+        numbers.sort_unstable();
+        assert!(numbers.into_iter().eq(0..count));
+    }
 
     #[test]
     fn an_epoch_has_every_record_of_every_file_once_and_mixes_them() {

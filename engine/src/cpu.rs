@@ -90,13 +90,13 @@ pub fn wanted_path() -> &'static str {
 
 /// Starts loading a value into the cache.
 #[inline(always)]
-pub fn prefetch<T>(value: &T) {
+pub fn prefetch<T>(value: *const T) {
     #[cfg(target_arch = "x86_64")]
     #[allow(unsafe_code)]
     // SAFETY: every x86-64 has SSE, and a prefetch neither faults nor changes memory.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+        _mm_prefetch::<_MM_HINT_T0>(value.cast());
     }
     #[cfg(target_arch = "aarch64")]
     #[allow(unsafe_code)]
@@ -106,6 +106,15 @@ pub fn prefetch<T>(value: &T) {
     }
     #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = value;
+}
+
+/// Starts loading every cache line of a value that is aligned to them.
+#[inline(always)]
+pub fn prefetch_all<T>(value: &T) {
+    const LINE: usize = 64;
+    for offset in (0..size_of::<T>()).step_by(LINE) {
+        prefetch(std::ptr::from_ref(value).wrapping_byte_add(offset));
+    }
 }
 
 /// Magic multiplication and the target's baseline instructions.

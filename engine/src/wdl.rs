@@ -13,8 +13,8 @@ pub struct WinModel {
 impl WinModel {
     /// The model that `evobook-trainer wdl` has fitted to 2,000 games at 5,000 nodes a move.
     pub const FITTED: WinModel = WinModel {
-        even: [200.6, -153.7],
-        spread: [47.0, 40.9],
+        even: [212.5, -169.7],
+        spread: [40.5, 42.9],
     };
 
     /// A win, a draw and a loss, for the side that has the score.

@@ -167,7 +167,9 @@ impl Trainer {
         };
         let folder = client.folder().path().to_owned();
         let percent = Arc::new(AtomicU32::new(0));
-        let run = Hash::of(&serde_json::to_vec(&(seed, keys))?).abbreviated();
+        // Another release's checkpoint may hold a network of another shape, so then the epochs begin again.
+        let run = (evobook_engine::IDENTITY, seed, keys);
+        let run = Hash::of(&serde_json::to_vec(&run)?).abbreviated();
         let checkpoint = folder.join(format!("train-{}-{run}.checkpoint", view.id));
         let shown = percent.clone();
         let thread = thread::spawn(move || {

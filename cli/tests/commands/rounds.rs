@@ -62,7 +62,8 @@ fn a_network_that_passes_is_kept_and_plays_the_next_round() {
     );
     user.text("campaign network 1 --out best.nnue");
     let best = fs::read(user.path("best.nnue")).unwrap();
-    assert!(best != poor && best.len() == poor.len());
+    assert!(best.starts_with(b"EVONNUE2\x01"));
+    assert!(best[9..poor.len()] != poor[9..]);
     assert_eq!(
         trained["rounds"][0]["candidate"]["network"],
         evobook_game::Hash::of(&best).to_string()

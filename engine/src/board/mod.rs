@@ -65,10 +65,16 @@ impl Board {
         reversible: 0,
     };
 
-    /// A board with these men, which is enough of a position to evaluate.
-    pub fn of_men(men: impl Iterator<Item = (Piece, Square)>, turn: Color) -> Board {
+    /// A board with these men, which is enough of a position to evaluate. `castling` holds the rooks that may castle.
+    #[inline(always)]
+    pub fn of_men(
+        men: impl Iterator<Item = (Piece, Square)>,
+        turn: Color,
+        castling: Bitboard,
+    ) -> Board {
         let mut board = Board {
             turn,
+            castling,
             ..Board::EMPTY
         };
         for (piece, square) in men {
@@ -77,9 +83,8 @@ impl Board {
         board
     }
 
-    /// Adds to [`of_men`](Self::of_men) what generating quiet moves needs. `rooks` are those that may castle.
-    pub fn ready_to_move(mut self, rooks: Bitboard) -> Board {
-        self.castling = rooks;
+    /// Adds to [`of_men`](Self::of_men) what generating quiet moves needs.
+    pub fn ready_to_move(mut self) -> Board {
         self.find_checks_and_pins();
         self
     }
@@ -122,6 +127,11 @@ impl Board {
     #[inline(always)]
     pub fn may_castle(&self) -> bool {
         self.castling != 0
+    }
+
+    #[inline(always)]
+    pub fn castling_rooks(&self) -> Bitboard {
+        self.castling
     }
 
     pub fn en_passant_target(&self) -> Option<Square> {

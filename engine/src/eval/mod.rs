@@ -12,10 +12,11 @@ pub mod policy;
 #[cfg(test)]
 mod tests;
 
-use crate::board::{Board, Color, Role, Squares, count, several};
+use crate::board::{Bitboard, Board, Color, Role, Square, Squares, count, several};
 use crate::cpu::{Cpu, Portable};
 use crate::weights::{COUNT, MATERIAL, Pair, WEIGHTS, piece_square};
-use network::{Accumulators, Cues, cues};
+use network::details::Reach;
+use network::{Accumulators, Hints, MAX_CORRECTION, cues, details};
 use pawns::PawnCache;
 
 /// No evaluation is larger, which keeps them all clear of decisive scores.
@@ -27,6 +28,8 @@ const OPENING: i32 = 24;
 pub struct Evaluator {
     pawns: PawnCache,
     network: Option<Accumulators>,
+    /// Kept only to spare each evaluation the clearing of it.
+    reach: Reach,
 }
 
 impl Evaluator {
@@ -34,6 +37,7 @@ impl Evaluator {
         Evaluator {
             pawns: PawnCache::new(),
             network,
+            reach: [0; 64],
         }
     }
 
@@ -48,17 +52,28 @@ impl Evaluator {
         cpu.run(
             #[inline(always)]
             || {
-                let (mut sum, passed) = self.pawns.probe(cpu, board);
-                sum += board.placement;
-                let attacks = pieces::add_terms(cpu, board, passed, &mut sum);
-                let mut value = taper(board, sum);
+                if let Some(network) = &self.network {
+                    network.prefetch_structure(board);
+                }
+                let (pawns, passed) = self.pawns.probe(cpu, board);
+                let mut tally = Tally {
+                    sum: pawns.plus(board.placement),
+                    reach: &mut self.reach,
+                };
+                let attacks = pieces::add_terms(cpu, board, passed, &mut tally);
+                let mut value = taper(board, tally.sum);
                 let sign = sign(board);
                 if let Some(network) = &mut self.network
                     && suits_network(board)
                 {
-                    let mut cues = Cues::new();
-                    cues::gather(cpu, board, &attacks, passed, sign * value, &mut cues);
-                    value += sign * network.evaluate(board, &cues);
+                    let mut hints = Hints::default();
+                    details::gather(board, &attacks, tally.reach, |row| {
+                        network.prefetch_fine_row(row);
+                        hints.details.push(row as u16);
+                    });
+                    cues::gather(cpu, board, &attacks, passed, sign * value, &mut hints.cues);
+                    let correction = network.evaluate(board, &hints);
+                    value += sign * correction.clamp(-MAX_CORRECTION, MAX_CORRECTION);
                 }
                 sign * (value * endgame::scale(board, value) / endgame::FULL_SCALE)
                     .clamp(-LIMIT, LIMIT)
@@ -74,22 +89,22 @@ pub fn suits_network(board: &Board) -> bool {
         || (several(board.side(Color::White)) && several(board.side(Color::Black)))
 }
 
-/// The cues that [`Evaluator::evaluate`] gives the network.
-pub fn cues_of(board: &Board) -> Cues {
-    let cpu = Portable::new();
-    let mut sum = board.placement;
-    let mut cues = Cues::new();
-    let passed = pawns::add_terms(board, &mut sum);
-    let attacks = pieces::add_terms(cpu, board, passed, &mut sum);
-    cues::gather(
-        cpu,
-        board,
-        &attacks,
-        passed,
-        sign(board) * taper(board, sum),
-        &mut cues,
-    );
-    cues
+/// The hints that [`Evaluator::evaluate`] gives the network, and the mover's hand-written sum, which it corrects.
+#[inline(always)]
+pub fn hints_and_sum(cpu: impl Cpu, board: &Board) -> (Hints, i32) {
+    let mut tally = Tally {
+        sum: board.placement,
+        reach: &mut [0; 64],
+    };
+    let passed = pawns::add_terms(board, &mut tally);
+    let attacks = pieces::add_terms(cpu, board, passed, &mut tally);
+    let value = sign(board) * taper(board, tally.sum);
+    let mut hints = Hints::default();
+    cues::gather(cpu, board, &attacks, passed, value, &mut hints.cues);
+    details::gather(board, &attacks, tally.reach, |row| {
+        hints.details.push(row as u16)
+    });
+    (hints, value)
 }
 
 /// How often each weight applies: White's count less Black's.
@@ -128,6 +143,28 @@ pub fn share(board: &Board, advantage: i32) -> f32 {
 trait TermSink {
     /// Notes that the weight at `index` applies to `color`, `count` times.
     fn add(&mut self, color: Color, index: usize, count: i32);
+
+    /// Notes the squares that the officer on `from` attacks.
+    #[inline(always)]
+    fn note_reach(&mut self, _from: Square, _attacks: Bitboard) {}
+}
+
+/// Adds the terms up, and keeps each officer's attacks for the network.
+struct Tally<'a> {
+    sum: Pair,
+    reach: &'a mut Reach,
+}
+
+impl TermSink for Tally<'_> {
+    #[inline(always)]
+    fn add(&mut self, color: Color, index: usize, count: i32) {
+        self.sum.add(color, index, count);
+    }
+
+    #[inline(always)]
+    fn note_reach(&mut self, from: Square, attacks: Bitboard) {
+        self.reach[from.index()] = attacks;
+    }
 }
 
 /// Keeps nothing, for a caller that wants only the attacks and the passed pawns.

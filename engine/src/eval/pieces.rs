@@ -74,6 +74,7 @@ fn activity(cpu: impl Cpu, board: &Board, us: Color, sink: &mut impl TermSink) -
         ($role:expr, $mobility:expr, |$from:ident| $attacks:expr) => {
             for $from in Squares(board.pieces(us, $role)) {
                 let attacks = $attacks;
+                sink.note_reach($from, attacks);
                 by_role[$role as usize] |= attacks;
                 king_attackers += usize::from(attacks & zone != 0);
                 sink.add(us, $mobility + count(attacks & open) as usize, 1);

@@ -68,8 +68,10 @@ fn colour_does_not_matter() {
         let fen = board.to_fen();
         let ranks: Vec<_> = fen.split(' ').next().unwrap().rsplit('/').collect();
         let men: String = ranks.join("/").chars().map(swap_case).collect();
+        let castling = fen.split(' ').nth(2).unwrap();
+        let castling: String = castling.chars().map(swap_case).collect();
         let mirror = Board::from_fen(&format!(
-            "{men} {}",
+            "{men} {} {castling}",
             if board.turn == Color::White { 'b' } else { 'w' }
         ))
         .unwrap();

@@ -7,11 +7,9 @@ use crate::board::{Board, MAX_MOVES, Move, Square};
 use crate::cpu::{Cpu, Path, Portable, dispatch};
 use crate::eval::policy::{Policy, Sight, TRAITS};
 
-/// A quiet move, and what a [`Diagram`] lacks to tell which other moves there were.
+/// A quiet move.
 #[derive(Clone, Copy)]
 pub struct Played {
-    /// The files of White's and Black's rooks that may castle, as a bit each.
-    castling_files: [u8; 2],
     /// Castling is the king taking its own rook.
     squares: [u8; 2],
 }
@@ -37,9 +35,7 @@ impl Played {
         if played.is_capture() || played.is_promotion() || position.is_check() {
             return None;
         }
-        let rooks = u64::from(position.castles().castling_rights());
         Some(Played {
-            castling_files: [rooks as u8, (rooks >> 56) as u8],
             squares: [played.from()? as u8, played.to() as u8],
         })
     }
@@ -49,15 +45,14 @@ impl Choice {
     pub fn new(diagram: Diagram, played: Played) -> Choice {
         let mut bytes = [0; 32];
         bytes[..27].copy_from_slice(&diagram.to_bytes());
-        bytes[27..29].copy_from_slice(&played.castling_files);
-        bytes[29..31].copy_from_slice(&played.squares);
+        bytes[27..29].copy_from_slice(&played.squares);
         Choice(bytes)
     }
 
     /// Fills in the question again.
     pub fn ask(&self, question: &mut Question) {
         let board = self.board();
-        let played = Move::new(Square::new(self.0[29]), Square::new(self.0[30]));
+        let played = Move::new(Square::new(self.0[27]), Square::new(self.0[28]));
         dispatch!(Path::chosen(), cpu => cpu.run(
             #[inline(always)]
             || question.fill(cpu, &board, played)
@@ -74,8 +69,7 @@ impl Choice {
 
     fn board(&self) -> Board {
         let diagram = self.0.first_chunk().expect("it begins with its diagram");
-        let rooks = u64::from(self.0[27]) | u64::from(self.0[28]) << 56;
-        Diagram::from_bytes(diagram).board().ready_to_move(rooks)
+        Diagram::from_bytes(diagram).board().ready_to_move()
     }
 }
 

@@ -1,22 +1,23 @@
 //! A position as the evaluation learns from it.
 
 use crate::board::{Bitboard, Board, Color, Piece, Role, Square, Squares};
-use crate::cpu::Portable;
-use crate::eval::network::{Accumulators, Cues, Kernel, Network, View, output_row};
+use crate::cpu::{Cpu, Path, Portable, dispatch};
+use crate::eval::network::{Accumulators, Kernel, Network, ROWS, View, output_row, structure};
 use crate::eval::{self, Evaluator};
 use crate::weights;
 
 /// The number of hand-written weights.
 pub const WEIGHTS: usize = weights::COUNT;
 
-/// The men and the side to move, packed so that memory holds many millions.
+/// The men, the rights to castle and the side to move, packed so that memory holds many millions.
 #[derive(Clone, Copy)]
 #[repr(C, packed)]
 pub struct Diagram {
     occupied: Bitboard,
     /// Four bits for each occupied square, in order.
     pieces: u128,
-    kings: [Square; 2],
+    /// The files of White's and Black's rooks that may castle, as a bit each.
+    castling_files: [u8; 2],
     turn: Color,
 }
 
@@ -28,11 +29,16 @@ pub struct Terms {
     pub scale: f32,
 }
 
-/// The rows that a network uses for a position's men: the side to move's first.
+/// The rows that a network uses for a position, and what becomes of its output.
+#[derive(Default)]
 pub struct Inputs {
-    pub rows: [[u16; 32]; 2],
-    pub men: usize,
+    /// The rows that each side adds, the side to move's first. Fine rows are numbered on from [`ROWS`].
+    pub rows: [Vec<u16>; 2],
     pub output_row: usize,
+    /// The mover's centipawns by the hand-written terms, to which the output is added.
+    pub hand_written: i32,
+    /// The share of that total which counts if it favours the mover, and if it does not.
+    pub shares: [f32; 2],
 }
 
 /// Evaluates diagrams as the search does, in centipawns for the side to move.
@@ -43,7 +49,7 @@ impl Diagram {
     pub fn new(position: &impl shakmaty::Position) -> Option<Diagram> {
         let board = position.board();
         let color = |color: shakmaty::Color| color.fold_wb(Color::White, Color::Black);
-        let king = |color| board.king_of(color).map(|square| Square::new(square as u8));
+        let rooks = u64::from(position.castles().castling_rights());
         let pieces = board
             .occupied()
             .into_iter()
@@ -55,7 +61,7 @@ impl Diagram {
         (board.occupied().count() <= 32).then_some(Diagram {
             occupied: board.occupied().into(),
             pieces: pieces.fold(0, |bits, piece| bits << 4 | code(piece).index() as u128),
-            kings: [king(shakmaty::Color::White)?, king(shakmaty::Color::Black)?],
+            castling_files: [rooks as u8, (rooks >> 56) as u8],
             turn: color(position.turn()),
         })
     }
@@ -64,11 +70,8 @@ impl Diagram {
         let mut bytes = [0; 27];
         bytes[..8].copy_from_slice(&{ self.occupied }.to_le_bytes());
         bytes[8..24].copy_from_slice(&{ self.pieces }.to_le_bytes());
-        bytes[24..].copy_from_slice(&[
-            self.kings[0].index() as u8,
-            self.kings[1].index() as u8,
-            self.turn as u8,
-        ]);
+        bytes[24..26].copy_from_slice(&self.castling_files);
+        bytes[26] = self.turn as u8;
         bytes
     }
 
@@ -77,7 +80,7 @@ impl Diagram {
         Diagram {
             occupied: u64::from_le_bytes(std::array::from_fn(|at| bytes[at])),
             pieces: u128::from_le_bytes(std::array::from_fn(|at| bytes[8 + at])),
-            kings: [bytes[24], bytes[25]].map(|square| Square::new(square % 64)),
+            castling_files: [bytes[24], bytes[25]],
             turn: if bytes[26] == Color::White as u8 {
                 Color::White
             } else {
@@ -86,23 +89,12 @@ impl Diagram {
         }
     }
 
-    #[inline(always)]
-    pub fn inputs(&self) -> Inputs {
-        let views = [self.turn, !self.turn].map(|side| View::new(side, self.kings[side as usize]));
-        let mut rows = [[0; 32]; 2];
-        for (at, (piece, square)) in self.men().enumerate() {
-            rows[0][at] = views[0].row(piece, square) as u16;
-            rows[1][at] = views[1].row(piece, square) as u16;
-        }
-        Inputs {
-            rows,
-            men: self.occupied.count_ones() as usize,
-            output_row: output_row(self.occupied),
-        }
-    }
-
-    pub fn cues(&self) -> Cues {
-        eval::cues_of(&self.board())
+    /// Fills in the inputs again.
+    pub fn find_inputs(&self, inputs: &mut Inputs) {
+        dispatch!(Path::chosen(), cpu => cpu.run(
+            #[inline(always)]
+            || inputs.fill(cpu, &self.board())
+        ));
     }
 
     pub fn terms(&self) -> Terms {
@@ -116,11 +108,9 @@ impl Diagram {
         }
     }
 
-    /// How much of the network's output counts here, with `value` for the side to move; `None` if the
-    /// engine does not ask the network.
-    pub fn network_share(&self, value: i32) -> Option<f32> {
-        let board = self.board();
-        eval::suits_network(&board).then(|| eval::share(&board, eval::sign(&board) * value))
+    /// Whether the engine asks the network about this position.
+    pub fn suits_network(&self) -> bool {
+        eval::suits_network(&self.board())
     }
 
     #[inline(always)]
@@ -133,8 +123,31 @@ impl Diagram {
         })
     }
 
+    #[inline(always)]
     pub(super) fn board(&self) -> Board {
-        Board::of_men(self.men(), self.turn)
+        let [white, black] = self.castling_files.map(Bitboard::from);
+        Board::of_men(self.men(), self.turn, white | black << 56)
+    }
+}
+
+impl Inputs {
+    #[inline(always)]
+    fn fill(&mut self, cpu: impl Cpu, board: &Board) {
+        let fine = |row: &u16| row + ROWS as u16;
+        for (side, rows) in [board.turn, !board.turn].into_iter().zip(&mut self.rows) {
+            let view = View::new(side, board.king(side));
+            rows.clear();
+            for square in Squares(board.occupied()) {
+                rows.push(view.row(board.piece_on(square), square) as u16);
+            }
+            rows.extend(structure::rows(board, side).iter().map(fine));
+        }
+        let (hints, sum) = eval::hints_and_sum(cpu, board);
+        self.rows[0].extend_from_slice(&hints.cues);
+        self.rows[0].extend(hints.details.iter().map(fine));
+        self.output_row = output_row(board.occupied());
+        self.hand_written = sum;
+        self.shares = [1, -1].map(|lead| eval::share(board, eval::sign(board) * lead));
     }
 }
 

@@ -1,6 +1,7 @@
 //! Gradient descent by Adam (Kingma and Ba), with decoupled weight decay.
 
 use std::f32::consts::PI;
+use std::ops::Range;
 
 use evobook_game::Rng;
 use serde::{Deserialize, Serialize};
@@ -27,16 +28,35 @@ impl Adam {
     /// Leaves `gradient` zero, ready for the next batch.
     #[inline(always)]
     pub fn step(&mut self, weights: &mut [f32], gradient: &mut [f32], rate: f32, decay: f32) {
+        self.step_in_parts(weights, gradient, [(0..weights.len(), rate)], decay);
+    }
+
+    /// Each part of the weights has a learning rate of its own.
+    #[inline(always)]
+    pub fn step_in_parts(
+        &mut self,
+        weights: &mut [f32],
+        gradient: &mut [f32],
+        parts: impl IntoIterator<Item = (Range<usize>, f32)>,
+        decay: f32,
+    ) {
         self.steps += 1;
-        let unbiased = rate * (1.0 - SQUARE_MEMORY.powi(self.steps)).sqrt()
-            / (1.0 - MEAN_MEMORY.powi(self.steps));
-        let moments = self.means.iter_mut().zip(&mut self.squares);
-        for ((weight, slope), (mean, square)) in weights.iter_mut().zip(gradient).zip(moments) {
-            // The offset keeps unused weights' moments from becoming subnormal, which is slow.
-            let slope = std::mem::take(slope) + 1e-15;
-            *mean += (1.0 - MEAN_MEMORY) * (slope - *mean);
-            *square += (1.0 - SQUARE_MEMORY) * (slope * slope - *square);
-            *weight -= unbiased * *mean / (square.sqrt() + 1e-5) + rate * decay * *weight;
+        for (part, rate) in parts {
+            let unbiased = rate * (1.0 - SQUARE_MEMORY.powi(self.steps)).sqrt()
+                / (1.0 - MEAN_MEMORY.powi(self.steps));
+            let slopes = weights[part.clone()]
+                .iter_mut()
+                .zip(&mut gradient[part.clone()]);
+            let moments = self.means[part.clone()]
+                .iter_mut()
+                .zip(&mut self.squares[part]);
+            for ((weight, slope), (mean, square)) in slopes.zip(moments) {
+                // The offset keeps unused weights' moments from becoming subnormal, which is slow.
+                let slope = std::mem::take(slope) + 1e-15;
+                *mean += (1.0 - MEAN_MEMORY) * (slope - *mean);
+                *square += (1.0 - SQUARE_MEMORY) * (slope * slope - *square);
+                *weight -= unbiased * *mean / (square.sqrt() + 1e-5) + rate * decay * *weight;
+            }
         }
     }
 }

@@ -154,7 +154,7 @@ fn summaries(
 
 /// A bit for each set, the first lowest: whether it holds the square.
 #[inline(always)]
-fn bits_at<const N: usize>(square: Square, sets: [Bitboard; N]) -> usize {
+pub(super) fn bits_at<const N: usize>(square: Square, sets: [Bitboard; N]) -> usize {
     sets.into_iter().rev().fold(0, |bits, set| {
         2 * bits + (set >> square.index() & 1) as usize
     })
@@ -163,12 +163,14 @@ fn bits_at<const N: usize>(square: Square, sets: [Bitboard; N]) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::eval::cues_of;
+    use crate::cpu::Portable;
+    use crate::eval::hints_and_sum;
 
     #[test]
     fn cues_name_what_is_on_the_board() {
         // Black's knight is pinned, attacked by a bishop and defended by a pawn. White's passed pawn is blocked.
-        let cues = cues_of(&Board::from_fen("4k3/1p6/2n4b/1B5P/8/8/P7/1K6 w").unwrap());
+        let board = Board::from_fen("4k3/1p6/2n4b/1B5P/8/8/P7/1K6 w").unwrap();
+        let cues = hints_and_sum(Portable::new(), &board).0.cues;
         let black_knight = 3 * 64;
         let c6 = 42;
         let h5 = 39;

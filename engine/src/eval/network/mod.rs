@@ -1,22 +1,29 @@
 //! An efficiently updatable neural network, whose output corrects the hand-written evaluation.
 //!
 //! Each side sees the board from its own end, mirrored so that its king is on files a to d. The men that it
-//! sees add their rows to a sum of hidden units, and `cues` add more to the mover's. Both sums pass through a
-//! squared clipped ReLU, and then one of several output layers, chosen by the number of men. The hidden units
-//! come in independent tiles, each of which fits in a processor's registers.
+//! sees and their pawns' `structure` add rows to a sum of hidden units, and `cues` and `details` add more to the
+//! mover's. Both sums pass through a squared clipped ReLU, and then one of several output layers, chosen by the
+//! number of men. The hidden units come in independent tiles, each of which fits in a processor's registers.
 
 mod accumulators;
 pub(super) mod cues;
+pub(super) mod details;
+mod layout;
+pub mod structure;
 #[cfg(test)]
 mod tests;
+mod view;
 
 use std::sync::{Arc, LazyLock};
 
 pub use accumulators::Accumulators;
 pub use accumulators::Kernel;
 pub use cues::{Cues, GRID_ROWS};
+pub use details::Details;
+pub use layout::{FINE_GRID_ROWS, FINE_ROWS};
+pub use view::View;
 
-use crate::board::{Bitboard, Color, Piece, Square};
+use crate::board::Bitboard;
 
 /// The number of hidden units in a tile.
 pub const LANES: usize = 128;
@@ -31,24 +38,45 @@ const OUTPUT_LAYERS: usize = 8;
 /// The integers that stand for 1 in a hidden unit and in an output weight. Their product fits in 16 bits.
 pub const HIDDEN_ONE: i16 = 255;
 pub const OUTPUT_ONE: i16 = 128;
+/// The integer that stands for 1 in a fine row.
+pub const FINE_ONE: i16 = 2 * HIDDEN_ONE;
 /// The centipawns that an output of 1 stands for, and at which the odds of winning are e to 1.
 pub const CENTIPAWNS: i32 = 160;
+/// The most centipawns that the network may add or take away. In an ending that cannot be won only a small share of the
+/// evaluation counts, and without a limit the network learns to make up for that.
+pub const MAX_CORRECTION: i32 = 1_000;
 
-const MAGIC: &[u8; 8] = b"EVONNUE1";
-const TILE_BYTES: usize = ROWS * LANES * 2;
+const MAGIC: &[u8; 8] = b"EVONNUE2";
+const MAGIC_WITHOUT_FINE_ROWS: &[u8; 8] = b"EVONNUE1";
+/// The bytes of a tile's rows, and of its fine rows.
+const ROW_BYTES: usize = ROWS * LANES * 2;
+const FINE_BYTES: usize = FINE_ROWS * LANES;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 pub struct Row(pub [i16; LANES]);
 
+/// The weights of the details and the structure are many and small, so they take a byte each, in half the unit.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct FineRow(pub [i8; LANES]);
+
+/// The inputs that are worked out from a position's attacks, which only the side to move sees.
+#[derive(Default)]
+pub struct Hints {
+    pub cues: Cues,
+    pub details: Details,
+}
+
+/// Both lists hold whole tiles, one tile after another.
 pub struct Network {
-    /// The rows of whole tiles, one tile after another.
     pub rows: Vec<Row>,
+    pub fine_rows: Vec<FineRow>,
 }
 
 impl Network {
     /// The longest file that is a network.
-    pub const MAX_BYTES: usize = MAGIC.len() + 1 + MAX_TILES * TILE_BYTES;
+    pub const MAX_BYTES: usize = MAGIC.len() + 1 + MAX_TILES * (ROW_BYTES + FINE_BYTES);
 
     pub fn embedded() -> Arc<Network> {
         static EMBEDDED: LazyLock<Arc<Network>> = LazyLock::new(|| {
@@ -60,66 +88,48 @@ impl Network {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Network, String> {
-        let Some([tiles, weights @ ..]) = bytes.strip_prefix(MAGIC) else {
-            return Err("it is not a network from evobook-trainer".to_owned());
+        let (fine_bytes, tiles, weights) = match bytes.split_first_chunk() {
+            Some((MAGIC, [tiles, weights @ ..])) => (FINE_BYTES, *tiles, weights),
+            Some((MAGIC_WITHOUT_FINE_ROWS, [tiles, weights @ ..])) => (0, *tiles, weights),
+            _ => return Err("it is not a network from evobook-trainer".to_owned()),
         };
-        let tiles = usize::from(*tiles);
-        if !(1..=MAX_TILES).contains(&tiles) || weights.len() != tiles * TILE_BYTES {
+        let tiles = usize::from(tiles);
+        if !(1..=MAX_TILES).contains(&tiles) || weights.len() != tiles * (ROW_BYTES + fine_bytes) {
             return Err("the network's length does not match its header: copy it again".to_owned());
         }
+        let (rows, fine_rows) = weights.split_at(tiles * ROW_BYTES);
         let row = |row: &[[u8; 2]; LANES]| Row(row.map(i16::from_le_bytes));
-        Ok(Network {
-            rows: weights
-                .as_chunks()
-                .0
-                .as_chunks()
-                .0
-                .iter()
-                .map(row)
-                .collect(),
-        })
+        let fine_row = |row: &[u8; LANES]| FineRow(row.map(u8::cast_signed));
+        let mut network = Network {
+            rows: rows.as_chunks().0.as_chunks().0.iter().map(row).collect(),
+            fine_rows: fine_rows.as_chunks().0.iter().map(fine_row).collect(),
+        };
+        // Rows of zeros add nothing, so they can stand in for the fine rows that a file lacks.
+        let zeros = FineRow([0; LANES]);
+        network.fine_rows.resize(tiles * FINE_ROWS, zeros);
+        Ok(network)
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let weights = self
-            .rows
-            .iter()
-            .flat_map(|row| row.0)
-            .flat_map(i16::to_le_bytes);
-        MAGIC
-            .iter()
-            .copied()
-            .chain([self.tiles().len() as u8])
-            .chain(weights)
-            .collect()
+        let mut bytes = MAGIC.to_vec();
+        bytes.push(self.tiles().len() as u8);
+        for Row(row) in &self.rows {
+            bytes.extend(row.map(i16::to_le_bytes).as_flattened());
+        }
+        for FineRow(row) in &self.fine_rows {
+            bytes.extend(row.map(i8::cast_unsigned));
+        }
+        bytes
+    }
+
+    #[inline(always)]
+    fn fine_tiles(&self) -> &[[FineRow; FINE_ROWS]] {
+        self.fine_rows.as_chunks().0
     }
 
     #[inline(always)]
     fn tiles(&self) -> &[[Row; ROWS]] {
         self.rows.as_chunks().0
-    }
-}
-
-/// How one side sees the board.
-#[derive(Clone, Copy)]
-pub struct View(usize);
-
-impl View {
-    #[inline(always)]
-    pub fn new(side: Color, king: Square) -> View {
-        View((64 + 56) * side as usize + 7 * usize::from(king.file() >= 4))
-    }
-
-    /// The row that a man adds.
-    #[inline(always)]
-    pub fn row(self, piece: Piece, square: Square) -> usize {
-        (piece.index() * 64 + square.index()) ^ self.0
-    }
-
-    /// The view's number, which is below 4.
-    #[inline(always)]
-    fn index(self) -> usize {
-        self.0 >> 5 & 2 | self.0 & 1
     }
 }
 

@@ -3,9 +3,14 @@ use std::io::Write;
 use evobook_game::Rng;
 
 use super::*;
-use crate::board::Board;
 use crate::board::tests::random_positions;
-use crate::eval::cues_of;
+use crate::board::{Board, Piece, Square, Squares};
+use crate::cpu::Portable;
+use crate::eval::hints_and_sum;
+
+fn evaluate(accumulators: &mut Accumulators, board: &Board) -> i32 {
+    accumulators.evaluate(board, &hints_and_sum(Portable::new(), board).0)
+}
 
 /// Its weights span all 16 bits, so every kind of overflow happens.
 fn wild_network() -> Arc<Network> {
@@ -15,8 +20,12 @@ fn wild_network() -> Arc<Network> {
             rng.next_u64() as i16 >> rng.below(12)
         }))
     });
+    let rows = rows.collect();
+    let fine_rows =
+        (0..2 * FINE_ROWS).map(|_| FineRow(std::array::from_fn(|_| rng.next_u64() as i8)));
     Arc::new(Network {
-        rows: rows.collect(),
+        rows,
+        fine_rows: fine_rows.collect(),
     })
 }
 
@@ -53,14 +62,9 @@ fn every_kernel_updates_to_what_a_fresh_scalar_one_gives() {
             .map(start)
             .collect();
         random_positions(30, |board, _| {
-            let fresh = start(Kernel::named("scalar").unwrap()).evaluate(board, &cues_of(board));
+            let fresh = evaluate(&mut start(Kernel::named("scalar").unwrap()), board);
             for accumulators in &mut running {
-                assert_eq!(
-                    accumulators.evaluate(board, &cues_of(board)),
-                    fresh,
-                    "{}",
-                    board.to_fen()
-                );
+                assert_eq!(evaluate(accumulators, board), fresh, "{}", board.to_fen());
             }
         });
     }
@@ -76,16 +80,72 @@ fn colour_and_wing_do_not_matter() {
         "6k1/q4p2/4p1p1/3pP2p/3P1Q1P/6P1/1K3P2/8 b",
     ]
     .map(|fen| Board::from_fen(fen).unwrap())
-    .map(|board| accumulators.evaluate(&board, &cues_of(&board)));
+    .map(|board| evaluate(&mut accumulators, &board));
     assert_eq!([other_colour, other_wing], [original; 2]);
     assert_ne!(other_turn, original);
+}
+
+/// The same position with the colours exchanged, or with the wings.
+fn reflected(board: &Board, exchanges_colours: bool) -> Board {
+    let flipped =
+        |square: Square| Square::new(square.index() as u8 ^ if exchanges_colours { 56 } else { 7 });
+    let men = Squares(board.occupied()).map(|square| {
+        let piece = board.piece_on(square).index() as u8 ^ u8::from(exchanges_colours);
+        (Piece::from_index(piece), flipped(square))
+    });
+    let rooks = Squares(board.castling_rooks()).fold(0, |set, rook| set | flipped(rook).bit());
+    let turn = if exchanges_colours {
+        !board.turn
+    } else {
+        board.turn
+    };
+    Board::of_men(men, turn, rooks)
+}
+
+#[test]
+fn a_reflected_position_has_the_same_fine_rows() {
+    let fine_rows = |board: &Board| {
+        let mut lists = [
+            hints_and_sum(Portable::new(), board).0.details.to_vec(),
+            structure::rows(board, board.turn).to_vec(),
+            structure::rows(board, !board.turn).to_vec(),
+        ];
+        for list in &mut lists {
+            list.sort_unstable();
+            assert!(list.iter().all(|&row| usize::from(row) < FINE_ROWS));
+        }
+        lists
+    };
+    random_positions(30, |board, _| {
+        for exchanges_colours in [false, true] {
+            let reflection = reflected(board, exchanges_colours);
+            assert_eq!(
+                fine_rows(&reflection),
+                fine_rows(board),
+                "{}",
+                board.to_fen()
+            );
+        }
+    });
+}
+
+#[test]
+fn a_file_without_fine_rows_is_read_with_zeros_for_them() {
+    let network = wild_network();
+    let mut earlier = b"EVONNUE1\x02".to_vec();
+    earlier.extend(&network.to_bytes()[9..][..2 * 3_153 * 256]);
+    let read = Network::from_bytes(&earlier).unwrap();
+    let weights = |network: &Network| network.rows.iter().map(|row| row.0).collect::<Vec<_>>();
+    assert!(weights(&read) == weights(&network));
+    assert_eq!(read.fine_rows.len(), 2 * FINE_ROWS);
+    assert!(read.fine_rows.iter().all(|row| row.0 == [0; LANES]));
 }
 
 #[test]
 fn a_file_is_read_whole_or_refused() {
     let bytes = wild_network().to_bytes();
     assert_eq!(Network::from_bytes(&bytes).unwrap().to_bytes(), bytes);
-    let one_tile = bytes.len() - TILE_BYTES;
+    let one_tile = bytes.len() - ROW_BYTES - FINE_BYTES;
     for damaged in [
         &bytes[..0],
         &bytes[..8],
@@ -97,7 +157,8 @@ fn a_file_is_read_whole_or_refused() {
     }
 }
 
+/// A published crate may have 10 MB, and the network is most of this one.
 #[test]
-fn the_embedded_network_is_at_most_2_mb() {
-    assert!(Network::embedded().to_bytes().len() <= 2_000_000);
+fn the_embedded_network_is_at_most_3_mb() {
+    assert!(Network::embedded().to_bytes().len() <= 3_000_000);
 }

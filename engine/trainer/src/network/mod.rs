@@ -27,6 +27,9 @@ use sample::Sample;
 
 /// Positions for each step of the descent.
 const BATCH: usize = 8192;
+/// The most that the fine rows' first learning rate, times the epochs, may be. They are so many that with more they
+/// learn the games by heart.
+const FINE_RATE_BUDGET: f32 = 0.0006;
 
 #[derive(Args)]
 pub struct Descent {
@@ -69,6 +72,12 @@ pub struct Trained {
 
 /// Reads no more than a network can hold.
 pub fn read_network(path: &Path) -> Result<Vec<u8>> {
+    let length = path.metadata().map_or(0, |file| file.len());
+    ensure!(
+        length <= Network::MAX_BYTES as u64,
+        "{} is too large to be a network from evobook-trainer",
+        path.display()
+    );
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| {
@@ -162,6 +171,11 @@ impl Descent {
         }
     }
 
+    /// Each fine row is met less often than the others are, so within its budget it takes longer steps.
+    fn fine_rate(&self) -> f32 {
+        (2.0 * self.rate).min(FINE_RATE_BUDGET / self.epochs as f32)
+    }
+
     /// Returns the sum of the losses.
     fn train_epoch(
         &self,
@@ -186,13 +200,19 @@ impl Descent {
                     .split_first_mut()
                     .expect("there is at least one thread");
                 let rate = self.rate * annealed(done);
+                let parts = model.parts(rate, self.fine_rate() * annealed(done));
                 simd::widest(
                     #[inline(always)]
                     || {
                         for other in others.iter_mut() {
                             total.absorb(other);
                         }
-                        adam.step(model.weights_mut(), total.weights_mut(), rate, self.decay);
+                        adam.step_in_parts(
+                            model.weights_mut(),
+                            total.weights_mut(),
+                            parts,
+                            self.decay,
+                        );
                         model.smooth((rate * self.smoothing).min(0.25));
                         model.clip();
                     },

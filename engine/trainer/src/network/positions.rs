@@ -4,7 +4,6 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::Result;
-use evobook_engine::training::Judge;
 
 use super::sample::record;
 use crate::games::{Example, Targets};
@@ -28,8 +27,7 @@ impl Positions {
         folder: &Path,
         read: impl FnOnce(&mut dyn FnMut(Example) -> Result<()>) -> Result<()>,
     ) -> Result<Positions> {
-        let mut hand_written = Judge::new(None);
-        let pack = |example: &Example| record(example.diagram, example.target, &mut hand_written);
+        let pack = |example: &Example| record(example.diagram, example.target);
         Split::gather(folder, read, pack).map(Positions)
     }
 }

@@ -3,11 +3,11 @@
 use super::Accumulators;
 use crate::board::Board;
 use crate::cpu::wanted_path;
-use crate::eval::network::{HIDDEN_ONE, LANES, Row};
+use crate::eval::network::{HIDDEN_ONE, Hints, LANES, Row};
 
 /// Proof that this processor can run the function.
 #[derive(Clone, Copy)]
-pub struct Kernel(unsafe fn(&mut Accumulators, &Board, &[u16]) -> i32);
+pub struct Kernel(unsafe fn(&mut Accumulators, &Board, &Hints) -> i32);
 
 impl Kernel {
     /// The widest kernel that this processor has, unless `EVOBOOK_SIMD` names another that it has.
@@ -35,19 +35,19 @@ impl Kernel {
 
     #[inline(always)]
     #[allow(unsafe_code)]
-    pub(super) fn run(self, accumulators: &mut Accumulators, board: &Board, cues: &[u16]) -> i32 {
+    pub(super) fn run(self, accumulators: &mut Accumulators, board: &Board, hints: &Hints) -> i32 {
         // SAFETY: the function is safe but for its target features, which `named` saw.
-        unsafe { self.0(accumulators, board, cues) }
+        unsafe { self.0(accumulators, board, hints) }
     }
 }
 
-fn scalar(accumulators: &mut Accumulators, board: &Board, cues: &[u16]) -> i32 {
+fn scalar(accumulators: &mut Accumulators, board: &Board, hints: &Hints) -> i32 {
     let add = |sum: &mut [i16; LANES], Row(row): &Row| {
         for (unit, weight) in sum.iter_mut().zip(row) {
             *unit = unit.wrapping_add(*weight);
         }
     };
-    accumulators.advance(board, cues, |Row(stored), step| {
+    accumulators.advance(board, hints, |Row(stored), step| {
         for Row(row) in step.gone {
             for (unit, weight) in stored.iter_mut().zip(row) {
                 *unit = unit.wrapping_sub(*weight);
@@ -57,6 +57,7 @@ fn scalar(accumulators: &mut Accumulators, board: &Board, cues: &[u16]) -> i32 {
             add(stored, row);
         }
         let mut sum = *stored;
+        add(&mut sum, &step.fine);
         for &cue in step.cues.iter() {
             add(&mut sum, &step.tile[usize::from(cue)]);
         }
@@ -76,10 +77,10 @@ macro_rules! kernel {
         $splat:ident $sub:ident $add:ident $max:ident $min:ident $mul:ident $pair_products:ident $add_wide:ident
     ) => {
         #[target_feature(enable = $features)]
-        pub fn $name(accumulators: &mut Accumulators, board: &Board, cues: &[u16]) -> i32 {
+        pub fn $name(accumulators: &mut Accumulators, board: &Board, hints: &Hints) -> i32 {
             // SAFETY: both are plain integers, of equal size.
             let load = |row: &Row| unsafe { transmute::<Row, [$vector; $count]>(*row) };
-            accumulators.advance(board, cues, |stored, step| {
+            accumulators.advance(board, hints, |stored, step| {
                 let mut sum = load(stored);
                 for row in step.gone {
                     for (units, row) in sum.iter_mut().zip(load(row)) {
@@ -93,6 +94,9 @@ macro_rules! kernel {
                 }
                 // SAFETY: as for `load`.
                 *stored = unsafe { transmute::<[$vector; $count], Row>(sum) };
+                for (units, row) in sum.iter_mut().zip(load(&step.fine)) {
+                    *units = $add(*units, row);
+                }
                 for &cue in step.cues {
                     let row = load(&step.tile[usize::from(cue)]);
                     for (units, row) in sum.iter_mut().zip(row) {
@@ -118,7 +122,7 @@ mod x86 {
     use std::arch::x86_64::*;
     use std::mem::transmute;
 
-    use super::{Accumulators, Board, HIDDEN_ONE, Row};
+    use super::{Accumulators, Board, HIDDEN_ONE, Hints, Row};
 
     pub fn has_avx2() -> bool {
         is_x86_feature_detected!("avx2")
@@ -144,7 +148,7 @@ mod arm {
     use std::arch::aarch64::*;
     use std::mem::transmute;
 
-    use super::{Accumulators, Board, HIDDEN_ONE, Row};
+    use super::{Accumulators, Board, HIDDEN_ONE, Hints, Row};
 
     /// Four lanes of 32 bits. They are all added up in the end, so it does not matter which products pair.
     #[inline]

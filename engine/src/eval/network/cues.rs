@@ -160,6 +160,17 @@ pub(super) fn bits_at<const N: usize>(square: Square, sets: [Bitboard; N]) -> us
     })
 }
 
+/// A bit for each answer, the first lowest.
+#[inline(always)]
+pub(in crate::eval) fn answers(
+    answers: impl IntoIterator<Item = bool, IntoIter: DoubleEndedIterator>,
+) -> usize {
+    answers
+        .into_iter()
+        .rev()
+        .fold(0, |bits, answer| 2 * bits + usize::from(answer))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

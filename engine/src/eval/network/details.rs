@@ -3,11 +3,11 @@
 
 use arrayvec::ArrayVec;
 
-use super::cues::bits_at;
+use super::cues::{answers, bits_at};
 use super::layout::{CASTLING, FREEDOM, MATERIAL, PAWN_COUNTS, POSTS, RINGS, SIGNATURES, TARGETS};
 use super::view::View;
 use crate::board::geometry::king_attacks;
-use crate::board::{Bitboard, Board, Color, FILE_A, LIGHT_SQUARES, Role, Square, Squares, count};
+use crate::board::{Bitboard, Board, Color, FILE_A, LIGHT_SQUARES, Role, Squares, count};
 use crate::eval::pawns::fill_forward;
 use crate::eval::pieces::Attacks;
 
@@ -121,10 +121,7 @@ impl<'a> Side<'a> {
             let exposure = bits_at(square, [ours.all, theirs.all]);
             add(FREEDOM + 128 * kind + 32 * exposure + 8 * pressure + moves);
 
-            let hits = targets
-                .into_iter()
-                .rev()
-                .fold(0, |bits, set| 2 * bits + usize::from(reach & set != 0));
+            let hits = answers(targets.into_iter().map(|set| reach & set != 0));
             add(TARGETS + 128 * kind + hits);
         }
     }
@@ -169,11 +166,7 @@ impl<'a> Side<'a> {
 #[inline(always)]
 fn castling(board: &Board, view: View) -> usize {
     const QUEENSIDE: Bitboard = FILE_A * 0x0f;
-    let near_wing = if view.square(Square::at(0, 0)).file() == 0 {
-        QUEENSIDE
-    } else {
-        !QUEENSIDE
-    };
+    let near_wing = view.set(QUEENSIDE);
     let rights = |color: Color| {
         let rooks = board.castling_rooks() & board.side(color);
         usize::from(rooks & near_wing != 0) + 2 * usize::from(rooks & !near_wing != 0)

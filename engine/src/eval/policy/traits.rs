@@ -4,6 +4,7 @@ use crate::board::geometry::{king_attacks, knight_attacks};
 use crate::board::{Bitboard, Board, Move, Role, Square, Squares};
 use crate::cpu::Cpu;
 use crate::eval::network::View;
+use crate::eval::network::cues::answers;
 use crate::eval::pieces::Attacks;
 
 /// The number of rows that each move has.
@@ -173,13 +174,4 @@ impl<'a> Survey<'a> {
             Role::King => king_attacks(square),
         }
     }
-}
-
-/// A bit for each answer, the first lowest.
-#[inline(always)]
-fn answers(answers: [bool; 7]) -> usize {
-    answers
-        .into_iter()
-        .rev()
-        .fold(0, |bits, answer| 2 * bits + usize::from(answer))
 }

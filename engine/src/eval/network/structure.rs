@@ -6,58 +6,82 @@ use arrayvec::ArrayVec;
 use super::cues::bits_at;
 use super::layout::{PAWN_OFFSETS, PAWN_PAIRS, PAWN_STATES};
 use super::view::View;
-use crate::board::{Bitboard, Board, Color, FILE_A, Role, Square, Squares, sideways};
+use crate::board::geometry::king_attacks;
+use crate::board::{Bitboard, Board, Color, Role, Square, Squares, count, sideways};
 use crate::eval::pawns::fill_forward;
 
 /// The most pawns that a board has.
 const PAWNS: usize = 30;
+/// A pawn is the first of a pair with up to 5 on its file and 6 on the next. This is that number, rounded up to what
+/// a processor copies at once.
+const PARTNERS: usize = 16;
 
-/// There are up to three for each pawn. A pawn is also the first of a pair with up to 5 on its file and 6 on the next.
-pub type Structure = ArrayVec<u16, { (3 + 5 + 6) * PAWNS }>;
+/// There are up to three for each pawn, besides its pairs.
+pub type Structure = ArrayVec<u16, { (3 + PARTNERS) * PAWNS }>;
 
 /// The rows that `side` sees.
 #[inline(always)]
 pub fn rows(board: &Board, side: Color) -> Structure {
     let mut rows = Structure::new();
-    let mut add = |row: usize| rows.push(row as u16);
     // From here on the board is as `side` sees it, and White stands for that side.
     let view = View::new(side, board.king(side));
-    let pawns = [side, !side].map(|color| view.set(board.pieces(color, Role::Pawn)));
-    let kings = [side, !side].map(|color| view.square(board.king(color)));
-    for owner in [Color::White, Color::Black] {
-        describe_pawns(owner, pawns, kings, &mut add);
-    }
-    describe_pairs(pawns, &mut add);
+    let pawns = [
+        view.set(board.pieces(side, Role::Pawn)),
+        view.set(board.pieces(!side, Role::Pawn)),
+    ];
+    let kings = [
+        view.square(board.king(side)),
+        view.square(board.king(!side)),
+    ];
+    describe_states(pawns, &mut rows);
+    describe_offsets(pawns, kings, &mut rows);
+    describe_pairs(pawns, &mut rows);
     rows
 }
 
+/// Tells how well each pawn is supported, and how it is obstructed.
 #[inline(always)]
-fn describe_pawns(
-    us: Color,
-    pawns: [Bitboard; 2],
-    kings: [Square; 2],
-    add: &mut impl FnMut(usize),
-) {
-    let ours = pawns[us as usize];
-    let theirs = pawns[!us as usize];
+fn describe_states([white, black]: [Bitboard; 2], rows: &mut Structure) {
+    let states = |us: Color, ours: Bitboard, theirs: Bitboard| {
+        // Each set of these two kinds lies within the one before it.
+        let has_neighbour = sideways(fill_forward(us, ours) | fill_forward(!us, ours));
+        let can_be_joined = fill_forward(us, sideways(ours));
+        let is_joined = sideways(ours | us.advance(ours));
+        let is_opposed = fill_forward(!us, theirs);
+        let is_blocked = (!us).advance(theirs);
+        // How many sets of each kind hold a pawn, as a number of two bits.
+        [
+            ours & (has_neighbour ^ can_be_joined ^ is_joined),
+            ours & can_be_joined,
+            ours & (is_opposed ^ is_blocked),
+            ours & is_blocked,
+        ]
+    };
+    let of_white = states(Color::White, white, black);
+    let of_black = states(Color::Black, black, white);
+    let either = |bit: usize| of_white[bit] | of_black[bit];
+    for pawn in Squares(white | black) {
+        let support = bits_at(pawn, [either(0), either(1)]);
+        let obstruction = bits_at(pawn, [either(2), either(3)]);
+        let place = 64 * bits_at(pawn, [black]) + pawn.index();
+        rows.push((PAWN_STATES + 128 * (3 * support + obstruction) + place) as u16);
+    }
+}
 
-    // Each set of these two kinds lies within the one before it.
-    let has_neighbour = sideways(fill_forward(us, ours) | fill_forward(!us, ours));
-    let can_be_joined = fill_forward(us, sideways(ours));
-    let is_joined = sideways(ours | us.advance(ours));
-    let is_opposed = fill_forward(!us, theirs);
-    let is_blocked = (!us).advance(theirs);
-
-    let passed = !fill_forward(!us, (!us).advance(theirs | sideways(theirs)));
-    for pawn in Squares(ours) {
-        let support = bits_at(pawn, [has_neighbour, can_be_joined, is_joined]).count_ones();
-        let obstruction = bits_at(pawn, [is_opposed, is_blocked]).count_ones();
-        let state = (3 * support + obstruction) as usize;
-        add(PAWN_STATES + 128 * state + 64 * us as usize + pawn.index());
-        for (number, king) in kings.into_iter().enumerate() {
-            if pawn.distance(king) <= 2 || passed & pawn.bit() != 0 {
-                add(PAWN_OFFSETS + 15 * 15 * (2 * number + us as usize) + offset(pawn, king));
-            }
+/// Tells where each pawn is from each king, if it is passed or the king is within two steps.
+#[inline(always)]
+fn describe_offsets([white, black]: [Bitboard; 2], kings: [Square; 2], rows: &mut Structure) {
+    let guarded_by = |color: Color, pawns: Bitboard| {
+        fill_forward(color, color.advance(pawns | sideways(pawns)))
+    };
+    let passed = white & !guarded_by(Color::Black, black) | black & !guarded_by(Color::White, white);
+    for (number, king) in kings.into_iter().enumerate() {
+        let ring = king_attacks(king);
+        let wide = ring | sideways(ring);
+        let near = wide | wide << 8 | wide >> 8;
+        for pawn in Squares((white | black) & near | passed) {
+            let grid = 2 * number + bits_at(pawn, [black]);
+            rows.push((PAWN_OFFSETS + 15 * 15 * grid + offset(pawn, king)) as u16);
         }
     }
 }
@@ -75,19 +99,45 @@ fn offset(pawn: Square, king: Square) -> usize {
 }
 
 /// Names every two pawns that are on one file or on neighbouring files.
+///
+/// When the pawns are listed file by file, each one's partners are those that follow it. A fixed number of them is
+/// copied and the surplus is cut off, since a loop over so few would cost a mispredicted branch for every pawn.
 #[inline(always)]
-fn describe_pairs([ours, theirs]: [Bitboard; 2], add: &mut impl FnMut(usize)) {
-    let all = ours | theirs;
+fn describe_pairs([white, black]: [Bitboard; 2], rows: &mut Structure) {
+    // In these sets a file takes the place of a rank.
+    let all = transpose(white | black);
+    let black = transpose(black);
     // A pawn is one of 12 on its file, by its side and its rank.
-    let number = |pawn: Square| usize::from(pawn.rank()) - 1 + 6 * bits_at(pawn, [theirs]);
-    for first in Squares(all) {
-        let above = FILE_A << first.index() << 8;
-        let next_file = (FILE_A << first.file()) << 1 & !FILE_A;
-        for second in Squares(all & (above | next_file)) {
-            let files = usize::from(first.file() + second.file());
-            add(PAWN_PAIRS + 12 * 12 * files + 12 * number(first) + number(second));
-        }
+    let number = |pawn: Square| u16::from(pawn.file()) - 1 + 6 * bits_at(pawn, [black]) as u16;
+    let file = |pawn: Square| 12 * 12 * u16::from(pawn.rank());
+
+    let mut as_second = [0; PAWNS + PARTNERS];
+    for (term, pawn) in as_second.iter_mut().zip(Squares(all)) {
+        *term = file(pawn) + number(pawn);
     }
+    for (following, pawn) in as_second[1..].windows(PARTNERS).zip(Squares(all)) {
+        let as_first = PAWN_PAIRS as u16 + file(pawn) + 12 * number(pawn);
+        let pairs: [u16; PARTNERS] = std::array::from_fn(|at| as_first + following[at]);
+        let partners = all & (0xffff << (8 * pawn.rank())) & (!1 << pawn.index());
+        let length = rows.len() + count(partners) as usize;
+        rows.try_extend_from_slice(&pairs)
+            .expect("there is room for each pawn's pairs");
+        rows.truncate(length);
+    }
+}
+
+/// Reflects a set in the diagonal from a1 to h8, by exchanging squares, then blocks of 2 by 2, and then of 4 by 4.
+#[inline(always)]
+fn transpose(mut set: Bitboard) -> Bitboard {
+    for (distance, lower) in [
+        (7, 0x00aa_00aa_00aa_00aa),
+        (14, 0x0000_cccc_0000_cccc),
+        (28, 0x0000_0000_f0f0_f0f0),
+    ] {
+        let differing = (set ^ set >> distance) & lower;
+        set ^= differing | differing << distance;
+    }
+    set
 }
 
 #[cfg(test)]

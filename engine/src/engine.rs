@@ -8,7 +8,7 @@ use std::time::Instant;
 use crate::book;
 use crate::cpu::{Path, dispatch};
 use crate::eval::Evaluator;
-use crate::eval::network::{Accumulators, Kernel, Network};
+use crate::eval::network::{Accumulators, Network};
 use crate::options::{Effect, OptionError, Options};
 use crate::position::Position;
 use crate::search::{
@@ -24,7 +24,6 @@ use crate::strength::Handicap;
 pub struct Engine {
     pub(crate) options: Options,
     pub(crate) path: Path,
-    kernel: Kernel,
     table: TranspositionTable,
     /// One memory for each thread.
     memories: Vec<Memory>,
@@ -40,7 +39,6 @@ impl Engine {
         Engine {
             options: Options::new(),
             path: Path::chosen(),
-            kernel: Kernel::chosen(),
             table,
             memories,
             fresh: true,
@@ -100,9 +98,7 @@ impl Engine {
         } = &self.options;
         self.memories.resize_with(*threads, || {
             let network = use_network.then(|| network.clone().unwrap_or_else(Network::embedded));
-            Memory::new(Evaluator::new(
-                network.map(|network| Accumulators::new(network, self.kernel)),
-            ))
+            Memory::new(Evaluator::new(network.map(Accumulators::new)))
         });
     }
 

@@ -6,17 +6,21 @@ use super::{Bitboard, FILE_A, FILE_H, RANK_1, RANK_8, Square, magics};
 /// 107,648 slots are used. A power of two lets a mask stand in for the bounds check.
 const SLOTS: usize = 1 << 17;
 
-pub struct Sliders {
+/// `Slot` is the form in which a set of attacks is kept.
+pub struct Sliders<Slot> {
     pub bishop: [Rays; 64],
     pub rook: [Rays; 64],
-    attacks: Box<[Bitboard; SLOTS]>,
+    slots: Box<[Slot; SLOTS]>,
 }
 
 /// One slider on one square.
 #[derive(Clone, Copy)]
+#[repr(align(32))]
 pub struct Rays {
     /// The squares where a blocker changes its attacks.
     pub mask: Bitboard,
+    /// Its attacks on an empty board.
+    pub whole: Bitboard,
     magic: u64,
     shift: u32,
     offset: u32,
@@ -29,29 +33,38 @@ impl Rays {
     }
 }
 
-impl Sliders {
-    /// Fills the tables for a function that numbers each set of blockers.
-    pub fn new(index: impl Fn(&Rays, Bitboard) -> usize) -> Sliders {
-        let mut attacks: Box<[Bitboard; SLOTS]> =
-            vec![0; SLOTS].try_into().expect("the length is SLOTS");
+impl<Slot: Copy + Default + PartialEq + std::fmt::Debug> Sliders<Slot> {
+    /// Fills the tables. `index` numbers each set of blockers, and `pack` turns attacks into what a slot keeps.
+    pub fn new(
+        index: impl Fn(&Rays, Bitboard) -> usize,
+        pack: impl Fn(&Rays, Bitboard) -> Slot,
+    ) -> Sliders<Slot> {
+        let empty = Slot::default();
+        let mut slots: Box<[Slot; SLOTS]> =
+            vec![empty; SLOTS].try_into().expect("the length is SLOTS");
         let mut offset = 0;
         let mut fill = |directions: &[(i8, i8)], magics: &[u64; 64]| {
             std::array::from_fn(|at| {
                 let from = Square::new(at as u8);
                 let edges = (RANK_1 | RANK_8) & !(RANK_1 << (8 * from.rank()))
                     | (FILE_A | FILE_H) & !(FILE_A << from.file());
-                let mask = slide(from, directions, 0) & !edges;
+                let whole = slide(from, directions, 0);
+                let mask = whole & !edges;
                 let rays = Rays {
                     mask,
+                    whole,
                     magic: magics[at],
                     shift: 64 - mask.count_ones(),
                     offset,
                 };
                 let mut blockers: Bitboard = 0;
                 for _ in 0..1 << mask.count_ones() {
-                    let slot = &mut attacks[offset as usize + index(&rays, blockers)];
-                    let reach = slide(from, directions, blockers);
-                    debug_assert!(*slot == 0 || *slot == reach, "harmful collision on {from}");
+                    let slot = &mut slots[offset as usize + index(&rays, blockers)];
+                    let reach = pack(&rays, slide(from, directions, blockers));
+                    debug_assert!(
+                        *slot == empty || *slot == reach,
+                        "harmful collision on {from}"
+                    );
                     *slot = reach;
                     blockers = blockers.wrapping_sub(mask) & mask;
                 }
@@ -64,12 +77,12 @@ impl Sliders {
         Sliders {
             bishop,
             rook,
-            attacks,
+            slots,
         }
     }
 
     #[inline(always)]
-    pub fn attacks(&self, rays: &Rays, index: usize) -> Bitboard {
-        self.attacks[(rays.offset as usize).wrapping_add(index) % SLOTS]
+    pub fn slot(&self, rays: &Rays, index: usize) -> Slot {
+        self.slots[(rays.offset as usize).wrapping_add(index) % SLOTS]
     }
 }

@@ -50,10 +50,7 @@ fn sorted(moves: impl Iterator<Item = String>) -> Vec<String> {
 
 #[test]
 fn moves_match_shakmaty_on_every_path() {
-    let paths: Vec<_> = ["scalar", "popcnt", "avx2"]
-        .into_iter()
-        .filter_map(Path::named)
-        .collect();
+    let paths: Vec<_> = Path::NAMES.into_iter().filter_map(Path::named).collect();
     random_positions(280, |board, oracle| {
         let expected = |wanted: fn(&shakmaty::Move) -> bool| {
             sorted(

@@ -3,6 +3,7 @@
 //! The [`policy`] judges a position's moves from the same cues as the network.
 
 mod endgame;
+mod findings;
 #[allow(missing_docs, reason = "it is public only to the trainer")]
 pub mod network;
 mod pawns;
@@ -15,9 +16,9 @@ mod tests;
 use crate::board::{Bitboard, Board, Color, Role, Square, Squares, count, several};
 use crate::cpu::{Cpu, Portable};
 use crate::weights::{COUNT, MATERIAL, Pair, WEIGHTS, piece_square};
-use network::details::Reach;
-use network::{Accumulators, Hints, MAX_CORRECTION, cues, details};
-use pawns::PawnCache;
+use findings::{Findings, Reach};
+use network::{Accumulators, MAX_CORRECTION, cues, details};
+use pawns::{PawnCache, PawnTerms};
 
 /// No evaluation is larger, which keeps them all clear of decisive scores.
 pub const LIMIT: i32 = 15_000;
@@ -55,28 +56,17 @@ impl Evaluator {
                 if let Some(network) = &self.network {
                     network.prefetch_structure(board);
                 }
-                let (pawns, passed) = self.pawns.probe(cpu, board);
-                let mut tally = Tally {
-                    sum: pawns.plus(board.placement),
-                    reach: &mut self.reach,
-                };
-                let attacks = pieces::add_terms(cpu, board, passed, &mut tally);
-                let mut value = taper(board, tally.sum);
-                let sign = sign(board);
+                let pawns = self.pawns.probe(cpu, board);
+                let findings = examine(cpu, board, pawns, &mut self.reach);
+                let mut value = findings.value;
                 if let Some(network) = &mut self.network
                     && suits_network(board)
                 {
-                    let mut hints = Hints::default();
-                    details::gather(board, &attacks, tally.reach, |row| {
-                        network.prefetch_fine_row(row);
-                        hints.details.push(row as u16);
-                    });
-                    cues::gather(cpu, board, &attacks, passed, sign * value, &mut hints.cues);
-                    let correction = network.evaluate(board, &hints);
-                    value += sign * correction.clamp(-MAX_CORRECTION, MAX_CORRECTION);
+                    let correction = network.evaluate(cpu, board, &findings);
+                    value += correction.clamp(-MAX_CORRECTION, MAX_CORRECTION);
                 }
-                sign * (value * endgame::scale(board, value) / endgame::FULL_SCALE)
-                    .clamp(-LIMIT, LIMIT)
+                let scale = endgame::scale(board, sign(board) * value);
+                (value * scale / endgame::FULL_SCALE).clamp(-LIMIT, LIMIT)
             },
         )
     }
@@ -89,22 +79,48 @@ pub fn suits_network(board: &Board) -> bool {
         || (several(board.side(Color::White)) && several(board.side(Color::Black)))
 }
 
-/// The hints that [`Evaluator::evaluate`] gives the network, and the mover's hand-written sum, which it corrects.
+/// Gives `add` the cues and the details that [`Evaluator::evaluate`] shows the network, with the fine rows numbered after
+/// the others. Returns the mover's hand-written sum, which the network corrects.
 #[inline(always)]
-pub fn hints_and_sum(cpu: impl Cpu, board: &Board) -> (Hints, i32) {
+pub fn list_inputs(cpu: impl Cpu, board: &Board, mut add: impl FnMut(usize)) -> i32 {
+    let mut reach = [0; 64];
+    let findings = examine(cpu, board, pawns::sum_terms(board), &mut reach);
+    cues::gather(
+        cpu,
+        board,
+        &findings.attacks,
+        findings.passed,
+        findings.value,
+        &mut add,
+    );
+    details::gather(
+        cpu,
+        board,
+        &findings,
+        #[inline(always)]
+        |row| add(network::ROWS + row),
+    );
+    findings.value
+}
+
+/// Adds the pieces' terms to the pawns'.
+#[inline(always)]
+fn examine<'a>(
+    cpu: impl Cpu,
+    board: &Board,
+    pawns: PawnTerms,
+    reach: &'a mut Reach,
+) -> Findings<'a> {
     let mut tally = Tally {
-        sum: board.placement,
-        reach: &mut [0; 64],
+        sum: pawns.sum.plus(board.placement),
+        reach,
     };
-    let passed = pawns::add_terms(board, &mut tally);
-    let attacks = pieces::add_terms(cpu, board, passed, &mut tally);
-    let value = sign(board) * taper(board, tally.sum);
-    let mut hints = Hints::default();
-    cues::gather(cpu, board, &attacks, passed, value, &mut hints.cues);
-    details::gather(board, &attacks, tally.reach, |row| {
-        hints.details.push(row as u16)
-    });
-    (hints, value)
+    Findings {
+        attacks: pieces::add_terms(cpu, board, pawns.passed, &mut tally),
+        passed: pawns.passed,
+        value: sign(board) * taper(board, tally.sum),
+        reach,
+    }
 }
 
 /// How often each weight applies: White's count less Black's.

@@ -13,20 +13,23 @@ pub struct PawnCache(Box<[Entry; SLOTS]>);
 #[derive(Clone, Copy, Debug)]
 struct Entry {
     key: u64,
-    passed: Bitboard,
-    sum: Pair,
+    terms: PawnTerms,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct PawnTerms {
+    pub sum: Pair,
+    /// Both sides' passed pawns.
+    pub passed: Bitboard,
 }
 
 impl PawnCache {
     pub fn new() -> PawnCache {
-        let entries = vec![
-            Entry {
-                key: 0,
-                passed: 0,
-                sum: Pair::ZERO
-            };
-            SLOTS
-        ];
+        let terms = PawnTerms {
+            sum: Pair::ZERO,
+            passed: 0,
+        };
+        let entries = vec![Entry { key: 0, terms }; SLOTS];
         PawnCache(entries.try_into().expect("the length is SLOTS"))
     }
 
@@ -35,26 +38,25 @@ impl PawnCache {
         prefetch(&self.0[board.pawn_king_key as usize % SLOTS]);
     }
 
-    /// The sum of these terms, and both sides' passed pawns.
     #[inline(always)]
-    pub(super) fn probe(&mut self, cpu: impl Cpu, board: &Board) -> (Pair, Bitboard) {
+    pub(super) fn probe(&mut self, cpu: impl Cpu, board: &Board) -> PawnTerms {
         let entry = &mut self.0[board.pawn_king_key as usize % SLOTS];
         if entry.key != board.pawn_king_key {
-            *entry = cpu.run(
+            entry.key = board.pawn_king_key;
+            entry.terms = cpu.run(
                 #[inline(always)]
-                || {
-                    let mut sum = Pair::ZERO;
-                    let passed = add_terms(board, &mut sum);
-                    Entry {
-                        key: board.pawn_king_key,
-                        passed,
-                        sum,
-                    }
-                },
+                || sum_terms(board),
             );
         }
-        (entry.sum, entry.passed)
+        entry.terms
     }
+}
+
+#[inline(always)]
+pub(super) fn sum_terms(board: &Board) -> PawnTerms {
+    let mut sum = Pair::ZERO;
+    let passed = add_terms(board, &mut sum);
+    PawnTerms { sum, passed }
 }
 
 /// Adds the terms of the pawn structure, and returns both sides' passed pawns.

@@ -1,5 +1,6 @@
 //! The terms that need attack sets: mobility, placement, threats, king safety and the passed pawns' path.
 
+use super::findings::Attacks;
 use super::pawns::fill_forward;
 use super::{TermSink, endgame};
 use crate::board::geometry::{king_attacks, knight_attacks};
@@ -11,15 +12,6 @@ use crate::weights::*;
 
 const CENTRE: Bitboard = 0x0000_0018_1800_0000;
 const RANKS_4_TO_6: Bitboard = 0x0000_ffff_ff00_0000;
-
-/// The squares that one side attacks.
-pub(super) struct Attacks {
-    /// The squares that each role attacks, from pawns to queens.
-    pub by_role: [Bitboard; 5],
-    pub without_king: Bitboard,
-    pub all: Bitboard,
-    pub king_attackers: usize,
-}
 
 #[inline(always)]
 pub(super) fn add_terms(

@@ -1,13 +1,22 @@
-use super::network::{Kernel, Network};
+use super::network::Network;
 use super::*;
 use crate::board::tests::random_positions;
 use crate::weights::*;
 
+/// The cues and the details of a position, each counted from the first row of its kind.
+pub fn cues_and_details(board: &Board) -> (Vec<usize>, Vec<usize>) {
+    let (mut cues, mut details) = (Vec::new(), Vec::new());
+    list_inputs(Portable::new(), board, |row| {
+        match row.checked_sub(network::ROWS) {
+            Some(fine_row) => details.push(fine_row),
+            None => cues.push(row),
+        }
+    });
+    (cues, details)
+}
+
 fn with_network() -> Evaluator {
-    Evaluator::new(Some(Accumulators::new(
-        Network::embedded(),
-        Kernel::chosen(),
-    )))
+    Evaluator::new(Some(Accumulators::new(Network::embedded())))
 }
 
 #[test]

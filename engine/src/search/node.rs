@@ -126,8 +126,6 @@ impl<C: Cpu> Searcher<'_, C> {
             }
         }
 
-        self.prefetch_likely_children(board, ply, entry);
-
         // 3. The endgame tables, which know the result just after a capture or a pawn move.
         if board.halfmoves == 0
             && self.task.tablebase.covers(board)

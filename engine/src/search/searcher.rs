@@ -208,17 +208,6 @@ impl<'a, C: Cpu> Searcher<'a, C> {
         self.keys[self.root_index + ply + 1] = next.key;
     }
 
-    /// Fetches the table's entries for the moves that a node tries first, while the node is being evaluated.
-    /// An absent move fetches some other entry, which does no harm.
-    #[inline(always)]
-    pub fn prefetch_likely_children(&mut self, board: &Board, ply: usize, entry: Option<Entry>) {
-        let killer = self.frame(ply).killer;
-        let hash_move = entry.map_or(killer, |entry| entry.mv);
-        self.table.prefetch(board.likely_key_after(hash_move));
-        self.table.prefetch(board.likely_key_after(killer));
-        self.table.prefetch(board.key ^ zobrist::BLACK_TO_MOVE);
-    }
-
     /// One repetition is enough inside the tree, where it could be forced again; before the root it takes two.
     #[inline(always)]
     pub fn is_draw(&self, board: &Board, ply: usize) -> bool {

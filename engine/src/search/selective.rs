@@ -90,8 +90,11 @@ impl<C: Cpu> Searcher<'_, C> {
             }
         }
 
-        self.try_null_move(node, estimate)
-            .or_else(|| self.try_good_captures(node, estimate))
+        // A closure here would be compiled without the path's instructions.
+        if let Some(score) = self.try_null_move(node, estimate) {
+            return Some(score);
+        }
+        self.try_good_captures(node, estimate)
     }
 
     /// Tries a null move. With only pawns, zugzwang is too common for that.

@@ -108,7 +108,10 @@ impl TranspositionTable {
     pub fn probe(&self, key: u64, ply: usize) -> Option<Entry> {
         let bucket = self.bucket(key);
         let bits = bucket.entries[way_of(bucket.tags.load(Relaxed), key)?].load(Relaxed);
-        (bits != 0).then(|| Entry {
+        if bits == 0 {
+            return None;
+        }
+        Some(Entry {
             mv: Move(bits as u16),
             score: shift_mate((bits >> 16) as i16 as i32, -(ply as i32)),
             eval: (bits >> 32) as i16 as i32,

@@ -2,7 +2,7 @@
 
 use crate::board::{Bitboard, Board, Color, Piece, Role, Square, Squares};
 use crate::cpu::{Cpu, Path, Portable, dispatch};
-use crate::eval::network::{Accumulators, Kernel, Network, ROWS, View, output_row, structure};
+use crate::eval::network::{Accumulators, Network, ROWS, Structure, View, output_row};
 use crate::eval::{self, Evaluator};
 use crate::weights;
 
@@ -133,18 +133,24 @@ impl Diagram {
 impl Inputs {
     #[inline(always)]
     fn fill(&mut self, cpu: impl Cpu, board: &Board) {
-        let fine = |row: &u16| row + ROWS as u16;
         for (side, rows) in [board.turn, !board.turn].into_iter().zip(&mut self.rows) {
             let view = View::new(side, board.king(side));
             rows.clear();
             for square in Squares(board.occupied()) {
                 rows.push(view.row(board.piece_on(square), square) as u16);
             }
-            rows.extend(structure::rows(board, side).iter().map(fine));
+            Structure::new(board, side).gather(
+                #[inline(always)]
+                |row| rows.push((ROWS + row) as u16),
+            );
         }
-        let (hints, sum) = eval::hints_and_sum(cpu, board);
-        self.rows[0].extend_from_slice(&hints.cues);
-        self.rows[0].extend(hints.details.iter().map(fine));
+        let movers = &mut self.rows[0];
+        let sum = eval::list_inputs(
+            cpu,
+            board,
+            #[inline(always)]
+            |row| movers.push(row as u16),
+        );
         self.output_row = output_row(board.occupied());
         self.hand_written = sum;
         self.shares = [1, -1].map(|lead| eval::share(board, eval::sign(board) * lead));
@@ -153,9 +159,9 @@ impl Inputs {
 
 impl Judge {
     pub fn new(network: Option<Network>) -> Judge {
-        Judge(Evaluator::new(network.map(|network| {
-            Accumulators::new(network.into(), Kernel::chosen())
-        })))
+        Judge(Evaluator::new(
+            network.map(|network| Accumulators::new(network.into())),
+        ))
     }
 
     pub fn evaluate(&mut self, diagram: &Diagram) -> i32 {

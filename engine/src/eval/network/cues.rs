@@ -2,13 +2,11 @@
 //! pawns are passed, and how each king stands. From men on squares alone, it would need many times the games
 //! to learn these. They change too often to be kept up to date, and only the side to move sees them.
 
-use arrayvec::ArrayVec;
-
 use super::{MEN_ROWS, View};
 use crate::board::geometry::{king_attacks, knight_attacks};
 use crate::board::{Bitboard, Board, Color, Role, Square, Squares, count};
 use crate::cpu::Cpu;
-use crate::eval::pieces::Attacks;
+use crate::eval::findings::Attacks;
 
 /// The first of the rows that are indexed by an attacked man other than a king, and by its square.
 const ATTACKED: usize = MEN_ROWS;
@@ -26,10 +24,10 @@ const ATTACKERS: usize = GRID_ROWS;
 const VALUE: usize = ATTACKERS + 10 * 64;
 pub const INPUT_ROWS: usize = VALUE + 64;
 
-/// The rows to add to the mover's hidden sum: two for each attacked man, and one for each other cue.
-pub type Cues = ArrayVec<u16, { 2 * 30 + 16 + 2 * SUMMARIES + 1 }>;
+/// The most cues that a position has: two for each attacked man, and one for each other.
+pub const MOST: usize = 2 * 30 + 16 + 2 * SUMMARIES + 1;
 
-/// `attacks` are White's and Black's, and `value` is the hand-written sum for the side to move.
+/// Gives `add` each cue's row. `attacks` are White's and Black's, and `value` is the hand-written sum for the side to move.
 #[inline(always)]
 pub(in crate::eval) fn gather(
     cpu: impl Cpu,
@@ -37,11 +35,10 @@ pub(in crate::eval) fn gather(
     attacks: &[Attacks; 2],
     passed: Bitboard,
     value: i32,
-    cues: &mut Cues,
+    mut add: impl FnMut(usize),
 ) {
     let view = View::new(board.turn, board.king(board.turn));
     let [white, black] = attacks;
-    let mut add = |row: usize| cues.push(row as u16);
     add(VALUE + (32 + value * 32 / (value.abs() + 250)) as usize);
     let sides = [
         summaries(cpu, board, Color::White, white, black),
@@ -65,11 +62,13 @@ pub(in crate::eval) fn gather(
         by_enemy(Role::Queen),
         by_owner(white.all, black.all),
         by_owner(white.by_role[0], black.by_role[0]),
+        0,
+        0,
     ];
     for square in Squares(by_owner(black.all, white.all) & !board.role(Role::King)) {
         let row = view.row(board.piece_on(square), square);
         add(ATTACKED + row);
-        add(ATTACKERS + row / 64 * 64 + bits_at(square, traits));
+        add(ATTACKERS + row / 64 * 64 + cpu.meeting(&traits, square.bit()));
     }
 
     let blocked = by_owner(board.occupied() >> 8, board.occupied() << 8);
@@ -174,20 +173,18 @@ pub(in crate::eval) fn answers(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cpu::Portable;
-    use crate::eval::hints_and_sum;
+    use crate::eval::tests::cues_and_details;
 
     #[test]
     fn cues_name_what_is_on_the_board() {
         // Black's knight is pinned, attacked by a bishop and defended by a pawn. White's passed pawn is blocked.
         let board = Board::from_fen("4k3/1p6/2n4b/1B5P/8/8/P7/1K6 w").unwrap();
-        let cues = hints_and_sum(Portable::new(), &board).0.cues;
+        let (cues, _) = cues_and_details(&board);
         let black_knight = 3 * 64;
         let c6 = 42;
         let h5 = 39;
         let (summaries, mut others): (Vec<_>, Vec<_>) = cues
-            .iter()
-            .map(|&row| usize::from(row))
+            .into_iter()
             .partition(|row| (SUMMARY..GRID_ROWS).contains(row));
         others.retain(|&row| row < VALUE);
         assert_eq!(

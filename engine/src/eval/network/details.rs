@@ -1,32 +1,24 @@
 //! Inputs that describe each officer, each king's neighbourhood and the material. Like the cues, they are worked out
 //! for every position, and only the side to move sees them. Each is the number of a fine row.
 
-use arrayvec::ArrayVec;
-
-use super::cues::{answers, bits_at};
 use super::layout::{CASTLING, FREEDOM, MATERIAL, PAWN_COUNTS, POSTS, RINGS, SIGNATURES, TARGETS};
 use super::view::View;
 use crate::board::geometry::king_attacks;
 use crate::board::{Bitboard, Board, Color, FILE_A, LIGHT_SQUARES, Role, Squares, count};
+use crate::cpu::Cpu;
+use crate::eval::findings::{Attacks, Findings, Reach};
 use crate::eval::pawns::fill_forward;
-use crate::eval::pieces::Attacks;
 
-/// There are three for each officer, three for each king, two for the material and one for castling.
-pub type Details = ArrayVec<u16, { 3 * 30 + 3 * 2 + 2 + 1 }>;
-
-/// The squares that the officer on each square attacks. The entries of other squares mean nothing.
-pub type Reach = [Bitboard; 64];
-
-/// Gives `add` each detail. `attacks` are White's and Black's.
+/// Gives `add` each detail.
 #[inline(always)]
 pub(in crate::eval) fn gather(
+    cpu: impl Cpu,
     board: &Board,
-    attacks: &[Attacks; 2],
-    reach: &Reach,
+    findings: &Findings,
     mut add: impl FnMut(usize),
 ) {
     let view = View::new(board.turn, board.king(board.turn));
-    let [white, black] = attacks;
+    let [white, black] = &findings.attacks;
     add(CASTLING + castling(board, view));
     add(MATERIAL + SIGNATURES * signature(board, board.turn) + signature(board, !board.turn));
     add(PAWN_COUNTS + 9 * pawn_count(board, board.turn) + pawn_count(board, !board.turn));
@@ -36,8 +28,8 @@ pub(in crate::eval) fn gather(
     ];
     sides[0].describe_king(view, &mut add);
     sides[1].describe_king(view, &mut add);
-    sides[0].describe_officers(view, reach, &mut add);
-    sides[1].describe_officers(view, reach, &mut add);
+    sides[0].describe_officers(cpu, view, findings.reach, &mut add);
+    sides[1].describe_officers(cpu, view, findings.reach, &mut add);
 }
 
 /// One side of a position.
@@ -78,7 +70,13 @@ impl<'a> Side<'a> {
     }
 
     #[inline(always)]
-    fn describe_officers(&self, view: View, reach: &Reach, add: &mut impl FnMut(usize)) {
+    fn describe_officers(
+        &self,
+        cpu: impl Cpu,
+        view: View,
+        reach: &Reach,
+        add: &mut impl FnMut(usize),
+    ) {
         let Side {
             board,
             us,
@@ -89,7 +87,8 @@ impl<'a> Side<'a> {
         let majors = board.role(Role::Rook) | board.role(Role::Queen);
         let enemies = board.side(!us);
 
-        let posts = self.posts();
+        let [first, second, third] = self.posts();
+        let standings = [first, second, third, ours.all, theirs.all, 0, 0, 0];
         let enemy_ring = king_attacks(board.king(!us));
         let open = !(board.side(us) | theirs.by_role[0]);
         let safe_for_majors = open & !theirs.all;
@@ -102,6 +101,7 @@ impl<'a> Side<'a> {
             board.side(us) & theirs.all,
             board.officers(us),
             us.view(!0 << 32) & !theirs.all,
+            0,
         ];
 
         for square in Squares(board.officers(us)) {
@@ -109,7 +109,9 @@ impl<'a> Side<'a> {
             let place = view.row(board.piece_on(square), square) - 2 * 64;
             let kind = place / 64;
             let reach = reach[square.index()];
-            add(POSTS + 512 * bits_at(square, posts) + place);
+            let standing = cpu.meeting(&standings, square.bit());
+            let (post, exposure) = (standing % 8, standing / 8);
+            add(POSTS + 512 * post + place);
 
             let safe = if minors & square.bit() != 0 {
                 safe_for_minors
@@ -118,11 +120,9 @@ impl<'a> Side<'a> {
             };
             let moves = count(reach & safe).min(7) as usize;
             let pressure = count(reach & enemy_ring).min(3) as usize;
-            let exposure = bits_at(square, [ours.all, theirs.all]);
             add(FREEDOM + 128 * kind + 32 * exposure + 8 * pressure + moves);
 
-            let hits = answers(targets.into_iter().map(|set| reach & set != 0));
-            add(TARGETS + 128 * kind + hits);
+            add(TARGETS + 128 * kind + cpu.meeting(&targets, reach));
         }
     }
 
@@ -192,15 +192,13 @@ fn pawn_count(board: &Board, color: Color) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cpu::Portable;
-    use crate::eval::hints_and_sum;
+    use crate::eval::tests::cues_and_details;
 
     #[test]
     fn details_name_what_is_on_the_board() {
         // White's knight is on an outpost, from which it attacks a loose rook. Only Black may castle.
         let board = Board::from_fen("4k2r/5Np1/4P3/8/8/8/8/1K6 w k").unwrap();
-        let details = hints_and_sum(Portable::new(), &board).0.details;
-        let details: Vec<_> = details.into_iter().map(usize::from).collect();
+        let (_, details) = cues_and_details(&board);
         let one_knight = 1;
         let one_rook = 9;
         assert_eq!(

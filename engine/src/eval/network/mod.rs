@@ -9,7 +9,7 @@ mod accumulators;
 pub(super) mod cues;
 pub(super) mod details;
 mod layout;
-pub mod structure;
+mod structure;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -17,16 +17,14 @@ mod view;
 use std::sync::{Arc, LazyLock};
 
 pub use accumulators::Accumulators;
-pub use accumulators::Kernel;
-pub use cues::{Cues, GRID_ROWS};
-pub use details::Details;
+pub use cues::GRID_ROWS;
 pub use layout::{FINE_GRID_ROWS, FINE_ROWS};
+pub use structure::Structure;
 pub use view::View;
 
 use crate::board::Bitboard;
+pub use crate::cpu::{FineRow, LANES, Row};
 
-/// The number of hidden units in a tile.
-pub const LANES: usize = 128;
 pub const MAX_TILES: usize = 8;
 /// A tile's rows: one for each piece on each square, the cues, the bias, and two for each output layer.
 pub const ROWS: usize = OUTPUT_ROWS + 2 * OUTPUT_LAYERS;
@@ -52,20 +50,11 @@ const MAGIC_WITHOUT_FINE_ROWS: &[u8; 8] = b"EVONNUE1";
 const ROW_BYTES: usize = ROWS * LANES * 2;
 const FINE_BYTES: usize = FINE_ROWS * LANES;
 
+/// One group of hidden units. The weights of the details and the structure are many and small, so they are in fine rows.
 #[derive(Clone, Copy)]
-#[repr(align(64))]
-pub struct Row(pub [i16; LANES]);
-
-/// The weights of the details and the structure are many and small, so they take a byte each, in half the unit.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub struct FineRow(pub [i8; LANES]);
-
-/// The inputs that are worked out from a position's attacks, which only the side to move sees.
-#[derive(Default)]
-pub struct Hints {
-    pub cues: Cues,
-    pub details: Details,
+struct Tile<'a> {
+    rows: &'a [Row; ROWS],
+    fine_rows: &'a [FineRow; FINE_ROWS],
 }
 
 /// Both lists hold whole tiles, one tile after another.
@@ -123,13 +112,10 @@ impl Network {
     }
 
     #[inline(always)]
-    fn fine_tiles(&self) -> &[[FineRow; FINE_ROWS]] {
-        self.fine_rows.as_chunks().0
-    }
-
-    #[inline(always)]
-    fn tiles(&self) -> &[[Row; ROWS]] {
-        self.rows.as_chunks().0
+    fn tiles(&self) -> impl ExactSizeIterator<Item = Tile<'_>> {
+        let rows = self.rows.as_chunks().0.iter();
+        rows.zip(self.fine_rows.as_chunks().0)
+            .map(|(rows, fine_rows)| Tile { rows, fine_rows })
     }
 }
 

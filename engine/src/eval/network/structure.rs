@@ -1,8 +1,6 @@
 //! Inputs that depend on the pawns and kings alone. Both sides see them, and each is the number of a fine row. They
 //! are many, but they seldom change in a search, so their sums are cached.
 
-use arrayvec::ArrayVec;
-
 use super::cues::bits_at;
 use super::layout::{PAWN_OFFSETS, PAWN_PAIRS, PAWN_STATES};
 use super::view::View;
@@ -16,32 +14,52 @@ const PAWNS: usize = 30;
 /// a processor copies at once.
 const PARTNERS: usize = 16;
 
-/// There are up to three for each pawn, besides its pairs.
-pub type Structure = ArrayVec<u16, { (3 + PARTNERS) * PAWNS }>;
+/// The pawns and kings as one side sees them. In each pair, that side's come first, and count as White's.
+pub struct Structure {
+    pub pawns: [Bitboard; 2],
+    kings: [Square; 2],
+}
 
-/// The rows that `side` sees.
-#[inline(always)]
-pub fn rows(board: &Board, side: Color) -> Structure {
-    let mut rows = Structure::new();
-    // From here on the board is as `side` sees it, and White stands for that side.
-    let view = View::new(side, board.king(side));
-    let pawns = [
-        view.set(board.pieces(side, Role::Pawn)),
-        view.set(board.pieces(!side, Role::Pawn)),
-    ];
-    let kings = [
-        view.square(board.king(side)),
-        view.square(board.king(!side)),
-    ];
-    describe_states(pawns, &mut rows);
-    describe_offsets(pawns, kings, &mut rows);
-    describe_pairs(pawns, &mut rows);
-    rows
+impl Structure {
+    #[inline(always)]
+    pub fn new(board: &Board, side: Color) -> Structure {
+        let view = View::new(side, board.king(side));
+        Structure {
+            pawns: [
+                view.set(board.pieces(side, Role::Pawn)),
+                view.set(board.pieces(!side, Role::Pawn)),
+            ],
+            kings: [
+                view.square(board.king(side)),
+                view.square(board.king(!side)),
+            ],
+        }
+    }
+
+    /// Gives `add` every row.
+    #[inline(always)]
+    pub fn gather(&self, mut add: impl FnMut(usize)) {
+        self.gather_for_pawns(&mut add);
+        self.gather_for_kings(&mut add);
+    }
+
+    /// Gives `add` the rows that depend on the pawns alone.
+    #[inline(always)]
+    pub fn gather_for_pawns(&self, mut add: impl FnMut(usize)) {
+        describe_states(self.pawns, &mut add);
+        describe_pairs(self.pawns, &mut add);
+    }
+
+    /// Gives `add` the other rows.
+    #[inline(always)]
+    pub fn gather_for_kings(&self, mut add: impl FnMut(usize)) {
+        describe_offsets(self.pawns, self.kings, &mut add);
+    }
 }
 
 /// Tells how well each pawn is supported, and how it is obstructed.
 #[inline(always)]
-fn describe_states([white, black]: [Bitboard; 2], rows: &mut Structure) {
+fn describe_states([white, black]: [Bitboard; 2], add: &mut impl FnMut(usize)) {
     let states = |us: Color, ours: Bitboard, theirs: Bitboard| {
         // Each set of these two kinds lies within the one before it.
         let has_neighbour = sideways(fill_forward(us, ours) | fill_forward(!us, ours));
@@ -64,24 +82,28 @@ fn describe_states([white, black]: [Bitboard; 2], rows: &mut Structure) {
         let support = bits_at(pawn, [either(0), either(1)]);
         let obstruction = bits_at(pawn, [either(2), either(3)]);
         let place = 64 * bits_at(pawn, [black]) + pawn.index();
-        rows.push((PAWN_STATES + 128 * (3 * support + obstruction) + place) as u16);
+        add(PAWN_STATES + 128 * (3 * support + obstruction) + place);
     }
 }
 
 /// Tells where each pawn is from each king, if it is passed or the king is within two steps.
 #[inline(always)]
-fn describe_offsets([white, black]: [Bitboard; 2], kings: [Square; 2], rows: &mut Structure) {
-    let guarded_by = |color: Color, pawns: Bitboard| {
-        fill_forward(color, color.advance(pawns | sideways(pawns)))
-    };
-    let passed = white & !guarded_by(Color::Black, black) | black & !guarded_by(Color::White, white);
+fn describe_offsets(
+    [white, black]: [Bitboard; 2],
+    kings: [Square; 2],
+    add: &mut impl FnMut(usize),
+) {
+    let guarded_by =
+        |color: Color, pawns: Bitboard| fill_forward(color, color.advance(pawns | sideways(pawns)));
+    let passed =
+        white & !guarded_by(Color::Black, black) | black & !guarded_by(Color::White, white);
     for (number, king) in kings.into_iter().enumerate() {
         let ring = king_attacks(king);
         let wide = ring | sideways(ring);
         let near = wide | wide << 8 | wide >> 8;
         for pawn in Squares((white | black) & near | passed) {
             let grid = 2 * number + bits_at(pawn, [black]);
-            rows.push((PAWN_OFFSETS + 15 * 15 * grid + offset(pawn, king)) as u16);
+            add(PAWN_OFFSETS + 15 * 15 * grid + offset(pawn, king));
         }
     }
 }
@@ -103,7 +125,7 @@ fn offset(pawn: Square, king: Square) -> usize {
 /// When the pawns are listed file by file, each one's partners are those that follow it. A fixed number of them is
 /// copied and the surplus is cut off, since a loop over so few would cost a mispredicted branch for every pawn.
 #[inline(always)]
-fn describe_pairs([white, black]: [Bitboard; 2], rows: &mut Structure) {
+fn describe_pairs([white, black]: [Bitboard; 2], add: &mut impl FnMut(usize)) {
     // In these sets a file takes the place of a rank.
     let all = transpose(white | black);
     let black = transpose(black);
@@ -115,14 +137,18 @@ fn describe_pairs([white, black]: [Bitboard; 2], rows: &mut Structure) {
     for (term, pawn) in as_second.iter_mut().zip(Squares(all)) {
         *term = file(pawn) + number(pawn);
     }
+    let mut rows = [0; PAWNS * PARTNERS];
+    let mut length = 0;
     for (following, pawn) in as_second[1..].windows(PARTNERS).zip(Squares(all)) {
         let as_first = PAWN_PAIRS as u16 + file(pawn) + 12 * number(pawn);
-        let pairs: [u16; PARTNERS] = std::array::from_fn(|at| as_first + following[at]);
+        for (row, as_second) in rows[length..][..PARTNERS].iter_mut().zip(following) {
+            *row = as_first + as_second;
+        }
         let partners = all & (0xffff << (8 * pawn.rank())) & (!1 << pawn.index());
-        let length = rows.len() + count(partners) as usize;
-        rows.try_extend_from_slice(&pairs)
-            .expect("there is room for each pawn's pairs");
-        rows.truncate(length);
+        length += count(partners) as usize;
+    }
+    for &row in &rows[..length] {
+        add(row.into());
     }
 }
 
@@ -143,15 +169,46 @@ fn transpose(mut set: Bitboard) -> Bitboard {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::board::tests::random_positions;
+
+    fn rows_for_white(board: &Board) -> Vec<usize> {
+        let mut rows = Vec::new();
+        Structure::new(board, Color::White).gather(|row| rows.push(row));
+        rows
+    }
+
+    #[test]
+    fn each_two_pawns_on_one_file_or_on_neighbouring_files_make_a_pair() {
+        let check = |board: &Board| {
+            let [white, black] = Structure::new(board, Color::White).pawns;
+            let number = |pawn: Square| usize::from(pawn.rank() - 1) + 6 * bits_at(pawn, [black]);
+            let mut expected = Vec::new();
+            for first in Squares(white | black) {
+                for second in Squares(white | black) {
+                    let is_above = second.file() == first.file() && second.rank() > first.rank();
+                    if is_above || second.file() == first.file() + 1 {
+                        let files = usize::from(first.file() + second.file());
+                        expected
+                            .push(PAWN_PAIRS + 144 * files + 12 * number(first) + number(second));
+                    }
+                }
+            }
+            let mut pairs = rows_for_white(board);
+            pairs.retain(|row| (PAWN_PAIRS..PAWN_OFFSETS).contains(row));
+            pairs.sort_unstable();
+            expected.sort_unstable();
+            assert_eq!(pairs, expected, "{}", board.to_fen());
+        };
+        random_positions(30, |board, _| check(board));
+        // No board has more pawns, or more pairs of them.
+        check(&Board::from_fen("k7/3ppppp/3ppppp/3ppppp/3PPPPP/3PPPPP/3PPPPP/K7 w").unwrap());
+    }
 
     #[test]
     fn rows_name_the_pawns_on_the_board() {
         // White's pawn on e4 is blocked, and is defended by the one on d3. The kings are far away.
         let board = Board::from_fen("7k/8/8/4p3/4P3/3P4/8/K7 w").unwrap();
-        let rows: Vec<_> = rows(&board, Color::White)
-            .into_iter()
-            .map(usize::from)
-            .collect();
+        let rows = rows_for_white(&board);
         let [d3, e4, e5] = [19, 28, 36];
         let files_d_and_e = PAWN_PAIRS + 144 * 7;
         let file_e = PAWN_PAIRS + 144 * 8;
@@ -171,8 +228,7 @@ mod tests {
     #[test]
     fn a_pawn_is_placed_from_each_king_that_is_near_and_a_passed_one_from_both() {
         let offsets = |fen| {
-            let rows = rows(&Board::from_fen(fen).unwrap(), Color::White);
-            let rows = rows.into_iter().map(usize::from);
+            let rows = rows_for_white(&Board::from_fen(fen).unwrap()).into_iter();
             rows.filter_map(|row| row.checked_sub(PAWN_OFFSETS))
                 .collect::<Vec<_>>()
         };

@@ -5,11 +5,20 @@ use evobook_game::Rng;
 use super::*;
 use crate::board::tests::random_positions;
 use crate::board::{Board, Piece, Square, Squares};
-use crate::cpu::Portable;
-use crate::eval::hints_and_sum;
+use crate::cpu::{Cpu, Path, dispatch};
+use crate::eval::tests::cues_and_details;
+use crate::eval::{examine, pawns};
 
-fn evaluate(accumulators: &mut Accumulators, board: &Board) -> i32 {
-    accumulators.evaluate(board, &hints_and_sum(Portable::new(), board).0)
+/// The network's own output, which is not yet limited.
+fn evaluate(path: Path, accumulators: &mut Accumulators, board: &Board) -> i32 {
+    let mut reach = [0; 64];
+    dispatch!(path, cpu => cpu.run(
+        #[inline(always)]
+        || {
+            let findings = examine(cpu, board, pawns::sum_terms(board), &mut reach);
+            accumulators.evaluate(cpu, board, &findings)
+        }
+    ))
 }
 
 /// Its weights span all 16 bits, so every kind of overflow happens.
@@ -30,17 +39,19 @@ fn wild_network() -> Arc<Network> {
 }
 
 #[test]
-fn a_kernel_is_there_exactly_when_the_processor_has_its_instructions() {
-    for name in ["scalar", "popcnt", "avx2", "avx512", "neon"] {
+fn a_path_is_there_exactly_when_the_processor_has_its_instructions() {
+    for name in Path::NAMES {
         let processor_has_it = match name {
             #[cfg(target_arch = "x86_64")]
             "avx2" => is_x86_feature_detected!("avx2"),
             #[cfg(target_arch = "x86_64")]
             "avx512" => is_x86_feature_detected!("avx512bw"),
+            #[cfg(target_arch = "x86_64")]
+            "popcnt" => is_x86_feature_detected!("popcnt"),
             "neon" => cfg!(target_arch = "aarch64"),
-            _ => matches!(name, "scalar" | "popcnt"),
+            _ => name == "scalar",
         };
-        assert_eq!(Kernel::named(name).is_some(), processor_has_it, "{name}");
+        assert_eq!(Path::named(name).is_some(), processor_has_it, "{name}");
         if !processor_has_it {
             // The test runner would swallow `eprintln!`.
             writeln!(
@@ -53,18 +64,21 @@ fn a_kernel_is_there_exactly_when_the_processor_has_its_instructions() {
 }
 
 #[test]
-fn every_kernel_updates_to_what_a_fresh_scalar_one_gives() {
+fn every_path_updates_to_what_a_fresh_scalar_one_gives() {
+    let scalar = Path::named("scalar").unwrap();
     for network in [Network::embedded(), wild_network()] {
-        let start = |kernel| Accumulators::new(network.clone(), kernel);
-        let mut running: Vec<_> = ["scalar", "avx2", "avx512"]
-            .into_iter()
-            .filter_map(Kernel::named)
-            .map(start)
-            .collect();
+        let start = || Accumulators::new(network.clone());
+        let paths = Path::NAMES.into_iter().filter_map(Path::named);
+        let mut running: Vec<_> = paths.map(|path| (path, start())).collect();
         random_positions(30, |board, _| {
-            let fresh = evaluate(&mut start(Kernel::named("scalar").unwrap()), board);
-            for accumulators in &mut running {
-                assert_eq!(evaluate(accumulators, board), fresh, "{}", board.to_fen());
+            let fresh = evaluate(scalar, &mut start(), board);
+            for (path, accumulators) in &mut running {
+                assert_eq!(
+                    evaluate(*path, accumulators, board),
+                    fresh,
+                    "{}",
+                    board.to_fen()
+                );
             }
         });
     }
@@ -72,7 +86,7 @@ fn every_kernel_updates_to_what_a_fresh_scalar_one_gives() {
 
 #[test]
 fn colour_and_wing_do_not_matter() {
-    let mut accumulators = Accumulators::new(wild_network(), Kernel::chosen());
+    let mut accumulators = Accumulators::new(wild_network());
     let [original, other_colour, other_wing, other_turn] = [
         "6k1/q4p2/4p1p1/3pP2p/3P1Q1P/6P1/1K3P2/8 w",
         "8/1k3p2/6p1/3p1q1p/3Pp2P/4P1P1/Q4P2/6K1 b",
@@ -80,7 +94,7 @@ fn colour_and_wing_do_not_matter() {
         "6k1/q4p2/4p1p1/3pP2p/3P1Q1P/6P1/1K3P2/8 b",
     ]
     .map(|fen| Board::from_fen(fen).unwrap())
-    .map(|board| evaluate(&mut accumulators, &board));
+    .map(|board| evaluate(Path::chosen(), &mut accumulators, &board));
     assert_eq!([other_colour, other_wing], [original; 2]);
     assert_ne!(other_turn, original);
 }
@@ -105,14 +119,19 @@ fn reflected(board: &Board, exchanges_colours: bool) -> Board {
 #[test]
 fn a_reflected_position_has_the_same_fine_rows() {
     let fine_rows = |board: &Board| {
+        let structure = |side| {
+            let mut rows = Vec::new();
+            Structure::new(board, side).gather(|row| rows.push(row));
+            rows
+        };
         let mut lists = [
-            hints_and_sum(Portable::new(), board).0.details.to_vec(),
-            structure::rows(board, board.turn).to_vec(),
-            structure::rows(board, !board.turn).to_vec(),
+            cues_and_details(board).1,
+            structure(board.turn),
+            structure(!board.turn),
         ];
         for list in &mut lists {
             list.sort_unstable();
-            assert!(list.iter().all(|&row| usize::from(row) < FINE_ROWS));
+            assert!(list.iter().all(|&row| row < FINE_ROWS));
         }
         lists
     };

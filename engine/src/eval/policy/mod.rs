@@ -14,7 +14,7 @@ use arrayvec::ArrayVec;
 
 pub use traits::TRAITS;
 
-use super::network::{Cues, View, cues};
+use super::network::{View, cues};
 use super::{pawns, pieces};
 use crate::board::{Board, MAX_MOVES, Move, Squares};
 use crate::cpu::Cpu;
@@ -43,7 +43,7 @@ pub struct Policy(Box<[Row; ROWS]>);
 /// What the move network sees of a position.
 pub(crate) struct Sight<'a> {
     pub men: ArrayVec<u16, 32>,
-    pub cues: Cues,
+    pub cues: ArrayVec<u16, { cues::MOST }>,
     pub survey: Survey<'a>,
 }
 
@@ -55,7 +55,7 @@ impl<'a> Sight<'a> {
         let attacks = pieces::add_terms(cpu, board, passed, &mut ());
         let mut sight = Sight {
             men: ArrayVec::new(),
-            cues: Cues::new(),
+            cues: ArrayVec::new(),
             survey: Survey::new(cpu, board, &attacks),
         };
         for square in Squares(board.occupied()) {
@@ -63,7 +63,15 @@ impl<'a> Sight<'a> {
             sight.men.push(row as u16);
         }
         // The hand-written sum is left out, so that the network outlives a new fit of its weights.
-        cues::gather(cpu, board, &attacks, passed, 0, &mut sight.cues);
+        cues::gather(
+            cpu,
+            board,
+            &attacks,
+            passed,
+            0,
+            #[inline(always)]
+            |row| sight.cues.push(row as u16),
+        );
         sight
     }
 }

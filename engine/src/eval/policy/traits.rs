@@ -3,9 +3,9 @@
 use crate::board::geometry::{king_attacks, knight_attacks};
 use crate::board::{Bitboard, Board, Move, Role, Square, Squares};
 use crate::cpu::Cpu;
+use crate::eval::findings::Attacks;
 use crate::eval::network::View;
 use crate::eval::network::cues::answers;
-use crate::eval::pieces::Attacks;
 
 /// The number of rows that each move has.
 pub const TRAITS: usize = 5;

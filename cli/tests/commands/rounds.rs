@@ -62,7 +62,7 @@ fn a_network_that_passes_is_kept_and_plays_the_next_round() {
     );
     user.text("campaign network 1 --out best.nnue");
     let best = fs::read(user.path("best.nnue")).unwrap();
-    assert!(best.starts_with(b"EVONNUE2\x01"));
+    assert!(best.starts_with(b"EVONNUE3\x01"));
     let fine_bytes = 16_825 * 128;
     assert_eq!(best.len(), poor.len() + fine_bytes);
     assert!(best[9..poor.len()] != poor[9..]);

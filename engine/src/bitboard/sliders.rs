@@ -20,6 +20,10 @@ pub struct Rays {
     /// The squares where a blocker changes its attacks.
     pub mask: Bitboard,
     /// Its attacks on an empty board.
+    #[cfg_attr(
+        not(target_arch = "x86_64"),
+        allow(dead_code, reason = "only PEXT needs it")
+    )]
     pub whole: Bitboard,
     magic: u64,
     shift: u32,

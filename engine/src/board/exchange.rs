@@ -38,19 +38,18 @@ impl Board {
             if attackers == 0 {
                 break;
             }
-            let role = Role::ALL
-                .into_iter()
-                .find(|&role| attackers & self.role(role) != 0)
-                .unwrap_or(Role::King);
-            let cheapest = attackers & self.role(role);
+            let role = cpu.meeting(&self.roles, attackers).trailing_zeros() as usize % 8;
+            let cheapest = attackers & self.roles[role];
             occupied ^= cheapest & cheapest.wrapping_neg();
-            if role == Role::King && self.attackers(cpu, leader, to, occupied) & occupied != 0 {
+            if role == Role::King as usize
+                && self.attackers(cpu, leader, to, occupied) & occupied != 0
+            {
                 break;
             }
             // The mover wins ties, so the other side's goal is one point further.
             leader = !leader;
             surplus = exposed - surplus - 1;
-            exposed = WORTH[role as usize];
+            exposed = WORTH[role];
             if surplus >= exposed {
                 break;
             }

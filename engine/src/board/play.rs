@@ -1,5 +1,7 @@
 //! Making a move.
 
+use std::hint::select_unpredictable;
+
 use super::geometry::{between, bishop_rays, knight_attacks, rook_rays};
 use super::{Board, Color, Move, Piece, RANK_1, Role, Square, Squares, several, sideways, zobrist};
 use crate::cpu::Cpu;
@@ -149,10 +151,7 @@ impl Board {
         self.roles[piece.role_index()] ^= square.bit();
         self.colors[color as usize] ^= square.bit();
         self.key ^= key;
-        self.pawn_king_key ^= if piece.is(Role::Pawn) | piece.is(Role::King) {
-            key
-        } else {
-            0
-        };
+        let is_pawn_or_king = piece.is(Role::Pawn) | piece.is(Role::King);
+        self.pawn_king_key ^= select_unpredictable(is_pawn_or_king, key, 0);
     }
 }

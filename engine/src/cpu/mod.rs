@@ -130,7 +130,7 @@ pub fn prefetch<T>(value: *const T) {
     let _ = value;
 }
 
-/// Starts loading every cache line of a value that is aligned to them.
+/// Starts loading a value. If it is not aligned to cache lines, its end may be left out.
 #[inline(always)]
 pub fn prefetch_all<T>(value: &T) {
     const LINE: usize = 64;

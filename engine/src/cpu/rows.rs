@@ -6,12 +6,12 @@ pub const LANES: usize = 128;
 
 /// A weight or a sum for each hidden unit.
 #[derive(Clone, Copy)]
-#[repr(align(64))]
+#[repr(align(128))]
 pub struct Row(pub [i16; LANES]);
 
 /// A row whose weights take a byte each.
 #[derive(Clone, Copy)]
-#[repr(align(64))]
+#[repr(align(128))]
 pub struct FineRow(pub [i8; LANES]);
 
 impl Row {

@@ -1,8 +1,11 @@
-//! Endings where material misleads: those that cannot be won, and those that are won by driving the king.
+//! Endings where material misleads: those that cannot be won, and those that are won by a race or by driving the king.
 
 use super::TermSink;
-use crate::board::{Board, Color, FILE_A, FILE_H, LIGHT_SQUARES, Role, Square, count, several};
-use crate::weights::{BARE_KING_CORNER, BARE_KING_DISTANCE, BARE_KING_EDGE};
+use super::pawns::fill_forward;
+use crate::board::{
+    Bitboard, Board, Color, FILE_A, FILE_H, LIGHT_SQUARES, Role, Square, Squares, count, several,
+};
+use crate::weights::{BARE_KING_CORNER, BARE_KING_DISTANCE, BARE_KING_EDGE, PASSER_UNSTOPPABLE};
 
 pub const FULL_SCALE: i32 = 64;
 
@@ -54,9 +57,33 @@ pub fn scale(board: &Board, advantage: i32) -> i32 {
     }
 }
 
+/// Adds the terms that apply once the other side has no officers. `passed` holds both sides' passed pawns.
+#[inline(always)]
+pub(super) fn add_terms(board: &Board, us: Color, passed: Bitboard, sink: &mut impl TermSink) {
+    if board.officers(!us) != 0 {
+        return;
+    }
+    let unstoppable = Squares(passed & board.side(us)).any(|pawn| outruns_king(board, us, pawn));
+    sink.add(us, PASSER_UNSTOPPABLE, unstoppable.into());
+    if !several(board.side(!us)) {
+        drive_bare_king(board, us, sink);
+    }
+}
+
+/// The rule of the square. A pawn at home saves a move by its double step.
+#[inline(always)]
+fn outruns_king(board: &Board, us: Color, pawn: Square) -> bool {
+    let path = fill_forward(us, us.advance(pawn.bit()));
+    let pawn_moves = (7 - pawn.relative(us).rank()).min(5);
+    let king_moves = board
+        .king(!us)
+        .distance(Square::at(pawn.file(), 7).relative(us));
+    path & board.occupied() == 0 && pawn_moves + u8::from(board.turn != us) < king_moves
+}
+
 /// Rewards `us` for herding a king that has no men left.
 #[inline(always)]
-pub(super) fn drive_bare_king(board: &Board, us: Color, sink: &mut impl TermSink) {
+fn drive_bare_king(board: &Board, us: Color, sink: &mut impl TermSink) {
     let majors = board.side(us) & (board.role(Role::Rook) | board.role(Role::Queen));
     if majors == 0 && !several(board.officers(us)) {
         return;

@@ -1,4 +1,4 @@
-//! The evaluation: tapered hand-written terms, and a [`network`] that corrects them. The terms only name a
+//! The evaluation: tapered hand-written terms, and a [`network`] that corrects some or all of them. The terms only name a
 //! weight and a count to a [`TermSink`]: the search's sink adds them up, and the trainer's keeps the counts.
 //! The [`policy`] judges a position's moves from the same cues as the network.
 
@@ -15,9 +15,9 @@ mod tests;
 
 use crate::board::{Bitboard, Board, Color, Role, Square, Squares, count, several};
 use crate::cpu::{Cpu, Portable};
-use crate::weights::{COUNT, MATERIAL, Pair, WEIGHTS, piece_square};
+use crate::weights::{COUNT, MATERIAL, Pair, TEMPO, WEIGHTS, piece_square};
 use findings::{Findings, Reach};
-use network::{Accumulators, MAX_CORRECTION, cues, details};
+use network::{Accumulators, Base, MAX_CORRECTION, cues, details};
 use pawns::{PawnCache, PawnTerms};
 
 /// No evaluation is larger, which keeps them all clear of decisive scores.
@@ -42,26 +42,24 @@ impl Evaluator {
         }
     }
 
-    #[inline(always)]
-    pub fn prefetch(&self, board: &Board) {
-        self.pawns.prefetch(board);
-    }
-
     /// The board's value in centipawns, for the side to move.
     #[inline(always)]
     pub fn evaluate(&mut self, cpu: impl Cpu, board: &Board) -> i32 {
         cpu.run(
             #[inline(always)]
             || {
-                if let Some(network) = &self.network {
+                let network = self.network.as_mut().filter(|_| suits_network(board));
+                if let Some(network) = &network {
                     network.prefetch_structure(board);
                 }
-                let pawns = self.pawns.probe(cpu, board);
-                let findings = examine(cpu, board, pawns, &mut self.reach);
+                let findings = match &network {
+                    Some(network) if network.base() == Base::Outline => {
+                        outline(cpu, board, &mut self.reach)
+                    }
+                    _ => examine(cpu, board, self.pawns.probe(cpu, board), &mut self.reach),
+                };
                 let mut value = findings.value;
-                if let Some(network) = &mut self.network
-                    && suits_network(board)
-                {
+                if let Some(network) = network {
                     let correction = network.evaluate(cpu, board, &findings);
                     value += correction.clamp(-MAX_CORRECTION, MAX_CORRECTION);
                 }
@@ -79,12 +77,12 @@ pub fn suits_network(board: &Board) -> bool {
         || (several(board.side(Color::White)) && several(board.side(Color::Black)))
 }
 
-/// Gives `add` the cues and the details that [`Evaluator::evaluate`] shows the network, with the fine rows numbered after
-/// the others. Returns the mover's hand-written sum, which the network corrects.
+/// Gives `add` the cues and the details that [`Evaluator::evaluate`] shows a network. The fine rows are numbered after
+/// the others. Returns the value of [`Base::Outline`] for the mover.
 #[inline(always)]
 pub fn list_inputs(cpu: impl Cpu, board: &Board, mut add: impl FnMut(usize)) -> i32 {
     let mut reach = [0; 64];
-    let findings = examine(cpu, board, pawns::sum_terms(board), &mut reach);
+    let findings = outline(cpu, board, &mut reach);
     cues::gather(
         cpu,
         board,
@@ -103,7 +101,24 @@ pub fn list_inputs(cpu: impl Cpu, board: &Board, mut add: impl FnMut(usize)) -> 
     findings.value
 }
 
-/// Adds the pieces' terms to the pawns'.
+/// Finds what the network needs, and the value of [`Base::Outline`].
+#[inline(always)]
+fn outline<'a>(cpu: impl Cpu, board: &Board, reach: &'a mut Reach) -> Findings<'a> {
+    let passed = pawns::passed(board);
+    let attacks = pieces::attacks(cpu, board, reach);
+    let mut sum = board.placement;
+    sum.add(board.turn, TEMPO, 1);
+    endgame::add_terms(board, Color::White, passed, &mut sum);
+    endgame::add_terms(board, Color::Black, passed, &mut sum);
+    Findings {
+        attacks,
+        reach,
+        passed,
+        value: sign(board) * taper(board, sum),
+    }
+}
+
+/// Finds the same, but with the value of all the terms.
 #[inline(always)]
 fn examine<'a>(
     cpu: impl Cpu,
@@ -134,8 +149,8 @@ pub fn features(board: &Board) -> [i32; COUNT] {
             }
         }
     }
-    let passed = pawns::add_terms(board, &mut counts);
-    pieces::add_terms(Portable::new(), board, passed, &mut counts);
+    pawns::add_terms(board, &mut counts);
+    pieces::add_terms(Portable::new(), board, pawns::passed(board), &mut counts);
     counts
 }
 
@@ -179,14 +194,19 @@ impl TermSink for Tally<'_> {
 
     #[inline(always)]
     fn note_reach(&mut self, from: Square, attacks: Bitboard) {
-        self.reach[from.index()] = attacks;
+        self.reach.note_reach(from, attacks);
     }
 }
 
-/// Keeps nothing, for a caller that wants only the attacks and the passed pawns.
-impl TermSink for () {
+/// Keeps only the officers' attacks. The compiler then leaves out the work on the terms.
+impl TermSink for Reach {
     #[inline(always)]
     fn add(&mut self, _: Color, _: usize, _: i32) {}
+
+    #[inline(always)]
+    fn note_reach(&mut self, from: Square, attacks: Bitboard) {
+        self[from.index()] = attacks;
+    }
 }
 
 impl TermSink for Pair {

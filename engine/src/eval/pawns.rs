@@ -2,7 +2,7 @@
 
 use super::TermSink;
 use crate::board::{Bitboard, Board, Color, FILE_A, Role, Square, Squares, count, sideways};
-use crate::cpu::{Cpu, prefetch};
+use crate::cpu::Cpu;
 use crate::weights::*;
 
 const SLOTS: usize = 1 << 14;
@@ -34,11 +34,6 @@ impl PawnCache {
     }
 
     #[inline(always)]
-    pub fn prefetch(&self, board: &Board) {
-        prefetch(&self.0[board.pawn_king_key as usize % SLOTS]);
-    }
-
-    #[inline(always)]
     pub(super) fn probe(&mut self, cpu: impl Cpu, board: &Board) -> PawnTerms {
         let entry = &mut self.0[board.pawn_king_key as usize % SLOTS];
         if entry.key != board.pawn_king_key {
@@ -55,14 +50,29 @@ impl PawnCache {
 #[inline(always)]
 pub(super) fn sum_terms(board: &Board) -> PawnTerms {
     let mut sum = Pair::ZERO;
-    let passed = add_terms(board, &mut sum);
-    PawnTerms { sum, passed }
+    add_terms(board, &mut sum);
+    PawnTerms {
+        sum,
+        passed: passed(board),
+    }
 }
 
-/// Adds the terms of the pawn structure, and returns both sides' passed pawns.
 #[inline(always)]
-pub(super) fn add_terms(board: &Board, sink: &mut impl TermSink) -> Bitboard {
-    structure(board, Color::White, sink) | structure(board, Color::Black, sink)
+pub(super) fn add_terms(board: &Board, sink: &mut impl TermSink) {
+    let passed = passed(board);
+    structure(board, Color::White, passed, sink);
+    structure(board, Color::Black, passed, sink);
+}
+
+/// Both sides' passed pawns. One that is behind another of its own is not counted.
+#[inline(always)]
+pub(super) fn passed(board: &Board) -> Bitboard {
+    let of = |us: Color| {
+        let theirs = board.pieces(!us, Role::Pawn);
+        let obstacles = board.role(Role::Pawn) | sideways(theirs);
+        board.pieces(us, Role::Pawn) & !fill_forward(!us, (!us).advance(obstacles))
+    };
+    of(Color::White) | of(Color::Black)
 }
 
 /// A set with every square ahead of it, as `color` moves.
@@ -80,7 +90,7 @@ pub(super) fn fill_forward(color: Color, mut set: Bitboard) -> Bitboard {
 
 /// Works on the board as `us` sees it, with our pawns moving up.
 #[inline(always)]
-fn structure(board: &Board, us: Color, sink: &mut impl TermSink) -> Bitboard {
+fn structure(board: &Board, us: Color, passed: Bitboard, sink: &mut impl TermSink) {
     let ours = us.view(board.pieces(us, Role::Pawn));
     let theirs = us.view(board.pieces(!us, Role::Pawn));
     let king = board.king(us).relative(us);
@@ -101,8 +111,7 @@ fn structure(board: &Board, us: Color, sink: &mut impl TermSink) -> Bitboard {
         sink.add(us, ABREAST_PAWN + usize::from(pawn.rank()), 1);
     }
 
-    let passed = ours & !doubled & !down((theirs | sideways(theirs)) >> 8);
-    for pawn in Squares(passed) {
+    for pawn in Squares(ours & us.view(passed)) {
         let rank = usize::from(pawn.rank());
         let ahead = Square::first(pawn.bit() << 8);
         sink.add(us, PASSED_PAWN + rank, 1);
@@ -128,5 +137,4 @@ fn structure(board: &Board, us: Color, sink: &mut impl TermSink) -> Bitboard {
         sink.add(us, KING_SHELTER + gap(ours), 1);
         sink.add(us, KING_STORM + gap(theirs), 1);
     }
-    us.view(passed)
 }

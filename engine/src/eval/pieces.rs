@@ -1,11 +1,11 @@
 //! The terms that need attack sets: mobility, placement, threats, king safety and the passed pawns' path.
 
-use super::findings::Attacks;
+use super::findings::{Attacks, Reach};
 use super::pawns::fill_forward;
 use super::{TermSink, endgame};
 use crate::board::geometry::{king_attacks, knight_attacks};
 use crate::board::{
-    Bitboard, Board, Color, LIGHT_SQUARES, RANK_1, RANK_8, Role, Square, Squares, count, several,
+    Bitboard, Board, Color, LIGHT_SQUARES, RANK_1, RANK_8, Role, Squares, count, several,
 };
 use crate::cpu::Cpu;
 use crate::weights::*;
@@ -28,6 +28,15 @@ pub(super) fn add_terms(
     [white, black]
 }
 
+/// White's and Black's attacks, without any term.
+#[inline(always)]
+pub(super) fn attacks(cpu: impl Cpu, board: &Board, reach: &mut Reach) -> [Attacks; 2] {
+    [
+        activity(cpu, board, Color::White, reach),
+        activity(cpu, board, Color::Black, reach),
+    ]
+}
+
 #[inline(always)]
 fn side(
     cpu: impl Cpu,
@@ -41,9 +50,7 @@ fn side(
     threats(board, us, ours, theirs, sink);
     king_attack(cpu, board, us, ours, theirs, sink);
     passers(board, us, passed & board.side(us), ours, theirs, sink);
-    if !several(board.side(!us)) {
-        endgame::drive_bare_king(board, us, sink);
-    }
+    endgame::add_terms(board, us, passed, sink);
 }
 
 #[inline(always)]
@@ -231,7 +238,6 @@ fn passers(
     theirs: &Attacks,
     sink: &mut impl TermSink,
 ) {
-    let mut unstoppable = false;
     for pawn in Squares(passed) {
         let rank = pawn.relative(us).rank();
         let ahead = us.advance(pawn.bit());
@@ -256,14 +262,5 @@ fn passers(
             PASSER_ESCORTED + usize::from(rank),
             (ahead & ours.all != 0).into(),
         );
-        if board.officers(!us) == 0 && path & board.occupied() == 0 {
-            // The rule of the square. A pawn at home saves a move by its double step.
-            let pawn_moves = (7 - rank).min(5);
-            let king_moves = board
-                .king(!us)
-                .distance(Square::at(pawn.file(), 7).relative(us));
-            unstoppable |= pawn_moves + u8::from(board.turn != us) < king_moves;
-        }
     }
-    sink.add(us, PASSER_UNSTOPPABLE, unstoppable.into());
 }

@@ -63,6 +63,56 @@ fn the_hand_written_evaluation_is_weights_times_features() {
     });
 }
 
+/// An evaluator whose network has only zeros, so that it gives the network's base.
+fn with_silent_network(header: &[u8], length: usize) -> Evaluator {
+    let network = Network::from_bytes(&[header, &vec![0; length]].concat()).unwrap();
+    Evaluator::new(Some(Accumulators::new(network.into())))
+}
+
+#[test]
+fn a_network_of_the_first_format_corrects_all_the_terms() {
+    let mut evaluator = with_silent_network(b"EVONNUE1\x01", 3_153 * 256);
+    let mut hand_written = Evaluator::new(None);
+    random_positions(30, |board, _| {
+        assert_eq!(
+            evaluator.evaluate(Portable::new(), board),
+            hand_written.evaluate(Portable::new(), board),
+            "{}",
+            board.to_fen()
+        );
+    });
+}
+
+#[test]
+fn a_later_network_corrects_material_placement_the_turn_and_simple_endings() {
+    let mut evaluator = with_silent_network(b"EVONNUE3\x01", 3_153 * 256 + 16_825 * 128);
+    let mut check = |board: &Board| {
+        let counts = features(board);
+        let mut indexes: Vec<_> = (MATERIAL..=TEMPO).collect();
+        indexes.extend([
+            PASSER_UNSTOPPABLE,
+            BARE_KING_EDGE,
+            BARE_KING_DISTANCE,
+            BARE_KING_CORNER,
+        ]);
+        let terms = indexes.iter().map(|&at| WEIGHTS[at].times(counts[at]));
+        let value = taper(board, terms.fold(Pair::ZERO, Pair::plus));
+        let value = sign(board) * value * endgame::scale(board, value) / endgame::FULL_SCALE;
+        assert_eq!(
+            evaluator.evaluate(Portable::new(), board),
+            value,
+            "{}",
+            board.to_fen()
+        );
+    };
+    random_positions(30, |board, _| {
+        if suits_network(board) {
+            check(board);
+        }
+    });
+    check(&Board::from_fen("8/8/8/P3k3/8/8/8/3RK3 w").unwrap());
+}
+
 #[test]
 fn colour_does_not_matter() {
     let mut evaluator = with_network();
@@ -100,6 +150,7 @@ fn terms_apply_where_they_should() {
         ("4k3/8/8/1p6/3P4/2P5/8/4K3 w", BACKWARD_PAWN, 1),
         ("4k3/8/8/8/3P4/2P5/8/4K3 w", PROTECTED_PAWN + 3, 1),
         ("4k3/1p6/8/P2P4/8/8/8/4K3 w", PASSED_PAWN + 4, 1),
+        ("4k3/8/8/3P4/3P4/8/8/4K3 w", PASSED_PAWN + 3, 0),
         ("8/8/8/P3k3/8/8/8/4K3 w", PASSER_UNSTOPPABLE, 1),
         ("8/8/8/P3k3/8/8/8/4K3 b", PASSER_UNSTOPPABLE, 0),
         ("4k3/8/8/3N4/4P3/8/8/4K3 w", OUTPOST, 1),

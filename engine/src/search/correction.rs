@@ -3,6 +3,7 @@
 use super::Params;
 use super::history::{Arrival, LIMIT, nudge, zeroed};
 use crate::board::{Board, Color, Role};
+use crate::cpu::prefetch;
 
 const SLOT_BITS: u32 = 13;
 /// Each of the four entries is kept in this fraction of a centipawn.
@@ -21,6 +22,13 @@ impl Corrections {
 
     pub fn clear(&mut self) {
         self.0.as_flattened_mut().fill(0);
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, board: &Board, recent: [Arrival; 2]) {
+        for (table, slot) in self.0.iter().zip(slots(board, recent)) {
+            prefetch(&table[slot]);
+        }
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! What a thread has learned in this game: which moves cut off.
 
-use crate::board::{Board, Move, Piece, Square, Threats};
+use crate::board::{Board, Move, Piece, Role, Square, Threats};
+use crate::cpu::prefetch_all;
 
 /// No entry of a history grows beyond this.
 pub const LIMIT: i32 = 8192;
@@ -77,6 +78,17 @@ impl History {
         self.quiet.as_flattened_mut().fill(0);
         self.continuation.as_flattened_mut().fill(0);
         self.noisy.as_flattened_mut().fill(0);
+    }
+
+    /// Fetches most of what [`quiet`](Self::quiet) will read for the moves of a position.
+    #[inline(always)]
+    pub fn prefetch_quiet(&self, board: &Board, setting: &Setting) {
+        for earlier in &setting.recent[..2] {
+            let pieces = self.continuation[earlier.index()].as_chunks::<64>().0;
+            for role in Role::ALL {
+                prefetch_all(&pieces[Piece::new(board.turn, role).index()]);
+            }
+        }
     }
 
     #[inline(always)]

@@ -126,9 +126,11 @@ impl<C: Cpu> Searcher<'_, C> {
             }
         }
 
+        self.prefetch_likely_children(board, depth, entry);
+
         // 3. The endgame tables, which know the result just after a capture or a pawn move.
-        if board.halfmoves == 0
-            && self.task.tablebase.covers(board)
+        if self.task.tablebase.covers(board)
+            && board.halfmoves == 0
             && excluded == Move::NONE
             && let Some(score) = self.probe_tablebase(board, depth, ply, (alpha, beta))
         {
@@ -244,6 +246,7 @@ impl<C: Cpu> Searcher<'_, C> {
         } = node;
         let hash_move = node.entry.map_or(Move::NONE, |entry| entry.mv);
         let setting = self.setting(ply, board.threats(self.cpu));
+        self.history.prefetch_quiet(board, &setting);
         let mut list = Ranked::default();
         let mut picker = Picker::new(&mut list, hash_move, self.frame(ply).killer, &setting);
         picker.take_advice(self.advice(board, node.depth));
@@ -258,7 +261,7 @@ impl<C: Cpu> Searcher<'_, C> {
             if may_prune && self.prune_quiets(&node, number + 1) {
                 picker.only_quiet_checks();
             }
-            let Some(mv) = picker.next(self.cpu, board, self.history) else {
+            let Some(mv) = picker.next(self.cpu, board, self.history, self.table) else {
                 break;
             };
             if mv == excluded {
@@ -293,6 +296,9 @@ impl<C: Cpu> Searcher<'_, C> {
             if self.must_stop() {
                 return DRAW;
             }
+            // This entry has the whole search of the present move to arrive in.
+            self.table
+                .prefetch(board.likely_key_after(picker.likely_next()));
             let mut next = *board;
             next.play(self.cpu, mv);
             self.descend(ply, board, mv, &next);

@@ -3,6 +3,7 @@
 use arrayvec::ArrayVec;
 
 use super::history::{History, Setting};
+use super::transposition::TranspositionTable;
 use crate::board::{Bitboard, Board, MAX_MOVES, Move, Role, Sink, Square, worth};
 use crate::cpu::Cpu;
 use crate::eval::policy::{HALVING, Policy};
@@ -78,6 +79,8 @@ pub struct Picker<'a> {
     advice: Option<Advice>,
     /// The last entry that was taken from the list by its rank.
     taken: i64,
+    /// The best move that was then left in the list.
+    runner_up: Move,
 }
 
 impl<'a> Picker<'a> {
@@ -102,6 +105,7 @@ impl<'a> Picker<'a> {
             only_good_noisy: false,
             advice: None,
             taken: 0,
+            runner_up: Move::NONE,
         }
     }
 
@@ -116,6 +120,12 @@ impl<'a> Picker<'a> {
     pub fn rarity(&self) -> Option<i32> {
         let is_quiet = self.stage == Stage::Quiet || self.stage == Stage::QuietChecks;
         (is_quiet && self.advice.is_some()).then_some((self.taken >> 16) as u16 as i32)
+    }
+
+    /// A guess at the next move, which is good enough for a prefetch.
+    #[inline(always)]
+    pub fn likely_next(&self) -> Move {
+        self.runner_up
     }
 
     /// Skips the quiet moves still to come, except direct checks.
@@ -136,8 +146,15 @@ impl<'a> Picker<'a> {
         self.stage == Stage::GoodNoisy
     }
 
+    /// `table` is only asked to fetch the entries that the moves lead to.
     #[inline(always)]
-    pub fn next(&mut self, cpu: impl Cpu, board: &Board, history: &History) -> Option<Move> {
+    pub fn next(
+        &mut self,
+        cpu: impl Cpu,
+        board: &Board,
+        history: &History,
+        table: &TranspositionTable,
+    ) -> Option<Move> {
         if self.stage == Stage::HashMove {
             self.stage = Stage::GenerateNoisy;
             if self.hash_move != Move::NONE && board.is_legal(cpu, self.hash_move) {
@@ -147,20 +164,24 @@ impl<'a> Picker<'a> {
         if self.stage == Stage::GenerateNoisy {
             self.stage = Stage::GoodNoisy;
             board.generate::<true, false>(cpu, self.list);
-            self.rank(|mv| {
-                let promotion = if mv.promotion() == Some(Role::Queen) {
-                    800
-                } else {
-                    0
-                };
-                let gain = if mv.is_en_passant() {
-                    100
-                } else {
-                    worth(board.piece_on(mv.to())) + promotion
-                };
-                12 * gain + history.noisy(board, mv) / 4
-                    - 16 * board.piece_on(mv.from()).role_index() as i32
-            });
+            self.rank(
+                #[inline(always)]
+                |mv| {
+                    table.prefetch(board.likely_key_after(mv));
+                    let promotion = if mv.promotion() == Some(Role::Queen) {
+                        800
+                    } else {
+                        0
+                    };
+                    let gain = if mv.is_en_passant() {
+                        100
+                    } else {
+                        worth(board.piece_on(mv.to())) + promotion
+                    };
+                    12 * gain + history.noisy(board, mv) / 4
+                        - 16 * board.piece_on(mv.from()).role_index() as i32
+                },
+            );
         }
         if self.stage == Stage::GoodNoisy {
             while let Some(mv) = self.take_best() {
@@ -295,9 +316,12 @@ impl<'a> Picker<'a> {
     #[inline(always)]
     fn take_best(&mut self) -> Option<Move> {
         let (&mut mut best, rest) = self.list.0[self.cursor..].split_first_mut()?;
+        let mut second = i64::MIN;
         for entry in rest {
             (best, *entry) = (best.max(*entry), best.min(*entry));
+            second = second.max(*entry);
         }
+        self.runner_up = Move(second as u16);
         self.cursor += 1;
         self.taken = best;
         Some(Move(best as u16))

@@ -96,7 +96,7 @@ impl<C: Cpu> Searcher<'_, C> {
             if result.score > -DECISIVE {
                 picker.only_good_noisy();
             }
-            let Some(mv) = picker.next(self.cpu, board, self.history) else {
+            let Some(mv) = picker.next(self.cpu, board, self.history, self.table) else {
                 break;
             };
 

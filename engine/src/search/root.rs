@@ -112,7 +112,7 @@ impl<C: Cpu> Searcher<'_, C> {
         let mut picker = Picker::new(&mut list, hash_move, Move::NONE, &setting);
         picker.take_advice(self.advice(board, MAX_DEPTH));
         let mut moves = Vec::with_capacity(64);
-        while let Some(mv) = picker.next(self.cpu, board, self.history) {
+        while let Some(mv) = picker.next(self.cpu, board, self.history, self.table) {
             if self.task.candidates.is_empty() || self.task.candidates.contains(&mv) {
                 moves.push(RootMove {
                     mv,

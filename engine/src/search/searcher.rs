@@ -13,6 +13,8 @@ use crate::cpu::Cpu;
 use crate::eval::Evaluator;
 use crate::eval::policy::Policy;
 
+/// A null move is tried from this depth.
+pub(super) const NULL_MOVE_DEPTH: i32 = 3;
 /// Nodes between looks at the clock and the stop flag.
 const POLL_INTERVAL: u64 = 1024;
 /// Frames before the root's, so that a node can always look four plies back.
@@ -196,7 +198,6 @@ impl<'a, C: Cpu> Searcher<'a, C> {
     #[inline(always)]
     pub fn descend(&mut self, ply: usize, board: &Board, mv: Move, next: &Board) {
         self.table.prefetch(next.key);
-        self.evaluator.prefetch(next);
         self.nodes += 1;
         let frame = self.frame(ply);
         frame.arrival = if mv == Move::NONE {
@@ -206,6 +207,18 @@ impl<'a, C: Cpu> Searcher<'a, C> {
         };
         frame.quiet = None;
         self.keys[self.root_index + ply + 1] = next.key;
+        self.corrections.prefetch(next, self.recent_moves(ply + 1));
+    }
+
+    /// Fetches the table's entries for the moves that a node tries first, while the node is being evaluated.
+    #[inline(always)]
+    pub fn prefetch_likely_children(&self, board: &Board, depth: i32, entry: Option<Entry>) {
+        if let Some(entry) = entry {
+            self.table.prefetch(board.likely_key_after(entry.mv));
+        }
+        if depth >= NULL_MOVE_DEPTH {
+            self.table.prefetch(board.key ^ zobrist::BLACK_TO_MOVE);
+        }
     }
 
     /// One repetition is enough inside the tree, where it could be forced again; before the root it takes two.

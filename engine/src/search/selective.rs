@@ -4,7 +4,7 @@ use super::history::Arrival;
 use super::node::{Candidate, Node, Singular};
 use super::picker::{Picker, Ranked};
 use super::score::{DECISIVE, is_decisive};
-use super::searcher::Searcher;
+use super::searcher::{NULL_MOVE_DEPTH, Searcher};
 use super::transposition::{Entry, LOWER};
 use crate::board::{Board, Move, Role, Threats, worth};
 use crate::cpu::Cpu;
@@ -111,7 +111,7 @@ impl<C: Cpu> Searcher<'_, C> {
         let may_pass =
             ply >= self.null_move_ply && self.frame_before(ply, 1).arrival != Arrival::NONE;
         let bar = beta + self.params.null_move_margin * (12 - depth).max(0) / 12;
-        if depth < 3
+        if depth < NULL_MOVE_DEPTH
             || estimate < bar
             || !may_pass
             || board.officers(board.turn) == 0
@@ -157,7 +157,7 @@ impl<C: Cpu> Searcher<'_, C> {
         let setting = self.setting(ply, Threats::default());
         let mut picker = Picker::new(&mut list, Move::NONE, Move::NONE, &setting);
         picker.only_good_noisy();
-        while let Some(mv) = picker.next(self.cpu, board, self.history) {
+        while let Some(mv) = picker.next(self.cpu, board, self.history, self.table) {
             if !board.exchange_reaches(self.cpu, mv, bar - node.eval) || self.must_stop() {
                 continue;
             }

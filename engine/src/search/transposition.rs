@@ -1,6 +1,7 @@
 //! The transposition table, shared by all threads without locks. A race can pair a tag with another
 //! position's entry, as a key collision can, so a move from here is checked before it is played.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -138,11 +139,11 @@ impl TranspositionTable {
         } else {
             let value = |way: usize| {
                 let bits = bucket.entries[way].load(Relaxed);
-                let worth = if bits == 0 {
-                    -1000
-                } else {
-                    depth_of(bits) - 4 * self.staleness(bits)
-                };
+                let worth = select_unpredictable(
+                    bits == 0,
+                    -1000,
+                    depth_of(bits) - 4 * self.staleness(bits),
+                );
                 worth * 4 + way as i32
             };
             let way = (value(0).min(value(1)).min(value(2)) & 3) as usize;

@@ -6,7 +6,9 @@ use std::process::{Command, Stdio};
 use std::sync::atomic::AtomicBool;
 
 use evobook_engine::training::policy::{HALVING, Policy};
-use evobook_engine::training::{Choice, Diagram, Judge, Played, Question};
+use evobook_engine::training::{
+    Choice, Diagram, FINE_ROWS, FineRow, Judge, LANES, Network, Played, Question, ROWS, Row,
+};
 use evobook_engine::{Engine, Limits};
 use evobook_game::{Ending, GameRecord, Opening, Outcome, Ply, Rng, Score, Verdict, pgn};
 use shakmaty::{Chess, MoveList, Position, Role};
@@ -16,14 +18,17 @@ const TABLE: &str = include_str!("../../src/eval/weights.rs");
 const KNIGHT_BONUS: i32 = 120;
 
 fn folder_with_games() -> tempfile::TempDir {
-    folder_with_games_of(1000, |_| {})
+    folder_with_games_of(1000, Judge::new(None), |_| {})
 }
 
-/// The games choose at random among the moves that `habit` leaves.
-fn folder_with_games_of(games: usize, habit: impl Fn(&mut MoveList)) -> tempfile::TempDir {
+/// The games choose at random among the moves that `habit` leaves. Their scores are `judge`'s, plus the rule.
+fn folder_with_games_of(
+    games: usize,
+    mut judge: Judge,
+    habit: impl Fn(&mut MoveList),
+) -> tempfile::TempDir {
     let mut text = Vec::new();
     let mut rng = Rng::new(1);
-    let mut judge = Judge::new(None);
     for _ in 0..games {
         let mut position = Chess::default();
         let mut plies = Vec::new();
@@ -129,7 +134,11 @@ fn fitted_weights_find_the_rule_and_only_numbers_change() {
 
 #[test]
 fn a_network_learns_the_rule_and_the_engine_plays_with_it() {
-    let folder = folder_with_games();
+    // A network of zeros gives the hand-written base, which is what a trained one corrects.
+    let silent = Network::new(vec![Row::ZERO; ROWS], vec![FineRow([0; LANES]); FINE_ROWS]);
+    let silent_file = silent.to_bytes();
+    let folder = folder_with_games_of(1000, Judge::new(Some(silent)), |_| {});
+    std::fs::write(folder.path().join("silent.nnue"), silent_file).unwrap();
     let log = run(
         folder.path(),
         "network games.pgn.zst --out n.nnue --epochs 20 --rate 0.01 --decay 1 --hidden 256 --threads 2",
@@ -138,11 +147,14 @@ fn a_network_learns_the_rule_and_the_engine_plays_with_it() {
     assert!(loss_left(&log) < 0.2, "{log}");
 
     let knight_up = "r1bqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
-    let score = |name, value: &str| {
+    let score = |file: &str| {
         let mut engine = Engine::new();
         let mut limits = Limits::default();
         limits.depth = Some(2);
-        engine.set_option(name, value).unwrap();
+        let path = folder.path().join(file);
+        engine
+            .set_option("EvalFile", path.to_str().unwrap())
+            .unwrap();
         let position = evobook_engine::Position::from_fen(knight_up).unwrap();
         match engine
             .search(&position, &limits, &AtomicBool::new(false))
@@ -153,8 +165,7 @@ fn a_network_learns_the_rule_and_the_engine_plays_with_it() {
             mate => panic!("{mate:?}"),
         }
     };
-    let gain = score("EvalFile", folder.path().join("n.nnue").to_str().unwrap())
-        - score("UseNetwork", "false");
+    let gain = score("n.nnue") - score("silent.nnue");
     assert!(
         (KNIGHT_BONUS / 2..KNIGHT_BONUS * 3 / 2).contains(&gain),
         "{gain}"
@@ -164,7 +175,7 @@ fn a_network_learns_the_rule_and_the_engine_plays_with_it() {
 /// The games' moves are random, so this one has games of its own, in which a knight moves whenever it can.
 #[test]
 fn a_move_network_learns_the_habit_and_the_earlier_one_is_kept() {
-    let folder = folder_with_games_of(300, |moves| {
+    let folder = folder_with_games_of(300, Judge::new(None), |moves| {
         if moves.iter().any(|mv| mv.role() == Role::Knight) {
             moves.retain(|mv| mv.role() == Role::Knight);
         }

@@ -1,4 +1,4 @@
-//! An efficiently updatable neural network, whose output corrects the hand-written evaluation.
+//! An efficiently updatable neural network, whose output corrects a hand-written [`Base`].
 //!
 //! Each side sees the board from its own end, mirrored so that its king is on files a to d. The men that it
 //! sees and their pawns' `structure` add rows to a sum of hidden units, and `cues` and `details` add more to the
@@ -44,8 +44,9 @@ pub const CENTIPAWNS: i32 = 160;
 /// evaluation counts, and without a limit the network learns to make up for that.
 pub const MAX_CORRECTION: i32 = 1_000;
 
-const MAGIC: &[u8; 8] = b"EVONNUE2";
-const MAGIC_WITHOUT_FINE_ROWS: &[u8; 8] = b"EVONNUE1";
+const MAGIC: &[u8; 8] = b"EVONNUE3";
+/// Such a file has no fine rows, and its base is all the terms.
+const FIRST_MAGIC: &[u8; 8] = b"EVONNUE1";
 /// The bytes of a tile's rows, and of its fine rows.
 const ROW_BYTES: usize = ROWS * LANES * 2;
 const FINE_BYTES: usize = FINE_ROWS * LANES;
@@ -57,8 +58,18 @@ struct Tile<'a> {
     fine_rows: &'a [FineRow; FINE_ROWS],
 }
 
+/// The hand-written value that a network corrects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Base {
+    /// Material, placement, the turn and the simplest endings. The network's inputs tell it all that the other terms
+    /// would, so they are not worth their time. Training gives networks of this kind.
+    Outline,
+    AllTerms,
+}
+
 /// Both lists hold whole tiles, one tile after another.
 pub struct Network {
+    base: Base,
     pub rows: Vec<Row>,
     pub fine_rows: Vec<FineRow>,
 }
@@ -66,6 +77,14 @@ pub struct Network {
 impl Network {
     /// The longest file that is a network.
     pub const MAX_BYTES: usize = MAGIC.len() + 1 + MAX_TILES * (ROW_BYTES + FINE_BYTES);
+
+    pub fn new(rows: Vec<Row>, fine_rows: Vec<FineRow>) -> Network {
+        Network {
+            base: Base::Outline,
+            rows,
+            fine_rows,
+        }
+    }
 
     pub fn embedded() -> Arc<Network> {
         static EMBEDDED: LazyLock<Arc<Network>> = LazyLock::new(|| {
@@ -77,9 +96,9 @@ impl Network {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Network, String> {
-        let (fine_bytes, tiles, weights) = match bytes.split_first_chunk() {
-            Some((MAGIC, [tiles, weights @ ..])) => (FINE_BYTES, *tiles, weights),
-            Some((MAGIC_WITHOUT_FINE_ROWS, [tiles, weights @ ..])) => (0, *tiles, weights),
+        let (base, fine_bytes, tiles, weights) = match bytes.split_first_chunk() {
+            Some((MAGIC, [tiles, weights @ ..])) => (Base::Outline, FINE_BYTES, *tiles, weights),
+            Some((FIRST_MAGIC, [tiles, weights @ ..])) => (Base::AllTerms, 0, *tiles, weights),
             _ => return Err("it is not a network from evobook-trainer".to_owned()),
         };
         let tiles = usize::from(tiles);
@@ -90,6 +109,7 @@ impl Network {
         let row = |row: &[[u8; 2]; LANES]| Row(row.map(i16::from_le_bytes));
         let fine_row = |row: &[u8; LANES]| FineRow(row.map(u8::cast_signed));
         let mut network = Network {
+            base,
             rows: rows.as_chunks().0.as_chunks().0.iter().map(row).collect(),
             fine_rows: fine_rows.as_chunks().0.iter().map(fine_row).collect(),
         };
@@ -100,12 +120,16 @@ impl Network {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = MAGIC.to_vec();
+        let (magic, fine_rows) = match self.base {
+            Base::Outline => (MAGIC, &self.fine_rows[..]),
+            Base::AllTerms => (FIRST_MAGIC, &[][..]),
+        };
+        let mut bytes = magic.to_vec();
         bytes.push(self.tiles().len() as u8);
         for Row(row) in &self.rows {
             bytes.extend(row.map(i16::to_le_bytes).as_flattened());
         }
-        for FineRow(row) in &self.fine_rows {
+        for FineRow(row) in fine_rows {
             bytes.extend(row.map(i8::cast_unsigned));
         }
         bytes

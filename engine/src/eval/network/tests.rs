@@ -6,8 +6,8 @@ use super::*;
 use crate::board::tests::random_positions;
 use crate::board::{Board, Piece, Square, Squares};
 use crate::cpu::{Cpu, Path, dispatch};
+use crate::eval::outline;
 use crate::eval::tests::cues_and_details;
-use crate::eval::{examine, pawns};
 
 /// The network's own output, which is not yet limited.
 fn evaluate(path: Path, accumulators: &mut Accumulators, board: &Board) -> i32 {
@@ -15,7 +15,7 @@ fn evaluate(path: Path, accumulators: &mut Accumulators, board: &Board) -> i32 {
     dispatch!(path, cpu => cpu.run(
         #[inline(always)]
         || {
-            let findings = examine(cpu, board, pawns::sum_terms(board), &mut reach);
+            let findings = outline(cpu, board, &mut reach);
             accumulators.evaluate(cpu, board, &findings)
         }
     ))
@@ -32,10 +32,7 @@ fn wild_network() -> Arc<Network> {
     let rows = rows.collect();
     let fine_rows =
         (0..2 * FINE_ROWS).map(|_| FineRow(std::array::from_fn(|_| rng.next_u64() as i8)));
-    Arc::new(Network {
-        rows,
-        fine_rows: fine_rows.collect(),
-    })
+    Arc::new(Network::new(rows, fine_rows.collect()))
 }
 
 #[test]
@@ -158,6 +155,7 @@ fn a_file_without_fine_rows_is_read_with_zeros_for_them() {
     assert!(weights(&read) == weights(&network));
     assert_eq!(read.fine_rows.len(), 2 * FINE_ROWS);
     assert!(read.fine_rows.iter().all(|row| row.0 == [0; LANES]));
+    assert!(read.to_bytes() == earlier);
 }
 
 #[test]

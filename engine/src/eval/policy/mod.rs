@@ -51,8 +51,8 @@ impl<'a> Sight<'a> {
     #[inline(always)]
     pub fn new(cpu: impl Cpu, board: &'a Board) -> Sight<'a> {
         let view = View::new(board.turn, board.king(board.turn));
-        let passed = pawns::add_terms(board, &mut ());
-        let attacks = pieces::add_terms(cpu, board, passed, &mut ());
+        let passed = pawns::passed(board);
+        let attacks = pieces::attacks(cpu, board, &mut [0; 64]);
         let mut sight = Sight {
             men: ArrayVec::new(),
             cues: ArrayVec::new(),

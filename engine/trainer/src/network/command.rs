@@ -41,13 +41,13 @@ impl Command {
             self.games.read(self.targets, keep)
         })?;
         eprintln!(
-            "hand-written: validation loss {:.6}",
-            super::validation_loss(None, &[&positions.0.validation])?
+            "hand-written base: validation loss {:.6}",
+            super::validation_loss(start.zeroed().to_network(), &[&positions.0.validation])?
         );
         if self.from.is_some() {
             eprintln!(
                 "first network: validation loss {:.6}",
-                super::validation_loss(Some(start.to_network()), &[&positions.0.validation])?
+                super::validation_loss(start.to_network(), &[&positions.0.validation])?
             );
         }
         let bar = crate::progress_bar(1_000, "Training".into());

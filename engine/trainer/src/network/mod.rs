@@ -1,4 +1,4 @@
-//! Trains a network on what the hand-written evaluation gets wrong. `model` is the network in floating
+//! Trains a network on what its hand-written base gets wrong. `model` is the network in floating
 //! point, `positions` what it learns from, and `checkpoint` what a stopped run resumes from.
 
 mod checkpoint;
@@ -150,7 +150,7 @@ impl Descent {
             let network = state.model.to_network();
             let epochs = state.epochs_done;
             let bytes = network.to_bytes();
-            let validation_loss = validation_loss(Some(network), &validation)?;
+            let validation_loss = validation_loss(network, &validation)?;
             let trained = Trained {
                 network: bytes,
                 epochs,
@@ -250,8 +250,8 @@ fn backpropagate(model: &Model, gradients: &mut [Model], batch: &[Record]) -> f3
 }
 
 /// Measured through the engine's own integer evaluation, so that it also checks the quantisation.
-fn validation_loss(network: Option<Network>, files: &[&Records]) -> Result<f64> {
-    let mut judge = Judge::new(network);
+fn validation_loss(network: Network, files: &[&Records]) -> Result<f64> {
+    let mut judge = Judge::new(Some(network));
     let mut sum = 0.0;
     let mut count = 0;
     for pool in pools(files, 0, 0) {

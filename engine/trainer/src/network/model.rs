@@ -63,10 +63,7 @@ impl Model {
     }
 
     pub fn to_network(&self) -> Network {
-        let mut network = Network {
-            rows: Vec::new(),
-            fine_rows: Vec::new(),
-        };
+        let mut network = Network::new(Vec::new(), Vec::new());
         for tile in self.tiles() {
             for (index, row) in tile[..ROWS].iter().enumerate() {
                 let row = row.map(|weight| (weight * one(index)).round() as i16);

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use structures::Structures;
 
 use super::{
-    BIAS_ROW, CENTIPAWNS, HIDDEN_ONE, Network, OUTPUT_ONE, ROWS, Tile, View, cues, details,
+    BIAS_ROW, Base, CENTIPAWNS, HIDDEN_ONE, Network, OUTPUT_ONE, ROWS, Tile, View, cues, details,
     output_row,
 };
 use crate::board::{Board, Color, Role, Squares};
@@ -47,6 +47,11 @@ impl Accumulators {
             tiles: network.tiles().map(empty).collect(),
             network,
         }
+    }
+
+    #[inline(always)]
+    pub fn base(&self) -> Base {
+        self.network.base
     }
 
     #[inline(always)]

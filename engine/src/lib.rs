@@ -30,6 +30,7 @@ mod book;
 mod cpu;
 mod engine;
 mod eval;
+mod heap;
 mod options;
 mod perft;
 mod position;

@@ -2,6 +2,7 @@
 
 use super::geometry::{DIAGONALS, STRAIGHTS, slide};
 use super::{Bitboard, FILE_A, FILE_H, RANK_1, RANK_8, Square, magics};
+use crate::heap::filled;
 
 /// 107,648 slots are used. A power of two lets a mask stand in for the bounds check.
 const SLOTS: usize = 1 << 17;
@@ -37,15 +38,14 @@ impl Rays {
     }
 }
 
-impl<Slot: Copy + Default + PartialEq + std::fmt::Debug> Sliders<Slot> {
+impl<Slot: Copy + Default + PartialEq> Sliders<Slot> {
     /// Fills the tables. `index` numbers each set of blockers, and `pack` turns attacks into what a slot keeps.
     pub fn new(
         index: impl Fn(&Rays, Bitboard) -> usize,
         pack: impl Fn(&Rays, Bitboard) -> Slot,
     ) -> Sliders<Slot> {
         let empty = Slot::default();
-        let mut slots: Box<[Slot; SLOTS]> =
-            vec![empty; SLOTS].try_into().expect("the length is SLOTS");
+        let mut slots: Box<[Slot; SLOTS]> = filled(empty);
         let mut offset = 0;
         let mut fill = |directions: &[(i8, i8)], magics: &[u64; 64]| {
             std::array::from_fn(|at| {

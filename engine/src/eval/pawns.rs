@@ -3,6 +3,7 @@
 use super::TermSink;
 use crate::board::{Bitboard, Board, Color, FILE_A, Role, Square, Squares, count, sideways};
 use crate::cpu::Cpu;
+use crate::heap::filled;
 use crate::weights::*;
 
 const SLOTS: usize = 1 << 14;
@@ -29,8 +30,7 @@ impl PawnCache {
             sum: Pair::ZERO,
             passed: 0,
         };
-        let entries = vec![Entry { key: 0, terms }; SLOTS];
-        PawnCache(entries.try_into().expect("the length is SLOTS"))
+        PawnCache(filled(Entry { key: 0, terms }))
     }
 
     #[inline(always)]

@@ -1,9 +1,10 @@
 //! Correction histories: what searches have tended to add to the evaluation of similar positions.
 
 use super::Params;
-use super::history::{Arrival, LIMIT, nudge, zeroed};
+use super::history::{Arrival, LIMIT, nudge};
 use crate::board::{Board, Color, Role};
 use crate::cpu::prefetch;
+use crate::heap::filled;
 
 const SLOT_BITS: u32 = 13;
 /// Each of the four entries is kept in this fraction of a centipawn.
@@ -17,7 +18,7 @@ pub struct Corrections(Box<[[i16; 2 << SLOT_BITS]; 4]>);
 
 impl Corrections {
     pub fn new() -> Corrections {
-        Corrections(zeroed())
+        Corrections(filled([0; _]))
     }
 
     pub fn clear(&mut self) {

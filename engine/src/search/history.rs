@@ -2,6 +2,7 @@
 
 use crate::board::{Board, Move, Piece, Role, Square, Threats};
 use crate::cpu::prefetch_all;
+use crate::heap::filled;
 
 /// No entry of a history grows beyond this.
 pub const LIMIT: i32 = 8192;
@@ -68,9 +69,9 @@ pub struct History {
 impl History {
     pub fn new() -> History {
         History {
-            quiet: zeroed(),
-            continuation: zeroed(),
-            noisy: zeroed(),
+            quiet: filled([0; _]),
+            continuation: filled([0; _]),
+            noisy: filled([0; _]),
         }
     }
 
@@ -150,11 +151,4 @@ impl History {
 #[inline(always)]
 pub fn nudge(entry: &mut i16, bonus: i32) {
     *entry += (bonus - i32::from(*entry) * bonus.abs() / LIMIT) as i16;
-}
-
-/// Built on the heap, being too large for a thread's stack.
-pub fn zeroed<const ROWS: usize, const COLUMNS: usize>() -> Box<[[i16; COLUMNS]; ROWS]> {
-    vec![[0; COLUMNS]; ROWS]
-        .try_into()
-        .expect("the length is ROWS")
 }

@@ -1,7 +1,7 @@
 //! A position as the evaluation learns from it.
 
 use crate::board::{Bitboard, Board, Color, Piece, Role, Square, Squares};
-use crate::cpu::{Cpu, Path, Portable, dispatch};
+use crate::cpu::{Cpu, Path, dispatch};
 use crate::eval::network::{Accumulators, Network, ROWS, Structure, View, output_row};
 use crate::eval::{self, Evaluator};
 use crate::weights;
@@ -165,7 +165,7 @@ impl Judge {
     }
 
     pub fn evaluate(&mut self, diagram: &Diagram) -> i32 {
-        self.0.evaluate(Portable::new(), &diagram.board())
+        dispatch!(Path::chosen(), cpu => self.0.evaluate(cpu, &diagram.board()))
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::board::{Bitboard, Board, Color, zobrist};
 use crate::cpu::{Cpu, FineRow, Row, prefetch_all};
 use crate::eval::network::{FINE_ROWS, Structure};
+use crate::heap::filled;
 
 /// With more, the cache would crowd the network's own rows out of the processor's.
 const SLOTS: usize = 1 << 10;
@@ -82,12 +83,4 @@ impl PawnSums {
         }
         self.sums[slot]
     }
-}
-
-/// Built on the heap, being too large for a thread's stack.
-fn filled<T: Clone, const LENGTH: usize>(value: T) -> Box<[T; LENGTH]> {
-    let Ok(array) = vec![value; LENGTH].try_into() else {
-        unreachable!("the length is LENGTH");
-    };
-    array
 }

@@ -82,17 +82,18 @@ fn a_search_scores_every_move_that_is_asked_about_and_adds_no_game() {
 #[test]
 fn searching_a_position_corrects_the_row_that_leads_to_it() {
     let user = User::new();
-    let before = "e4 e5 Nf3 Nc6 Bc4 Nd4";
-    user.text(&format!("book query {before} --try Nxe5 --depth 1"));
-    let below = user.json(&format!("book query {before} Nxe5 --grow --nodes 20000"));
+    let before = "e4 e5 Nf3 Nc6 Bc4 Nd4 Nxe5 Qg5";
+    let shallow = user.json(&format!("book query {before} --try Nxf7 --depth 1"));
+    let below = user.json(&format!("book query {before} Nxf7 --grow --nodes 20000"));
     let scores = list(&below["moves"])
         .iter()
         .map(|row| row["search"]["cp"].as_i64());
     let best = scores.flatten().max().unwrap();
-    let trap = row(&user.json(&format!("book query {before}")), "Nxe5");
+    let trap = row(&user.json(&format!("book query {before}")), "Nxf7");
+    assert_ne!(row(&shallow, "Nxf7")["search"]["cp"], -best);
     assert_eq!(
         json!([trap["search"]["cp"], trap["line"][0]]),
-        json!([-best, "Qg5"])
+        json!([-best, "Qxg2"])
     );
 }
 

@@ -1,43 +1,14 @@
 //! The path for 64-bit ARM processors.
 
 use std::arch::aarch64::*;
+use std::arch::is_aarch64_feature_detected as has_feature;
 
+use super::features::define_path;
 use super::rows::vector_arithmetic;
 use super::{Cpu, Portable};
 use crate::bitboard::{Bitboard, Square};
 
-/// Magic multiplication, with NEON for the network.
-#[derive(Clone, Copy)]
-pub struct Neon(Portable);
-
-impl Neon {
-    pub fn detect() -> Option<Neon> {
-        std::arch::is_aarch64_feature_detected!("neon").then(|| Neon(Portable::new()))
-    }
-}
-
-impl Cpu for Neon {
-    #[inline(always)]
-    fn bishop_attacks(self, from: Square, occupied: Bitboard) -> Bitboard {
-        self.0.bishop_attacks(from, occupied)
-    }
-
-    #[inline(always)]
-    fn rook_attacks(self, from: Square, occupied: Bitboard) -> Bitboard {
-        self.0.rook_attacks(from, occupied)
-    }
-
-    #[inline(always)]
-    fn run<R>(self, work: impl FnOnce() -> R) -> R {
-        #[inline]
-        #[target_feature(enable = "neon")]
-        fn call<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
-        // SAFETY: a `Neon` comes only from `detect`, which saw the feature.
-        unsafe { call(work) }
-    }
-}
+define_path!(Neon(Portable): ["neon"]);
 
 vector_arithmetic!(
     Neon, [int16x8_t; 16], int8x8_t,

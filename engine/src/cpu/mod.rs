@@ -4,6 +4,8 @@
 #[cfg(target_arch = "aarch64")]
 #[allow(unsafe_code)]
 mod arm;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod features;
 mod rows;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]

@@ -1,63 +1,19 @@
 //! The paths for x86-64 processors.
 
+use std::arch::is_x86_feature_detected as has_feature;
 use std::arch::x86_64::*;
 use std::mem::transmute;
 use std::sync::LazyLock;
 
+use super::features::define_path;
 use super::rows::vector_arithmetic;
 use super::{Arithmetic, Cpu, Portable};
 use crate::bitboard::sliders::{Rays, Sliders};
 use crate::bitboard::{Bitboard, Square};
 
-/// Defines a path, which a processor has if it has all of the features. Its own [`Cpu::meeting`] may follow them.
-macro_rules! path {
-    ($(#[$doc:meta])* $name:ident($tables:ident): [$($feature:tt)+] $($meeting:ident)?) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy)]
-        pub struct $name($tables);
-
-        impl $name {
-            pub fn detect() -> Option<$name> {
-                ($(is_x86_feature_detected!($feature))&&+).then(|| $name($tables::new()))
-            }
-        }
-
-        impl Cpu for $name {
-            #[inline(always)]
-            fn bishop_attacks(self, from: Square, occupied: Bitboard) -> Bitboard {
-                self.0.bishop_attacks(from, occupied)
-            }
-
-            #[inline(always)]
-            fn rook_attacks(self, from: Square, occupied: Bitboard) -> Bitboard {
-                self.0.rook_attacks(from, occupied)
-            }
-
-            $(
-                #[inline(always)]
-                fn meeting(self, sets: &[Bitboard; 8], other: Bitboard) -> usize {
-                    // SAFETY: as in `run`.
-                    unsafe { $meeting(sets, other) }
-                }
-            )?
-
-            #[inline(always)]
-            fn run<R>(self, work: impl FnOnce() -> R) -> R {
-                #[inline]
-                $(#[target_feature(enable = $feature)])+
-                fn call<R>(work: impl FnOnce() -> R) -> R {
-                    work()
-                }
-                // SAFETY: `self` comes only from `detect`, which saw all of these features.
-                unsafe { call(work) }
-            }
-        }
-    };
-}
-
-path!(Popcnt(Portable): ["popcnt"]);
-path!(Avx2(Portable): ["avx2" "bmi1" "bmi2" "lzcnt" "popcnt"] meeting_by_halves);
-path!(Avx512(Packed): ["avx512bw" "avx512dq" "avx512vl" "bmi1" "bmi2" "lzcnt" "popcnt"] meeting_at_once);
+define_path!(Popcnt(Portable): ["popcnt"]);
+define_path!(Avx2(Portable): ["avx2" "bmi1" "bmi2" "lzcnt" "popcnt"] meeting_by_halves);
+define_path!(Avx512(Packed): ["avx512bw" "avx512dq" "avx512vl" "bmi1" "bmi2" "lzcnt" "popcnt"] meeting_at_once);
 
 #[inline]
 #[target_feature(enable = "avx2")]

@@ -18,7 +18,7 @@ use crate::cpu::{Cpu, Portable};
 use crate::weights::{COUNT, MATERIAL, Pair, TEMPO, WEIGHTS, piece_square};
 use findings::{Findings, Reach};
 use network::{Accumulators, Base, MAX_CORRECTION, cues, details};
-use pawns::{PawnCache, PawnTerms};
+use pawns::PawnCache;
 
 /// No evaluation is larger, which keeps them all clear of decisive scores.
 pub const LIMIT: i32 = 15_000;
@@ -83,14 +83,7 @@ pub fn suits_network(board: &Board) -> bool {
 pub fn list_inputs(cpu: impl Cpu, board: &Board, mut add: impl FnMut(usize)) -> i32 {
     let mut reach = [0; 64];
     let findings = outline(cpu, board, &mut reach);
-    cues::gather(
-        cpu,
-        board,
-        &findings.attacks,
-        findings.passed,
-        findings.value,
-        &mut add,
-    );
+    cues::gather(cpu, board, &findings, &mut add);
     details::gather(
         cpu,
         board,
@@ -123,16 +116,17 @@ fn outline<'a>(cpu: impl Cpu, board: &Board, reach: &'a mut Reach) -> Findings<'
 fn examine<'a>(
     cpu: impl Cpu,
     board: &Board,
-    pawns: PawnTerms,
+    pawn_terms: Pair,
     reach: &'a mut Reach,
 ) -> Findings<'a> {
+    let passed = pawns::passed(board);
     let mut tally = Tally {
-        sum: pawns.sum.plus(board.placement),
+        sum: pawn_terms.plus(board.placement),
         reach,
     };
     Findings {
-        attacks: pieces::add_terms(cpu, board, pawns.passed, &mut tally),
-        passed: pawns.passed,
+        attacks: pieces::add_terms(cpu, board, passed, &mut tally),
+        passed,
         value: sign(board) * taper(board, tally.sum),
         reach,
     }

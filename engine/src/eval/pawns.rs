@@ -14,46 +14,30 @@ pub struct PawnCache(Box<[Entry; SLOTS]>);
 #[derive(Clone, Copy, Debug)]
 struct Entry {
     key: u64,
-    terms: PawnTerms,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct PawnTerms {
-    pub sum: Pair,
-    /// Both sides' passed pawns.
-    pub passed: Bitboard,
+    sum: Pair,
 }
 
 impl PawnCache {
     pub fn new() -> PawnCache {
-        let terms = PawnTerms {
+        PawnCache(filled(Entry {
+            key: 0,
             sum: Pair::ZERO,
-            passed: 0,
-        };
-        PawnCache(filled(Entry { key: 0, terms }))
+        }))
     }
 
+    /// The sum of the terms.
     #[inline(always)]
-    pub(super) fn probe(&mut self, cpu: impl Cpu, board: &Board) -> PawnTerms {
+    pub(super) fn probe(&mut self, cpu: impl Cpu, board: &Board) -> Pair {
         let entry = &mut self.0[board.pawn_king_key as usize % SLOTS];
         if entry.key != board.pawn_king_key {
             entry.key = board.pawn_king_key;
-            entry.terms = cpu.run(
+            entry.sum = Pair::ZERO;
+            cpu.run(
                 #[inline(always)]
-                || sum_terms(board),
+                || add_terms(board, &mut entry.sum),
             );
         }
-        entry.terms
-    }
-}
-
-#[inline(always)]
-pub(super) fn sum_terms(board: &Board) -> PawnTerms {
-    let mut sum = Pair::ZERO;
-    add_terms(board, &mut sum);
-    PawnTerms {
-        sum,
-        passed: passed(board),
+        entry.sum
     }
 }
 

@@ -6,7 +6,7 @@ use super::{MEN_ROWS, View};
 use crate::board::geometry::{king_attacks, knight_attacks};
 use crate::board::{Bitboard, Board, Color, Role, Square, Squares, count};
 use crate::cpu::Cpu;
-use crate::eval::findings::Attacks;
+use crate::eval::findings::{Attacks, Findings};
 
 /// The first of the rows that are indexed by an attacked man other than a king, and by its square.
 const ATTACKED: usize = MEN_ROWS;
@@ -27,18 +27,17 @@ pub const INPUT_ROWS: usize = VALUE + 64;
 /// The most cues that a position has: two for each attacked man, and one for each other.
 pub const MOST: usize = 2 * 30 + 16 + 2 * SUMMARIES + 1;
 
-/// Gives `add` each cue's row. `attacks` are White's and Black's, and `value` is the hand-written sum for the side to move.
+/// Gives `add` each cue's row.
 #[inline(always)]
 pub(in crate::eval) fn gather(
     cpu: impl Cpu,
     board: &Board,
-    attacks: &[Attacks; 2],
-    passed: Bitboard,
-    value: i32,
+    findings: &Findings,
     mut add: impl FnMut(usize),
 ) {
     let view = View::new(board.turn, board.king(board.turn));
-    let [white, black] = attacks;
+    let [white, black] = &findings.attacks;
+    let value = findings.value;
     add(VALUE + (32 + value * 32 / (value.abs() + 250)) as usize);
     let sides = [
         summaries(cpu, board, Color::White, white, black),
@@ -73,7 +72,7 @@ pub(in crate::eval) fn gather(
 
     let blocked = by_owner(board.occupied() >> 8, board.occupied() << 8);
     let stopped = by_owner((black.all & !white.all) >> 8, (white.all & !black.all) << 8);
-    for square in Squares(passed) {
+    for square in Squares(findings.passed) {
         let state = bits_at(square, [stopped & !blocked, blocked]);
         add(PASSERS + state * 128 + view.row(board.piece_on(square), square));
     }
@@ -157,17 +156,6 @@ pub(super) fn bits_at<const N: usize>(square: Square, sets: [Bitboard; N]) -> us
     sets.into_iter().rev().fold(0, |bits, set| {
         2 * bits + (set >> square.index() & 1) as usize
     })
-}
-
-/// A bit for each answer, the first lowest.
-#[inline(always)]
-pub(in crate::eval) fn answers(
-    answers: impl IntoIterator<Item = bool, IntoIter: DoubleEndedIterator>,
-) -> usize {
-    answers
-        .into_iter()
-        .rev()
-        .fold(0, |bits, answer| 2 * bits + usize::from(answer))
 }
 
 #[cfg(test)]

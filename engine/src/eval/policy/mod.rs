@@ -14,6 +14,7 @@ use arrayvec::ArrayVec;
 
 pub use traits::TRAITS;
 
+use super::findings::Findings;
 use super::network::{View, cues};
 use super::{pawns, pieces};
 use crate::board::{Board, MAX_MOVES, Move, Squares};
@@ -51,24 +52,27 @@ impl<'a> Sight<'a> {
     #[inline(always)]
     pub fn new(cpu: impl Cpu, board: &'a Board) -> Sight<'a> {
         let view = View::new(board.turn, board.king(board.turn));
-        let passed = pawns::passed(board);
-        let attacks = pieces::attacks(cpu, board, &mut [0; 64]);
+        let mut reach = [0; 64];
+        let findings = Findings {
+            attacks: pieces::attacks(cpu, board, &mut reach),
+            reach: &reach,
+            passed: pawns::passed(board),
+            // The hand-written sum is left out, so that the network outlives a new fit of its weights.
+            value: 0,
+        };
         let mut sight = Sight {
             men: ArrayVec::new(),
             cues: ArrayVec::new(),
-            survey: Survey::new(cpu, board, &attacks),
+            survey: Survey::new(cpu, board, &findings.attacks),
         };
         for square in Squares(board.occupied()) {
             let row = view.row(board.piece_on(square), square);
             sight.men.push(row as u16);
         }
-        // The hand-written sum is left out, so that the network outlives a new fit of its weights.
         cues::gather(
             cpu,
             board,
-            &attacks,
-            passed,
-            0,
+            &findings,
             #[inline(always)]
             |row| sight.cues.push(row as u16),
         );

@@ -5,7 +5,6 @@ use crate::board::{Bitboard, Board, Move, Role, Square, Squares};
 use crate::cpu::Cpu;
 use crate::eval::findings::Attacks;
 use crate::eval::network::View;
-use crate::eval::network::cues::answers;
 
 /// The number of rows that each move has.
 pub const TRAITS: usize = 5;
@@ -174,4 +173,13 @@ impl<'a> Survey<'a> {
             Role::King => king_attacks(square),
         }
     }
+}
+
+/// A bit for each answer, the first lowest.
+#[inline(always)]
+fn answers(answers: impl IntoIterator<Item = bool, IntoIter: DoubleEndedIterator>) -> usize {
+    answers
+        .into_iter()
+        .rev()
+        .fold(0, |bits, answer| 2 * bits + usize::from(answer))
 }

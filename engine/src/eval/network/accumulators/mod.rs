@@ -107,9 +107,7 @@ impl TileSums {
         cues::gather(
             cpu,
             board,
-            &findings.attacks,
-            findings.passed,
-            findings.value,
+            findings,
             #[inline(always)]
             |row| cpu.add(&mut moving, &tile.rows[row]),
         );

@@ -10,9 +10,9 @@ from typing import Any
 
 import chess
 import chess.engine
+from judge import losses
 from program import PROGRAM, STOCKFISH, evobook
 
-JUDGE_NODES = 500_000
 EVERYDAY = {
     "Nimzo-Larsen": "b3",
     "Bird": "f4",
@@ -69,12 +69,10 @@ def weights_in(view: Any) -> dict[str, float]:
 
 def losses_in(view: Any, judge: chess.engine.SimpleEngine) -> dict[str, int]:
     """The centipawns that each move with a weight loses."""
-    board, limit = chess.Board(view["fen"]), chess.engine.Limit(nodes=JUDGE_NODES)
-    best = judge.analyse(board, limit)["pv"][0]
-    compared = list({best, *map(board.parse_san, weights_in(view))})
-    lines = judge.analyse(board, limit, multipv=len(compared), root_moves=compared)
-    scores = {board.san(line["pv"][0]): line["score"].relative.score(mate_score=1000) for line in lines}
-    return {san: max(scores.values()) - scores[san] for san in weights_in(view)}
+    board = chess.Board(view["fen"])
+    moves = {san: board.parse_san(san) for san in weights_in(view)}
+    lost = losses(judge, board, set(moves.values()))
+    return {san: lost[move] for san, move in moves.items()}
 
 
 def written(weights: dict[str, float]) -> str:

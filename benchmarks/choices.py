@@ -8,9 +8,9 @@ from pathlib import Path
 
 import chess
 import chess.engine
+from judge import losses
 from program import STOCKFISH
 
-JUDGE_NODES = 500_000
 # A short search changes its mind by chance, so each position is searched at several limits.
 LIMITS = [18_000, 19_000, 20_000, 21_000, 22_000]
 BLUNDER = 100
@@ -38,19 +38,6 @@ def choice(engine: chess.engine.SimpleEngine, board: chess.Board, nodes: int) ->
     if move is None:
         raise SystemExit(f"An engine found no move in {board.fen()}")
     return move
-
-
-def losses(
-    judge: chess.engine.SimpleEngine, board: chess.Board, moves: set[chess.Move]
-) -> dict[chess.Move, int]:
-    compared = sorted(moves | {choice(judge, board, JUDGE_NODES)}, key=chess.Move.uci)
-    if len(compared) == 1:
-        return {compared[0]: 0}
-    limit = chess.engine.Limit(nodes=JUDGE_NODES * len(compared))
-    lines = judge.analyse(board, limit, multipv=len(compared), root_moves=compared)
-    scores = {line["pv"][0]: line["score"].relative.score(mate_score=1000) for line in lines}
-    best = max(scores.values())
-    return {move: best - score for move, score in scores.items()}
 
 
 def main() -> None:

@@ -146,13 +146,18 @@ impl Trainer {
             keys.push(key);
             match self.cache.remove(&key) {
                 Some(positions) => drop(cache.insert(key, positions)),
-                None => unread.push((key, client.spool(Download::Games(id), true).await?)),
+                None => {
+                    let what = format!("a copy of campaign {id}'s games");
+                    unread.push((key, client.spool(Download::Games(id), &what).await?));
+                }
             }
         }
         self.cache.clear();
         let mut best = None;
         if view.best_network.is_some() {
-            let mut file = client.spool(Download::Network(view.id), false).await?;
+            let mut file = client
+                .spool(Download::Network(view.id), "a copy of the best network")
+                .await?;
             std::io::Read::read_to_end(&mut file, best.insert(Vec::new()))?;
         }
         let seed = view.spec.seed.wrapping_add(round as u64);

@@ -34,6 +34,13 @@ pub struct Saved {
     pub kept: Option<PathBuf>,
 }
 
+/// How a download is written, and what messages call it meanwhile.
+#[derive(Clone, Copy)]
+struct Writing<'a> {
+    name: &'a Path,
+    is_compressed: bool,
+}
+
 const MAX_RESTARTS: usize = 5;
 
 impl Client {
@@ -44,9 +51,12 @@ impl Client {
             format: BookFormat::PlayersPolyglot,
             variety,
         };
-        let name = Path::new("the book");
+        let writing = Writing {
+            name: Path::new("the book"),
+            is_compressed: false,
+        };
         let (bytes, _) = self
-            .download_anew(&[download], name, || Ok(Vec::new()))
+            .download_anew(&[download], writing, |_| Ok(Vec::new()))
             .await?;
         Ok(polyglot::Book::from_bytes(&bytes)?)
     }
@@ -75,21 +85,15 @@ impl Client {
             })
     }
 
-    /// Into a file without a name, to be read from its start.
-    pub async fn spool(
-        &mut self,
-        download: Download,
-        is_compressed: bool,
-    ) -> Result<std::fs::File> {
-        let (mut file, name) = (
-            self.scratch_file()?,
-            if is_compressed {
-                "the games.zst"
-            } else {
-                "the file"
-            },
-        );
-        self.encode(&[download], Path::new(name), &mut file).await?;
+    /// Downloads into a file without a name, to be read from its start. Games are compressed. Messages call it `what`.
+    pub async fn spool(&mut self, download: Download, what: &str) -> Result<std::fs::File> {
+        let writing = Writing {
+            name: Path::new(what),
+            is_compressed: matches!(download, Download::Games(_)),
+        };
+        let (mut file, _) = self
+            .download_anew(&[download], writing, Client::scratch_file)
+            .await?;
         file.rewind()?;
         Ok(file)
     }
@@ -102,22 +106,24 @@ impl Client {
     ) -> Result<Saved> {
         self.folder.refuse_own_file(path)?;
         let subject = self.subject_of(downloads).await?;
+        let is_backup = matches!(downloads, [Download::Backup]);
+        let writing = Writing {
+            name: path,
+            is_compressed: files::extension(path) == "zst" && !is_backup,
+        };
         let create = || OutputFile::create(path, readers);
         let (mut file, size);
         if !files::is_stream(path) {
-            (file, size) = self.download_anew(downloads, path, create).await?;
+            (file, size) = self.download_anew(downloads, writing, |_| create()).await?;
         } else if self.is_hosted() || self.is_resident() {
             file = create()?;
-            size = self.encode(downloads, path, &mut file).await?;
+            size = self.encode(downloads, writing, &mut file).await?;
         } else {
             // The coordinator ends with another command, and a pipe cannot take back what it was given.
-            let folder = self.folder.path().to_owned();
-            let spool = || {
-                tempfile::tempfile_in(&folder)
-                    .with_context(|| format!("cannot write in {}", folder.display()))
-            };
             let mut whole;
-            (whole, size) = self.download_anew(downloads, path, spool).await?;
+            (whole, size) = self
+                .download_anew(downloads, writing, Client::scratch_file)
+                .await?;
             whole.rewind()?;
             file = create()?;
             io::copy(&mut whole, &mut file)
@@ -166,13 +172,13 @@ impl Client {
     async fn download_anew<File: Write>(
         &mut self,
         downloads: &[Download],
-        path: &Path,
-        create: impl Fn() -> Result<File>,
+        writing: Writing<'_>,
+        create: impl Fn(&Client) -> Result<File>,
     ) -> Result<(File, u64)> {
         let mut restarts = 0;
         loop {
-            let mut file = create()?;
-            match self.encode(downloads, path, &mut file).await {
+            let mut file = create(self)?;
+            match self.encode(downloads, writing, &mut file).await {
                 Err(error) if error.is::<CutShort>() && restarts < MAX_RESTARTS => restarts += 1,
                 size => return Ok((file, size?)),
             }
@@ -182,14 +188,14 @@ impl Client {
     async fn encode(
         &mut self,
         downloads: &[Download],
-        path: &Path,
+        writing: Writing<'_>,
         file: &mut impl Write,
     ) -> Result<u64> {
-        if files::extension(path) != "zst" || matches!(downloads, [Download::Backup]) {
-            return self.download(downloads, path, file).await;
+        if !writing.is_compressed {
+            return self.download(downloads, writing.name, file).await;
         }
         let mut encoder = zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
-        let size = self.download(downloads, path, &mut encoder).await?;
+        let size = self.download(downloads, writing.name, &mut encoder).await?;
         encoder.finish()?;
         Ok(size)
     }

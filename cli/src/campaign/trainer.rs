@@ -28,8 +28,9 @@ use crate::{client::Client, output, report};
 
 /// Older rounds were played by networks that are weaker than what they would teach.
 const ROUNDS_LEARNED_FROM: usize = 20;
+/// A good network already foresees the next few scores, so it learns more from later ones, though they are noisier.
 const TARGETS: Targets = Targets {
-    lambda: 0.7,
+    lambda: 0.9,
     result_weight: 0.0,
 };
 

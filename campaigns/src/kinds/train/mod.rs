@@ -26,7 +26,9 @@ use crate::{
 
 const NETWORK_OPTION: &str = "EvalFile";
 const MAX_ROUNDS: u32 = 1_000;
-pub const USUAL_RATE: f32 = 0.0002;
+/// A round's games are few beside those that the embedded network has learned from. With five times this rate, the
+/// usual round leaves that network worse than it was.
+pub const USUAL_RATE: f32 = 0.000_04;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Train {

@@ -49,7 +49,7 @@ pub struct Train {
     #[arg(long, value_name = "NAME|FILE")]
     book: Option<String>,
     /// Passes over the positions in each round
-    #[arg(long, value_name = "N", default_value_t = 2)]
+    #[arg(long, value_name = "N", default_value_t = 1)]
     epochs: u32,
     /// The learning rate. A good network forgets its earlier games at a greater one, and a poor one needs about 0.001
     #[arg(long, value_name = "RATE", default_value_t = train::USUAL_RATE)]

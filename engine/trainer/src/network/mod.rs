@@ -171,9 +171,9 @@ impl Descent {
         }
     }
 
-    /// Each fine row is met less often than the others are, so within its budget it takes longer steps.
+    /// A game keeps its pawns for many moves, so the fine rows would learn its luck sooner than the others do.
     fn fine_rate(&self) -> f32 {
-        (2.0 * self.rate).min(FINE_RATE_BUDGET / self.epochs as f32)
+        (self.rate / 2.0).min(FINE_RATE_BUDGET / self.epochs as f32)
     }
 
     /// Returns the sum of the losses.

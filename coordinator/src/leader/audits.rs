@@ -11,7 +11,7 @@ use evobook_game::{Hash, job::TaskResult};
 
 use super::{Leader, News};
 use crate::{
-    ledger::{AuditAnswer, AuditVerdict, Entry, Event, Ticket, has_fault},
+    ledger::{Accepted, AuditAnswer, AuditVerdict, Entry, Event, Ticket, has_fault},
     trust::{Audit, Contributor},
 };
 
@@ -120,7 +120,15 @@ impl Leader {
         self.record(Entry::AuditClosed(AuditVerdict::given_up(audit)))
     }
 
-    /// How a result differs from the one in question. A prune keeps that one's entry while its audit is open.
+    /// The result in question. A prune keeps its entry while its audit is open.
+    pub(super) fn audited_result(&self, number: u64) -> Result<Option<Box<Accepted>>, StoreError> {
+        match ledger::read(&*self.store, number).next().transpose()? {
+            Some((_, Entry::Result(accepted))) => Ok(Some(accepted)),
+            _ => Ok(None),
+        }
+    }
+
+    /// How a result differs from the one in question.
     fn difference(
         &self,
         number: u64,
@@ -130,8 +138,7 @@ impl Leader {
         if !audit.task.has_an_outside_engine() || audit.task.is_a_replay_by_depth() {
             return Ok(None);
         }
-        let stored = ledger::read(&*self.store, number).next().transpose()?;
-        let Some((_, Entry::Result(accepted))) = stored else {
+        let Some(accepted) = self.audited_result(number)? else {
             return Ok(None);
         };
         Ok(audit.task.first_difference(&accepted.result, result))

@@ -18,7 +18,7 @@ mod people;
 mod recounts;
 mod reopening;
 mod reports;
-mod retired;
+mod stale_audits;
 
 use std::{sync::Arc, time::Duration};
 
@@ -65,7 +65,7 @@ pub struct Leader {
     next_sweep: u64,
     /// The identity of this release's engine.
     builtin: String,
-    next_retirement: u64,
+    next_look_at_audits: u64,
     batch: Batch,
     /// The ledger's last entry and the clock, at the last checkpoint.
     saved: (u64, u64),
@@ -118,7 +118,7 @@ impl Leader {
             clock: 0,
             next_sweep: 0,
             builtin: builtin.to_owned(),
-            next_retirement: 0,
+            next_look_at_audits: 0,
             batch: Batch::default(),
             has_event: false,
             after_commit: AfterCommit {
@@ -148,7 +148,7 @@ impl Leader {
             self.next_sweep = self.clock + 500;
             self.scheduler.expire(self.clock);
             self.end_stranded()?;
-            self.give_up_retired_audits()?;
+            self.give_up_stale_audits()?;
         }
         self.advance_idle_campaigns()?;
         self.run_campaign_clocks(passed)

@@ -86,12 +86,16 @@ impl Eligibility<'_> {
         let oldest = record.pending.iter().take(MAX_LOOKED_AT);
         let mut audits = oldest.filter_map(|number| self.derived.audits.get(number));
         audits.any(|audit| {
-            let mut workers = self.scheduler.workers().keys();
             audit.campaign == campaign.id
                 && (is_in_doubt || audit.is_disputed())
-                && workers
-                    .any(|id| self.may_audit(&id.contributor, audit) && self.can_replay(id, audit))
+                && self.has_an_auditor(audit)
         })
+    }
+
+    /// Whether some worker online both may and can do this audit.
+    pub fn has_an_auditor(&self, audit: &Audit) -> bool {
+        let mut workers = self.scheduler.workers().keys();
+        workers.any(|id| self.may_audit(&id.contributor, audit) && self.can_replay(id, audit))
     }
 
     pub fn idle_reason(&self, id: &WorkerId) -> String {

@@ -90,6 +90,37 @@ fn crash(ticket: &Ticket, result: &mut TaskResult) {
 const NODES: Limit = Limit::Nodes(1_000);
 
 #[test]
+fn an_audit_that_nobody_can_do_holds_back_a_prune_for_a_week() {
+    const DAY_MILLIS: u64 = 24 * 3_600_000;
+    let Cluster {
+        mut world,
+        id,
+        mut workers,
+    } = Cluster::new(1, 4, NODES);
+    let [ann, bob, ..] = &mut workers[..] else {
+        unreachable!()
+    };
+    world.finish(id, &mut [ann]);
+    let holds_back_after = |world: &mut World, days: u64, online: &mut Worker| {
+        online.sync(world).unwrap();
+        world.now += days * DAY_MILLIS;
+        for _ in 0..30_000 / STEP_MILLIS {
+            online.sync(world).unwrap();
+            world.step();
+        }
+        world.leader.first_unprunable().is_some()
+    };
+    // Ann may not audit herself. Bob may, but is slow about it.
+    assert!(holds_back_after(&mut world, 6, ann));
+    assert!(holds_back_after(&mut world, 2, bob));
+    bob.abilities.programs.clear();
+    assert!(!holds_back_after(&mut world, 0, bob));
+    assert_eq!(world.view(id).games, 4);
+    assert_eq!(world.leader.derived.contributors["ann"].audits_passed, 0);
+    world.assert_agrees_with_ledger();
+}
+
+#[test]
 fn an_engine_that_keeps_state_is_named_and_costs_nobody_a_game() {
     let mut cluster = Cluster::new(1, 600, NODES);
     let mut jobs_of_the_process = std::collections::BTreeMap::new();

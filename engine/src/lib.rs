@@ -56,4 +56,4 @@ pub use syzygy::Syzygy;
 
 /// Engines with equal identities play equal node-limited games. It names the release that first played them
 /// and the [`bench()`] count, and changes only when they do, since a change starts a new era in every book.
-pub const IDENTITY: &str = "evobook-0.2.0-196251";
+pub const IDENTITY: &str = "evobook-0.2.0-245099";

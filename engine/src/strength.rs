@@ -15,28 +15,28 @@ const STEPS: [(u32, Handicap); 4] = [
         1_000,
         Handicap {
             nodes: 155,
-            noise: 405,
+            noise: 460,
         },
     ),
     (
         1_400,
         Handicap {
             nodes: 210,
-            noise: 290,
+            noise: 318,
         },
     ),
     (
         1_800,
         Handicap {
             nodes: 375,
-            noise: 135,
+            noise: 142,
         },
     ),
     (
         2_200,
         Handicap {
-            nodes: 600,
-            noise: 65,
+            nodes: 490,
+            noise: 80,
         },
     ),
 ];

@@ -13,8 +13,8 @@ pub struct WinModel {
 impl WinModel {
     /// The model that `evobook-trainer wdl` has fitted to 2,000 games at 5,000 nodes a move.
     pub const FITTED: WinModel = WinModel {
-        even: [212.5, -169.7],
-        spread: [40.5, 42.9],
+        even: [198.4, -148.5],
+        spread: [36.2, 48.1],
     };
 
     /// A win, a draw and a loss, for the side that has the score.
